@@ -1,0 +1,1 @@
+"""What instructors get: the grader, the course commands and the reference library."""

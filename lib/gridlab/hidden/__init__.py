@@ -1,0 +1,1 @@
+"""Per lab: the hidden inputs, and the known right and wrong answers."""

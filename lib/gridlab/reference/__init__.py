@@ -1,0 +1,1 @@
+"""The reference library: one small module per subject. Students never get it."""

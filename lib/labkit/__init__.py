@@ -1,0 +1,1 @@
+"""What students get: checks, pictures and explorers."""
