@@ -1,0 +1,102 @@
+"""Two ways to show a picture: a matplotlib figure for stills, and SVG, which is quick enough to follow a slider."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from html import escape
+from typing import TYPE_CHECKING
+
+from .canvas import PAPER, Box, Line, Picture, Text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+
+_DPI = 72  # One point is then one pixel.
+
+
+def to_figure(picture: Picture) -> Figure:
+    """A figure that pyplot never hears of, so it is freed like any other object."""
+    from matplotlib.collections import PatchCollection
+    from matplotlib.figure import Figure
+
+    left, top, width, height = picture.frame()
+    figure = Figure(figsize=(width / _DPI, height / _DPI), dpi=_DPI, facecolor=PAPER, layout="none")
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, left + width), ylim=(top + height, top))
+    axes.set_axis_off()
+    patches = [_patch(shape) for shape in picture.shapes]
+    axes.add_collection(PatchCollection(patches, match_original=True, capstyle="round", joinstyle="round"), False)
+    for text in picture.texts:
+        axes.text(
+            text.x,
+            _baseline(text),
+            text.text,
+            size=text.size,
+            color=text.colour,
+            family="DejaVu Sans",
+            weight="bold" if text.bold else "normal",
+            ha={"start": "left", "middle": "center", "end": "right"}[text.anchor],
+            parse_math=False,
+        )
+    return figure
+
+
+def to_png(picture: Picture) -> str:
+    """Base64, at twice the size for sharp screens."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    figure, file = to_figure(picture), io.BytesIO()
+    figure.set_dpi(2 * _DPI)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # An answer may hold characters that the font lacks.
+        FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # type: ignore[no-untyped-call]
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def to_svg(picture: Picture) -> str:
+    left, top, width, height = picture.frame()
+    return (
+        f'<svg role="img" aria-label="{escape(picture.alt)}" viewBox="{left} {top} {width} {height}" width="{width}"'
+        ' font-family="DejaVu Sans, Verdana, sans-serif" stroke-linecap="round" stroke-linejoin="round"'
+        f' style="display:block;max-width:100%;background:{PAPER};border-radius:8px">'
+        f"{''.join(map(_element, [*picture.shapes, *picture.texts]))}</svg>"
+    )
+
+
+def _baseline(text: Text) -> float:
+    return text.y + 0.36 * text.size
+
+
+def _patch(shape: Box | Line) -> Patch:
+    from matplotlib.patches import FancyBboxPatch, Polygon
+
+    if isinstance(shape, Line):
+        style = "--" if shape.dashed else "-"
+        return Polygon(shape.points, closed=False, fc=shape.fill, ec=shape.colour, lw=shape.weight, ls=style)
+    if shape.radius and shape.width == shape.height == 2 * shape.radius:
+        from matplotlib.patches import Circle
+
+        centre = (shape.x + shape.radius, shape.y + shape.radius)
+        return Circle(centre, shape.radius, fc=shape.fill, ec=shape.edge, lw=shape.weight)
+    corners = f"round,pad=0,rounding_size={shape.radius}" if shape.radius else "square,pad=0"
+    return FancyBboxPatch(
+        (shape.x, shape.y), shape.width, shape.height, corners, fc=shape.fill, ec=shape.edge, lw=shape.weight
+    )
+
+
+def _element(s: Box | Line | Text) -> str:
+    if isinstance(s, Box):
+        return (
+            f'<rect x="{s.x:g}" y="{s.y:g}" width="{s.width:g}" height="{s.height:g}" rx="{s.radius:g}"'
+            f' fill="{s.fill}" stroke="{s.edge}" stroke-width="{s.weight:g}"/>'
+        )
+    if isinstance(s, Line):
+        points = " ".join(f"{x:g},{y:g}" for x, y in s.points)
+        dashes = f' stroke-dasharray="{2 * s.weight + 1:g}"' if s.dashed else ""
+        return f'<polyline points="{points}" fill="{s.fill}" stroke="{s.colour}" stroke-width="{s.weight:g}"{dashes}/>'
+    return (
+        f'<text x="{s.x:g}" y="{_baseline(s):g}" font-size="{s.size:g}" fill="{s.colour}" text-anchor="{s.anchor}"'
+        f' font-weight="{"bold" if s.bold else "normal"}">{escape(s.text)}</text>'
+    )

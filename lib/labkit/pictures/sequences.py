@@ -1,0 +1,83 @@
+"""Pictures of lists: nested lists by level, and fractions on a number line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from .canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, SHADE, WHITE, YELLOW, Picture, text_width
+from .grid import short
+
+LEVEL = 44  # The height of one level of a nested list.
+_LENGTH = 680
+
+
+def nesting(nested: list[Any], element: object = None, *, title: str = "") -> Picture:
+    """A nested list with each inner list one step lower, and every `element` ringed."""
+    if not isinstance(nested, list):
+        raise ValueError(f"To draw a nested list, give a list such as [1, [2, 3]], not {short(repr(nested), 40)}.")
+    picture = Picture(f"The list {short(nested, 300)}, with each inner list drawn one level lower.")
+    if element is not None:
+        picture.alt += f" Each {element!r} is ringed."
+    _draw_list(picture, nested, element, 0, 0)
+    for level in range(round(picture.bottom / LEVEL)):
+        picture.text(-12, level * LEVEL + 17, f"level {level}", 12, MUTED, anchor="end")
+    return picture.titled(title)
+
+
+def _draw_list(picture: Picture, items: list[Any], element: object, left: float, y: float) -> float:
+    """Returns the x at which the list ends."""
+    behind, x = len(picture.shapes), left + 16
+    for item in items:
+        if isinstance(item, list):
+            end = _draw_list(picture, item, element, x, y + LEVEL)
+            picture.line([((x + end) / 2, y + 17), ((x + end) / 2, y + LEVEL)], MUTED, 1.5)
+            picture.dot((x + end) / 2, y + 17, 3.5, MUTED)
+        else:
+            word, found = short(repr(item)), element is not None and item == element
+            end = x + max(24, text_width(word, 14) + 10)
+            picture.box(x, y + 5, end - x, 24, *((YELLOW, INK, 2, 12) if found else (WHITE, RULE, 1, 3)))
+            picture.text((x + end) / 2, y + 17, word, 14, INK, found)
+        x = end + 4
+    picture.box(left, y, x + 12 - left, 34, SHADE if y / LEVEL % 2 else PALE_BLUE, radius=6)
+    picture.shapes.insert(behind, picture.shapes.pop())
+    picture.text(left + 8, y + 16, "[", 20, MUTED)
+    picture.text(x + 4, y + 16, "]", 20, MUTED)
+    return x + 12
+
+
+def number_line(fractions: Sequence[str], *, title: str = "") -> Picture:
+    """Fractions such as "2/3" on the line from 0 to 1. The smaller the denominator, the taller the stalk."""
+    return draw_number_line(fractions).titled(title)
+
+
+def parse_fraction(text: object) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text) if isinstance(text, str) else None
+    if not match or not int(match[2]) or int(match[1]) > int(match[2]):
+        raise ValueError(f"{short(repr(text), 40)} is not a fraction from 0 to 1 written as a string like '2/3'.")
+    return int(match[1]), int(match[2])
+
+
+def draw_number_line(fractions: Sequence[str], new: Collection[str] = ()) -> Picture:
+    parsed = {parse_fraction(text): text for text in fractions}
+    picture = Picture(f"A number line from 0 to 1 with {len(fractions)} fractions: {short(', '.join(fractions), 300)}.")
+    picture.cover(-16, -196, _LENGTH + 16, 0)
+    denominators = sorted({b for _, b in parsed})
+    rise = min(38, 150 / max(1, len(denominators) - 1))
+    heights = {b: 18 + rise * rank for rank, b in enumerate(reversed(denominators))}
+    tips = {text: (_LENGTH * a / b, -heights[b]) for (a, b), text in parsed.items()}
+    for x, y in tips.values():
+        picture.line([(x, 0), (x, y)], RULE)
+    for text, (x, y) in tips.items():
+        picture.dot(x, y, *((4, WHITE, RED) if text in new else (3.5, BLUE, "none")))
+        # A label needs clear space above its dot, so in a crowd only the simplest fractions have one.
+        reach = text_width(text, 12) / 2 + 4
+        if not any(abs(x - x2) < reach and 0 < y - y2 < 26 for x2, y2 in tips.values()):
+            picture.text(x, y - 14, text, 12, RED if text in new else INK, text in new)
+    picture.line([(0, 0), (_LENGTH, 0)], INK, 2)
+    for a, b in parsed:
+        picture.line([(_LENGTH * a / b, -4), (_LENGTH * a / b, 4)], INK, 1)
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        picture.text(_LENGTH * tick, 18, tick, 12, MUTED)
+    return picture
