@@ -1,0 +1,128 @@
+"""Turn whatever an answer returned into plain, bounded data, and back.
+
+A check only ever judges this data, so an object's own `__eq__` has no say in a mark.
+"""
+
+import numbers
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+MAX_ITEMS = 200_000
+MAX_DEPTH = 60
+_MAX_BITS = 12_000  # Python refuses to print much longer integers.
+_SMALL = {bool, float, type(None)}
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """A value that is not plain data. It equals nothing."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class Array(list[Any]):
+    """What was a NumPy array."""
+
+    def __repr__(self) -> str:
+        return f"array({list(self)!r})"
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def encode(value: object) -> Any:
+    """The value as JSON data. Lists, text and numbers stand for themselves; other kinds are tagged."""
+    room = MAX_ITEMS
+
+    def walk(item: Any, depth: int) -> Any:
+        nonlocal room
+        kind = type(item)
+        room -= 1 + (len(item) // 10 if kind is str else 0)
+        if room < 0 or depth > MAX_DEPTH:
+            raise _TooLarge
+        if kind is str or kind in _SMALL:
+            return item
+        if kind is int:
+            if item.bit_length() > _MAX_BITS:
+                raise _TooLarge
+            return item
+        if issubclass(kind, list):
+            room -= list.__len__(item)
+            if room < 0:
+                raise _TooLarge
+            # Most of what answers return is small numbers in rows, which need no call of their own.
+            return [x if type(x) is int and -1000 < x < 1000 else walk(x, depth + 1) for x in list.__iter__(item)]
+        if issubclass(kind, tuple):
+            return {"tuple": [walk(x, depth + 1) for x in tuple.__iter__(item)]}
+        if issubclass(kind, dict):
+            return {"dict": [[walk(k, depth + 1), walk(v, depth + 1)] for k, v in dict.items(item)]}
+        if kind in (set, frozenset):
+            return {"set": sorted((walk(x, depth + 1) for x in item), key=repr)}
+        if issubclass(kind, str):
+            return walk(str.__str__(item), depth + 1)
+        numpy = sys.modules.get("numpy")
+        if numpy and issubclass(kind, (numpy.ndarray, numpy.generic)):
+            if item.size > room:
+                raise _TooLarge
+            plain = walk(item.tolist(), depth + 1)
+            return {"array": plain} if item.ndim else plain
+        number = _exact_number(item)
+        return {"other": f"<{kind.__name__[:40]} object>"} if number is None else walk(number, depth + 1)
+
+    try:
+        return walk(value, 0)
+    except _TooLarge:
+        return {"other": "<a value that is huge or contains itself>"}
+
+
+def _exact_number(item: Any) -> int | float | None:
+    """The int or float that a Fraction, a Decimal or the like equals exactly."""
+    if not isinstance(item, numbers.Number):
+        return None
+    number: Any = item
+    try:
+        if isinstance(item, complex):
+            return None if item.imag else float(item.real)
+        ratio = (item.numerator, item.denominator) if isinstance(item, numbers.Rational) else number.as_integer_ratio()
+        top, bottom = map(int, ratio)
+        if bottom == 1:
+            return top
+        return top / bottom if (top / bottom).as_integer_ratio() == (top, bottom) else None
+    except Exception:
+        return None
+
+
+def decode(data: Any) -> Any:
+    """The value that `encode` was given, as far as it was plain."""
+    if type(data) is list:
+        return [decode(x) if type(x) in (list, dict) else x for x in data]
+    if type(data) is not dict:
+        return data
+    [(tag, content)] = data.items()
+    if tag == "other":
+        return Opaque(str(content))
+    items = decode(list(content))
+    make: Any = {"tuple": tuple, "array": Array, "dict": dict, "set": set}[tag]
+    try:
+        return make(items)
+    except TypeError:  # A key that was hashable only in the student's own form.
+        return Opaque(f"<{tag} object>")
+
+
+def as_lists(value: Any) -> Any:
+    """The value with lists in place of its tuples and arrays."""
+    return [as_lists(x) for x in value] if isinstance(value, (list, tuple)) else value
+
+
+def stand_in_for_list(value: Any) -> str:
+    """'tuple' or 'NumPy array' if the value holds one, else ''."""
+    if isinstance(value, (tuple, Array)):
+        return "tuple" if isinstance(value, tuple) else "NumPy array"
+    if isinstance(value, list):
+        return next(filter(None, (stand_in_for_list(x) for x in value if isinstance(x, (list, tuple)))), "")
+    return ""

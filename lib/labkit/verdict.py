@@ -1,0 +1,94 @@
+"""The result of a task's checks, as plain data and as text."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One value on a card: as text and, if it is a table, as cells with some of them marked."""
+
+    label: str
+    text: str
+    grid: list[list[str]] | None = None
+    marks: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What was tried, what came back and what was expected."""
+
+    tried: str = ""
+    given: tuple[Panel, ...] = ()
+    results: tuple[Panel, ...] = ()
+    problem: str = ""
+    hint: str = ""
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`status` is 'passed', 'failed', 'unattempted', or 'broken' when the fault is the grader's."""
+
+    title: str
+    status: str
+    share: float = 0.0
+    checks: tuple[tuple[str, bool], ...] = ()
+    failure: Failure | None = None
+    look: str = ""
+    mistake: str = ""  # The name of the known mistake that the answer behaves like.
+
+    @property
+    def headline(self) -> str:
+        if self.status == "unattempted":
+            return "not attempted yet"
+        if self.status == "broken":
+            return "the check itself broke, so a person will look at this answer"
+        passed, total = sum(ok for _, ok in self.checks), len(self.checks)
+        if self.status == "passed":
+            return "the check passes" if total == 1 else f"all {total} checks pass"
+        return f"{passed} of {total} checks pass" if total > 1 else "the check does not pass"
+
+    def text(self) -> str:
+        lines = [f"{self.title}: {self.headline}"]
+        if failure := self.failure:
+            lines += ["", failure.tried] if failure.tried else [""]
+            panels = failure.results if failure.tried.endswith(")") else failure.given + failure.results
+            width = max((len(panel.label) for panel in panels), default=0)
+            for panel in panels:
+                lines.append(f"  {panel.label:<{width}}  " + panel.text.replace("\n", "\n" + " " * (width + 4)))
+            if panels and panels[-1].marks and panels[-1].grid:
+                lines.append(" " * (width + 4) + _pointer(panels[-1]))
+            lines += filter(None, [failure.problem, failure.hint])
+        return "\n".join(lines).rstrip()
+
+    def points(self, maximum: float) -> float:
+        """The share as points, to two decimals. Rounding never lifts a wrong answer to full marks."""
+        if self.status == "passed":
+            return float(maximum)
+        return max(0.0, round(min(self.share * maximum, maximum - 0.01), 2))
+
+
+def _pointer(panel: Panel) -> str:
+    """A caret under the first marked cell of the panel's text."""
+    row, column = panel.marks[0]
+    place = f"row {row}, column {column}"
+    if not panel.text.startswith("[["):
+        return f"first difference: item {column}"
+    rows = panel.text[2:].split("], [")
+    if row >= len(rows):
+        return f"first difference: {place}"
+    offset = 2 + sum(len(r) + 4 for r in rows[:row]) + sum(len(cell) + 2 for cell in rows[row].split(", ")[:column])
+    return " " * offset + f"^ {place}" if offset < 80 else f"first difference: {place}"
+
+
+def read_verdict(data: dict[str, Any]) -> Verdict:
+    """The verdict that `dataclasses.asdict` made this data from."""
+
+    def panels(items: list[dict[str, Any]]) -> tuple[Panel, ...]:
+        return tuple(Panel(**{**item, "marks": tuple(map(tuple, item["marks"]))}) for item in items)
+
+    failure = data["failure"]
+    if failure:
+        failure = Failure(**{**failure, "given": panels(failure["given"]), "results": panels(failure["results"])})
+    return Verdict(**{**data, "checks": tuple(map(tuple, data["checks"])), "failure": failure})
