@@ -125,7 +125,8 @@ def _snippet(source: str) -> Any:
 
 def _names_used(name: str, namespace: dict[str, Any]) -> set[str]:
     """The global names that a function refers to, directly or through its helpers."""
-    found, waiting = set(), [namespace.get(name)]
+    found: set[str] = set()
+    waiting = [namespace.get(name)]
     while waiting:
         item = waiting.pop()
         if isinstance(item, CodeType):
