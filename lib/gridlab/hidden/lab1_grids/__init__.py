@@ -1,0 +1,1 @@
+"""Lab 1: a module of inputs and a catalogue of known answers for each task."""

@@ -1,0 +1,118 @@
+"""Grids for sudoku.py. The bad grids of the first three groups break one rule only, so no other rule covers for it."""
+
+import random
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
+from gridlab.reference import number_files, sudoku
+from labkit import Given
+
+_SEED_ROWS = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
+_BANDS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))
+_PAIRS_IN_A_BAND = [pair for band in _BANDS for pair in combinations(band, 2)]
+
+
+def expected(given: Given) -> str:
+    """What a right program prints."""
+    return "OK" if sudoku.is_solved(number_files.parse(given.files[given.typed])) else "NOT OK"
+
+
+def rows() -> list[Given]:
+    """Solved grids, and grids in which only rows are wrong."""
+    return [_given(grid) for grid in _row_cases(random.Random(1))]
+
+
+def columns() -> list[Given]:
+    """Solved grids, and grids in which only columns are wrong."""
+    return [_given([list(column) for column in zip(*grid)]) for grid in _row_cases(random.Random(2))]
+
+
+def boxes() -> list[Given]:
+    """Solved grids, and grids in which only boxes are wrong, as few of them as can be."""
+    rng = random.Random(3)
+    grids = [_solved(rng) for _ in range(6)]
+    grids += [_four_bad_boxes(rng, down, across) for down, across in product(combinations(_BANDS, 2), repeat=2)]
+    grids.append([[(r + c) % 9 + 1 for c in range(9)] for r in range(9)])
+    return [_given(grid) for grid in grids]
+
+
+def wrong_numbers() -> list[Given]:
+    """Solved grids, grids with a cell or two changed, and grids with a digit replaced throughout."""
+    rng = random.Random(4)
+    grids = [_solved(rng) for _ in range(8)]
+    for r, c in product((0, 4, 8), repeat=2):
+        grids.append(grid := _solved(rng))
+        grid[r][c] = grid[r][c] % 9 + 1
+    grids.append(grid := _solved(rng))
+    grid[8][8] *= 10
+    grids.append(grid := _solved(rng))
+    grid[3][3], grid[4][4] = grid[4][4], grid[3][3]  # Rows and columns are both wrong, and boxes are right.
+    # Some of these keep the sum, the product, or the lowest and highest digit of every row, column and box.
+    swaps = [{1: 0}, {9: 0}, {9: 10}, {1: 11}, {5: 0}, {1: 0, 9: 10}, {4: 5, 6: 5}, {3: 4, 6: 4, 8: 9}]
+    swaps += [{n: n + 1 for n in range(1, 10)}, dict.fromkeys(range(1, 10), 5)]
+    grids += [[[swap.get(n, n) for n in row] for row in _solved(rng)] for swap in swaps]
+    return [_given(grid) for grid in grids]
+
+
+def untidy() -> list[Given]:
+    """Every legal layout, and file names that say nothing true about the grid."""
+    rng = random.Random(5)
+    files = [(layout, "grid.txt") for layout in UNTIDY]
+    files += [(TIDY, name) for name in ("correct.txt", "incorrect.txt", "My Puzzle.dat")]
+    givens = []
+    for layout, name in files:
+        grid = _solved(rng)
+        givens.append(_given(grid, layout, name))
+        grid[4][4] = grid[4][4] % 9 + 1
+        givens.append(_given(grid, layout, name))
+    return givens
+
+
+def smaller(given: Given) -> Iterator[Given]:
+    """The same grid set out tidily. A sudoku has no smaller size."""
+    return (Given(files={given.typed: text}, typed=given.typed) for text in simpler(given.files[given.typed], []))
+
+
+def _row_cases(rng: random.Random) -> list[Rows]:
+    """Swapping two cells of one column inside a box spoils their two rows and nothing else."""
+    grids = [_solved(rng) for _ in range(9)]
+    for column, (a, b) in enumerate(_PAIRS_IN_A_BAND):
+        grids.append(_swapped(_solved(rng), a, b, [column]))
+    return grids + [_bad_rows_with_right_sums(rng, band[0], band[2]) for band in _BANDS]
+
+
+def _bad_rows_with_right_sums(rng: random.Random, a: int, b: int) -> Rows:
+    """The two rows also keep their 1 and their 9."""
+    while True:
+        solved = _solved(rng)
+        for places in combinations(range(9), 2):
+            upper, lower = ({solved[row][c] for c in places} for row in (a, b))
+            if sum(upper) == sum(lower) and upper != lower and not (upper | lower) & {1, 9}:
+                return _swapped(solved, a, b, list(places))
+
+
+def _four_bad_boxes(rng: random.Random, down: tuple[tuple[int, ...], ...], across: tuple[tuple[int, ...], ...]) -> Rows:
+    """Turn corners x y / y x of a rectangle into y x / x y, which rows and columns do not notice."""
+    while True:
+        solved = _solved(rng)
+        for a, b, c, d in product(*down, *across):
+            if solved[a][c] == solved[b][d] and solved[a][d] == solved[b][c]:
+                return _swapped(solved, a, b, [c, d])
+
+
+def _swapped(grid: Rows, a: int, b: int, places: list[int]) -> Rows:
+    for c in places:
+        grid[a][c], grid[b][c] = grid[b][c], grid[a][c]
+    return grid
+
+
+def _solved(rng: random.Random) -> Rows:
+    """Renaming digits, and shuffling bands and the lines within them, keeps a sudoku solved."""
+    seed, digits = _SEED_ROWS.split(), rng.sample(range(1, 10), 9)
+    down, across = ([i for band in rng.sample(_BANDS, 3) for i in rng.sample(band, 3)] for _ in range(2))
+    return [[digits[int(seed[r][c]) - 1] for c in across] for r in down]
+
+
+def _given(grid: Rows, layout: Layout = TIDY, name: str = "grid.txt") -> Given:
+    return Given(files={name: layout.write(grid)}, typed=name)
