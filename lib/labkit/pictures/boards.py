@@ -6,14 +6,19 @@ import math
 from collections.abc import Collection, Mapping
 
 from .canvas import BLUE, INK, MUTED, PALE_BLUE, PALE_RED, RED, RULE, SHADE, WALL, WHITE, YELLOW, Picture, text_width
-from .grid import Grid, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
+from .grid import Cell, Grid, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
 
 
 def building(floors: Rows, lit: Collection[object] = (), *, title: str = "") -> Picture:
     """A building with the first row as floor 1, and the lights on in the apartments named in `lit`."""
     require_rows(floors, "a building")
+    return draw_building(floors, lit or None).titled(title)
+
+
+def draw_building(floors: Rows, lit: Collection[object] | None = None) -> Picture:
+    """It is night if `lit` is given, and day if not."""
     picture = Picture(f"A building. Its apartments, from floor 1 up: {describe(floors)}.")
-    on = [short(number) for number in lit]
+    on = [short(number) for number in lit or ()]
     if on:
         picture.alt += f" Lit: {short(', '.join(on), 200)}."
     width = max(44, *(round(text_width(short(number), 13)) + 20 for _, number in cells(floors)))
@@ -27,10 +32,12 @@ def building(floors: Rows, lit: Collection[object] = (), *, title: str = "") -> 
             if number in on:
                 picture.box(x, y + 6, width - 8, 24, YELLOW, WHITE, 2, 3)
             else:
-                picture.box(x, y + 6, width - 8, 24, "#5d6b80" if on else PALE_BLUE, radius=3)
-            picture.text(x + width / 2 - 4, y + 18, number, 13, WHITE if on and number not in on else INK, number in on)
+                picture.box(x, y + 6, width - 8, 24, PALE_BLUE if lit is None else "#5d6b80", radius=3)
+            picture.text(
+                x + width / 2 - 4, y + 18, number, 13, INK if lit is None or number in on else WHITE, number in on
+            )
     picture.line([(-8, len(floors) * 36 + 1), (picture.right + 6, len(floors) * 36 + 1)], INK, 4)
-    return picture.titled(title)
+    return picture
 
 
 def bingo(card: Rows, *, title: str = "") -> Picture:
@@ -39,9 +46,9 @@ def bingo(card: Rows, *, title: str = "") -> Picture:
     return draw_bingo(card)[0].titled(title)
 
 
-def draw_bingo(card: Rows) -> tuple[Picture, Grid]:
+def draw_bingo(card: Rows, lit: Collection[Cell] = ()) -> tuple[Picture, Grid]:
     picture = Picture(f"A bingo card, row by row: {describe(card)}.")
-    grid = draw_grid(picture, card, size=46, indices=False)
+    grid = draw_grid(picture, card, size=46, fills=dict.fromkeys(lit, YELLOW), bold=lit, indices=False)
     picture.box(0, -52, grid.right, 52, BLUE, BLUE)
     for j, (letter, span) in enumerate(zip("BINGO", ["1–15", "16–30", "31–45", "46–60", "61–75"])):
         x = grid.centre((0, j))[0]
@@ -78,9 +85,9 @@ def sudoku(grid: Rows, *, title: str = "") -> Picture:
     return draw_sudoku(grid)[0].titled(title)
 
 
-def draw_sudoku(rows: Rows) -> tuple[Picture, Grid]:
+def draw_sudoku(rows: Rows, lit: Collection[Cell] = ()) -> tuple[Picture, Grid]:
     picture = Picture(f"A sudoku, row by row: {describe(rows)}.")
-    grid = draw_grid(picture, rows, size=32)
+    grid = draw_grid(picture, rows, size=32, fills=dict.fromkeys(lit, YELLOW), bold=lit)
     for i in (0, 3, 6):
         for j in (0, 3, 6):
             picture.box(*grid.box((i, j), 3, 3), edge=WALL, weight=2)

@@ -23,7 +23,8 @@ def to_figure(picture: Picture) -> Figure:
     from matplotlib.figure import Figure
 
     left, top, width, height = picture.frame()
-    figure = Figure(figsize=(width / _DPI, height / _DPI), dpi=_DPI, facecolor=PAPER, layout="none")
+    figure = Figure(figsize=(width / _DPI, height / _DPI), dpi=_DPI, facecolor=PAPER)
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(left, left + width), ylim=(top + height, top))
     axes.set_axis_off()
     patches = [_patch(shape) for shape in picture.shapes]

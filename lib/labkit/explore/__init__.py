@@ -1,0 +1,30 @@
+"""Explorers: make one the last line of a cell, and play with your own answer.
+
+Each loads on first use, and ipywidgets with it, so that importing this package costs a grader nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_MODULES = {
+    "grids": ["halloween", "numbering", "bingo", "tic_tac_toe", "sudoku"],
+    "matrices": ["transpose", "product", "minor", "rotation"],
+    "determinants": ["determinant"],
+    "mazes": ["random_maze", "maze", "route"],
+    "rarity": ["search", "density"],
+    "review": ["minefield", "nesting", "farey"],
+    "hands": ["poker", "odds"],
+    "plain": ["still"],
+}
+__all__ = [name for names in _MODULES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"There is no explorer called {name}. Choose from: {', '.join(__all__)}.")
+
+
+def __dir__() -> list[str]:
+    return __all__

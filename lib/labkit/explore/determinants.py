@@ -1,0 +1,94 @@
+"""The explorer for determinants."""
+
+from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, YELLOW, Picture, text_width
+from labkit.pictures.grid import Cell, draw_grid, outline, shape, short
+
+from .matrices import Choice, draw_matrix
+from .notes import Note, a_number, a_table, ask
+from .panel import Explorer, View
+
+
+def determinant() -> Explorer:
+    """Expand a determinant one level, with your minorMatrix and your det. A 2×2 one is also an area."""
+    explorer, choice = (
+        Explorer("Click an entry of m to change it. At size 2, the determinant is an area."),
+        Choice((0, 0)),
+    )
+    entries = [[3, 1, 2, -1], [1, 2, -2, 0], [2, 0, 4, 1], [-3, 5, 1, 2]]
+
+    def choose(cell: Cell) -> None:
+        choice.set(cell)
+        entry.value = entries[cell[0]][cell[1]]
+
+    def edit() -> None:
+        i, j = choice.within(size.value, size.value)
+        entries[i][j] = entry.value
+
+    size = explorer.slider("Size", 3, 2, 4, lambda: choose(choice.within(size.value, size.value)))
+    entry = explorer.slider("Entry", 3, -5, 5, edit)
+
+    def draw() -> View:
+        m = [row[: size.value] for row in entries[: size.value]]
+        picture, whole = Picture(""), ask("det", m, wants=a_number)
+        grid = draw_matrix(picture, "m", m, lit=[(0, j) for j in range(size.value)])
+        outline(picture, grid, choice.within(*shape(m)))
+        notes = [Note("Your det(m) returns", code=short(whole.value, 40))] if whole.ok else []
+        notes += whole.notes + (_expand(picture, m, whole.value, grid.right + 40) if whole.ok else [])
+        if size.value == 2:
+            _draw_area(picture, m, max(picture.right, grid.right) + 50)
+            notes.append(Note("The rows of m span the shaded shape. Its area is the determinant without its sign."))
+        return View(picture, notes, grid)
+
+    return explorer.show(draw, choose)
+
+
+def _expand(picture: Picture, m: list[list[int]], whole: float, x: float) -> list[Note]:
+    """Draw a term for each entry of the top row. Every minor, and every determinant of one, is the student's."""
+    terms, total = [], 0
+    for j, (sign, entry) in enumerate(zip("+−+−", m[0])):
+        part = ask("minorMatrix", m, 0, j, wants=a_table)
+        value = ask("det", part.value, wants=a_number) if part.ok else part
+        if not value.ok:
+            return [Note("The expansion needs your minorMatrix, and your det of each minor."), *value.notes]
+        factor = f"{sign} {_bracketed(entry)} ×"
+        picture.text(x + text_width(factor, 14), 14 * len(part.value), factor, 14, INK, True, "end")
+        grid = draw_grid(
+            picture, part.value, x + text_width(factor, 14) + 8, size=28, indices=False, label=f"minor {j}"
+        )
+        picture.text((grid.x + grid.right) / 2, grid.bottom + 16, f"det {short(value.value)}", 13, BLUE, True)
+        x = max(grid.right, grid.x + 40) + 12
+        terms.append(f"{sign} {_bracketed(entry)}×{_bracketed(value.value)}")
+        total += entry * value.value if sign == "+" else -entry * value.value
+    verdict = "agrees" if total == whole else "does not agree"
+    written = f"{' '.join(terms)} = {short(total, 40)}"
+    return [
+        Note(f"That {verdict} with your minors and their determinants:", "good" if total == whole else "bad", written)
+    ]
+
+
+def _draw_area(picture: Picture, m: list[list[int]], left: float) -> None:
+    (a, b), (c, d) = m
+    corners = [(0, 0), (a, b), (a + c, b + d), (c, d)]
+    low = min(-1, *(min(corner) - 1 for corner in corners))
+    high = max(5, *(max(corner) + 1 for corner in corners))
+    side = 220
+
+    def at(x: int, y: int) -> tuple[float, float]:
+        return left + side * (x - low) / (high - low), side * (high - y) / (high - low) - 30
+
+    picture.box(left, -30, side, side, WHITE)
+    picture.line([at(*corner) for corner in corners], "none", fill=YELLOW)
+    for k in range(low, high + 1):
+        picture.line([at(k, low), at(k, high)], RULE if k else MUTED)
+        picture.line([at(low, k), at(high, k)], RULE if k else MUTED)
+    picture.line([at(*corner) for corner in corners[1:]], MUTED, 1.5, dashed=True)
+    for i, ((x, y), colour) in enumerate(zip(m, (BLUE, RED))):
+        picture.line([at(0, 0), at(x, y)], colour, 3)
+        picture.dot(*at(x, y), 9, colour)
+        picture.text(*at(x, y), i, 11, WHITE, True)
+        picture.text(left + i * 120, side - 14, f"row {i}: ({x}, {y})", 12, colour, anchor="start")
+    picture.alt += f" A parallelogram with sides ({a}, {b}) and ({c}, {d}), on squares of area 1."
+
+
+def _bracketed(number: float) -> str:
+    return f"({short(number)})" if number < 0 else short(number)

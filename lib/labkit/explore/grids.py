@@ -1,0 +1,146 @@
+"""Explorers for the lab on tables, files and programs."""
+
+import random
+from collections.abc import Callable, Collection
+from itertools import count
+
+from labkit.messages import Given
+from labkit.pictures import building
+from labkit.pictures.boards import draw_bingo, draw_board, draw_building, draw_sudoku
+from labkit.pictures.canvas import Picture
+from labkit.pictures.grid import Cell, Grid, Rows, cells, outline, place, short
+
+from .notes import Answer, Note, a_table, ask, run, size_notes
+from .panel import Explorer, View
+
+_CARD = [[1, 30, 34, 55, 75], [10, 16, 40, 50, 67], [5, 20, 38, 48, 61], [4, 26, 43, 49, 70], [15, 17, 33, 51, 66]]
+_SUDOKU = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
+
+
+def halloween() -> Explorer:
+    """A building with the apartments lit that your halloween.py prints."""
+    explorer = Explorer("The lights are on in the apartments that your program prints.")
+    lengths = [5, 4, 5, 3, 4, 2, 3, 1]
+
+    def rebuild() -> None:
+        lengths[:] = random.choices(range(1, 8), k=len(lengths))
+
+    height = explorer.slider("Floors", 5, 1, len(lengths))
+    explorer.button("New building", rebuild)
+
+    def draw() -> View:
+        numbers = count(1)
+        floors = [[next(numbers) for _ in range(length)] for length in lengths[: height.value]]
+        answer = run("halloween.py", Given(files={"apartments.txt": _as_file(floors)}))
+        lines, notes = [line.strip() for line in (answer.value or "").splitlines()], answer.notes
+        known = {str(number) for _, number in cells(floors)}
+        if strange := [line for line in lines if line not in known]:
+            notes = [
+                Note("This line is not one apartment of the building:", "bad", short(repr(strange[0]), 60)),
+                *notes,
+            ]
+        elif lines:
+            notes = [Note("Your halloween.py prints, one to a line:", code=short("  ".join(lines), 200))]
+        return View(draw_building(floors, lines), notes)
+
+    return explorer.show(draw)
+
+
+def numbering() -> Explorer:
+    """The building that your numbering describes, at any size."""
+    explorer = Explorer("Drag the sliders. What happens past floor 9, and past apartment 9?")
+    floors, apartments = explorer.slider("Floors", 3, 1, 12), explorer.slider("Apartments", 4, 1, 12)
+
+    def draw() -> View:
+        answer = ask("numbering", floors.value, apartments.value, wants=a_table)
+        title = f"numbering({floors.value}, {apartments.value})"
+        if not answer.ok:
+            return View(building([["?"] * apartments.value] * floors.value, title=title), answer.notes)
+        notes = size_notes(answer.value, floors.value, apartments.value)
+        if strange := [entry for _, entry in cells(answer.value) if not isinstance(entry, str)]:
+            notes.append(Note("Each entry should be a string, and this one is not:", "bad", short(strange[0], 40)))
+        notes.append(Note("The first row of your result is", code=short(answer.value[0], 120)))
+        return View(building([row or [""] for row in answer.value], title=title), notes + answer.notes)
+
+    return explorer.show(draw)
+
+
+def bingo() -> Explorer:
+    """A card to edit, and what your bingo.py says of it."""
+    return _editor(_CARD, ("Number", 0, 80), draw_bingo, lambda text: run("bingo.py", Given(files={"bingo.txt": text})))
+
+
+def sudoku() -> Explorer:
+    """A sudoku to edit, and what your sudoku.py says of it."""
+    return _editor(
+        [[int(digit) for digit in row] for row in _SUDOKU.split()],
+        ("Digit", 1, 9),
+        draw_sudoku,
+        lambda text: run("sudoku.py", Given(files={"edited.txt": text}, typed="edited.txt")),
+    )
+
+
+def _editor(
+    start: list[list[int]],
+    span: tuple[str, int, int],
+    draw_table: Callable[[Rows, Collection[Cell]], tuple[Picture, Grid]],
+    judge: Callable[[str], Answer],
+) -> Explorer:
+    label, low, high = span
+    explorer = Explorer(f"Click a cell, then change its {label.lower()} with the slider. Changed cells turn bold.")
+    changes: dict[Cell, int] = {}
+    chosen = (0, 0)
+
+    def choose(cell: Cell) -> None:
+        nonlocal chosen
+        chosen = cell
+        slider.value = changes.get(cell, start[cell[0]][cell[1]])
+
+    def restore() -> None:
+        changes.clear()
+        choose(chosen)
+
+    slider = explorer.slider(label, start[0][0], low, high, lambda: changes.update({chosen: slider.value}))
+    explorer.button("Start again", restore)
+
+    def draw() -> View:
+        table = [[changes.get((i, j), entry) for j, entry in enumerate(row)] for i, row in enumerate(start)]
+        picture, grid = draw_table(table, [(i, j) for (i, j), entry in changes.items() if entry != start[i][j]])
+        outline(picture, grid, chosen)
+        picture.alt += f" The chosen cell is at {place(chosen)}."
+        return View(picture, judge(_as_file(table)).notes, grid)
+
+    return explorer.show(draw, choose)
+
+
+def tic_tac_toe() -> Explorer:
+    """A game to click through, and what your tic_tac_toe.py says after each move."""
+    explorer = Explorer("Click a square to play it. Only your program knows when the game is over.")
+    moves: list[Cell] = []
+    players = ["X", "O"]
+
+    def new_game(first: str, second: str) -> None:
+        moves.clear()
+        players[:] = first, second
+
+    def play(cell: Cell) -> None:
+        if cell not in moves:
+            moves.append(cell)
+
+    explorer.button("Undo", lambda: moves and moves.pop())
+    explorer.button("New game, X first", lambda: new_game("X", "O"))
+    explorer.button("New game, O first", lambda: new_game("O", "X"))
+
+    def draw() -> View:
+        marks = {cell: players[turn % 2] for turn, cell in enumerate(moves)}
+        board = [[marks.get((i, j), " ") for j in range(3)] for i in range(3)]
+        picture, grid = draw_board(board)
+        picture.titled("The board is full" if len(moves) == 9 else f"{players[len(moves) % 2]} to play")
+        answer = run("tic_tac_toe.py", Given(variables={"matrix": board}))
+        return View(picture, [*answer.notes, Note("It was run with", code=f"matrix = {board}")], grid)
+
+    return explorer.show(draw, play)
+
+
+def _as_file(rows: Rows) -> str:
+    return "".join(" ".join(map(str, row)) + "\n" for row in rows)

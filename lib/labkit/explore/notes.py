@@ -1,0 +1,103 @@
+"""Ask the student's code for an answer that can be drawn, and say in a line what came back."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any, Literal, NamedTuple
+
+from labkit.kernel import attempt
+from labkit.messages import CALL_SECONDS, Given
+from labkit.pictures.grid import shape, short
+from labkit.values import stand_in_for_list
+
+SECONDS = CALL_SECONDS
+_SIGNS = {"plain": "", "good": "✓ ", "bad": "✗ ", "waiting": "○ "}
+
+
+class Note(NamedTuple):
+    """A sentence under the picture, perhaps with code or output after it."""
+
+    text: str
+    kind: Literal["plain", "good", "bad", "waiting"] = "plain"
+    code: str = ""
+
+    def __str__(self) -> str:
+        return f"{_SIGNS[self.kind]}{self.text} {self.code}".strip()
+
+    def html(self) -> str:
+        block = "display:block;" if "\n" in self.code or len(self.code) > 50 else ""
+        style = f"{block}white-space:pre-wrap;font-weight:bold;font-family:var(--jp-code-font-family,monospace)"
+        code = f' <span style="{style}">{escape(self.code)}</span>' if self.code else ""
+        return f'<div class="labkit-note labkit-{self.kind}">{_SIGNS[self.kind]}{escape(self.text)}{code}</div>'
+
+
+class Answer(NamedTuple):
+    """If it is not `ok`, the value is None and the notes say why."""
+
+    ok: bool
+    value: Any
+    notes: list[Note]
+
+
+# Given a value that cannot be drawn, says what was wanted instead.
+Wants = Callable[[Any], str]
+
+
+def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
+    """Call the student's function."""
+    result = attempt(name, *arguments, seconds=SECONDS)
+    if result.problem:
+        return Answer(False, None, [trouble(name, result.problem)])
+    printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
+    if wanted := wants(result.value):
+        return Answer(False, None, [misshapen(name, wanted, result.value), *printed])
+    return Answer(True, result.value, printed)
+
+
+def run(program: str, given: Given) -> Answer:
+    """Run the student's program. The value is what it printed."""
+    result = attempt(program, given, seconds=SECONDS)
+    if result.problem:
+        return Answer(False, None, [trouble(program, result.problem)])
+    verb = "prints" if result.printed else "prints nothing."
+    return Answer(True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12))])
+
+
+def trouble(name: str, problem: str) -> Note:
+    if problem.endswith("not attempted yet."):
+        return Note(f"{name} is not attempted yet. Write it, run its cell, then try again here.", "waiting")
+    sentence, _, line = problem.partition("\n")
+    return Note(sentence if name in sentence else f"{name}: {sentence}", "bad", line)
+
+
+def misshapen(name: str, wanted: str, value: object) -> Note:
+    return Note(f"{name} should return {wanted}, but it returned", "bad", short(repr(value), 120))
+
+
+def a_table(value: Any) -> str:
+    if kind := stand_in_for_list(value):
+        return f"a list of lists, with no {kind}"
+    if not isinstance(value, list) or not all(isinstance(row, list) for row in value) or not any(value):
+        return "a list of rows, each a list of entries"
+    return "a table small enough to draw" if max(shape(value)) > 40 else ""
+
+
+def a_number(value: Any) -> str:
+    return "" if type(value) in (int, float) else "a number"
+
+
+def yes_or_no(value: Any) -> str:
+    return "" if isinstance(value, bool) else "True or False"
+
+
+def size_notes(table: list[list[Any]], rows: int, columns: int) -> list[Note]:
+    """A note if the table is not of this size."""
+    if len(set(map(len, table))) > 1:
+        return [Note("The rows of your result differ in length.", "bad")]
+    if shape(table) != (rows, columns):
+        return [Note(f"Your result is {len(table)}×{len(table[0])}, but it should be {rows}×{columns}.", "bad")]
+    return []
+
+
+def _first_lines(text: str, count: int) -> str:
+    lines = [short(line, 100) for line in text.splitlines()]
+    return "\n".join(lines[:count] + ["…"] * (len(lines) > count))

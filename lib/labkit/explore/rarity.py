@@ -1,0 +1,119 @@
+"""Explorers that show how rare a solvable maze is."""
+
+import random
+import time
+from collections import Counter
+from typing import Any
+
+from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, Picture
+from labkit.pictures.mazes import draw_maze
+from labkit.values import decode, encode
+
+from .job import Halt, Job
+from .mazes import a_maze
+from .notes import Note, misshapen, size_notes, yes_or_no
+from .panel import Explorer, View
+
+_ROWS, _COLUMNS = 15, 30
+_MOST_TRIES = 300_000  # A right answer needs more about once in a billion searches.
+_ROUNDS = 200
+_PERCENTAGES = range(0, 65, 5)
+_SIZES = [(4, 5), (_ROWS, _COLUMNS)]
+_WIDTH, _HEIGHT = 520, 220
+
+
+def search() -> Explorer:
+    """Watch your findSolvableMaze(15, 30) at work, with a live count of its tries."""
+    explorer = Explorer("Your findSolvableMaze(15, 30) runs here. Each call of createRandomMaze counts as a try.")
+    tries, seconds = 0, 0.0
+    latest: Any = None
+
+    def work() -> None:
+        nonlocal tries, seconds, latest
+        tries, seconds, latest, start = 0, 0.0, None, time.monotonic()
+        create = job.function("createRandomMaze")
+
+        def counted(*arguments: Any, **options: Any) -> Any:
+            nonlocal tries, seconds, latest
+            if tries >= _MOST_TRIES:
+                raise Halt(Note("That is far too many tries. Can your isSolvableMaze ever return True?", "bad"))
+            latest = create(*arguments, **options)
+            tries, seconds = tries + 1, time.monotonic() - start
+            job.tick()
+            return latest
+
+        job.scope["createRandomMaze"] = counted
+        latest = decode(encode(job.function("findSolvableMaze")(_ROWS, _COLUMNS)))
+        if wanted := a_maze(latest):
+            raise Halt(misshapen("findSolvableMaze", wanted, latest))
+        job.notes = size_notes(latest, _ROWS, _COLUMNS) or [Note("Your findSolvableMaze returned this maze.")]
+
+    job = Job(explorer, "Start the search", "findSolvableMaze", work)
+
+    def draw() -> View:
+        picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest)[0]
+        picture.titled(f"Tries: {tries:,} in {seconds:.1f} s")
+        waiting = Note("Searching…" if job.running else "Press the button. Expect about 14,400 tries.", "waiting")
+        return View(picture, job.notes or [waiting])
+
+    return explorer.show(draw, rerun=False)
+
+
+def density() -> Explorer:
+    """Plot the share of mazes that your isSolvableMaze calls solvable against the share of walls."""
+    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} shuffled mazes for each point of this plot.")
+    solved: Counter[tuple[int, int]] = Counter()  # By number of rows and percentage of walls.
+    rounds = 0
+
+    def work() -> None:
+        nonlocal solved, rounds
+        solved, rounds, judge, shuffler = Counter(), 0, job.function("isSolvableMaze"), random.Random()
+        while rounds < _ROUNDS:
+            found = []
+            for rows, columns in _SIZES:
+                for percentage in _PERCENTAGES:
+                    walls = set(shuffler.sample(range(rows * columns), rows * columns * percentage // 100))
+                    verdict = judge([[int(i * columns + j in walls) for j in range(columns)] for i in range(rows)])
+                    if wanted := yes_or_no(verdict := decode(encode(verdict))):
+                        raise Halt(misshapen("isSolvableMaze", wanted, verdict))
+                    found += [(rows, percentage)] * verdict
+                    job.tick()
+            solved, rounds = solved + Counter(found), rounds + 1
+
+    job = Job(explorer, "Start the experiment", "isSolvableMaze", work)
+
+    def draw() -> View:
+        notes = [Note("Press the button to fill in the plot.", "waiting")] if not rounds and not job.notes else []
+        if rounds:
+            counts = " and ".join(f"{solved[rows, 50]} of {rounds} at {rows}×{columns}" for rows, columns in _SIZES)
+            notes.append(Note(f"With half the cells walls, your solver finds a way through {counts}."))
+        return View(_plot(solved, rounds), notes + job.notes)
+
+    return explorer.show(draw, rerun=False)
+
+
+def _plot(solved: Counter[tuple[int, int]], rounds: int) -> Picture:
+    def at(percentage: float, share: float) -> tuple[float, float]:
+        return _WIDTH * percentage / _PERCENTAGES[-1], _HEIGHT * (1 - share)
+
+    picture = Picture("A plot of the share of solvable mazes against the share of walls.")
+    picture.box(0, 0, _WIDTH, _HEIGHT, WHITE)
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        picture.line([at(0, share), at(_PERCENTAGES[-1], share)], RULE if share else INK)
+        picture.text(-10, at(0, share)[1], f"{share:.0%}", 12, MUTED, anchor="end")
+    for percentage in _PERCENTAGES[::2]:
+        picture.text(at(percentage, 0)[0], _HEIGHT + 16, f"{percentage}%", 12, MUTED)
+    picture.text(_WIDTH / 2, _HEIGHT + 38, "cells that are walls", 13)
+    picture.text(-44, -22, "mazes that your solver calls solvable", 13, anchor="start")
+    picture.line([at(50, 0), at(50, 1)], MUTED, 1.5, dashed=True)
+    picture.text(at(50, 0)[0], -12, "createRandomMaze", 12, MUTED)
+    for k, ((rows, columns), colour, radius) in enumerate(zip(_SIZES, (RED, BLUE), (0, 4))):
+        points = [at(percentage, solved[rows, percentage] / rounds) for percentage in _PERCENTAGES if rounds]
+        if points:
+            picture.line(points, colour, 2, dashed=not radius)
+            shares = ", ".join(f"{solved[rows, p] / rounds:.0%} at {p}%" for p in _PERCENTAGES[::2])
+            picture.alt += f" For {rows} by {columns}: {shares}."
+        for x, y in [*points, (_WIDTH + 20, 20 + 24 * k)]:
+            picture.box(x - 4, y - 4, 8, 8, colour, radius=radius)
+        picture.text(_WIDTH + 32, 20 + 24 * k, f"{rows}×{columns}", 13, colour, anchor="start")
+    return picture
