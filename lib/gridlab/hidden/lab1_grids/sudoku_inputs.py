@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
 from gridlab.reference import number_files, sudoku
@@ -31,8 +31,10 @@ def columns() -> list[Given]:
 def boxes() -> list[Given]:
     """Solved grids, and grids in which only boxes are wrong, as few of them as can be."""
     rng = random.Random(3)
-    grids = [_solved(rng) for _ in range(6)]
+    grids = [_solved(rng) for _ in range(8)]
     grids += [_four_bad_boxes(rng, down, across) for down, across in product(combinations(_BANDS, 2), repeat=2)]
+    six = _six_bad_boxes(rng)
+    grids += [[six[r] for band in order for r in band] for order in permutations(_BANDS)]
     grids.append([[(r + c) % 9 + 1 for c in range(9)] for r in range(9)])
     return [_given(grid) for grid in grids]
 
@@ -99,6 +101,16 @@ def _four_bad_boxes(rng: random.Random, down: tuple[tuple[int, ...], ...], acros
         for a, b, c, d in product(*down, *across):
             if solved[a][c] == solved[b][d] and solved[a][d] == solved[b][c]:
                 return _swapped(solved, a, b, [c, d])
+
+
+def _six_bad_boxes(rng: random.Random) -> Rows:
+    """One box in each band and stack stays right. Any rectangle spoils a box on the diagonal; this need not."""
+    grid = _solved(rng)
+    for chosen, (x, y) in product(product(*_BANDS), combinations(range(1, 10), 2)):
+        xs, ys = ({grid[r].index(digit) for r in chosen} for digit in (x, y))
+        if xs == ys and {c // 3 for c in xs} == {0, 1, 2}:
+            return [[{x: y, y: x}.get(n, n) for n in row] if r in chosen else row for r, row in enumerate(grid)]
+    raise AssertionError("the seed grid has no two digits that can change places in three rows")
 
 
 def _swapped(grid: Rows, a: int, b: int, places: list[int]) -> Rows:
