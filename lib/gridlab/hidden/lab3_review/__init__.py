@@ -1,0 +1,1 @@
+"""Hidden inputs, judges and known mistakes for lab 3."""
