@@ -1,0 +1,1 @@
+"""Hidden inputs and known mistakes for the lab on matrices and mazes."""

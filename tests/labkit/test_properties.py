@@ -1,0 +1,80 @@
+import pytest
+
+from labkit import properties
+
+SCRIPT = ([[[1, 0, 0]], [[0, 1, 0]]], 3, [[0, 0, 0]])
+HELPERS = """
+def createRandomMaze(rows, columns):
+    return "the real one"
+
+def solvable(maze):
+    return not any(map(any, maze))
+"""
+
+
+def search(code):
+    answers = {}
+    exec(HELPERS + code, answers)
+    real = answers["createRandomMaze"]
+    try:
+        return properties.first_solvable(properties.scripted_search(answers, *SCRIPT), *SCRIPT)
+    finally:
+        assert answers["createRandomMaze"] is real
+        assert real(1, 1) == "the real one"
+
+
+@pytest.mark.parametrize(
+    ("maze", "words"),
+    [
+        (None, "list of rows"),
+        (["01"], "list of rows"),
+        ([[0], [1]], "rows should be 1, but it is 2"),
+        ([[0]], "length 2"),
+        ([[0, "1"]], "text"),
+        ([[0, [1]]], "something else"),
+    ],
+)
+def test_a_misshapen_maze_is_described(maze, words):
+    assert words in properties.random_maze(maze, 1, 2)
+
+
+def test_stripes_count_only_where_chance_cannot_explain_them():
+    assert properties.random_maze([[0, 1] * 3] * 6, 6, 6) is None
+    assert "Every row" in properties.random_maze([[0, 1] * 7] * 8, 8, 14)
+    assert "Every column" in properties.random_maze([[0] * 14, [1] * 14] * 4, 8, 14)
+
+
+@pytest.mark.parametrize("maze", [None, 5, [[2, 0]], [["0", "1"]], [[[0], [1]]], [[0], [1]], []])
+def test_drawing_something_other_than_mazes_gives_a_complaint(maze):
+    drawn = properties.draw_mazes({"createRandomMaze": lambda r, c: maze}, 1, 2, 3)
+    assert "did not give a 1 by 2 maze" in properties.all_different(drawn, 1, 2, 3)
+
+
+@pytest.mark.parametrize("call", ["createRandomMaze(r, c)", "createRandomMaze(columns=c, rows=r)", "make(r, c)"])
+def test_a_search_may_reach_the_generator_in_any_way(call):
+    code = f"""
+def findSolvableMaze(r, c, make=createRandomMaze):
+    while not solvable(maze := {call}):
+        pass
+    return maze
+"""
+    assert search(code) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return [[0] * c for _ in range(r)] if c == 2 else 1 / 0", "did not call createRandomMaze"),
+        ("return createRandomMaze(r, c)", "stopped at maze number 1"),
+        ("return createRandomMaze(c, r)", "createRandomMaze(3, 1)"),
+        ("while True: createRandomMaze(r, c)", "ask for another"),
+        ("while not solvable(createRandomMaze(r, c)): pass", "None after maze number 4"),
+    ],
+)
+def test_a_wrong_search_is_stopped_and_described(body, words):
+    assert words in search(f"def findSolvableMaze(r, c):\n    {body}")
+
+
+def test_the_generator_is_put_back_after_an_exception():
+    with pytest.raises(ZeroDivisionError):
+        search("def findSolvableMaze(r, c):\n    1 / 0")
