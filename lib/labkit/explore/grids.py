@@ -20,10 +20,10 @@ _SUDOKU = "327481659 189365724 654279813 798132546 563947281 241658397 812793465
 def halloween() -> Explorer:
     """A building with the apartments lit that your halloween.py prints."""
     explorer = Explorer("The lights are on in the apartments that your program prints.")
-    lengths = [5, 4, 5, 3, 4, 2, 3, 1]
+    lengths = [6, 5, 5, 4, 3, 3, 2, 1]
 
     def rebuild() -> None:
-        lengths[:] = random.choices(range(1, 8), k=len(lengths))
+        lengths[:] = sorted(random.choices(range(1, 9), k=len(lengths)), reverse=True)
 
     height = explorer.slider("Floors", 5, 1, len(lengths))
     explorer.button("New building", rebuild)

@@ -11,6 +11,7 @@ from .notes import Answer, Note, a_table, ask, size_notes
 from .panel import Explorer, View
 
 _GAP = 60
+_STRIKE = RED + "77"  # See-through, so that a struck entry can still be read.
 
 
 class Choice:
@@ -101,8 +102,8 @@ def minor() -> Explorer:
         )
         grid = draw_grid(picture, m, label="m", fills=dict.fromkeys(struck, SHADE))
         x, y = grid.centre((i, j))
-        picture.line([(3, y), (grid.right - 3, y)], RED, 2)
-        picture.line([(x, 3), (x, grid.bottom - 3)], RED, 2)
+        picture.line([(3, y), (grid.right - 3, y)], _STRIKE, 2.5)
+        picture.line([(x, 3), (x, grid.bottom - 3)], _STRIKE, 2.5)
         kept = [cell for cell, entry in cells(answer.value or []) if entry in struck.values()]
         after = _result(picture, f"your minorMatrix(m, {i}, {j})", answer, grid.right + _GAP, lit=kept)
         if not answer.ok:

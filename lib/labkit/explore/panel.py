@@ -23,6 +23,10 @@ _STYLE = f"""<style>
 .labkit-controls .widget-hslider {{ width: 250px }}
 .labkit-controls .widget-label {{ width: auto !important }}
 .labkit-controls .widget-readout {{ min-width: 36px !important }}
+.labkit .widget-play {{ width: 170px }}
+.labkit .widget-play button:has(.fa-play)::after {{ content: " Play" }}
+.labkit .widget-play button:has(.fa-pause)::after {{ content: " Pause" }}
+.labkit .widget-play button:has(.fa-stop)::after {{ content: " Rewind" }}
 .labkit-stage {{ position: relative; align-self: flex-start; max-width: 100% }}
 .labkit .labkit-cells {{ position: absolute; margin: 0 }}
 .labkit-cells > div {{ display: contents }}
@@ -30,7 +34,7 @@ _STYLE = f"""<style>
   width: auto; height: auto; min-width: 0; min-height: 0; margin: 0; padding: 0; font-size: 0; line-height: 0;
   background: none !important; box-shadow: none !important; cursor: pointer }}
 .labkit .labkit-cells button.widget-toggle-button:is(:hover, :focus-visible) {{
-  outline: 2px dashed {BLUE} !important; outline-offset: -2px; background: #7fb8e655 !important }}
+  outline: 2px dashed {BLUE} !important; outline-offset: -2px; background: #7fb8e630 !important }}
 .labkit-notes {{ min-height: 4.6em; max-width: 60em; font-size: 14px }}
 .labkit-note {{ margin: 3px 0; padding: 2px 8px; border-left: 4px solid #8888; overflow-wrap: anywhere }}
 .labkit-good {{ border-color: #0072b2; background: #0072b222 }}

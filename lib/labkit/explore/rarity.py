@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, Picture
+from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
 from labkit.pictures.mazes import draw_maze
 from labkit.values import decode, encode
 
@@ -18,7 +18,6 @@ _ROWS, _COLUMNS = 15, 30
 _MOST_TRIES = 300_000  # A right answer needs more about once in a billion searches.
 _ROUNDS = 200
 _PERCENTAGES = range(0, 65, 5)
-_SIZES = [(4, 5), (_ROWS, _COLUMNS)]
 _WIDTH, _HEIGHT = 520, 220
 
 
@@ -61,8 +60,8 @@ def search() -> Explorer:
 
 def density() -> Explorer:
     """Plot the share of mazes that your isSolvableMaze calls solvable against the share of walls."""
-    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} shuffled mazes for each point of this plot.")
-    solved: Counter[tuple[int, int]] = Counter()  # By number of rows and percentage of walls.
+    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} mazes of 15×30 for each point of this plot.")
+    solved: Counter[int] = Counter()  # By percentage of walls.
     rounds = 0
 
     def work() -> None:
@@ -70,14 +69,14 @@ def density() -> Explorer:
         solved, rounds, judge, shuffler = Counter(), 0, job.function("isSolvableMaze"), random.Random()
         while rounds < _ROUNDS:
             found = []
-            for rows, columns in _SIZES:
-                for percentage in _PERCENTAGES:
-                    walls = set(shuffler.sample(range(rows * columns), rows * columns * percentage // 100))
-                    verdict = judge([[int(i * columns + j in walls) for j in range(columns)] for i in range(rows)])
-                    if wanted := yes_or_no(verdict := decode(encode(verdict))):
-                        raise Halt(misshapen("isSolvableMaze", wanted, verdict))
-                    found += [(rows, percentage)] * verdict
-                    job.tick()
+            for percentage in _PERCENTAGES:
+                walls = set(shuffler.sample(range(_ROWS * _COLUMNS), _ROWS * _COLUMNS * percentage // 100))
+                maze = [[int(i * _COLUMNS + j in walls) for j in range(_COLUMNS)] for i in range(_ROWS)]
+                verdict = decode(encode(judge(maze)))
+                if wanted := yes_or_no(verdict):
+                    raise Halt(misshapen("isSolvableMaze", wanted, verdict))
+                found += [percentage] * verdict
+                job.tick()
             solved, rounds = solved + Counter(found), rounds + 1
 
     job = Job(explorer, "Start the experiment", "isSolvableMaze", work)
@@ -85,14 +84,14 @@ def density() -> Explorer:
     def draw() -> View:
         notes = [Note("Press the button to fill in the plot.", "waiting")] if not rounds and not job.notes else []
         if rounds:
-            counts = " and ".join(f"{solved[rows, 50]} of {rounds} at {rows}×{columns}" for rows, columns in _SIZES)
-            notes.append(Note(f"With half the cells walls, your solver finds a way through {counts}."))
+            counts = f"{solved[25]} with 25% walls, and {solved[50]} with 50%"
+            notes.append(Note(f"Out of {rounds} mazes each, your solver finds a way through {counts}."))
         return View(_plot(solved, rounds), notes + job.notes)
 
     return explorer.show(draw, rerun=False)
 
 
-def _plot(solved: Counter[tuple[int, int]], rounds: int) -> Picture:
+def _plot(solved: Counter[int], rounds: int) -> Picture:
     def at(percentage: float, share: float) -> tuple[float, float]:
         return _WIDTH * percentage / _PERCENTAGES[-1], _HEIGHT * (1 - share)
 
@@ -107,13 +106,10 @@ def _plot(solved: Counter[tuple[int, int]], rounds: int) -> Picture:
     picture.text(-44, -22, "mazes that your solver calls solvable", 13, anchor="start")
     picture.line([at(50, 0), at(50, 1)], MUTED, 1.5, dashed=True)
     picture.text(at(50, 0)[0], -12, "createRandomMaze", 12, MUTED)
-    for k, ((rows, columns), colour, radius) in enumerate(zip(_SIZES, (RED, BLUE), (0, 4))):
-        points = [at(percentage, solved[rows, percentage] / rounds) for percentage in _PERCENTAGES if rounds]
-        if points:
-            picture.line(points, colour, 2, dashed=not radius)
-            shares = ", ".join(f"{solved[rows, p] / rounds:.0%} at {p}%" for p in _PERCENTAGES[::2])
-            picture.alt += f" For {rows} by {columns}: {shares}."
-        for x, y in [*points, (_WIDTH + 20, 20 + 24 * k)]:
-            picture.box(x - 4, y - 4, 8, 8, colour, radius=radius)
-        picture.text(_WIDTH + 32, 20 + 24 * k, f"{rows}×{columns}", 13, colour, anchor="start")
+    if rounds:
+        points = [at(percentage, solved[percentage] / rounds) for percentage in _PERCENTAGES]
+        picture.line(points, BLUE, 2.5)
+        for point in points:
+            picture.dot(*point, 4)
+        picture.alt += " " + ", ".join(f"{solved[p] / rounds:.0%} at {p}% walls" for p in _PERCENTAGES[::2]) + "."
     return picture

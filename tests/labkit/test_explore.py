@@ -1,0 +1,315 @@
+"""Explorers show the student's own answer, and survive any answer."""
+
+import builtins
+import sys
+import threading
+import types
+from pathlib import Path
+
+import ipywidgets
+import pytest
+
+from labkit import explore
+from labkit.explore import hands, notes, rarity
+
+RIGHT = """
+from gridlab.reference.buildings import numbering
+from gridlab.reference.farey import farey
+from gridlab.reference.matrices import determinant as det, minor as minorMatrix, product as matMul, transpose
+from gridlab.reference.mazes import is_solvable as isSolvableMaze, random_maze as createRandomMaze
+from gridlab.reference.mazes import trace_path as tracePath
+from gridlab.reference.minesweeper import count_mines
+from gridlab.reference.nesting import freq_count
+from gridlab.reference.poker import poker_hand_ranking
+from gridlab.reference.rotation import rotate_transform
+
+def findSolvableMaze(r, c):
+    return [createRandomMaze(r, c) for _ in range(7)][-1]
+"""
+# The answer behind each explorer, and something that it shows when that answer is right.
+FUNCTIONS = {
+    "numbering": ("numbering", "31 32 33 34"),
+    "transpose": ("transpose", "✓ The 3 at row 0, column 2 went to row 2, column 0."),
+    "product": ("matMul", "✓ Your product has"),
+    "minor": ("minorMatrix", "1 2 4 5; 11 12 14 15; 16 17 19 20"),
+    "determinant": ("det", "+ 3×8 − 1×8 + 2×(-4) = 8"),
+    "rotation": ("rotate_transform", "7 4 1; 8 5 2; 9 6 3"),
+    "random_maze": ("createRandomMaze", "of 112 cells"),
+    "maze": ("isSolvableMaze", "returns True"),
+    "route": ("tracePath", "✓ Your tracePath marks an unbroken route of 37 cells."),
+    "search": ("findSolvableMaze", "Tries: 7 in"),
+    "density": ("isSolvableMaze", "100% at 0% walls"),
+    "minefield": ("count_mines", "The counts: 1 9 2 1 0 0 0"),
+    "nesting": ("freq_count", "[[0, 3], [1, 4], [2, 0]]"),
+    "farey": ("farey", "11 fractions"),
+    "poker": ("poker_hand_ranking", "'Two Pair'"),
+    "odds": ("poker_hand_ranking", "Hands dealt: 2,000"),
+}
+PROGRAMS = ["halloween", "bingo", "tic_tac_toe", "sudoku"]
+BROKEN = {
+    "raise NotImplementedError()": "not attempted yet",
+    "1 / 0": "ZeroDivisionError",
+    "raise SystemExit": "exit()",
+    "input()": "nobody is there to type",
+    "return {'a': 1}": "should return",
+    "return [(1, 2)]": "should return",
+    "return [[0] * 500] * 500": "should return",
+}
+ODD_VALUES = [
+    "None",
+    "[]",
+    "[[]]",
+    "[[], [1]]",
+    "[[1], [2, 3]]",
+    "[[[1]]]",
+    "[['<b>', None]]",
+    "'\\ud800'",
+    "[[object()]]",
+]
+ODD_VALUES += ["float('nan')", "10**400", "[[{}]]", "['1/0']", "True", "[['\\ud800']]"]
+
+
+@pytest.fixture(autouse=True)
+def write(monkeypatch, tmp_path):
+    """Gives a function that runs a student's cell. Every answer is right to begin with."""
+    student = types.ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", student)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(rarity, "_ROUNDS", 3)
+    monkeypatch.setattr(hands, "_DEALS", 2000)
+    exec(RIGHT, vars(student))
+    return lambda code: exec(code, vars(student))
+
+
+def finish_jobs():
+    for thread in threading.enumerate():
+        if thread.name == "labkit job":
+            thread.join(30)
+            assert not thread.is_alive()
+
+
+def rerun(explorer):
+    """Press the last button, which always runs the answer, and say what is shown."""
+    list(explorer.controls.values())[-1].click()
+    finish_jobs()
+    return repr(explorer)
+
+
+def click(explorer, name):
+    explorer.cells.value = name
+    return repr(explorer)
+
+
+def slide(explorer, **values):
+    for label, value in values.items():
+        explorer.controls[label].value = value
+    return repr(explorer)
+
+
+def test_every_explorer_is_tested():
+    assert {*FUNCTIONS, *PROGRAMS, "still"} == set(explore.__all__)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_broken_answer_gets_a_message_and_a_fixed_one_works_again(name, write):
+    function, shown = FUNCTIONS[name]
+    write(f"del {function}")
+    explorer = getattr(explore, name)()
+    assert f"There is no function called {function}" in rerun(explorer)
+    for body, message in BROKEN.items():
+        write(f"def {function}(*arguments): {body}")
+        assert message in rerun(explorer), body
+    for value in ODD_VALUES:
+        write(f"def {function}(*arguments): return {value}")
+        assert "could not be drawn" not in rerun(explorer), value
+        assert "<b>" not in "".join(note.html() for note in explorer.view.notes)
+    write(RIGHT)
+    assert shown in rerun(explorer)
+    assert "✗" not in repr(explorer)
+
+
+@pytest.mark.parametrize("name", ["transpose", "maze", "search", "odds"])
+def test_an_endless_answer_is_stopped(name, write, monkeypatch):
+    explorer = getattr(explore, name)()
+    monkeypatch.setattr(notes, "SECONDS", 0.1)
+    write(f"def {FUNCTIONS[name][0]}(*arguments):\n while True: pass")
+    assert "a loop that never ends" in rerun(explorer)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_program_is_read_afresh_each_time(name):
+    explorer = getattr(explore, name)()
+    assert f"There is no file called {name}.py" in repr(explorer)
+    for code, message in {"# YOUR CODE HERE": "not attempted", "1 / 0": "ZeroDivision", "print(17)": " 17"}.items():
+        Path(f"{name}.py").write_text(f"matrix = []\n{code}")
+        assert message in rerun(explorer).split("\n", 1)[1]
+
+
+@pytest.mark.parametrize("name", [*FUNCTIONS, *PROGRAMS])
+def test_an_explorer_has_few_widgets_labelled_controls_and_a_still_picture(name, monkeypatch):
+    made = []
+    monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
+    explorer = getattr(explore, name)()
+    data, metadata = explorer._repr_mimebundle_()
+    assert {"application/vnd.jupyter.widget-view+json", "image/png", "text/html", "text/plain"} == set(data)
+    assert metadata["image/png"]["alt"]
+    assert all(c.description or isinstance(c, ipywidgets.Play) for c in explorer.controls.values())
+    for slider in [c for c in explorer.controls.values() if isinstance(c, ipywidgets.IntSlider)]:
+        for end in (slider.max, slider.min):
+            slider.value = end
+            assert "could not be drawn" not in repr(explorer)
+    assert len(made) < 50
+    first = list(made)
+    getattr(explore, name)()
+    assert not [widget for widget in first if widget.comm], "running the cell again must free the old widgets"
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "message"),
+    [
+        ("transpose", "transpose = lambda m: m", "✗ The 3 at row 0, column 2 went to row 0, column 2."),
+        ("product", "matMul = lambda a, b: [[0] * 4] * 2", "✗ Your product has 0 there."),
+        ("minor", "minorMatrix = lambda m, i, j: m[:i] + m[i + 1:]", "✗ The outlined entries were struck out"),
+        ("determinant", "det = lambda m: 1", "✗ That does not agree"),
+        ("numbering", "numbering = lambda f, a: [[11] * a] * f", "✗ Each entry should be a string"),
+        ("minefield", "count_mines = lambda board: board[1:]", "✗ Your result is 4×7, but it should be 5×7."),
+        ("maze", "isSolvableMaze = lambda m: False", "✗ Your two functions disagree"),
+        ("nesting", "freq_count = lambda n, e: [[0, 3], [1, 4]]", "✗ The list has levels 0 to 2."),
+        ("farey", "farey = lambda n: ['1/2', '2/4']", "✗ 1/2 and 2/4 are the same number."),
+        ("farey", "farey = lambda n: ['1/2', '1/3']", "✗ 1/2 and 1/3 are in the wrong order."),
+        ("odds", "poker_hand_ranking = lambda hand: 'Pair'", "✗ Too far from the true odds"),
+        ("rotation", "rotate_transform = lambda m, n: print('here', n) or m", "rotate_transform printed here 1"),
+    ],
+)
+def test_a_wrong_answer_is_pointed_out(name, code, message, write):
+    write(code)
+    assert message in rerun(getattr(explore, name)())
+
+
+@pytest.mark.parametrize(
+    ("drawn", "message"),
+    [
+        ("... 01. 00.", "✓ Your tracePath marks an unbroken route of 5 cells."),
+        ("..0 01. 00.", "a diagonal step between row 0, column 1 and row 1, column 2"),
+        (".0. 01. 00.", "a gap between row 0, column 0 and row 0, column 2"),
+        ("..0 0.. 00.", "through the wall at row 1, column 1"),
+        ("0.. 01. 00.", "The entrance is not on the route."),
+        ("... 01. 000", "The exit is not on the route."),
+        ("... 01. 20.", "row 2, column 0 is off the route, but was changed"),
+        ("000 010 000", "no '.' in it"),
+    ],
+)
+def test_a_fault_in_a_route_is_named(drawn, message, write):
+    write(f"tracePath = lambda m: [[c if c == '.' else int(c) for c in row] for row in {drawn.split()}]")
+    explorer = explore.route()
+    slide(explorer, Rows=3, Columns=3)
+    explorer.controls["Clear the walls"].click()
+    assert message in click(explorer, "row 1, column 1")
+
+
+def test_a_click_toggles_a_wall_and_the_same_cell_can_be_clicked_again():
+    explorer = explore.maze()
+    assert "returns False" in click(explorer, "row 7, column 13")
+    assert "returns True" in click(explorer, "row 7, column 13")
+
+
+def test_a_new_maze_is_the_students(write):
+    explorer = explore.maze()
+    write("createRandomMaze = lambda r, c: [[1] * c] * r")
+    explorer.controls["New random maze"].click()
+    assert "with 112 walls" in repr(explorer)
+    write("createRandomMaze = lambda r, c: [[0] * r] * c")
+    explorer.controls["New random maze"].click()
+    assert "with 112 walls" in repr(explorer)
+    assert "should be 8×14" in repr(explorer)
+
+
+def test_stepping_keeps_the_same_route(write):
+    explorer = explore.route()
+    write("del tracePath")
+    assert "Step 36 of 36: row 7, column 13." in slide(explorer, Step=36)
+    assert "Step 0 of 36: row 0, column 0." in slide(explorer, Play=0)
+
+
+def test_an_edit_reaches_the_program_and_leaves_the_students_file_alone():
+    Path("bingo.txt").write_text("mine")
+    Path("bingo.py").write_text("print(open('bingo.txt').read().split()[7])")
+    explorer = explore.bingo()
+    assert "prints 40" in click(explorer, "row 1, column 2")
+    assert "prints 77" in slide(explorer, Number=77)
+    explorer.controls["Start again"].click()
+    assert "prints 40" in repr(explorer)
+    assert Path("bingo.txt").read_text() == "mine"
+
+
+def test_players_take_turns_on_free_squares():
+    Path("tic_tac_toe.py").write_text("matrix = []\nprint(matrix[0])")
+    explorer = explore.tic_tac_toe()
+    for column in (0, 0, 2):
+        click(explorer, f"row 0, column {column}")
+    assert "prints ['X', ' ', 'O']" in repr(explorer)
+
+
+def test_a_picked_card_pushes_out_the_first():
+    explorer = explore.poker()
+    assert "10c, 8d, Kh, 8s, 8h" in click(explorer, "8h")
+    assert "Pick 1 more" in click(explorer, "Kh")
+
+
+@pytest.mark.parametrize("typed", ["[1,", "7", "open('x')", "[" * 300])
+def test_a_mistyped_list_gets_advice(typed):
+    assert "Type a short list" in slide(explore.nesting(), List=typed)
+
+
+def test_a_search_can_be_stopped_and_does_not_disturb_the_notebook(write, capsys):
+    write("""
+import threading
+started, original = threading.Event(), createRandomMaze
+def one(r, c):
+    print("debug")
+    return createRandomMaze(r, c)
+def findSolvableMaze(r, c):
+    while one(r, c):
+        started.set()
+""")
+    explorer, loud = explore.search(), builtins.print
+    explorer.controls["Start the search"].click()
+    write("assert started.wait(30) and createRandomMaze is original; print('from a cell')")
+    assert explorer.controls["Start the search"].description == "Stop"
+    assert "Stopped." in rerun(explorer)
+    assert "Tries: 0" not in repr(explorer)
+    assert capsys.readouterr().out == "from a cell\n"
+    assert builtins.print is loud
+
+
+def test_a_hopeless_search_gives_up(write, monkeypatch):
+    monkeypatch.setattr(rarity, "_MOST_TRIES", 5)
+    assert "far too many tries" in rerun(explore.search())
+
+
+@pytest.mark.parametrize(
+    ("body", "printed"),
+    [
+        ("print('#', m)", "# [[0]]\n"),
+        ("return '##'", "##\n"),
+        ("return ['#.', '.#']", "#.\n.#\n"),
+        ("m.clear()", ""),
+        ("raise NotImplementedError()", "show is not attempted yet.\n"),
+        ("print('so far'); 1 / 0", "so far\nIt raised ZeroDivisionError"),
+    ],
+)
+def test_still_gives_plain_output(body, printed, write, capsys):
+    write(f"def show(m): {body}")
+    maze = [[0]]
+    explore.still("show", maze)
+    output = capsys.readouterr()
+    assert output.out.startswith(printed)
+    assert (maze, output.err) == ([[0]], "")
+
+
+def test_still_cuts_endless_printing_short(write, capsys):
+    write("def show():\n while True: print('#' * 1000)")
+    explore.still("show")
+    output = capsys.readouterr().out
+    assert "kept printing" in output
+    assert len(output) < 30_000
