@@ -1,0 +1,173 @@
+"""The files in a folder or a zip, listed without unpacking them, and refused where they are unsafe."""
+
+import hashlib
+import lzma
+import os
+import re
+import shutil
+import stat
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+MB = 1_000_000
+MAX_FILE_BYTES = 200 * MB
+# What reading a damaged archive can raise.
+UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+
+_CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git", ".venv", ".virtual_documents"}
+_LINK = "it is a link or a device, not a file"
+
+
+@dataclass(frozen=True)
+class Limits:
+    files: int
+    size: int
+
+
+DOWNLOAD = Limits(200_000, 20_000 * MB)
+SUBMISSION = Limits(2_000, 500 * MB)
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    shown: str  # Its whole path in the download, for messages.
+    parts: tuple[str, ...]  # What is left of that path.
+    open: Callable[[], IO[bytes]]
+    size: int = 0
+    modified: float = 0  # 0 when not known.
+    refused: str = ""
+
+    def at(self, parts: tuple[str, ...]) -> "File":
+        return replace(self, parts=parts)
+
+    def head(self) -> bytes:
+        """Its first few thousand bytes, or none if it cannot be read."""
+        if self.refused:
+            return b""
+        try:
+            with self.open() as stream:
+                return stream.read(4096)
+        except UNREADABLE:
+            return b""
+
+    @property
+    def is_zip(self) -> bool:
+        return not self.refused and self.parts[-1].lower().endswith(".zip")
+
+    @property
+    def is_notebook(self) -> bool:
+        """By its ending or, where a browser may have changed that, by how it starts."""
+        name = self.parts[-1].lower()
+        if name.endswith((".ipynb", ".ipynb.txt", ".ipynb.json")):
+            return True
+        if "." in name and not name.endswith((".json", ".txt")):
+            return False
+        head = self.head().removeprefix(b"\xef\xbb\xbf").lstrip()
+        return head.startswith(b"{") and bool(re.search(rb'"(cell_type|nbformat)"\s*:', head))
+
+
+def on_disk(path: Path, parts: tuple[str, ...]) -> File:
+    status = path.lstat()
+    parts = tuple(map(_text, parts))
+    refused = "" if stat.S_ISREG(status.st_mode) else _LINK
+    return File("/".join(parts), parts, lambda: path.open("rb"), status.st_size, status.st_mtime, refused)
+
+
+def in_folder(folder: Path, above: tuple[str, ...] = ()) -> Iterator[File]:
+    for name in sorted(os.listdir(folder)):
+        path, parts = folder / name, (*above, *filter(None, name.split("\\")))
+        if _is_clutter(parts) or not parts:
+            continue
+        if path.is_symlink() or not path.is_dir():
+            yield on_disk(path, parts)
+        elif os.access(path, os.R_OK | os.X_OK):
+            yield from in_folder(path, parts)
+        else:
+            yield replace(on_disk(path, parts), refused="you have no permission to read it")
+
+
+def in_zip(file: File, limits: Limits, stack: ExitStack) -> list[File]:
+    """Its members, readable until the stack closes; or the zip itself, refused."""
+    try:
+        stream = stack.enter_context(file.open())
+        if isinstance(stream, zipfile.ZipExtFile):  # Seeking in a zip within a zip would unpack it again each time.
+            if file.size > limits.size:
+                return [replace(file, refused=_too_big(limits))]
+            copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        archive = stack.enter_context(zipfile.ZipFile(stream))
+    except UNREADABLE:
+        return [replace(file, refused="it is damaged, or is not a zip")]
+    members = [member for info in archive.infolist() if (member := _member(file, archive, info))]
+    if excess := past_limits(members, limits):
+        return [replace(file, refused=excess)]
+    return members
+
+
+def past_limits(files: list[File], limits: Limits) -> str:
+    too_much = len(files) > limits.files or sum(file.size for file in files if not file.refused) > limits.size
+    return _too_big(limits) if too_much else ""
+
+
+def safe_name(name: str) -> str:
+    """The name itself if every system can store it; else a likeness that no other name shares."""
+    stem, ending = os.path.splitext(name) if len(name.rpartition(".")[2]) < 8 else (name, "")
+    safe = "".join(c if c not in '/\\:*?"<>|' and unicodedata.category(c) != "Cc" else "_" for c in name).rstrip(". ")
+    reserved = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", stem, re.IGNORECASE) and os.name == "nt"
+    if safe and safe == name and len(name.encode()) <= 200 and not reserved:
+        return name
+    ending = ending if ending[1:].isalnum() else ""
+    short = safe.removesuffix(ending).encode()[:150].decode(errors="ignore")
+    return f"{short}_{hashlib.sha256(name.encode()).hexdigest()[:6]}{ending}"
+
+
+def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File | None:
+    name = info.filename
+    if not info.flag_bits & 0x800:  # Many archivers write UTF-8 without saying so.
+        try:
+            name = name.encode("cp437").decode()
+        except UnicodeError:
+            name = info.filename
+    name = _text(name)
+    path = name.replace("\\", "/")
+    parts = tuple(part for part in path.split("/") if part not in ("", "."))
+    if not parts or path.endswith("/") or (_is_clutter(parts) and ".." not in parts):
+        return None
+    refused = ""
+    if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
+        refused = "its path leads out of the folder"
+    elif stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
+        refused = _LINK
+    elif info.flag_bits & 1:
+        refused = "it is locked with a password"
+    elif len(parts) > 20 or len(path.encode()) > 1000:
+        refused = "its path is too long"
+    try:
+        modified = datetime(*info.date_time).timestamp() if info.date_time[0] > 1980 else 0
+    except ValueError:
+        modified = 0
+    shown = f"{file.shown}/{name}" if file.parts else name
+    return File(shown, file.parts + parts, partial(archive.open, info), info.file_size, modified, refused)
+
+
+def _too_big(limits: Limits) -> str:
+    return f"it holds more than {limits.files:,} files or {limits.size // MB:,} MB"
+
+
+def _is_clutter(parts: tuple[str, ...]) -> bool:
+    return any(part in _CLUTTER or part.startswith("._") for part in parts)
+
+
+def _text(name: str) -> str:
+    """One spelling for accents, which macOS stores apart from their letters, and no bytes that are not text."""
+    return unicodedata.normalize("NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace"))

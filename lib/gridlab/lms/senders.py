@@ -1,0 +1,67 @@
+"""What the downloads have told of each student, kept in intake/<lab>.json."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from gridlab.errors import GridlabError
+
+
+@dataclass(frozen=True)
+class Sender:
+    name: str = ""
+    source: str = "plain"  # canvas, moodle, blackboard, brightspace or plain.
+    lms_id: str = ""  # Exactly as the download gave it.
+    marked_late: bool = False  # Canvas says that work was late, but not by how much.
+    problem: str = ""  # Why there is nothing to grade; empty once a notebook has come.
+
+
+def known_students(course_root: Path, lab: str) -> dict[str, Sender]:
+    """Everyone found in any download of this lab so far, by student id."""
+    path = course_root / "intake" / f"{lab}.json"
+    try:
+        return {student: Sender(**fields) for student, fields in read_record(path).get("students", {}).items()}
+    except (TypeError, AttributeError):
+        raise damaged(path) from None
+
+
+def save_students(course_root: Path, lab: str, senders: Mapping[str, Sender]) -> None:
+    students = {student: asdict(senders[student]) for student in sorted(senders)}
+    write_record(course_root / "intake" / f"{lab}.json", {"students": students})
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """The fields of one of our versioned JSON files; none if there is no such file."""
+    try:
+        fields: dict[str, Any] = json.loads(path.read_bytes())
+        version = fields.pop("version")
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise damaged(path) from None
+    if version != 1:
+        raise GridlabError(f"{path} has version {version}, but this gridlab reads version 1. Upgrade gridlab.")
+    return fields
+
+
+def write_record(path: Path, fields: Mapping[str, object]) -> None:
+    write_if_changed(path, json.dumps({"version": 1, **fields}, indent=1, ensure_ascii=False).encode() + b"\n")
+
+
+def write_if_changed(path: Path, data: bytes) -> None:
+    """Write all of it or none of it."""
+    if path.is_file() and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def damaged(path: Path) -> GridlabError:
+    return GridlabError(f"{path} is damaged. Delete it, and take in the latest download again.")

@@ -1,0 +1,105 @@
+"""Reading a CSV file however a spreadsheet saved it."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from gridlab.errors import GridlabError
+
+_MAX_BYTES = 50_000_000
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells exactly as saved. Every row is as wide as the header, and none is empty."""
+
+    header: list[str]
+    rows: list[list[str]]
+    delimiter: str = ","
+
+
+def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
+    """The header is the early row with the most known headings, under whichever delimiter finds the most."""
+    text = re.sub(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', "", _text(path))
+    _, _, start, delimiter = max(
+        (sum(map(is_heading, row)), sum(map(bool, row)) > 1, -number, delimiter)
+        for delimiter in ",;\t|"
+        for number, row in enumerate(_opening(text, delimiter))
+    )
+    if not any(map(is_heading, _opening(text, delimiter)[-start])):
+        start = 0
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=_is_padded(text))
+    try:
+        lines = [(reader.line_num, row) for row in islice(reader, -start, None) if any(map(str.strip, row))]
+    except csv.Error as error:
+        raise GridlabError(f"{path}, line {reader.line_num}: {error}. Look for a quote that is not closed.") from None
+    if not lines:
+        raise GridlabError(f"{path} is empty. Export the class list again.")
+    header = lines[0][1]
+    for line, row in lines:
+        if any(map(str.strip, row[len(header) :])):
+            raise GridlabError(
+                f"{path}, line {line}: there are {len(row)} cells under {len(header)} headings. "
+                f"Put quotes around any cell that holds {delimiter!r}."
+            )
+        if any(cell.count(delimiter) >= len(header) - 1 > 0 and cell.endswith(("\n", "\r")) for cell in row[:-1]) or (
+            len(row) < len(header) and "\n" in row[-1]
+        ):
+            raise GridlabError(f"{path}: a quote is still open at line {line}. Close it, or export the file again.")
+    width = max(index + 1 for _, row in lines for index, cell in enumerate(row) if cell.strip())
+    rows = [(row + [""] * width)[:width] for _, row in lines]
+    return Table(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter)
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers of a heading or a name, without case, accents or punctuation."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f")
+    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in bare)
+    return re.findall(r"\d+|[^\d ]+", spaced)
+
+
+def number(cell: str) -> float | None:
+    """A maximum or a mark, with a decimal point or a decimal comma."""
+    return float(cell.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip()) else None
+
+
+def _is_padded(text: str) -> bool:
+    return bool(re.search(r'", +"|"; +"', text[:2000]))
+
+
+def _opening(text: str, delimiter: str) -> Sequence[list[str]]:
+    reader = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter)
+    return list(islice(reader, 30)) or [[]]
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise GridlabError(f"The roster {path} cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > _MAX_BYTES or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")):
+        raise GridlabError(f"{path} is not a CSV file of up to 50 MB. Open it and save it as CSV UTF-8.")
+    encodings = [encoding for bom, encoding in _BOMS if data.startswith(bom)]
+    if b"\0" in data[:200]:
+        encodings.append("utf-16-be" if data[0] == 0 else "utf-16-le")
+    # Excel's plain CSV is in the system's own code page. Old Macs also end their lines with CR alone.
+    for encoding in [*encodings, "utf-8", "cp1252" if b"\n" in data else "mac-roman", "latin-1"]:
+        try:
+            text = data.decode(encoding)
+        except UnicodeError:
+            continue
+        break
+    return text.replace("\ufeff", "").rstrip("\0\x1a")
