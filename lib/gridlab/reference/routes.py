@@ -11,6 +11,15 @@ _MAX_STEPS = 50_000
 
 def complaint(traced: Any, maze: Maze) -> str | None:
     """What is wrong with `traced` as an answer of `tracePath(maze)`, or None if it is right."""
+    return _complaint(traced, maze, forgive_ends=False)
+
+
+def complaint_between_ends(traced: Any, maze: Maze) -> str | None:
+    """Like `complaint`, but the entrance and the exit need no dots, so that forgetting them can be marked apart."""
+    return _complaint(traced, maze, forgive_ends=True)
+
+
+def _complaint(traced: Any, maze: Maze, forgive_ends: bool) -> str | None:
     if not mazes.is_solvable(maze):
         return None if traced is None else "This maze has no route, so the result should be None."
     if traced is None:
@@ -18,7 +27,8 @@ def complaint(traced: Any, maze: Maze) -> str | None:
     height, width = len(maze), len(maze[0])
     if not isinstance(traced, list) or [isinstance(row, list) and len(row) for row in traced] != [width] * height:
         return f"The result should be a list of lists, {height} by {width} like the maze."
-    dots = set()
+    goal = (height - 1, width - 1)
+    dots = {(0, 0), goal} if forgive_ends else set()
     for r, row in enumerate(traced):
         for c, cell in enumerate(row):
             if cell == ".":
@@ -27,7 +37,7 @@ def complaint(traced: Any, maze: Maze) -> str | None:
                 dots.add((r, c))
             elif cell != maze[r][c]:
                 return f"Row {r}, column {c} holds neither '.' nor the number that the maze has there."
-    return _complaint_about_dots(dots, (height - 1, width - 1))
+    return _complaint_about_dots(dots, goal)
 
 
 def _complaint_about_dots(dots: set[Cell], goal: Cell) -> str | None:

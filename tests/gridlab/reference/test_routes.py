@@ -51,6 +51,11 @@ def test_each_fault_is_named(traced, maze, words):
     assert words in routes.complaint(traced, grid(maze))
 
 
+def test_the_ends_can_be_left_out_of_the_judgement():
+    assert routes.complaint_between_ends(grid("0./10"), grid("00/10")) is None
+    assert "gap" in routes.complaint_between_ends(grid("00/10"), grid("00/10"))
+
+
 def test_a_route_is_accepted_when_the_search_gives_up(monkeypatch):
     monkeypatch.setattr(routes, "_MAX_STEPS", 3)
     assert routes.complaint(grid("/".join(["....."] * 5)), grid("/".join(["00000"] * 5))) is None

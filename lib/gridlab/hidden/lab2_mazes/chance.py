@@ -14,7 +14,7 @@ from labkit import properties
 _RISK = 1e-8
 
 # Rows, columns and number of mazes. All are square, so that swapping rows and columns costs only the size check.
-FOR_FAIRNESS = [(25, 25, 48)]
+FOR_FAIRNESS = [(50, 50, 12)]
 FOR_EACH_CELL = [(1, 1, 100), (3, 3, 150), (6, 6, 120)]
 FOR_INDEPENDENCE = [(2, 2, 400), (5, 5, 120)]
 FOR_FRESHNESS = [(8, 8, 2), (9, 9, 30)]

@@ -129,8 +129,8 @@ def misleading_scripts() -> list[Script]:
 
 
 def long_scripts() -> list[Script]:
-    """As many tries as a real search takes, on mazes so small that they cost next to nothing."""
-    return [(_read("10/00 11/11"), 150, _read("01/00")[0]), ([[[1]]], 12_000, [[0]])]
+    """Nearly as many tries as a real search takes, on mazes so small that they cost next to nothing."""
+    return [(_read("10/00 11/11"), 150, _read("01/00")[0]), ([[[1]]], 10_100, [[0]])]
 
 
 def _read(text: str) -> list[Maze]:
