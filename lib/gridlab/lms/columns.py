@@ -1,6 +1,7 @@
 """Which column of an LMS's export takes a lab's marks."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from gridlab.errors import GridlabError
@@ -10,7 +11,7 @@ from gridlab.lms.table import number, words
 _ITEM = {
     "canvas": re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL),
     "blackboard": re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+"),
-    "brightspace": re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?MaxPoints:(?P<maximum>[\d.,]+).*>)?"),
+    "brightspace": re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.I),
 }
 
 
@@ -45,16 +46,21 @@ def find_column(roster: Roster, lab: str, wanted: str | None, warnings: list[str
     )
 
 
+def holds_maxima(row: list[str]) -> bool:
+    """Whether this is the row in which Canvas gives each column's maximum."""
+    return ["points", "possible"] in map(words, row)
+
+
 def _items(roster: Roster) -> list[Column]:
     table = roster.table
     if roster.source == "moodle":
         index, top = roster.columns["grade"], roster.columns.get("maximum")
         maximum = "" if top is None else table.rows[roster.people[0].rows[0]][top]
         return [Column(index, table.header[index], maximum.strip())]
-    possible = next((row for row in table.rows if "points possible" in row[0].lower()), None)
+    possible = next((row for row in table.rows if holds_maxima(row)), None)
     columns = []
     for index, heading in enumerate(table.header):
-        if found := _ITEM[roster.source].fullmatch(heading.strip()):
+        if found := _ITEM[roster.source].fullmatch(unicodedata.normalize("NFKC", heading).strip()):
             maximum = possible[index] if possible else found.groupdict().get("maximum") or ""
             if not maximum.startswith("up to"):  # Blackboard works out such totals itself.
                 columns.append(Column(index, found["title"], next(iter(maximum.split()), "")))

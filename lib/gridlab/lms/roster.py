@@ -22,7 +22,9 @@ _HEADINGS = {
     "last": "lastname last surname familyname nachname nom apellido apellidos perekonnanimi achternaam",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
-_NOT_A_STUDENT = re.compile(r"(points possible|student, test|(grand )?totals?:?|sum|average|#\s.*)", re.IGNORECASE)
+_NOT_A_STUDENT = re.compile(
+    r"(points possible|student, test|(grand )?totals?:?|sum|average|#\s.*|```.*)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def _layout(table: Table) -> tuple[str, dict[str, int]]:
     if worksheet := _worksheet(table, headings):
         columns = {role: index for role, index in columns.items() if index != worksheet["moodle"]}
         return "moodle", columns | worksheet
-    if {"id", "section"} <= set(headings) and headings[0] in ("student", "lastname"):
+    if {"id", "section"} <= set(headings) and {"student", "sisloginid"} & set(headings):
         columns = {role: index for role, index in columns.items() if role not in ("number", "other")}
         sis = {"number": headings.index("sisuserid")} if "sisuserid" in headings else {}
         return "canvas", columns | sis | {"canvas": headings.index("id")}
@@ -117,7 +119,7 @@ def _worksheet(table: Table, headings: list[str]) -> dict[str, int]:
 
 def _person(row: list[str], index: int, columns: Mapping[str, int], path: Path) -> Person | None:
     cells = {role: _clean(row[column]) for role, column in columns.items()}
-    if _NOT_A_STUDENT.fullmatch(next(filter(None, map(_clean, row)), "")):
+    if any(map(_NOT_A_STUDENT.fullmatch, (next(filter(None, map(_clean, row)), ""), cells.get("name", "")))):
         return None
     kinds = ("username", "number", "other", "canvas", "moodle", "email")
     ids = {kind: value for kind in kinds if (value := cells.get(kind, "").removeprefix("#"))}

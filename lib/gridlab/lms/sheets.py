@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gridlab.errors import GridlabError
 from gridlab.lms.blank import blank_sheet, new_heading
-from gridlab.lms.columns import Column, find_column
+from gridlab.lms.columns import Column, find_column, holds_maxima
 from gridlab.lms.match import label, match, missing_students
 from gridlab.lms.roster import Roster, read_roster
 from gridlab.lms.senders import Sender, write_if_changed
@@ -101,8 +101,10 @@ def _filled(
         column = Column(len(header) - header[-1].lower().startswith("end-of-line"), wanted or lab, top)
         header.insert(column.index, new_heading(roster.source, column.title, top, warnings))
         for row in rows:
-            row.insert(column.index, top if "points possible" in row[0].lower() else "")
+            row.insert(column.index, top if holds_maxima(row) else "")
     maximum = number(column.maximum)
+    if column.maximum and maximum is None and not out_of:
+        raise GridlabError(f'{roster.path}: the maximum of "{column.title}" is {column.maximum!r}. Give --out-of.')
     if not maximum and not out_of:
         warnings.append(f'"{column.title}" has no maximum in the export, so marks are not scaled. --out-of sets one.')
     elif maximum and out_of and maximum != out_of:

@@ -47,16 +47,14 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
         raise GridlabError(f"{path}, line {reader.line_num}: {error}. Look for a quote that is not closed.") from None
     if not lines:
         raise GridlabError(f"{path} is empty. Export the class list again.")
-    header = lines[0][1]
+    header, odd_quotes = lines[0][1], text.count('"') % 2
     for line, row in lines:
         if any(map(str.strip, row[len(header) :])):
             raise GridlabError(
                 f"{path}, line {line}: there are {len(row)} cells under {len(header)} headings. "
                 f"Put quotes around any cell that holds {delimiter!r}."
             )
-        if any(cell.count(delimiter) >= len(header) - 1 > 0 and cell.endswith(("\n", "\r")) for cell in row[:-1]) or (
-            len(row) < len(header) and "\n" in row[-1]
-        ):
+        if odd_quotes and re.search(r"[\r\n]", "".join(row)):
             raise GridlabError(f"{path}: a quote is still open at line {line}. Close it, or export the file again.")
     width = max(index + 1 for _, row in lines for index, cell in enumerate(row) if cell.strip())
     rows = [(row + [""] * width)[:width] for _, row in lines]
@@ -72,7 +70,8 @@ def words(text: str) -> list[str]:
 
 def number(cell: str) -> float | None:
     """A maximum or a mark, with a decimal point or a decimal comma."""
-    return float(cell.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip()) else None
+    text = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")
+    return float(text) if re.fullmatch(r"-?\d+(\.\d+)?([eE][+-]?\d\d?)?", text) else None
 
 
 def _is_padded(text: str) -> bool:
@@ -93,7 +92,7 @@ def _text(path: Path) -> str:
     if len(data) > _MAX_BYTES or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")):
         raise GridlabError(f"{path} is not a CSV file of up to 50 MB. Open it and save it as CSV UTF-8.")
     encodings = [encoding for bom, encoding in _BOMS if data.startswith(bom)]
-    if b"\0" in data[:200]:
+    if 4 * data[:200].count(0) > len(data[:200]):
         encodings.append("utf-16-be" if data[0] == 0 else "utf-16-le")
     # Excel's plain CSV is in the system's own code page. Old Macs also end their lines with CR alone.
     for encoding in [*encodings, "utf-8", "cp1252" if b"\n" in data else "mac-roman", "latin-1"]:
@@ -102,4 +101,4 @@ def _text(path: Path) -> str:
         except UnicodeError:
             continue
         break
-    return text.replace("\ufeff", "").rstrip("\0\x1a")
+    return text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")

@@ -1,0 +1,83 @@
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from gridlab.course.settings import Settings, load_settings
+from gridlab.errors import GridlabError
+
+STARTER = (Path(__file__).parents[3] / "gridlab.toml").read_text()
+LONDON = 'timezone = "Europe/London"\n[labs.lab1_grids]\n'
+
+
+@pytest.fixture
+def load(tmp_path):
+    (tmp_path / "source" / "lab1_grids").mkdir(parents=True)
+
+    def load(text, encoding="utf-8"):
+        (tmp_path / "gridlab.toml").write_text(text, encoding=encoding)
+        return load_settings(tmp_path)
+
+    return load
+
+
+def test_no_file_and_the_starter_file_both_give_the_defaults(tmp_path, load):
+    assert load_settings(tmp_path) == load(STARTER) == Settings()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_every_line_of_the_starter_file_works_once_uncommented(tmp_path, load, encoding):
+    (tmp_path / "roster.csv").touch()
+    settings = load(re.sub(r"(?m)^# (?=\[|\w+ = )", "", STARTER), encoding)
+    deadline = settings.deadline("lab1_grids")
+    assert (settings.roster, settings.memory_mb, settings.cell_seconds) == (tmp_path / "roster.csv", 1024, 10)
+    assert (deadline.grace, deadline.penalty_per_day) == (timedelta(minutes=15), 10)
+    assert f"{deadline.due_for('s001'):%d %H:%M:%S}" == "22 23:59:59"
+    assert settings.deadline("lab2_mazes") is None
+
+
+@pytest.mark.parametrize("due", ['"2030-07-01 17:00"', "2030-07-01T17:00:00", "2030-07-01T18:00:00+02:00"])
+def test_a_due_date_is_in_the_courses_zone_unless_it_says_otherwise(load, due):
+    assert load(f"{LONDON}due = {due}").deadline("lab1_grids").due == datetime(2030, 7, 1, 16, tzinfo=UTC)
+
+
+def test_a_lab_overrides_the_courses_penalty(load):
+    settings = load(f"penalty_per_day = 10\n{LONDON}due = 2030-07-01\npenalty_per_day = 0")
+    assert settings.deadline("lab1_grids").penalty_per_day == 0
+
+
+def test_an_id_with_a_dot_needs_no_quotes(load):
+    settings = load(f"{LONDON}due = 2030-07-01\n[labs.lab1_grids.extensions]\na.student = 2030-07-08")
+    assert settings.deadline("lab1_grids").due_for("a.student").day == 8
+
+
+def test_a_roster_beside_the_settings_is_found(tmp_path):
+    (tmp_path / "roster.csv").touch()
+    assert load_settings(tmp_path).roster == tmp_path / "roster.csv"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = 2", "reads version = 1"),
+        ('time_zone = "UTC"', "Did you mean timezone"),
+        ('timezone = "Europe/Londn"', "Europe/London"),
+        ('roster = "class.csv"', "there is no file"),
+        ('penalty_per_day = "10%"', "plain number from 0 to 100"),
+        ("penalty_per_day = nan", "plain number"),
+        ("grace_minutes = true", "plain number"),
+        ("labs = 3", "must be a section"),
+        ('[grading]\nrunner = "docker"', '"sandbox" or "kernel"'),
+        ('[grading]\ntimezone = "UTC"', "Move it above"),
+        ("[labs.lab1_grid]\ndue = 2030-01-15", "Did you mean lab1_grids"),
+        (f"{LONDON}due = 2030-01-15 5pm", "in quotes"),
+        (f'{LONDON}due = "01/02/2030"', "year first"),
+        (f'{LONDON}due = "2030-03-31 01:30"', "clocks skip"),
+        (f'{LONDON}due = "2030-10-27 01:30"', "comes twice"),
+        ("[labs.lab1_grids.extensions]\ns001 = 2030-01-15", "no due date"),
+    ],
+)
+def test_a_slip_is_named_with_its_remedy(load, text, message):
+    with pytest.raises(GridlabError, match=f"gridlab.toml: .*{message}"):
+        load(text)
