@@ -1,5 +1,7 @@
+import json
 import pickle
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -131,3 +133,14 @@ def test_the_use_of_a_class_is_told_whatever_its_design(source, finding):
 def test_watching_leaves_the_class_as_it_was():
     answers, _ = watched(CARD + "before = dict(vars(Card))\ndef rank(text): return Card(text).text")
     assert dict(vars(answers["Card"])) == answers["before"]
+
+
+def test_the_supplied_fraction_adds_and_compares():
+    # No check calls these two methods, but a student's answer may.
+    notebook = Path(__file__).parents[3] / "source/lab3_review/lab3_review.ipynb"
+    [cell] = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["id"] == "farey"]
+    answers = {}
+    exec("".join(cell["source"]), answers)
+    fraction = answers["Fraction"]
+    assert str(fraction(2, 3) + fraction(4, 5)) == "22/15"
+    assert [fraction(2, 3) == fraction(top, 9) for top in (5, 6, 7)] == [False, True, False]
