@@ -54,14 +54,14 @@ class Console(io.TextIOBase):
     """The keyboard, with the screens for output and errors beside it."""
 
     def __init__(self) -> None:
-        self.screen, self._stderr = Screen(), Screen()
+        self.screen, self.stderr = Screen(), Screen()
         self.reset()
 
     def reset(self, typed: str = "") -> None:
         self._lines = [line + "\n" for line in reversed(typed.splitlines())]
         self.asked: str | None = None
         self.screen.clear()
-        self._stderr.clear()
+        self.stderr.clear()
 
     def readline(self, size: int | None = -1) -> str:  # type: ignore[override]
         if self.asked is None and self._lines:
@@ -81,7 +81,7 @@ class Console(io.TextIOBase):
     @contextmanager
     def attached(self) -> Iterator[None]:
         saved = sys.stdin, sys.stdout, sys.stderr, builtins.input
-        sys.stdin, sys.stdout, sys.stderr, builtins.input = self, self.screen, self._stderr, self.input
+        sys.stdin, sys.stdout, sys.stderr, builtins.input = self, self.screen, self.stderr, self.input
         try:
             yield
         finally:

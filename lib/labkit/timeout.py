@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 
 _TICK = 0.05
-_PATIENCE = 5  # Without CPU time to go by, wait this many times longer: the machine may be busy.
+_PATIENCE = 3  # Without CPU time to go by, wait this many times longer: the machine may be busy.
 
 
 class TooSlow(BaseException):

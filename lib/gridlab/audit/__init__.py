@@ -1,0 +1,1 @@
+"""How well a lab's checks tell right from wrong."""

@@ -1,0 +1,143 @@
+"""A course folder: its nbgrader configuration, its settings, and where things lie in it."""
+
+import difflib
+import logging
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from glob import escape, glob
+from pathlib import Path
+from typing import Any
+
+from gridlab.course.settings import Settings, load_settings
+from gridlab.errors import GridlabError
+
+QUIET = logging.Logger("nbgrader", logging.CRITICAL)
+
+
+@dataclass(frozen=True)
+class Course:
+    """`config` and `layout` are nbgrader's own Config and CourseDirectory."""
+
+    config: Any
+    layout: Any
+    settings: Settings
+
+    @property
+    def root(self) -> Path:
+        return Path(self.layout.root)
+
+    def folder(self, step: str, lab: str, student: str = ".") -> Path:
+        """`step` is source, release, submitted, autograded or feedback."""
+        return Path(self.layout.format_path(getattr(self.layout, f"{step}_directory"), student, lab))
+
+    def labs(self) -> list[str]:
+        return [name for name in self._names("source", "\0", ".") if any(self.folder("source", name).glob("*.ipynb"))]
+
+    def students(self, lab: str) -> list[str]:
+        """Everyone with a submission."""
+        excluded = self.layout.student_id_exclude.split(",")
+        return [name for name in self._names("submitted", lab, "\0") if name not in excluded]
+
+    def require(self, lab: str) -> str:
+        """The lab's name, if the course has such a lab."""
+        name, labs = Path(lab).name, self.labs()
+        if name in labs:
+            return name
+        close = [other for other in labs if other.startswith(name)] or difflib.get_close_matches(name, labs)
+        advice = f"Did you mean {close[0]}?" if close else f"Its labs are: {', '.join(labs) or 'none yet'}."
+        raise GridlabError(f"There is no lab called {lab} in {self.root}. {advice}")
+
+    def _names(self, step: str, lab: str, student: str) -> list[str]:
+        """What can stand for the NUL in the path of a folder that exists."""
+        before, _, after = str(self.folder(step, lab, student)).partition("\0")
+        found = [path for path in glob(f"{escape(before)}*{escape(after)}") if os.path.isdir(path)]
+        return sorted(path[len(before) : len(path) - len(after)] for path in found)
+
+
+def open_course(root: Path) -> Course:
+    """Read the configuration as nbgrader does, the user's own included."""
+    from jupyter_core.paths import jupyter_config_path
+    from nbgrader.coursedir import CourseDirectory
+    from traitlets.config import Config
+    from traitlets.config.loader import PyFileConfigLoader
+
+    root = root.resolve()
+    advice = "Run this inside a course, name one with --course, or make one with `gridlab init DIR`."
+    if not root.is_dir():
+        raise GridlabError(f"There is no folder {root}. {advice}")
+    config = Config()
+    with chdir(root):
+        for folder in map(Path, [*reversed(jupyter_config_path()), root]):
+            if (folder / "nbgrader_config.py").is_file():
+                try:
+                    config.merge(PyFileConfigLoader("nbgrader_config.py", str(folder), log=QUIET).load_config())
+                except Exception as error:
+                    raise GridlabError(f"{folder / 'nbgrader_config.py'} raised {error!r}. Correct it.") from None
+        layout = CourseDirectory(config=config, log=QUIET)
+        layout.root = os.path.abspath(layout.root)
+    course = Course(config, layout, load_settings(Path(layout.root)))
+    if not (course.root / layout.source_directory).is_dir():
+        raise GridlabError(f"{course.root} is not a course: it has no {layout.source_directory}/ folder. {advice}")
+    return course
+
+
+def list_files(folder: Path, ignore: list[str]) -> Iterator[tuple[str, Path]]:
+    """The files below a folder, with their names relative to it."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not any(fnmatch(name, pattern) for pattern in ignore))
+        for name in sorted(names):
+            if not any(fnmatch(name, pattern) for pattern in ignore):
+                yield Path(parent, name).relative_to(folder).as_posix(), Path(parent, name)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Gives a place to build a folder's successor, which takes over only if the block ends well."""
+    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
+    for leftover in (new, old):
+        if leftover.exists():
+            _remove(leftover)
+    new.mkdir(parents=True)
+    try:
+        yield new
+    except BaseException:
+        _remove(new)
+        raise
+    if existed := folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    if existed:
+        _remove(old)
+
+
+def _remove(folder: Path) -> None:
+    if sys.platform == "win32":  # nbgrader leaves read-only files, which Windows will not delete.
+        for path in folder.rglob("*"):
+            path.chmod(0o700)
+    shutil.rmtree(folder)
+
+
+@contextmanager
+def exclusively(course: Course) -> Iterator[None]:
+    """Refuse to work on a course that another run is working on. The system frees the lock if this process dies."""
+    (course.root / ".gridlab").mkdir(exist_ok=True)
+    with open(course.root / ".gridlab" / "lock", "a") as file:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            raise GridlabError(
+                f"Another gridlab run is at work in {course.root}. Wait for it, then try again."
+            ) from None
+        yield

@@ -1,0 +1,61 @@
+"""Build the student's copy of a lab, once its checks are seen to work."""
+
+import zipfile
+from pathlib import Path
+
+import nbformat
+
+import labkit
+from gridlab.course.folder import Course, list_files, replacing
+from gridlab.course.source import Source
+from gridlab.grading.answers import model_answers, submission
+from gridlab.grading.lab import Lab
+from gridlab.grading.scratch import write_files
+from gridlab.grading.workers import grade
+
+
+def faults_of(lab: Lab) -> list[str]:
+    """What stands in the way of a release: the model answers must earn full marks, and the stubs none."""
+    model, stubs = (grade(lab, submission(lab, answers)).result for answers in (model_answers(lab), {}))
+    if model.failure or stubs.failure:
+        return [model.failure or stubs.failure]
+    faults = []
+    for key, (_, cell) in lab.tasks.items():
+        task = model.tasks[key]
+        if cell.is_test and task.score != cell.points:
+            faults.append(f"The model answer to {key} earns {task.score or 0:g} of {cell.points:g}.\n{task.message}")
+        if cell.is_test and stubs.tasks[key].score:
+            faults.append(f"The untouched stub of {key} earns {stubs.tasks[key].score:g}. Add a test that it fails.")
+    return faults
+
+
+def released_files(source: Source) -> dict[str, bytes]:
+    notebooks = {f"{name}.ipynb": f"{nbformat.writes(nb)}\n".encode() for name, nb in source.released.items()}
+    return {**source.lab.files, **notebooks, **labkit_files(source.lab)}
+
+
+def labkit_files(lab: Lab) -> dict[str, bytes]:
+    """The copy of labkit that goes beside a notebook, so that a student installs nothing of ours."""
+    if not any(notebook.uses_labkit for notebook in lab.notebooks):
+        return {}
+    found = list_files(Path(labkit.__file__).parent, ["__pycache__", "py.typed"])
+    return {f"labkit/{name}": path.read_bytes() for name, path in found}
+
+
+def write_release(course: Course, source: Source) -> Path:
+    """Write release/<lab>/ and the zip to hand out, and give the zip's path."""
+    files, folder = released_files(source), course.folder("release", source.lab.name)
+    with replacing(folder) as new:
+        write_files(new, files)
+    return write_zip(folder.with_name(f"{folder.name}.zip"), {f"{folder.name}/{n}": c for n, c in files.items()})
+
+
+def write_zip(path: Path, files: dict[str, bytes]) -> Path:
+    """The zip appears whole or not at all. Scripts, known by their #! line, are executable."""
+    draft = path.with_name(f".{path.name}.new")
+    with zipfile.ZipFile(draft, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
+            entry.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return draft.replace(path)

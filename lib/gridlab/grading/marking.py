@@ -1,0 +1,88 @@
+"""From what happened when a notebook ran to the result of each task."""
+
+from dataclasses import dataclass, replace
+
+from gridlab.grading.lab import Cell, Lab, Notebook
+from gridlab.grading.marked import with_pictures
+from gridlab.grading.ordering import own_code
+from gridlab.grading.outputs import Output, plain_mark
+from gridlab.grading.repair import Piece, Repaired
+from gridlab.grading.result import TaskResult
+from gridlab.grading.source_text import same
+from labkit.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Run:
+    """A repaired notebook with its outputs, and the verdicts of its labkit tests."""
+
+    repaired: Repaired
+    outputs: dict[Piece, list[Output]]
+    verdicts: dict[Cell, Verdict]
+    unprotected: list[str]
+    lost_statements: bool = False
+
+
+def mark_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:
+    answer = notebook.answer_to(cell)
+    piece, answered = run.repaired.piece_of(cell), run.repaired.piece_of(answer)
+    assert piece, "every graded cell is restored"
+    code = own_code(run.repaired, answer) if answer else ""
+    if cell in run.verdicts:
+        return replace(_from_verdict(run.verdicts[cell], cell, run.outputs.get(answered or piece, []), run), code=code)
+    if cell.is_test:
+        return replace(plain_mark(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
+    if cell.is_answer and _is_untouched(run, piece):
+        return TaskResult(0.0, "Not attempted.")
+    shown = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
+    return TaskResult(
+        None,
+        code=with_pictures(code, piece.attachments),
+        printed="".join(map(_as_text, shown)),
+        pictures=tuple(o["data"]["image/png"] for o in shown if "image/png" in o.get("data", ())),
+    )
+
+
+def unanswered(run: Run) -> list[str]:
+    """The ids of the answer cells that are as they were released."""
+    return [p.origin.grade_id for p in run.repaired.pieces if p.origin and p.origin.is_answer and _is_untouched(run, p)]
+
+
+def _is_untouched(run: Run, piece: Piece) -> bool:
+    if not piece.origin or not same(piece.source, piece.origin.source):
+        return False
+    # Students often leave the stub alone and write in a new cell below it.
+    following = run.repaired.pieces[run.repaired.pieces.index(piece) + 1 :][:1]
+    return not any(not p.origin and p.kind == piece.kind and p.source.strip() for p in following)
+
+
+def _from_verdict(verdict: Verdict, test: Cell, answer_outputs: list[Output], run: Run) -> TaskResult:
+    if verdict.status == "broken":
+        return TaskResult(None, verdict.text(), verdict, doubtful=True)
+    failure = verdict.failure
+    undefined = failure is not None and failure.fault in ("missing", "NameError")
+    errors = [output for output in answer_outputs if output["output_type"] == "error"]
+    if failure and undefined and errors:
+        # The name is missing because its cell failed, and that is what the student needs to hear.
+        cause = "\n".join(errors[0]["traceback"])
+        verdict = replace(verdict, failure=replace(failure, problem=f"The answer cell did not run: {cause}", hint=""))
+    # A statement that was left out for being slow may have been needed after all.
+    return TaskResult(verdict.points(test.points), verdict.text(), verdict, doubtful=undefined and run.lost_statements)
+
+
+def _showing(pieces: list[Piece], answer: Piece) -> list[Piece]:
+    """A manually marked cell, and the cells up to the next task, which show it at work."""
+    showing = [answer]
+    for piece in pieces[pieces.index(answer) + 1 :]:
+        if answer.kind != "code" or (piece.origin and (piece.origin.is_answer or piece.origin.is_graded)):
+            break
+        showing.append(piece)
+    return showing
+
+
+def _as_text(output: Output) -> str:
+    if output["output_type"] == "stream":
+        return str(output["text"])
+    if output["output_type"] == "error":
+        return "\n".join(output["traceback"]) + "\n"
+    return "" if "image/png" in output["data"] else output["data"]["text/plain"] + "\n"
