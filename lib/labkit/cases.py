@@ -71,6 +71,8 @@ class Case:
         if self.request.kind == "probe" and self.judge:
             complaint = self.judge(result, *self.arguments)
             return Outcome(reply, "property", complaint, _gist(complaint)) if complaint else Outcome(reply)
+        if self.expected is RAISES:
+            return Outcome(reply, "value", behaviour="accepted")
         listed = as_lists(result)
         if self.judge:
             if complaint := self.judge(listed, *self.arguments):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labkit.cases import Case, Outcome
+from labkit.cases import RAISES, Case, Outcome
 from labkit.messages import Given
 from labkit.values import as_lists
 from labkit.verdict import Failure, Panel
@@ -46,7 +46,9 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
         results = [_panel("expected", case.expected, kind == "run")]
     elif outcome.kind in ("value", "state") and not case.judge:
         results = _compared(verb, result, "expected", case.expected, kind == "run")
-    if kind == "call" and result is None and not reply.fault and not outcome.right:
+    if case.expected is RAISES and not reply.fault:
+        problem, hint = "It gave a result for an input that it should refuse.", "Refusing is done with raise."
+    elif kind == "call" and result is None and not reply.fault and not outcome.right:
         if reply.printed:
             problem = "The function printed something and returned nothing."
             hint = "print shows a value to a person. return hands it to the code that called the function."

@@ -85,7 +85,8 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
     failure = explain(case, outcome, group.about if group else "")
 
     mistake = ""
-    if culprit := _wrong_helper(plan, runner, earlier):
+    # A probe may well put its own stand-in for the other answer.
+    if case.request.kind == "call" and (culprit := _wrong_helper(plan, runner, earlier)):
         failure = replace(failure, hint=f"{plan.name} uses {culprit}, which fails its own checks. Mend that first.")
     elif diagnose and (known := diagnose(outcomes)):
         mistake, failure = known[0], replace(failure, hint=known[1])
@@ -145,7 +146,7 @@ def _shrink(plan: Plan, group: Group, case: Case, outcome: Outcome, runner: Runn
 def _wrong_helper(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict]) -> str:
     """Another answer that this one calls, and that is itself wrong."""
     wrong = [title for title, verdict in earlier.items() if verdict.status == "failed" and title != plan.name]
-    if not wrong or plan.name.endswith(".py"):
+    if not wrong:
         return ""
     used = read_reply(runner([Request("uses", plan.name, pickle.dumps(()))])[0]).value
     return next((title for title in wrong if isinstance(used, list) and title in used), "")

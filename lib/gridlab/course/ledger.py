@@ -44,6 +44,7 @@ class Entry:
     notebooks: dict[str, tuple[str, float | None]] = field(default_factory=dict)
     grades: dict[str, Grade] = field(default_factory=dict)
     comments: dict[str, tuple[str, str]] = field(default_factory=dict)
+    total: float | None = None  # Over every graded cell in the gradebook, also one that the lab has lost.
 
 
 class Ledger:
@@ -58,6 +59,7 @@ class Ledger:
         graded = {(n.name, c.name): c.id for n in notebooks for c in n.grade_cells + n.task_cells}
         places = {key: (notebook.name, cell.grade_id) for key, (notebook, cell) in lab.tasks.items()}
         self._tasks = {key: graded[place] for key, place in places.items() if place in graded}
+        self._graded = list(graded.values())
         self._commented = {f"{n.name}/{c.name}": c.id for n in notebooks for c in n.solution_cells + n.task_cells}
         self._pending: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         self.read()
@@ -74,9 +76,13 @@ class Ledger:
         for row in self._rows(_NOTEBOOKS, _NOTEBOOKS.c.notebook_id.in_(notebooks)):
             by_id[row.id] = by_id[row.assignment_id]
             by_id[row.id].notebooks[notebooks[row.notebook_id]] = row.id, row.late_submission_penalty
-        for row in self._rows(_GRADES, _GRADES.c.cell_id.in_(tasks)):
+        for row in self._rows(_GRADES, _GRADES.c.cell_id.in_(self._graded)):
             grade = Grade(row.id, row.auto_score, row.manual_score, row.extra_credit, row.needs_manual_grade)
-            by_id[row.notebook_id].grades[tasks[row.cell_id]] = grade
+            entry = by_id[row.notebook_id]
+            if grade.auto is not None or grade.manual is not None:
+                entry.total = (entry.total or 0) + grade.score
+            if row.cell_id in tasks:
+                entry.grades[tasks[row.cell_id]] = grade
         for row in self._rows(_COMMENTS, _COMMENTS.c.cell_id.in_(cells)):
             by_id[row.notebook_id].comments[cells[row.cell_id]] = row.id, row.manual_comment or ""
 

@@ -1,7 +1,7 @@
-"""Each student's standing in a lab: the grader's result, a person's marks and comments, and the late penalty."""
+"""Put together each student's standing from the grader's result, the gradebook and the deadline."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,48 +13,9 @@ from gridlab.course.ledger import Entry, Ledger
 from gridlab.course.submissions import stored_result
 from gridlab.grading.lab import Lab
 from gridlab.grading.result import Result, TaskResult
-from gridlab.lms.intake import Sender, known_students
-
-
-@dataclass(frozen=True)
-class TaskMark:
-    """`score` counts a person's mark before the grader's, and is 0 while there is neither."""
-
-    score: float
-    maximum: float
-    by_person: bool
-    needs_marking: bool
-    comment: str
-    result: TaskResult
-
-
-@dataclass(frozen=True)
-class StudentMark:
-    """`tasks` is empty if the submission has no mark, and `result.failure` then says why. `penalty` is in points."""
-
-    id: str
-    name: str
-    maximum: float
-    result: Result
-    tasks: dict[str, TaskMark] = field(default_factory=dict)
-    penalty: float = 0.0
-    lateness: str = ""
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.result.failure) and not self.tasks
-
-    @property
-    def score(self) -> float | None:
-        """After the penalty."""
-        return None if self.failed else round(max(0.0, sum(t.score for t in self.tasks.values()) - self.penalty), 4)
-
-    @property
-    def incomplete(self) -> bool:
-        """Whether there is no mark, or the grader broke on a task that no person has marked yet."""
-        return self.failed or any(
-            t.result.doubtful and t.result.score is None and not t.by_person for t in self.tasks.values()
-        )
+from gridlab.grading.standing import StudentMark, TaskMark
+from gridlab.lms.intake import Sender, known_students, missing_students
+from gridlab.lms.roster import read_roster
 
 
 def class_marks(course: Course, lab: Lab, ledger: Ledger, only: str = "") -> Iterator[StudentMark]:
@@ -85,6 +46,12 @@ def class_marks(course: Course, lab: Lab, ledger: Ledger, only: str = "") -> Ite
             lateness = lateness or "late according to Canvas, which gives no time" * sender.marked_late
             yield StudentMark(student, name, lab.maximum, result, _task_marks(lab, entry, result), penalty, lateness)
     ledger.commit()
+
+
+def missing_from(course: Course, lab: Lab) -> list[str]:
+    """A line for each student on the roster who has handed in nothing."""
+    roster = read_roster(course.settings.roster) if course.settings.roster else None
+    return missing_students(roster, known_students(course.root, lab.name), course.students(lab.name)) if roster else []
 
 
 def _was_graded(course: Course, lab: Lab, student: str) -> bool:

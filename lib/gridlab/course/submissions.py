@@ -3,6 +3,7 @@
 import hashlib
 import os
 from datetime import datetime
+from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
@@ -23,11 +24,15 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 
 
 def submitted_files(course: Course, lab: str, student: str) -> dict[str, bytes]:
-    """Links are left out: one could point at the model answers."""
+    return files_in(course.folder("submitted", lab, student), course.layout.ignore)
+
+
+def files_in(folder: Path, ignore: list[str]) -> dict[str, bytes]:
+    """A submission's files. Links are left out: one could point at the model answers."""
     files: dict[str, bytes] = {}
     room = _MAX_TOTAL
     try:
-        for name, path in list_files(course.folder("submitted", lab, student), [*course.layout.ignore, *_CLUTTER]):
+        for name, path in list_files(folder, [*ignore, *_CLUTTER]):
             if path.is_file() and not path.is_symlink():
                 size = min(path.stat().st_size, MAX_BYTES + 1 if name.endswith(".ipynb") else room + 1)
                 room -= size
@@ -56,12 +61,7 @@ def fingerprint(lab: Lab, files: dict[str, bytes]) -> str:
     for name, content in sorted(files.items()):
         digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
         digest.update(content)
-    return f"{lab.fingerprint[:16]}-{digest.hexdigest()}"
-
-
-def is_of(lab: Lab, result: Result) -> bool:
-    """Whether the result came from the lab as it is now."""
-    return result.fingerprint.startswith(lab.fingerprint[:16])
+    return digest.hexdigest()
 
 
 def stored_result(course: Course, lab: str, student: str) -> Result | None:

@@ -1,0 +1,107 @@
+"""The command line. Nothing heavy is imported until a command runs, so that --help answers at once."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from gridlab.errors import GridlabError
+
+_EXIT_STATUS = (
+    "Exit status: 0 when all went well, however low the marks; 1 when some submissions could not be graded, or a "
+    "release or an audit found faults; 2 for a wrong call."
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(_parser().parse_args(arguments))
+    module, command = options.pop("module"), options.pop("command")
+    # jsonschema takes this optional grammar if it can, and building it is two thirds of nbgrader's import time.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    try:
+        gc.disable()
+        run = getattr(import_module(f"gridlab.commands.{module}"), command)
+        gc.freeze()
+        gc.enable()
+        return int(run(**options))
+    except GridlabError as error:
+        print(f"gridlab: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        print(f"gridlab: {error}. Put that right, then run the command again.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("\ngridlab: stopped. Nothing is lost: run the command again to go on.", file=sys.stderr)
+        return 130
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gridlab", description="Release, grade and return Jupyter labs.", epilog=_EXIT_STATUS
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str, lab: bool = True, course: bool = True) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        sub.set_defaults(module=module)
+        if lab:
+            sub.add_argument("name", metavar="LAB", help="the lab's folder name in source/")
+        if course:
+            about = "the course folder (default: the current one)"
+            sub.add_argument("--course", dest="root", type=Path, default=Path(), metavar="DIR", help=about)
+        return sub
+
+    def jobs(sub: argparse.ArgumentParser) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        about = "how many to grade at once (default: one per core, up to 8)"
+        sub.add_argument("--jobs", type=_positive, default=min(cores, 8), metavar="N", help=about)
+
+    demo = command("demo", "demo", "grade a sample class in a scratch course", lab=False, course=False)
+    demo.add_argument("--output", type=Path, metavar="DIR", help="where to make it (default: a temporary folder)")
+
+    init = command("init", "authoring", "make a course folder with the three labs", lab=False, course=False)
+    init.add_argument("root", type=Path, metavar="DIR", help="a new or empty folder")
+
+    release = command("release", "authoring", "test the checks, then build the students' copy and its zip", lab=False)
+    release.add_argument("names", nargs="*", metavar="LAB", help="default: every lab")
+    release.add_argument("--gradescope", action="store_true", help="also build a Gradescope autograder zip")
+
+    grade = command("grade", "grading", "take in submissions, then grade what is new or changed")
+    grade.add_argument(
+        "path",
+        nargs="?",
+        type=Path,
+        metavar="PATH",
+        help="an LMS download, or a folder or zip of <student>.ipynb files or <student>/ folders",
+    )
+    jobs(grade)
+    grade.add_argument("--json", dest="as_json", action="store_true", help="print the marks as JSON, and nothing else")
+    grade.add_argument("--scheduler", default="", metavar="ADDRESS", help="grade on this Dask cluster")
+    grade.epilog = _EXIT_STATUS
+
+    command("feedback", "returning", "write each student's page, a zip of them all, and the class report")
+
+    export = command("export", "returning", "write the marks as a sheet")
+    export.add_argument("--to", required=True, choices=["csv", "canvas", "moodle", "blackboard", "brightspace"])
+    export.add_argument("--output", type=Path, metavar="FILE", help="default: reports/LAB/FORMAT.csv")
+    export.add_argument("--roster", type=Path, metavar="FILE", help="the LMS's own export, to be filled in")
+    export.add_argument("--column", metavar="TITLE", help="the roster's column for this lab, if its title differs")
+    export.add_argument("--out-of", type=float, metavar="MAX", help="scale the marks to this maximum")
+
+    audit = command("audit", "authoring", "show how well a lab's checks tell right from wrong")
+    audit.add_argument("--task", default="", metavar="ID", help="only this task")
+    audit.add_argument("--no-mutants", dest="mutants", action="store_false", help="only the known answers")
+    jobs(audit)
+
+    command("new", "authoring", "start a lab of your own")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= 256:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 to 256, not {text!r}")
+    return int(text)

@@ -1,0 +1,39 @@
+"""`gridlab demo`."""
+
+import tempfile
+from pathlib import Path
+
+from gridlab.commands.authoring import release
+from gridlab.commands.grading import grade
+from gridlab.commands.returning import export, feedback
+from gridlab.commands.terminal import say
+from gridlab.course.folder import open_course
+from gridlab.course.sample import sample_class
+from gridlab.course.source import load_source
+from gridlab.course.starter import start_course
+from gridlab.grading.scratch import write_files
+
+_CLASS_SIZE = 12
+
+
+def demo(output: Path | None) -> int:
+    root = (output or Path(tempfile.mkdtemp(prefix="gridlab-demo-"))).resolve()
+    start_course(root)
+    say("$ gridlab release")
+    status = release([], root, gradescope=False)
+    course = open_course(root)
+    for name in course.labs():
+        download = root / "downloads" / name
+        for student, files in sample_class(load_source(course, name).lab, _CLASS_SIZE):
+            write_files(download / student, files)
+        say(f"\n$ gridlab grade {name} downloads/{name}")
+        status |= grade(name, download, root, jobs=1, as_json=False, scheduler="")
+        say(f"\n$ gridlab feedback {name}")
+        feedback(name, root)
+        say(f"\n$ gridlab export {name} --to csv")
+        export(name, root, "csv", None, None, None, None)
+    say(f"\nThe sample course is in {root}. Open these in a browser:")
+    for name in course.labs():
+        say(f"  a student's feedback  {(course.folder('feedback', name, 's003') / f'{name}.html').as_uri()}")
+        say(f"  the class report      {(root / 'reports' / name / 'report.html').as_uri()}")
+    return status

@@ -1,0 +1,65 @@
+"""Shared ways to make a submission and to run the commands."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from gridlab.course.folder import open_course
+from gridlab.course.source import load_source
+from gridlab.grading.answers import model_answers, submission
+from gridlab.grading.scratch import write_files
+from gridlab.grading.workers import grade
+
+ROOT = Path(__file__).resolve().parents[1]
+LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
+
+
+@cache
+def lab_of(name, root=ROOT):
+    """A lab as it was when first asked for."""
+    return load_source(open_course(root), name).lab
+
+
+def solved(lab, **answers):
+    """The files of a submission with the model answers, except for these. None leaves the stub."""
+    chosen = {cell: answers.pop(cell.grade_id, model) for cell, model in model_answers(lab).items()}
+    assert not answers, f"{lab.name} has no answer cell {answers}"
+    return submission(lab, {cell: source for cell, source in chosen.items() if source is not None})
+
+
+def edited(files, edit):
+    """The submission after `edit(notebook)` has changed its only notebook in place."""
+    [(name, content)] = files.items()
+    notebook = json.loads(content)
+    edit(notebook)
+    return {name: json.dumps(notebook).encode()}
+
+
+def lost_points(lab, files):
+    """The result, and those autograded tasks that did not earn full marks."""
+    result = grade(lab, files).result
+    assert not result.failure
+    tests = {key: cell for key, (_, cell) in lab.tasks.items() if cell.is_test}
+    return result, {key: result.tasks[key] for key, cell in tests.items() if result.tasks[key].score != cell.points}
+
+
+def hand_in(course, lab, student, files):
+    write_files(course / "submitted" / student / lab, files)
+
+
+def run(program, *arguments, cwd=None, status=0, **environment):
+    """Run one of the environment's programs, as from a shell in which it was not activated."""
+    command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr
+    return done
+
+
+def graded(course, lab, *arguments, status=0):
+    """The students in `gridlab grade --json`, by id."""
+    output = run("gridlab", "grade", lab, *arguments, "--json", "--course", course, status=status).stdout
+    return {student["id"]: student for student in json.loads(output)["students"]}
