@@ -55,7 +55,8 @@ def serve(folder, *options, env=None):
         (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false", "checkForUpdates": false}')
         (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
         command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
-        command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly", *options]
+        command += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+        command += ["--ServerApp.jpserver_extensions=jupyter_lsp=False", *options]
         with (home / "log").open("w") as log:
             process = subprocess.Popen(command, cwd=folder, env=environment | (env or {}), stdout=log, stderr=log)
         try:
@@ -79,7 +80,7 @@ def _wait_for_address(process, home):
 
 
 def copy_lab(lab, folder):
-    """Put a released lab in `folder`, with the current labkit beside it. Returns the notebook's path within the folder."""
+    """Put a released lab in `folder`, with the current labkit beside it. Returns the notebook's relative path."""
     unwanted = shutil.ignore_patterns("labkit", "__pycache__", ".ipynb_checkpoints", "*.py")
     shutil.copytree(ROOT / "release" / lab, folder / lab, ignore=unwanted)
     shutil.copytree(ROOT / "lib/labkit", folder / lab / "labkit")
@@ -99,29 +100,39 @@ class Notebook:
     def __init__(self, page, server, path):
         self.page = page
         page.set_default_timeout(PATIENCE * 1000)
-        page.goto(server.url(f"lab/workspaces/{secrets.token_hex(4)}/tree/{path}"))
+        if page.url.startswith(server.address):  # JupyterLab takes seconds to load, so a page may serve twice.
+            self.command("docmanager:open", path=path)
+        else:
+            page.goto(server.url(f"lab/workspaces/{secrets.token_hex(4)}/tree/{path}"))
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
         )
         page.evaluate("window.jupyterapp.restored.then(() => window.jupyterapp.shell.collapseLeft())")
 
-    def command(self, name):
-        self.page.evaluate("name => window.jupyterapp.commands.execute(name).then(() => null)", name)
+    def command(self, name, **arguments):
+        self.page.evaluate("c => window.jupyterapp.commands.execute(...c).then(() => null)", [name, arguments])
 
     def run_all(self):
         self.command("notebook:run-all-cells")
 
     def cells(self):
         """The cells as they would be saved."""
-        return self.page.evaluate(f"{self._PANEL}.content.model.toJSON().cells")
+        return json.loads(self.page.evaluate(f"JSON.stringify({self._PANEL}.content.model.toJSON().cells)"))
 
     def cell(self, key):
         """Scroll to the cell with this id, or else to the first code cell that holds this text."""
-        cells = self.cells()
-        matches = [i for i, cell in enumerate(cells) if cell["id"] == key]
-        matches += [i for i, c in enumerate(cells) if c["cell_type"] == "code" and key in "".join(c["source"])]
-        self.page.evaluate(f"i => {self._PANEL}.content.scrollToItem(i, 'start')", matches[0])
-        return self.page.locator(f".jp-Notebook .jp-Cell[data-windowed-list-index='{matches[0]}']")
+        index = self.page.evaluate(
+            f"""async key => {{
+                const notebook = {self._PANEL}.content, cells = [...notebook.model.cells];
+                const cell = cells.find(c => c.id == key)
+                    ?? cells.find(c => c.type == 'code' && c.sharedModel.source.includes(key));
+                if (!cell) throw new Error('No cell is called or holds ' + key);
+                await notebook.scrollToItem(cells.indexOf(cell), 'start');
+                return cells.indexOf(cell);
+            }}""",
+            key,
+        )
+        return self.page.locator(f".jp-Notebook .jp-Cell[data-windowed-list-index='{index}']")
 
     def type(self, key, code):
         self.cell(key).locator(".cm-content").click(position={"x": 5, "y": 8})
@@ -138,7 +149,7 @@ class Notebook:
 
     def explorer(self, name):
         view = self.cell(f"explore.{name}()").locator(".labkit")
-        expect(view.get_by_role("img")).to_be_visible()
+        expect(view.locator("svg")).to_be_visible()
         return view
 
     def drag(self, explorer, label, share):
@@ -152,6 +163,7 @@ class Notebook:
 
     def shut_down(self):
         self.page.evaluate(f"{self._PANEL}.sessionContext.shutdown()")
+        self.page.evaluate(f"{self._PANEL}.dispose()")
 
 
 def press(explorer, name):
