@@ -1,0 +1,1 @@
+"""The feedback page and the class report: data in, HTML out."""
