@@ -10,6 +10,7 @@ from labkit.verdict import Panel, Verdict
 
 _CARD = r"'(10|[2-9JQKA])([hsdc])'"
 _HAND = re.compile(rf"\w+\(\[{_CARD}(, {_CARD}){{2,7}}\]\)")
+_HAND_GOES_HERE = "\0hand\0"
 _SUITS = {"h": "♥", "d": "♦", "s": "♠", "c": "♣"}
 _NUMBER_ROW = re.compile(r"-?\d{1,6}( -?\d{1,6}){0,19}")
 
@@ -18,8 +19,10 @@ def illustrated_card(verdict: Verdict) -> Markup:
     failure = verdict.failure
     if not failure:
         return Markup(card(verdict))
-    html = card(replace(verdict, failure=replace(failure, given=tuple(map(_as_table, failure.given)))))
-    return Markup(html + _hand(failure.tried))
+    hand = _hand(failure.tried)
+    given = (Panel("input", _HAND_GOES_HERE),) if hand else tuple(map(_as_table, failure.given))
+    html = card(replace(verdict, failure=replace(failure, given=given)))
+    return Markup(html.replace(_HAND_GOES_HERE, hand, 1) if hand else html)
 
 
 def _as_table(panel: Panel) -> Panel:

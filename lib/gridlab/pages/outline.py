@@ -23,6 +23,10 @@ class Task:
     is_text: bool
     is_test: bool
 
+    @property
+    def is_optional(self) -> bool:
+        return "(optional" in self.title.lower()
+
     def state(self, student: StudentMark) -> str:
         """'waiting', 'full', 'part', 'blank' (not attempted) or 'none'."""
         mark = student.tasks[self.key]
@@ -68,7 +72,7 @@ def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
         headings += [text for _, text in _headings(cell)]
         if cell.is_graded and headings:
             heading = ([text for text in headings if _POINTS.search(text)] or headings)[-1]
-            yield cell, _POINTS.sub(lambda found: " (optional)" * ("optional" in found[0]), heading)
+            yield cell, _POINTS.sub(lambda found: " (optional)" * ("optional" in found[0].lower()), heading)
             headings = []
 
 

@@ -1,6 +1,5 @@
 """The class report: what to reteach, how the marks lie, and who needs attention."""
 
-import math
 import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ _TO_RETEACH = 3
 _PER_TASK = 6
 _BINS = 10
 _TROUBLES = {
-    "failed": ("No mark", "These could not be graded. Ask for the notebook again, or enter marks in the formgrader."),
+    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or enter marks in the formgrader."),
     "flagged": ("Flagged", "These have a mark, but a person should confirm it."),
     "waiting": ("Waiting for marks", "Mark these in the formgrader, then write the feedback again."),
     "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),
@@ -35,7 +34,9 @@ class _Trouble:
 def class_report(tally: Tally, missing: Sequence[str], page_of: Callable[[str], str]) -> bytes:
     """`page_of` gives the address of a student's feedback page, relative to the report."""
     mistakes, scores = tally.mistakes(), tally.scores
-    hardest = sorted(tally.tasks, key=lambda task: math.inf if task.share is None else task.share)
+    # Leaving out an optional task is a choice, and says nothing of what was hard.
+    hardest = sorted(tally.tasks, key=lambda t: (t.share is None, t.task.is_optional, t.share or 0))
+    shared = [mistake for mistake in mistakes if len(mistake.students) > 1 and not mistake.task.is_optional]
     return render(
         "report.html",
         lab=tally.outline,
@@ -47,7 +48,7 @@ def class_report(tally: Tally, missing: Sequence[str], page_of: Callable[[str], 
         full_marks=sum(score >= tally.outline.maximum for score in scores),
         bins=_bins(scores, tally.outline.maximum),
         hardest=hardest,
-        reteach=[mistake for mistake in mistakes if len(mistake.students) > 1][:_TO_RETEACH],
+        reteach=shared[:_TO_RETEACH],
         mistakes={task.key: [m for m in mistakes if m.task is task] for task in tally.outline.tasks},
         per_task=_PER_TASK,
         troubles=_troubles({**tally.attention, "missing": {"": list(missing)}}),

@@ -15,6 +15,7 @@ class _Section:
     task: Task
     mark: TaskMark
     state: str
+    untouched: bool
     code_is_in: "_Section | None"
 
 
@@ -22,8 +23,9 @@ def student_page(outline: Outline, student: StudentMark) -> bytes:
     sections: list[_Section] = []
     for task in outline.tasks if student.tasks else ():
         earlier = next((section for section in sections if section.task.answer == task.answer), None)
-        anchor = f"task-{len(sections) + 1}"
-        sections.append(_Section(anchor, task, student.tasks[task.key], task.state(student), earlier))
+        anchor, state = f"task-{len(sections) + 1}", task.state(student)
+        untouched = state == "blank" and task.answer in student.result.unanswered
+        sections.append(_Section(anchor, task, student.tasks[task.key], state, untouched, earlier))
     # A doubt about a task is addressed to the marker. The task itself says that it waits.
     doubts = tuple(m.result.message for m in student.tasks.values() if m.result.doubtful and m.result.message)
     return render(

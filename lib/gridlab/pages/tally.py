@@ -10,10 +10,10 @@ from gridlab.pages.outline import Outline, Task
 LOW_SHARE = 0.4
 
 _FAULTS = {
-    "missing": "Nothing of the right name is defined",
-    "replaced": "The name is used for something else",
-    "signature": "The function takes the wrong number of arguments",
-    "SyntaxError": "The code has a syntax error",
+    "missing": "nothing of the right name is defined",
+    "replaced": "the name is used for something else",
+    "signature": "the function takes the wrong number of arguments",
+    "SyntaxError": "the code has a syntax error",
 }
 _MAX_TITLE = 70
 
@@ -40,8 +40,9 @@ class TaskTally:
 
     @property
     def share(self) -> float | None:
-        """Of the points, over the answers that have their mark."""
-        return self.earned / self.possible if self.possible else None
+        """Of the points, over the answers that have their mark. None until most attempts have one."""
+        marked = self.states["full"] + self.states["part"] + self.states["none"]
+        return self.earned / self.possible if self.possible and marked >= self.states["waiting"] else None
 
 
 class Tally:
@@ -96,12 +97,12 @@ def _kind_of(result: TaskResult) -> tuple[str, ...]:
     if not (failure := verdict.failure):
         return ()
     if not failure.tried:
-        return (_FAULTS.get(failure.fault, "The answer could not be checked"),)
+        return (_FAULTS.get(failure.fault, "the answer could not be checked"),)
     given = [panel.text for panel in failure.given]
     if failure.tried.startswith("Checked: "):
-        return (f"Fails the check: {failure.tried.removeprefix('Checked: ')}",)
+        return (f"fails the check: {failure.tried.removeprefix('Checked: ')}",)
     shown = failure.tried if failure.tried.endswith(")") else " ".join(given[:1])
-    return (f"Fails on `{_clip(shown)}`" if shown else "Fails when run", failure.tried, *given)
+    return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
 
 
 def _clip(text: str) -> str:

@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from gridlab.grading.source_text import written_file
+
 _MAX_CODE = 50_000
 
 # Each group is named for its CSS class. A string need not end, as the code may not be valid.
@@ -37,7 +39,9 @@ def listing(code: str) -> Markup:
             lines[-1] += f'<span class="{kind}">{escape(part)}</span>' if kind else str(escape(part))
     body = "".join(f'<span class="line">{line}\n</span>' for line in lines)
     rest = f'<p class="quiet">… and {len(code) - _MAX_CODE:,} more characters.</p>' if len(code) > _MAX_CODE else ""
-    return Markup(f'<pre class="listing" tabindex="0"><code>{body}</code></pre>{rest}')
+    # An error in a program gives its line in the file, which starts below the %%writefile line.
+    kind = "listing program" if shown.startswith("%%") and written_file(shown) else "listing"
+    return Markup(f'<pre class="{kind}" tabindex="0"><code>{body}</code></pre>{rest}')
 
 
 def _pieces(code: str) -> Iterator[tuple[str, str]]:

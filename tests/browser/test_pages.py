@@ -1,0 +1,142 @@
+"""The feedback page and the class report in a real browser."""
+
+import base64
+import io
+from dataclasses import replace
+
+import pytest
+from matplotlib.figure import Figure
+
+from builders import lab_of, solved
+from gridlab.grading.result import Result
+from gridlab.grading.standing import StudentMark, TaskMark
+from gridlab.grading.workers import grade
+from gridlab.pages.outline import outline_of
+from gridlab.pages.report import class_report
+from gridlab.pages.student import student_page
+from gridlab.pages.tally import Tally
+
+# Every address is relative, so it could lead only to the test's own folder.
+MARKUP = "</pre></title>\"'><script>window.ran=1</script><img src=probe.png onerror=window.ran=1><b id=intruder>"
+LONG = "W" * 300
+
+
+def with_markup(place):
+    return f"{place}:{MARKUP}{LONG}"
+
+
+def standing(name, **answers):
+    lab = lab_of(name)
+    result = grade(lab, solved(lab, **answers)).result
+    tasks = {
+        key: TaskMark(task.score or 0, lab.tasks[key][1].points, False, False, with_markup("comment"), task)
+        for key, task in result.tasks.items()
+    }
+    result = replace(result, notes=(with_markup("note"),))
+    return outline_of(lab), StudentMark("s001", with_markup("name"), lab.maximum, result, tasks)
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """Pages with markup and very long words wherever a student or a marker can put text."""
+    Figure(figsize=(12, 1)).savefig(picture := io.BytesIO(), format="png")
+    markdown = [
+        with_markup("markdown"),
+        "![far](probe.png) ![far][r] [link](javascript:window.ran=1) [link](probe.html) <mailto:probe>",
+        "[r]: probe.png",
+        f"![own](data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()})",
+        f'``` "><b id=intruder>\n{LONG}\n```',
+        "<style>@import 'probe.css'</style><meta http-equiv=refresh content='0;url=probe.html'>",
+    ]
+    outline, review = standing(
+        "lab3_review",
+        rotate=f"# {with_markup('code')}\ndef rotate_transform(m, num):\n    return [[{'cell:' + MARKUP[:30]!r}]]",
+        count_mines=f"def count_mines(board):\n    raise ValueError({with_markup('error')!r})",
+        farey=f"def farey(n):\n    return {with_markup('value')!r}",
+        card_design="\n\n".join(markdown),
+    )
+    drawing = "import matplotlib.pyplot as plt\ndef beautifyMaze(m):\n    plt.imshow(m)\n    plt.show()"
+    mazes = standing("lab2_mazes", pretty_maze=f"{drawing}\n    print({with_markup('print')!r})")
+    program = standing("lab1_grids", bingo="%%writefile bingo.py\nprint('Valid')\n1 / 0")
+    failed = StudentMark("s003", with_markup("name"), outline.maximum, Result(failure=with_markup("failure")))
+    tally = Tally(outline)
+    for student in (review, replace(review, id="s002"), failed):
+        tally.add(student)
+    contents = {
+        "review": student_page(outline, review),
+        "mazes": student_page(*mazes),
+        "program": student_page(*program),
+        "failed": student_page(outline, failed),
+        "report": class_report(tally, [with_markup("missing")], lambda _: "review.html"),
+    }
+    folder = tmp_path_factory.mktemp("pages")
+    for name, content in contents.items():
+        (folder / f"{name}.html").write_bytes(content)
+    return {name: (folder / f"{name}.html").as_uri() for name in contents}
+
+
+def unfold(page, address):
+    page.goto(address)
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+
+
+@pytest.mark.parametrize(
+    ("name", "places"),
+    [
+        ("review", ["name", "note", "comment", "code", "error", "markdown"]),
+        ("mazes", ["print"]),
+        ("failed", ["name", "failure"]),
+        ("report", ["name", "note", "code", "error", "failure", "missing"]),
+    ],
+)
+def test_what_people_wrote_stays_text_and_nothing_is_fetched_even_without_the_policy(browser, pages, name, places):
+    with browser.new_context(bypass_csp=True, offline=True) as context:
+        page, requests = context.new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        unfold(page, pages[name])
+        assert [place for place in places if f"{place}:{MARKUP}" not in page.inner_text("main")] == []
+        assert page.evaluate("window.ran") is None
+        assert page.locator("script, #intruder, main style, main meta, [onerror], [href*=probe]").count() == 0
+        assert requests == [pages[name]]
+
+
+@pytest.mark.parametrize("name", ["review", "report"])
+def test_the_policy_would_stop_a_script_or_a_request_that_slipped_through(page, pages, name):
+    page.goto(pages[name])
+    page.evaluate("""() => {
+        window.refused = new Set();
+        document.addEventListener("securitypolicyviolation", event => refused.add(event.effectiveDirective));
+        document.body.insertAdjacentHTML("beforeend", "<img src=probe.png onerror=window.ran=1>");
+    }""")
+    page.wait_for_function("() => refused.has('img-src') && refused.has('script-src-attr')")
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize("name", ["review", "mazes"])
+def test_a_students_own_pictures_are_shown(page, pages, name):
+    page.goto(pages[name])
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert widths and all(widths)
+
+
+@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "report"])
+def test_a_page_fits_a_small_phone(page, pages, name):
+    page.set_viewport_size({"width": 320, "height": 600})
+    unfold(page, pages[name])
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_page_follows_the_readers_theme(page, pages):
+    page.goto(pages["review"])
+    is_light = "name => parseInt(getComputedStyle(document.body)[name].slice(4)) > 128"
+    for theme, light in {"light": [True, False], "dark": [False, True]}.items():
+        page.emulate_media(color_scheme=theme)
+        assert [page.evaluate(is_light, name) for name in ("backgroundColor", "color")] == light
+
+
+def test_a_programs_lines_are_numbered_as_its_errors_count_them(page, pages):
+    page.goto(pages["program"])
+    bingo = page.locator("#task-3")
+    counted = "lines => lines.filter(line => getComputedStyle(line, '::before').counterIncrement != 'none')"
+    lines = bingo.locator(".line").evaluate_all(f"{counted}.map(line => line.textContent.trim())")
+    assert f"Line {lines.index('1 / 0') + 1}, in bingo.py" in bingo.inner_text()
