@@ -16,7 +16,7 @@ Judge = Callable[..., str | None]
 
 # An exception that shows a slip in the code is not a deliberate refusal.
 _SLIPS = {"NameError", "UnboundLocalError", "RecursionError", "SyntaxError"}
-_REMEMBERED = 4
+_REMEMBERED = 12
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Case:
         outcome = self._outcomes.get(line)
         if outcome is None:
             outcome = self._assess(read_reply(line))
-            if len(self._outcomes) < _REMEMBERED and len(line) < 10_000:
+            if len(self._outcomes) < _REMEMBERED and len(line) < 5000:
                 self._outcomes[line] = outcome
         return outcome
 

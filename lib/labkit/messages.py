@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from labkit.values import decode
+from labkit.values import untag
 
 CALL_SECONDS = 2.0
+_DECODER = json.JSONDecoder(object_hook=untag)
 
 # Faults after which a runner tries no further input, so that a hanging function costs one timeout.
 ACCIDENTS = frozenset({"timeout", "blocked", "crash", "memory", "flood"})
@@ -56,8 +57,8 @@ def fault_line(fault: str, problem: str) -> str:
 def read_reply(line: str) -> Reply:
     """Parse a reply. It comes from the student's process, so anything ill-formed counts as a crash."""
     try:
-        data = json.loads(line)
+        data = _DECODER.decode(line)
         texts = {key: str(data.get(key, "")) for key in ("printed", "asked", "shares", "fault", "problem")}
-        return Reply(decode(data.get("value")), changed=decode(data.get("changed")), stub="stub" in data, **texts)
+        return Reply(data.get("value"), changed=data.get("changed"), stub="stub" in data, **texts)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return Reply(fault="crash", problem="It interfered with the way its result is handed back.")

@@ -32,7 +32,6 @@ def perform(
         stack.enter_context(_fair_conditions(namespace, seed))
         stack.enter_context(console.attached())
         for kind, target, packed in requests:
-            console.reset()
             try:
                 arguments = pickle.loads(packed)
                 if kind == "call":
@@ -43,6 +42,7 @@ def perform(
                         stack.enter_context(program.in_own_folder())
                     reply = _run(program, arguments[0], console)
                 elif kind == "probe":
+                    console.reset()
                     reply = {"value": encode(_snippet(target)(namespace, *arguments))}
                 else:
                     reply = {"value": sorted(_names_used(target, namespace))}
@@ -77,6 +77,7 @@ def _fair_conditions(namespace: dict[str, Any], seed: int | None) -> Iterator[No
 
 
 def _call(name: str, arguments: Any, packed: bytes, namespace: dict[str, Any], console: Console) -> dict[str, Any]:
+    console.reset()
     function = namespace.get(name)
     if not callable(function):
         raise faults.missing(name, namespace)

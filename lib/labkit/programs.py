@@ -2,9 +2,9 @@
 
 import ast
 import builtins
-import copy
 import linecache
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from labkit.faults import Unusable
 from labkit.messages import Given
 
 STUB_COMMENT = "# YOUR CODE HERE"
+_AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
 
 
 class Program:
@@ -58,12 +59,12 @@ class Program:
                     os.remove(name)
         for name, text in given.files.items():
             # Emptying a file before writing it makes some file systems wait for the disk.
-            with open(os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600), "wb", 0) as file:
-                file.truncate(file.write(text.encode()))
+            file = os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+            os.ftruncate(file, os.write(file, text.encode()))
+            os.close(file)
         sys.argv = [self.name]
-        self.globals = {"__name__": "__main__", "__file__": os.path.join(self._folder, self.name)}
-        self.globals.update(__builtins__=builtins, exit=sys.exit, quit=sys.exit)
-        self.globals["_labkit_given"] = lambda name: copy.deepcopy(given.variables[name])
+        self.globals = {**_AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
+        self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
         with suppress(SystemExit):
             exec(self._compiled[variables], self.globals)
 
@@ -71,13 +72,14 @@ class Program:
         tree = ast.parse(self.source, self.name)
         for name in variables:
             _replace_first_assignment(tree, name)
-        return compile(ast.fix_missing_locations(tree), self.name, "exec", dont_inherit=True)
+        return compile(tree, self.name, "exec", dont_inherit=True)
 
 
 def _replace_first_assignment(tree: ast.Module, name: str) -> None:
     kinds = (ast.Assign, ast.AnnAssign, ast.NamedExpr)
     for node in sorted((n for n in ast.walk(tree) if isinstance(n, kinds)), key=lambda n: (n.lineno, n.col_offset)):
         given = ast.Call(ast.Name("_labkit_given", ast.Load()), [ast.Constant(name)], [])
+        ast.fix_missing_locations(ast.copy_location(given, node))
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             if isinstance(target, ast.Name) and target.id == name and node.value:
                 node.value = given

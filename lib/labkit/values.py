@@ -3,6 +3,7 @@
 A check only ever judges this data, so an object's own `__eq__` has no say in a mark.
 """
 
+import json
 import numbers
 import sys
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ class Array(list[Any]):
         return f"array({list(self)!r})"
 
 
+_NESTING = {list, tuple, Array}
+
+
 class _TooLarge(Exception):
     pass
 
@@ -55,8 +59,11 @@ def encode(value: object) -> Any:
             room -= list.__len__(item)
             if room < 0:
                 raise _TooLarge
-            # Most of what answers return is small numbers in rows, which need no call of their own.
-            return [x if type(x) is int and -1000 < x < 1000 else walk(x, depth + 1) for x in list.__iter__(item)]
+            # Most of what answers return is small numbers and short texts, which need no call of their own.
+            return [
+                x if (type(x) is int and -1000 < x < 1000) or (type(x) is str and len(x) < 10) else walk(x, depth + 1)
+                for x in list.__iter__(item)
+            ]
         if issubclass(kind, tuple):
             return {"tuple": [walk(x, depth + 1) for x in tuple.__iter__(item)]}
         if issubclass(kind, dict):
@@ -69,8 +76,8 @@ def encode(value: object) -> Any:
         if numpy and issubclass(kind, (numpy.ndarray, numpy.generic)):
             if item.size > room:
                 raise _TooLarge
-            plain = walk(item.tolist(), depth + 1)
-            return {"array": plain} if item.ndim else plain
+            listed = walk(item.tolist(), depth + 1)
+            return {"array": listed} if item.ndim else listed
         number = _exact_number(item)
         return {"other": f"<{kind.__name__[:40]} object>"} if number is None else walk(number, depth + 1)
 
@@ -97,32 +104,34 @@ def _exact_number(item: Any) -> int | float | None:
         return None
 
 
-def decode(data: Any) -> Any:
-    """The value that `encode` was given, as far as it was plain."""
-    if type(data) is list:
-        return [decode(x) if type(x) in (list, dict) else x for x in data]
-    if type(data) is not dict:
-        return data
-    [(tag, content)] = data.items()
+def plain(value: object) -> Any:
+    """The value as a check would see it."""
+    return json.loads(json.dumps(encode(value)), object_hook=untag)
+
+
+def untag(data: dict[str, Any]) -> Any:
+    """For `json.loads` as its `object_hook`: turns what `encode` tagged back into a value."""
+    tag = next(iter(data), "")
     if tag == "other":
-        return Opaque(str(content))
-    items = decode(list(content))
-    make: Any = {"tuple": tuple, "array": Array, "dict": dict, "set": set}[tag]
+        return Opaque(str(data[tag]))
+    make: Any = {"tuple": tuple, "array": Array, "dict": dict, "set": set}.get(tag)
     try:
-        return make(items)
+        return make(data[tag]) if make else data
     except TypeError:  # A key that was hashable only in the student's own form.
         return Opaque(f"<{tag} object>")
 
 
 def as_lists(value: Any) -> Any:
     """The value with lists in place of its tuples and arrays."""
-    return [as_lists(x) for x in value] if isinstance(value, (list, tuple)) else value
+    if not isinstance(value, (list, tuple)):
+        return value
+    return list(value) if _NESTING.isdisjoint(map(type, value)) else [as_lists(x) for x in value]
 
 
 def stand_in_for_list(value: Any) -> str:
     """'tuple' or 'NumPy array' if the value holds one, else ''."""
     if isinstance(value, (tuple, Array)):
         return "tuple" if isinstance(value, tuple) else "NumPy array"
-    if isinstance(value, list):
-        return next(filter(None, (stand_in_for_list(x) for x in value if isinstance(x, (list, tuple)))), "")
+    if isinstance(value, list) and not _NESTING.isdisjoint(map(type, value)):
+        return next(filter(None, map(stand_in_for_list, value)), "")
     return ""

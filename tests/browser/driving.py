@@ -110,7 +110,14 @@ class Notebook:
         page.evaluate("window.jupyterapp.restored.then(() => window.jupyterapp.shell.collapseLeft())")
 
     def command(self, name, **arguments):
-        self.page.evaluate("c => window.jupyterapp.commands.execute(...c).then(() => null)", [name, arguments])
+        """Carry out a JupyterLab command. It fails, and does not hang, if a cell waits for ever."""
+        self.page.evaluate(
+            """([name, args, seconds]) => new Promise((done, fail) => {
+                setTimeout(() => fail(new Error(name + ' did not finish')), seconds * 1000);
+                window.jupyterapp.commands.execute(name, args).then(() => done(), fail);
+            })""",
+            [name, arguments, 2 * PATIENCE],
+        )
 
     def run_all(self):
         self.command("notebook:run-all-cells")

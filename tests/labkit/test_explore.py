@@ -213,6 +213,11 @@ def test_a_click_toggles_a_wall_and_the_same_cell_can_be_clicked_again():
     assert "returns True" in click(explorer, "row 7, column 13")
 
 
+def test_the_maze_does_not_blame_you_for_a_later_task(write):
+    write("del tracePath")
+    assert "○ Once you have written tracePath" in repr(explore.maze())
+
+
 def test_a_new_maze_is_the_students(write):
     explorer = explore.maze()
     write("createRandomMaze = lambda r, c: [[1] * c] * r")

@@ -87,7 +87,7 @@ def _editor(
     judge: Callable[[str], Answer],
 ) -> Explorer:
     label, low, high = span
-    explorer = Explorer(f"Click a cell, then change its {label.lower()} with the slider. Changed cells turn bold.")
+    explorer = Explorer(f"Click a cell, then drag the slider or type over the {label.lower()} beside it.")
     changes: dict[Cell, int] = {}
     chosen = (0, 0)
 
@@ -101,6 +101,7 @@ def _editor(
         choose(chosen)
 
     slider = explorer.slider(label, start[0][0], low, high, lambda: changes.update({chosen: slider.value}))
+    slider.layout.width = f"{250 + 2 * (high - low)}px"  # Room to land on each number.
     explorer.button("Start again", restore)
 
     def draw() -> View:

@@ -9,7 +9,7 @@ from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
 from labkit.pictures.deck import DECK, RANKS, SUITS
 from labkit.pictures.grid import Cell, Grid
-from labkit.values import decode, encode
+from labkit.values import plain
 
 from .job import Halt, Job
 from .notes import Note, ask, misshapen
@@ -79,7 +79,7 @@ def odds() -> Explorer:
         rank, dealer = job.function(_NAME), random.Random()
         for _ in range(_DEALS):
             hand[:] = dealer.sample(DECK, 5)
-            ranking = decode(encode(rank(list(hand))))
+            ranking = plain(rank(list(hand)))
             if wanted := _a_ranking(ranking):
                 raise Halt(misshapen(_NAME, wanted, ranking))
             counts[ranking] += 1

@@ -4,6 +4,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from labkit.kernel import answers
 from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import Cell, cells, place, shape
 from labkit.pictures.mazes import draw_maze
@@ -87,7 +88,8 @@ def maze() -> Explorer:
         verdict = ask("isSolvableMaze", m, wants=yes_or_no)
         walk, about_route = _trace(m)
         notes = [Note("Your isSolvableMaze returns", code=str(verdict.value))] if verdict.ok else []
-        if about_route[0].kind == "waiting":
+        # The cell of tracePath comes further down the notebook, so it may not even have run.
+        if about_route[0].kind == "waiting" or "tracePath" not in answers():
             about_route = [Note("Once you have written tracePath, its route appears here too.", "waiting")]
         elif verdict.ok and walk is not None and verdict.value != bool(walk.cells):
             about_route.append(Note("Your two functions disagree about this maze.", "bad"))

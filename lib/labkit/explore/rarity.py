@@ -7,7 +7,7 @@ from typing import Any
 
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
 from labkit.pictures.mazes import draw_maze
-from labkit.values import decode, encode
+from labkit.values import plain
 
 from .job import Halt, Job
 from .mazes import a_maze
@@ -42,7 +42,7 @@ def search() -> Explorer:
             return latest
 
         job.scope["createRandomMaze"] = counted
-        latest = decode(encode(job.function("findSolvableMaze")(_ROWS, _COLUMNS)))
+        latest = plain(job.function("findSolvableMaze")(_ROWS, _COLUMNS))
         if wanted := a_maze(latest):
             raise Halt(misshapen("findSolvableMaze", wanted, latest))
         job.notes = size_notes(latest, _ROWS, _COLUMNS) or [Note("Your findSolvableMaze returned this maze.")]
@@ -52,7 +52,7 @@ def search() -> Explorer:
     def draw() -> View:
         picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest)[0]
         picture.titled(f"Tries: {tries:,} in {seconds:.1f} s")
-        waiting = Note("Searching…" if job.running else "Press the button. Expect about 14,400 tries.", "waiting")
+        waiting = Note("Searching…" if job.running else "Press the button to begin.", "waiting")
         return View(picture, job.notes or [waiting])
 
     return explorer.show(draw, rerun=False)
@@ -72,7 +72,7 @@ def density() -> Explorer:
             for percentage in _PERCENTAGES:
                 walls = set(shuffler.sample(range(_ROWS * _COLUMNS), _ROWS * _COLUMNS * percentage // 100))
                 maze = [[int(i * _COLUMNS + j in walls) for j in range(_COLUMNS)] for i in range(_ROWS)]
-                verdict = decode(encode(judge(maze)))
+                verdict = plain(judge(maze))
                 if wanted := yes_or_no(verdict):
                     raise Halt(misshapen("isSolvableMaze", wanted, verdict))
                 found += [percentage] * verdict

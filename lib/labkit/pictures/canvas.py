@@ -106,7 +106,7 @@ class Picture:
     ) -> None:
         words = "".join(c if c.isprintable() else " " for c in str(text))
         self.texts.append(Text(x, y, words, size, colour, bold, anchor))
-        width = text_width(words, size)
+        width = text_width(words, size) * (1.08 if bold else 1)
         left = x - width * {"start": 0, "middle": 0.5, "end": 1}[anchor]
         self.cover(left, y - size * 0.6, left + width, y + size * 0.6)
 

@@ -14,7 +14,7 @@ def maze(m: Rows, *, title: str = "") -> Picture:
 
 
 def draw_maze(m: Rows, walk: Walk | None = None, step: int | None = None) -> tuple[Picture, Grid]:
-    """With a `step`, the line is drawn only as far as that dot of the walk."""
+    """With a `step`, the line is thin beyond that dot of the walk."""
     rows, columns = shape(m)
     size = max(22, min(36, 500 // columns, 300 // rows))
     grid = Grid(0, 0, rows, columns, size, size)
@@ -43,9 +43,9 @@ def draw_maze(m: Rows, walk: Walk | None = None, step: int | None = None) -> tup
 def _draw_walk(picture: Picture, grid: Grid, walk: Walk, step: int | None) -> None:
     size, breaks = grid.width, walk.breaks()
     done = walk.cells if step is None else walk.cells[: step + 1]
-    for a, b in zip(done, done[1:]):
+    for k, (a, b) in enumerate(zip(walk.cells, walk.cells[1:]), 1):
         if walk.sure and (a, b) not in breaks:
-            picture.line([grid.centre(a), grid.centre(b)], BLUE, size * 0.16)
+            picture.line([grid.centre(a), grid.centre(b)], BLUE, size * 0.16 if k < len(done) else 1)
     for cell in walk.cells:
         picture.dot(*grid.centre(cell), size * 0.16)
     for a, b in breaks[:3]:  # Later breaks mostly follow from the first, and would bury it.
