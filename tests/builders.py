@@ -1,9 +1,11 @@
 """Shared ways to make a submission and to run the commands."""
 
+import csv
 import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from gridlab.grading.scratch import write_files
 from gridlab.grading.workers import grade
 
 ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
 LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
 
 
@@ -46,14 +49,57 @@ def lost_points(lab, files):
     return result, {key: result.tasks[key] for key, cell in tests.items() if result.tasks[key].score != cell.points}
 
 
+def cell_of(notebook, cell_id):
+    return next(cell for cell in notebook["cells"] if cell["id"] == cell_id)
+
+
+@contextmanager
+def editing_source(course, lab):
+    """Gives the lab's source notebook, with each cell's source as one string, and saves it afterwards."""
+    path = course / "source" / lab / f"{lab}.ipynb"
+    notebook = json.loads(path.read_bytes())
+    for cell in notebook["cells"]:
+        cell["source"] = "".join(cell["source"])
+    yield notebook
+    path.write_text(json.dumps(notebook))
+
+
+def gradebook(course, course_id="gridlab"):
+    """nbgrader's own view of the gradebook, for a with statement."""
+    from nbgrader.api import Gradebook
+
+    return Gradebook(f"sqlite:///{course}/gradebook.db", course_id)
+
+
+def mark_by_hand(course, lab, student, cell, score, comment=None):
+    """Enter a mark as the formgrader does."""
+    with gradebook(course) as book:
+        grade = book.find_grade(cell, lab, lab, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        if comment:
+            book.find_comment(cell.removesuffix("_checks"), lab, lab, student).manual_comment = comment
+        book.db.commit()
+
+
+def sheet(path, key="id"):
+    """The rows of a CSV file, by one of its columns."""
+    return {row[key]: row for row in csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines())}
+
+
+def tree(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def hand_in(course, lab, student, files):
     write_files(course / "submitted" / student / lab, files)
 
 
 def run(program, *arguments, cwd=None, status=0, **environment):
     """Run one of the environment's programs, as from a shell in which it was not activated."""
-    command = [Path(sys.executable).with_name(program), *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, timeout=600)
+    command = [BIN / program, *map(str, arguments)]
+    folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if Path(folder) != BIN]
+    environment = os.environ | {"PATH": os.pathsep.join(folders)} | environment
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
     assert status is None or done.returncode == status, done.stdout + done.stderr
     assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr
     return done

@@ -87,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
 
     export = command("export", "returning", "write the marks as a sheet")
     export.add_argument("--to", required=True, choices=["csv", "canvas", "moodle", "blackboard", "brightspace"])
-    export.add_argument("--output", type=Path, metavar="FILE", help="default: reports/LAB/FORMAT.csv")
+    export.add_argument("--output", type=Path, metavar="FILE", help="default: a file in reports/LAB/")
     export.add_argument("--roster", type=Path, metavar="FILE", help="the LMS's own export, to be filled in")
     export.add_argument("--column", metavar="TITLE", help="the roster's column for this lab, if its title differs")
     export.add_argument("--out-of", type=float, metavar="MAX", help="scale the marks to this maximum")

@@ -26,13 +26,12 @@ class _Trial:
 
 @dataclass
 class Findings:
-    """For one task. `counts` has, per kind of answer, how many were marked as they should be and how many there were."""
+    """For one task. `counts` has, per kind of answer, how many were marked rightly and how many there were."""
 
     counts: dict[str, list[int]] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     survivors: list[str] = field(default_factory=list)
-    wrong_shares: list[float] = field(default_factory=list)
 
     def count(self, kind: str, good: bool) -> bool:
         tally = self.counts.setdefault(kind, [0, 0])
@@ -102,10 +101,8 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
             findings.faults.append(f"A guess earns {score:g} of {maximum:g} points: {name}")
     elif not findings.count("wrong", not full):
         findings.faults.append(f"A known mistake earns full marks: {name}")
-    elif verdict:
-        findings.wrong_shares.append(verdict.share)
-        if not findings.count("hint", verdict.mistake == trial.name):
-            if verdict.mistake:
-                findings.faults.append(f"A mistake gets the hint of another, {verdict.mistake!r}: {name}")
-            else:
-                findings.remarks.append(f"Caught, but not recognised: {name}")
+    elif verdict and not findings.count("hint", verdict.mistake == trial.name):
+        if verdict.mistake:
+            findings.faults.append(f"A mistake gets the hint of another, {verdict.mistake!r}: {name}")
+        else:
+            findings.remarks.append(f"Caught, but not recognised: {name}")

@@ -48,11 +48,10 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
         section(f"{name} was not released, and its last release is untouched:", faults, aside=True)
         return False
     with open_gradebook(course) as book:
-        warnings = update_lab(course, book, source)
+        update_lab(course, book, source, removing=False)
     say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
-    section("Notes:", warnings)
     return True
 
 

@@ -2,15 +2,15 @@
 
 import json
 import shlex
-import sys
 import sysconfig
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean, median
-from typing import Any
+from typing import Any, TextIO
 
-from gridlab.commands.terminal import count, progress_bar, say, section, table
+from gridlab.commands.terminal import count, progress_bar, reserved_stdout, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.course.grade import grade_students, out_of_date
 from gridlab.course.gradebook import open_gradebook, update_lab
@@ -60,7 +60,11 @@ class _Tally:
 
 
 def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, scheduler: str) -> int:
-    course = open_course(root)
+    with reserved_stdout() if as_json else nullcontext() as json_out:
+        return _grade(open_course(root), name, path, jobs, scheduler, json_out)
+
+
+def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: str, json_out: TextIO | None) -> int:
     source = load_source(course, course.require(name))
     lab = source.lab
     with exclusively(course), open_gradebook(course) as book:
@@ -77,26 +81,25 @@ def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, sc
         missing = missing_from(course, lab)
         tally = _Tally()
         marks = class_marks(course, lab, ledger)
-        if as_json:
+        if json_out:
             strays = [vars(problem) for problem in intake.problems]
-            _print_json(lab, marks, tally, missing=missing, unused_files=strays, graded_now=len(students))
+            _print_json(json_out, lab, marks, tally, missing=missing, unused_files=strays, graded_now=len(students))
         else:
             for mark in marks:
                 tally.add(mark)
             _print_tables(lab, tally, len(students))
 
-    aside = as_json
     changed = [f"{student}: {old:g} → {new:g} ({new - old:+g})" for student, old, new in moved]
-    section("Marks that moved, before any late penalty:", changed, aside, most=None)
-    section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], aside, most=None)
-    section("Could not be graded:", tally.failed, aside, most=None)
-    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in intake.problems], aside, most=None)
-    section("No submission, and so no mark:", missing, aside, most=None)
-    section("Flagged for you:", tally.flagged, aside)
-    section("Late:", tally.late, aside)
-    section("Notes:", warnings + intake.notes, aside)
+    section("Marks that moved, before any late penalty:", changed, most=None)
+    section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
+    section("Could not be graded:", tally.failed, most=None)
+    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in intake.problems], most=None)
+    section("No submission, and so no mark:", missing, most=None)
+    section("Flagged for you:", tally.flagged)
+    section("Late:", tally.late)
+    section("Notes:", warnings + intake.notes)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
-    if not as_json:
+    if not json_out:
         _print_next_steps(course, lab, tally)
     lost = any(p.file.lower().endswith((".ipynb", ".zip")) and not p.student for p in intake.problems)
     return int(tally.incomplete or lost)
@@ -117,9 +120,9 @@ def _totals(ledger: Ledger) -> dict[str, float]:
     return {student: round(entry.total, 4) for student, entry in ledger.entries.items() if entry.total is not None}
 
 
-def _print_json(lab: Lab, marks: Iterable[StudentMark], tally: _Tally, **more: Any) -> None:
+def _print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], tally: _Tally, **more: Any) -> None:
     """One student at a time, so that a large class is never in memory."""
-    sys.stdout.write(json.dumps({"version": 1, "lab": lab.name, **more})[:-1] + ', "students": [')
+    out.write(json.dumps({"version": 1, "lab": lab.name, **more})[:-1] + ', "students": [')
     for number, mark in enumerate(marks):
         tally.add(mark)
         tasks = {
@@ -137,8 +140,8 @@ def _print_json(lab: Lab, marks: Iterable[StudentMark], tally: _Tally, **more: A
             "notes": [*filter(None, [mark.result.failure]), *mark.result.notes],
             "tasks": tasks,
         }
-        sys.stdout.write("," * bool(number) + "\n" + json.dumps(student))
-    sys.stdout.write("]}\n")
+        out.write("," * bool(number) + "\n" + json.dumps(student))
+    out.write("]}\n")
 
 
 def _print_tables(lab: Lab, tally: _Tally, graded_now: int) -> None:

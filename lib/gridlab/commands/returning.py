@@ -48,7 +48,7 @@ def export(
             for mark in class_marks(course, lab, ledger)
         ]
     if not output:
-        output = course.root / "reports" / lab.name / f"{to}.csv"
+        output = course.root / "reports" / lab.name / ("marks.csv" if to == "csv" else f"marks_{to}.csv")
         output.parent.mkdir(parents=True, exist_ok=True)
     senders = known_students(course.root, lab.name)
     warnings = write_sheet(to, marks, lab.name, output, roster or course.settings.roster, senders, column, out_of)

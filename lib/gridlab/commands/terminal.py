@@ -1,9 +1,11 @@
 """Tables, lists and progress bars. What students wrote is shown as text, never as markup or control codes."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -63,6 +65,19 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
                 drawn = monotonic()
 
         yield advance
+
+
+@contextmanager
+def reserved_stdout() -> Iterator[TextIO]:
+    """Gives standard output. Whatever else is printed meanwhile, by a course's code or a worker, goes to stderr."""
+    sys.stdout.flush()
+    with open(os.dup(1), "w", encoding="utf-8") as reserved:
+        os.dup2(2, 1)
+        try:
+            yield reserved
+        finally:
+            sys.stdout.flush()
+            os.dup2(reserved.fileno(), 1)
 
 
 def _printable(text: str) -> str:

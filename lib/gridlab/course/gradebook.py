@@ -45,15 +45,17 @@ def open_gradebook(course: Course) -> Iterator[Any]:
         raise GridlabError(f"The gradebook {path} cannot be used: {error.orig}. {advice}") from None
 
 
-def update_lab(course: Course, book: Any, source: Source) -> list[str]:
+def update_lab(course: Course, book: Any, source: Source, removing: bool = True) -> list[str]:
     """Add, change and remove cells in one transaction, which nbgrader refuses once there are submissions.
 
+    Without `removing`, cells that have marks stay for now, so that the regrade can say whose totals moved.
     Returns what the instructor should know.
     """
     lab, db = source.lab, book.db
     assignment = db.scalar(select(api.Assignment).filter_by(name=lab.name))
     if not assignment:
         db.add(assignment := api.Assignment(lab.name, course_id=book.course_id))
+    removing = removing or not assignment.submissions
     stored = {notebook.name: notebook for notebook in assignment.notebooks}
     removed: list[dict[str, Any]] = []
     for name in {**source.full, **stored}:
@@ -61,14 +63,14 @@ def update_lab(course: Course, book: Any, source: Source) -> list[str]:
             db.add(stored.setdefault(name, api.Notebook(name=name, assignment=assignment)))
         notebook, wanted = stored[name], _rows(source, name)
         for row in [*notebook._base_cells, *notebook.source_cells]:
-            if (columns := wanted.pop((type(row), row.name), None)) is None:
+            if (columns := wanted.pop((type(row), row.name), None)) is None and removing:
                 removed += _remove(db, row)
             for column, value in (columns or {}).items():
                 setattr(row, column, value)
         db.add_all(kind(name=cell, notebook=notebook, **columns) for (kind, cell), columns in wanted.items())
         if name in source.full:
             notebook.kernelspec = json.dumps(source.full[name].metadata.get("kernelspec", {}))
-        else:
+        elif removing:
             db.execute(delete(api.SubmittedNotebook).filter_by(notebook_id=notebook.id))
             db.delete(notebook)
     if removed:
@@ -76,9 +78,8 @@ def update_lab(course: Course, book: Any, source: Source) -> list[str]:
             file.writelines(json.dumps({"version": 1, "lab": lab.name, **entry}) + "\n" for entry in removed)
     db.commit()
     cells = ", ".join(sorted({entry["cell"] for entry in removed}))
-    return [f"{cells} is gone from the lab. The marks and comments entered for it are kept in {REMOVED_MARKS}."] * bool(
-        cells
-    )
+    note = f"Gone from the lab: {cells}. The marks and comments entered there are kept in {REMOVED_MARKS}."
+    return [note] if cells else []
 
 
 def _rows(source: Source, name: str) -> dict[tuple[type, str], dict[str, Any]]:

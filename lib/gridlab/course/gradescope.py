@@ -3,17 +3,17 @@
 import json
 import re
 import sys
+from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import labkit
-from gridlab.course.folder import Course, list_files, open_course
+from gridlab.course.folder import Course, list_files
 from gridlab.course.release import write_zip
-from gridlab.course.source import load_source
 from gridlab.course.submissions import files_in
 from gridlab.grading.judge import failed
-from gridlab.grading.lab import Lab
+from gridlab.grading.lab import Cell, Lab, Notebook
 from gridlab.grading.result import Result, Ungradable
 from gridlab.grading.workers import grade
 
@@ -32,10 +32,10 @@ venv/bin/python -m pip install -r requirements.txt
 """
 _RUN = """#!/usr/bin/env bash
 set -euo pipefail
+[ -d submission ] || cd /autograder
 export PYTHONPATH="$PWD/source/lib${PYTHONPATH:+:$PYTHONPATH}"
-exec "$PWD/source/venv/bin/python" -m gridlab.course.gradescope source/course submission results/results.json
+exec "$PWD/source/venv/bin/python" -m gridlab.course.gradescope source/lab submission results/results.json
 """
-_CONFIG = "from gridlab.course.hooks import configure\n\nconfigure(get_config())\n"
 
 
 def write_autograder(course: Course, lab: Lab) -> Path:
@@ -44,30 +44,41 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     installed = {package.name.lower().replace("_", "-"): package.version for package in metadata.distributions()}
     pins = "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in needs)
     texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": pins}
-    texts["course/nbgrader_config.py"] = _CONFIG * ("hidden" in course.layout.ignore)
-    texts["course/gridlab.toml"] = (
-        f'version = 1\n[grading]\nrunner = "{course.settings.runner}"\n'
-        f"memory_mb = {lab.memory_mb}\ncell_seconds = {lab.cell_seconds}\n"
-    )
     files = {name: text.encode() for name, text in texts.items()}
-    folders = {
-        "lib/gridlab": Path(__file__).parents[1],
-        "lib/labkit": Path(labkit.__file__).parent,
-        f"course/source/{lab.name}": course.folder("source", lab.name),
-    }
-    for prefix, folder in folders.items():
-        found = list_files(folder, ["__pycache__", ".*", *["starter"] * prefix.startswith("lib")])
-        files |= {f"{prefix}/{name}": path.read_bytes() for name, path in found}
+    files |= {f"lab/{name}": content for name, content in _packed(lab).items()}
+    for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
+        found = list_files(package, ["__pycache__", ".*", "starter"])
+        files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
     path = course.root / "reports" / lab.name / "gradescope.zip"
     path.parent.mkdir(parents=True, exist_ok=True)
     return write_zip(path, files)
 
 
-def _run(course_root: Path, submission: Path, results: Path) -> None:
-    course = open_course(course_root)
-    lab = load_source(course, course.labs()[0]).lab
+def _packed(lab: Lab) -> dict[str, bytes]:
+    """The lab as it was read here, so that the course's own configuration need not run at Gradescope."""
+    fields = asdict(lab) | {"version": 1, "editable": sorted(lab.editable)}
+    del fields["private"]
+    files = {f"{part}/{name}": content for part in ("files", "hidden") for name, content in fields.pop(part).items()}
+    return files | {"lab.json": json.dumps(fields, indent=1).encode()}
+
+
+def _unpacked(folder: Path, private: list[Path]) -> Lab:
+    fields = json.loads((folder / "lab.json").read_bytes())
+    del fields["version"]  # The zip carries the code that wrote it.
+    for part in ("files", "hidden"):
+        fields[part] = {name: path.read_bytes() for name, path in list_files(folder / part, [])}
+    fields["editable"] = frozenset(fields["editable"])
+    fields["notebooks"] = tuple(
+        Notebook(**notebook | {"cells": tuple(Cell(**cell) for cell in notebook["cells"])})
+        for notebook in fields["notebooks"]
+    )
+    return Lab(**fields, private=tuple(str(path.resolve()) for path in private))
+
+
+def _run(packed: Path, submission: Path, results: Path) -> None:
+    lab = _unpacked(packed, [Path(), packed, results.parent])
     try:
-        graded = grade(lab, files_in(submission, course.layout.ignore))
+        graded = grade(lab, files_in(submission, [".ipynb_checkpoints", "__pycache__"]))
     except Ungradable as error:
         graded = failed(lab, str(error))
     print(*graded.unprotected, sep="\n")

@@ -4,18 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions
 
-from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.course.folder import Course, exclusively
 from gridlab.course.grade import grade_students
 from gridlab.course.gradebook import find_alembic, open_gradebook, update_lab
 from gridlab.course.ledger import Ledger
 from gridlab.course.marks import class_marks
-from gridlab.course.release import labkit_files
+from gridlab.course.release import labkit_files, write_handout
 from gridlab.course.settings import load_settings
-from gridlab.course.source import load_source
+from gridlab.course.source import Source, load_source
 from gridlab.course.stubs import MakeStubs
 from gridlab.course.submissions import RESULT_FILE
 from gridlab.errors import GridlabError
@@ -29,52 +29,75 @@ def configure(c: Any) -> None:
     c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), "hidden", RESULT_FILE]
     steps = GenerateAssignment.preprocessors.default()
     c.GenerateAssignment.preprocessors = [MakeStubs if step is ClearSolutions else step for step in steps]
-    c.GenerateAssignment.post_convert_hook = _finish_release
-    c.Autograde.pre_convert_hook = _expect_the_labs_notebooks
+    c.GenerateAssignment.exporter_class = _Releaser
+    # A clone has release/ already, so nbgrader would skip it, and leave it without labkit and without a gradebook.
+    c.GenerateAssignment.force = True
     c.Autograde.exporter_class = _Engine
     c.Autograde.sanitize_preprocessors = c.Autograde.autograde_preprocessors = []
 
 
-def _finish_release(notebooks: list[str], **_: object) -> None:
-    """Add labkit, and take out model programs that running the source notebook left beside it."""
-    course = open_course(Path.cwd())
-    lab = load_source(course, Path(notebooks[0]).parent.name).lab
-    folder = course.folder("release", lab.name)
-    for name in programs_of(lab.notebooks):
-        (folder / name).unlink(missing_ok=True)
-    write_files(folder, labkit_files(lab))
+class _Exporter(NotebookExporter):
+    """nbgrader makes its exporter before it deletes anything. So here a faulty source can still stop it harmlessly,
+    and the gradebook can be brought in step with source/, which nbgrader refuses to do once there are submissions.
+    """
+
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
+        self._lab_in = {
+            folder: parent.init_single_notebook_resources(notebooks[0])["nbgrader"]["assignment"]
+            for folder, notebooks in parent.assignments.items()
+        }
+        try:
+            self._course = course = Course(self.config, parent.coursedir, load_settings(Path(parent.coursedir.root)))
+            self._sources = {lab: load_source(course, course.require(lab)) for lab in {*self._lab_in.values()}}
+            if not getattr(parent, "no_database", False):
+                with exclusively(course), open_gradebook(course) as book:
+                    for source in self._sources.values():
+                        for warning in update_lab(course, book, source):
+                            self.log.warning(warning)
+        except GridlabError as error:
+            self.log.error(str(error))
+            raise NbGraderException(str(error)) from None
 
 
-def _expect_the_labs_notebooks(notebooks: list[str], **_: object) -> None:
-    """nbgrader skips a notebook that was renamed. The engine finds it, so ask for the lab's own names."""
-    folder = Path(notebooks[0]).parent
-    sources = open_course(Path.cwd()).folder("source", folder.name).glob("*.ipynb")
-    notebooks[:] = [str(folder / path.name) for path in sorted(sources)] or notebooks
+class _Releaser(_Exporter):
+    """Adds labkit and the zip, and takes out model programs that running the source notebook left beside it."""
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
+        source = self._sources[resources["nbgrader"]["assignment"]]
+        folder = self._course.folder("release", source.lab.name)
+        for name in programs_of(source.lab.notebooks):
+            (folder / name).unlink(missing_ok=True)
+        write_files(folder, labkit_files(source.lab))
+        write_handout(self._course, source)
+        return super().from_filename(filename, resources, **options)
 
 
-class _Engine(NotebookExporter):
-    """Stands in for the exporter, since a preprocessor would never see a notebook that nbformat cannot read."""
+class _Engine(_Exporter):
+    """Grades in the exporter's place, since a preprocessor would never see a notebook that nbformat cannot read."""
 
     _graded = ("", "")
 
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent, **options)
+        # nbgrader skips a notebook that was renamed. The engine finds it, so ask for the lab's own names.
+        for folder, lab in self._lab_in.items():
+            parent.assignments[folder] = [str(Path(folder, f"{name}.ipynb")) for name in self._sources[lab].full]
+
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
-        layout = self.parent.coursedir  # type: ignore[union-attr]
-        course = Course(self.config, layout, load_settings(Path(layout.root)))
         lab, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         if self._graded != (lab, student):
             self._graded = lab, student
-            self._grade(course, lab, student)
-        marked = course.folder("autograded", lab, student) / Path(filename).name
+            self._grade(self._course, self._sources[lab], student)
+        marked = self._course.folder("autograded", lab, student) / Path(filename).name
         return marked.read_text(encoding="utf-8"), {**resources, "output_extension": ".ipynb"}
 
-    def _grade(self, course: Course, name: str, student: str) -> None:
-        source = load_source(course, name)
+    def _grade(self, course: Course, source: Source, student: str) -> None:
         with exclusively(course), open_gradebook(course) as book:
-            warnings = update_lab(course, book, source)
             ledger = Ledger(book, source.lab)
             changes = grade_students(course, source.lab, ledger, [student], 1, "", lambda *_: None)
             [mark] = class_marks(course, source.lab, ledger, only=student)
-        for line in [*warnings, *changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
+        for line in [*changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
             self.log.warning("%s: %s", student, line)
         if mark.failed:
             raise GridlabError(mark.result.failure)

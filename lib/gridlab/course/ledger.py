@@ -3,6 +3,7 @@
 nbgrader's own methods commit once per cell, and its totals search the whole grade table for every student.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -97,7 +98,8 @@ class Ledger:
     ) -> None:
         """Queue a result for `commit`. A person's marks stay, and wait for review where the task has `changed`."""
         if student not in self.names:
-            first, _, last = name.rpartition(" ")
+            # The formgrader writes names into its pages unescaped.
+            first, _, last = re.sub('[<>"]', "", name).rpartition(" ")
             self._insert(_STUDENTS, id=student, first_name=first or None, last_name=last or None)
         entry = self.entries.get(student)
         entry = entry or Entry(self._insert(_ASSIGNMENTS, assignment_id=self._assignment_id, student_id=student))

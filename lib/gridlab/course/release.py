@@ -44,9 +44,13 @@ def labkit_files(lab: Lab) -> dict[str, bytes]:
 
 def write_release(course: Course, source: Source) -> Path:
     """Write release/<lab>/ and the zip to hand out, and give the zip's path."""
-    files, folder = released_files(source), course.folder("release", source.lab.name)
-    with replacing(folder) as new:
-        write_files(new, files)
+    with replacing(course.folder("release", source.lab.name)) as new:
+        write_files(new, released_files(source))
+    return write_handout(course, source)
+
+
+def write_handout(course: Course, source: Source) -> Path:
+    folder, files = course.folder("release", source.lab.name), released_files(source)
     return write_zip(folder.with_name(f"{folder.name}.zip"), {f"{folder.name}/{n}": c for n, c in files.items()})
 
 

@@ -11,10 +11,10 @@ def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
     """The released notebooks with these answers written in. A line `# %%` in an answer starts a further cell."""
     files = {}
     for notebook in lab.notebooks:
-        cells = []
+        cells: list[dict[str, object]] = []
         for cell in notebook.cells:
             first, *further = cells_of(answers[cell]) or [""] if cell in answers else [cell.source]
-            extra = {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
+            extra: dict[str, object] = {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
             for number, source in enumerate([first, *further]):
                 name = f"{cell.id or len(cells)}{f'-{number}' * bool(number)}"
                 metadata = {} if number else cell.metadata

@@ -14,7 +14,8 @@ from labkit.cases import Outcome
 from labkit.kernel import run_here
 from labkit.trial import Plan
 
-_FIRST_CASES = 12
+# Most mistakes part ways with an answer within a few cases, and need not be run any further.
+_STAGES = (6, 24, None)
 
 
 class Diagnosis:
@@ -23,19 +24,17 @@ class Diagnosis:
     def __init__(self, notebook: Notebook, test: Cell, plan: Plan, known: list[Known]) -> None:
         self._notebook, self._test, self._plan = notebook, test, plan
         self._mistakes = [entry for entry in known if entry.kind == "wrong"]
-        self._behaviours: dict[tuple[Known, bool], list[str]] = {}
+        self._behaviours: dict[tuple[Known, int | None], list[str]] = {}
 
     def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:
         """The name and hint of the one mistake that behaves the same on every case."""
         seen = [outcome.behaviour for outcome in outcomes]
-        # Most mistakes part ways within a few cases, and need not be run any further.
-        alike = [m for m in self._mistakes if self._behaviour(m, whole=False) == seen[:_FIRST_CASES]]
-        alike = [m for m in alike if self._behaviour(m, whole=True) == seen]
+        alike = [m for m in self._mistakes if all(self._behaviour(m, cases) == seen[:cases] for cases in _STAGES)]
         return (alike[0].name, alike[0].hint) if len(alike) == 1 else None
 
-    def _behaviour(self, mistake: Known, whole: bool) -> list[str]:
-        if (mistake, whole) not in self._behaviours:
-            requests = self._plan.requests if whole else self._plan.requests[:_FIRST_CASES]
+    def _behaviour(self, mistake: Known, cases: int | None) -> list[str]:
+        if (mistake, cases) not in self._behaviours:
+            requests = self._plan.requests[:cases]
             sources = self._sources(mistake)
             programs = {written_file(s): without_writefile(s).encode() for s in sources if written_file(s)}
             namespace: dict[str, Any] = {"__name__": "__main__", "In": ["", *sources]}
@@ -46,8 +45,8 @@ class Diagnosis:
                         exec(_compiled(source), namespace)
                 lines = run_here(requests, namespace)
             steps = zip(self._plan.steps, lines)
-            self._behaviours[mistake, whole] = [case.assess(line).behaviour for (_, case), line in steps]
-        return self._behaviours[mistake, whole]
+            self._behaviours[mistake, cases] = [case.assess(line).behaviour for (_, case), line in steps]
+        return self._behaviours[mistake, cases]
 
     def _sources(self, mistake: Known) -> list[str]:
         """The model's cells up to the test, with the mistake for an answer."""

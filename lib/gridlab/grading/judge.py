@@ -60,6 +60,10 @@ class Judge:
     def _plans(self) -> dict[Cell, Plan | str]:
         return load_plans(self.lab)
 
+    @cached_property
+    def _no_sandbox_because(self) -> str:
+        return self._sandboxes.cannot_start() if self._sandboxes else ""
+
     def close(self) -> None:
         if self._sandboxes:
             self._sandboxes.close()
@@ -124,10 +128,11 @@ class Judge:
 
     def _run(self, notebook: Notebook, repaired: Repaired, files: Mapping[str, bytes], only: Cell | None) -> Run:
         language = notebook.metadata.get("kernelspec", {}).get("language", "python")
-        if self._sandboxes and language == "python":
+        if self._sandboxes and language == "python" and not self._no_sandbox_because:
             run = self._run_in_sandbox(self._sandboxes, notebook, repaired, files, only)
         else:
-            run = Run(repaired, run_in_kernel(self.lab, notebook, repaired.pieces, files), {}, [UNPROTECTED])
+            gaps = [UNPROTECTED, *filter(None, [self._no_sandbox_because])]
+            run = Run(repaired, run_in_kernel(self.lab, notebook, repaired.pieces, files), {}, gaps)
             for piece, outputs in run.outputs.items():
                 if piece.origin and piece.origin.checked_name:
                     shown = [o["data"][VERDICT_TYPE] for o in outputs if VERDICT_TYPE in o.get("data", ())]

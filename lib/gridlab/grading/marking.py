@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from gridlab.grading.lab import Cell, Lab, Notebook
 from gridlab.grading.marked import with_pictures
-from gridlab.grading.ordering import own_code
 from gridlab.grading.outputs import Output, plain_mark
 from gridlab.grading.repair import Piece, Repaired
 from gridlab.grading.result import TaskResult
 from gridlab.grading.source_text import same
+from gridlab.grading.versions import own_code
 from labkit.verdict import Verdict
 
 
@@ -29,7 +29,7 @@ def mark_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:
     assert piece, "every graded cell is restored"
     code = own_code(run.repaired, answer) if answer else ""
     if cell in run.verdicts:
-        return replace(_from_verdict(run.verdicts[cell], cell, run.outputs.get(answered or piece, []), run), code=code)
+        return replace(_from_verdict(run.verdicts[cell], cell, answered or piece, run), code=code)
     if cell.is_test:
         return replace(plain_mark(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
     if cell.is_answer and _is_untouched(run, piece):
@@ -49,23 +49,28 @@ def unanswered(run: Run) -> list[str]:
 
 
 def _is_untouched(run: Run, piece: Piece) -> bool:
-    if not piece.origin or not same(piece.source, piece.origin.source):
+    if not piece.origin or not same(piece.source, piece.origin.source) or piece.origin in run.repaired.elsewhere:
         return False
     # Students often leave the stub alone and write in a new cell below it.
     following = run.repaired.pieces[run.repaired.pieces.index(piece) + 1 :][:1]
     return not any(not p.origin and p.kind == piece.kind and p.source.strip() for p in following)
 
 
-def _from_verdict(verdict: Verdict, test: Cell, answer_outputs: list[Output], run: Run) -> TaskResult:
+def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
     if verdict.status == "broken":
         return TaskResult(None, verdict.text(), verdict, doubtful=True)
     failure = verdict.failure
     undefined = failure is not None and failure.fault in ("missing", "NameError")
-    errors = [output for output in answer_outputs if output["output_type"] == "error"]
-    if failure and undefined and errors:
-        # The name is missing because its cell failed, and that is what the student needs to hear.
-        cause = "\n".join(errors[0]["traceback"])
-        verdict = replace(verdict, failure=replace(failure, problem=f"The answer cell did not run: {cause}", hint=""))
+    errors = [output for output in run.outputs.get(answer, []) if output["output_type"] == "error"]
+    unreadable = [error for error in errors if error["ename"] in ("SyntaxError", "IndentationError", "TabError")]
+    # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
+    if failure and (causes := unreadable or errors * undefined):
+        cause = "\n".join(causes[0]["traceback"])
+        if unreadable and failure.fault in ("missing", "unwritten"):
+            failure = replace(failure, problem=f"The answer cell did not run: {cause}", hint="")
+        else:
+            failure = replace(failure, problem=f"{failure.problem}\nA line of the answer cell failed: {cause}".strip())
+        verdict = replace(verdict, failure=failure)
     # A statement that was left out for being slow may have been needed after all.
     return TaskResult(verdict.points(test.points), verdict.text(), verdict, doubtful=undefined and run.lost_statements)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from gridlab.grading.result import Ungradable
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000
 _MAX_CODE = 500_000
+_PICTURE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*+")
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
         raise Ungradable(f"{name} is an empty file. Ask for it to be saved and sent again.")
     text, notes = _decode(name, content)
     try:
-        data = json.loads(text, strict=False)
+        data = json.loads(text.strip("\0\x1a\ufeff"), strict=False)
         if "cells" in data:
             raw = data["cells"]
         else:
@@ -52,19 +54,23 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
         cells = [_cell(cell) for cell in raw[: _MAX_CELLS + 1] if isinstance(cell, dict)]
     except (ValueError, RecursionError, KeyError, TypeError) as error:
         raise Ungradable(f"{name} is not a readable notebook: {_why(text, error)}. Ask for the .ipynb file.") from None
-    if len(cells) > _MAX_CELLS or sum(len(cell.source) for cell in cells if cell.kind == "code") > _MAX_CODE:
-        raise Ungradable(f"{name} is past the limit of {_MAX_CELLS} cells or {_MAX_CODE} characters of code.")
-    return SubmittedNotebook(name, cells, str(_field(_field(data, "metadata"), "kernelspec").get("name", "")), notes)
+    code = sum(len(cell.source) for cell in cells if cell.kind == "code")
+    # Colab writes a pasted picture into the text of its cell.
+    prose = sum(len(_PICTURE.sub("", cell.source)) for cell in cells if cell.kind != "code")
+    if len(raw) > _MAX_CELLS or max(code, prose) > _MAX_CODE:
+        limit = f"{_MAX_CELLS:,} cells, or {_MAX_CODE:,} characters of code or of text"
+        raise Ungradable(f"{name} is past the limit of {limit}. Ask for a shorter notebook.")
+    return SubmittedNotebook(name, cells, _text(_field(_field(data, "metadata"), "kernelspec").get("name")), notes)
 
 
 def _decode(name: str, content: bytes) -> tuple[str, list[str]]:
-    encoding = json.detect_encoding(content)
+    encoding: str = json.detect_encoding(content)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError:
         text, encoding = content.decode("cp1252", "replace"), "Windows-1252"
     label = "UTF-8 with a BOM" if encoding == "utf-8-sig" else encoding.replace("utf", "UTF")
-    return text, [] if encoding == "utf-8" else [f"Read {name} as {label}."]
+    return text, [] if encoding == "utf-8" else [f"Read {name} as {label}, the encoding in which it was saved."]
 
 
 def _why(text: str, error: Exception) -> str:
@@ -78,21 +84,27 @@ def _why(text: str, error: Exception) -> str:
 
 
 def _cell(cell: dict[str, Any]) -> SubmittedCell:
-    text = cell.get("source", cell.get("input")) or ""
-    source = "".join(map(str, text)) if isinstance(text, list) else str(text)
-    source = source.replace("\r\n", "\n").encode(errors="replace").decode()
+    source = _text(cell.get("source", cell.get("input")))
     kind = cell["cell_type"] if cell.get("cell_type") in ("code", "raw") else "markdown"
     metadata = _field(cell, "metadata")
     marks, tags = _field(metadata, "nbgrader"), metadata.get("tags")
     return SubmittedCell(
         kind,
         source,
-        id=str(cell.get("id") or metadata.get("id") or ""),
-        grade_id=str(marks.get("grade_id") or ""),
+        id=_text(cell.get("id") or metadata.get("id")),
+        grade_id=_text(marks.get("grade_id")),
         pristine="checksum" in marks and marks["checksum"] == _checksum(source, kind, marks),
         skipped=isinstance(tags, list) and "skip-execution" in tags,
         attachments=cell.get("attachments"),
     )
+
+
+def _text(value: Any) -> str:
+    """A string, or a list of lines, as text that can be saved again."""
+    lines = [line for line in (value if isinstance(value, list) else [value]) if isinstance(line, str)]
+    # Format 3 and some converters leave out the line ends.
+    glue = "" if any("\n" in line for line in lines) else "\n"
+    return glue.join(lines).replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
 
 
 def _checksum(source: str, kind: str, marks: dict[str, Any]) -> str:

@@ -1,139 +1,119 @@
 """Put a repaired notebook's cells in an order in which each test comes after what it tests."""
 
-from bisect import bisect_left
+import builtins
 
 from gridlab.grading.lab import Cell, Notebook
-from gridlab.grading.matching import answer_names
+from gridlab.grading.matching import answer_names, in_order, matters
 from gridlab.grading.repair import Piece, Repaired, describe
-from gridlab.grading.source_text import bound_names, definitions, global_names, same, statements, words
+from gridlab.grading.source_text import bindings, definitions, global_names, words
+from gridlab.grading.versions import is_stub, settle, versions_of
+
+_MAX_NEEDS = 200
 
 
 def arrange(notebook: Notebook, done: Repaired) -> None:
     """Restore deleted and moved cells, and settle which version of each answer counts."""
-    answers = [cell for cell in notebook.cells if cell.is_answer]
-    _restore_places(notebook, done, pinned={cell for cell in answers if len(_versions(done, cell)) > 1})
-    for answer in answers:
-        _put_stubs_first(done, answer)
-    for test in notebook.cells:
+    versions = {cell: versions_of(done, cell) for cell in notebook.cells if cell.is_answer}
+    _restore_places(notebook, done, versions)
+    for answer, pieces in versions.items():
+        _put_stubs_first(done, answer, pieces)
+    tests = _tests(notebook)
+    for test, answer in tests.items():
         # An intact notebook of plain tests must run exactly as it does in nbgrader.
-        if test.is_test and (test.checked_name or done.notes):
-            _delay_test(notebook, done, test)
-    for answer in answers:
-        _settle_version(notebook, done, answer)
+        is_astray = versions[answer] and done.piece_of(answer) not in versions[answer]
+        if notebook.uses_labkit or done.notes or is_astray:
+            _delay_test(done, test, answer, versions[answer])
+    for answer, pieces in versions.items():
+        settle(done, answer, pieces, done.piece_of(next((t for t in tests if tests[t] is answer), None)))
 
 
-def own_code(done: Repaired, answer: Cell) -> str:
-    """An answer's cell, with the student's own cells that it draws on."""
-    piece = done.piece_of(answer)
-    if not piece:
-        return ""
-    own = [p for p in done.pieces if not p.origin and p.runs and definitions(p.source) - definitions(piece.source)]
-    wanted = words(piece.source) | answer_names(answer)
-    return "\n\n".join(p.source for p in done.pieces if p is piece or (p in own and definitions(p.source) & wanted))
+def _tests(notebook: Notebook) -> dict[Cell, Cell]:
+    """The answer that each test tries out. A locked cell that shows an answer to its marker counts as a test."""
+    tests = {}
+    for before, cell in zip([None, *notebook.cells], notebook.cells):
+        if cell.is_test and (answer := notebook.answer_to(cell)):
+            tests[cell] = answer
+        elif before and before.is_answer and cell.is_locked and cell.kind == "code":
+            tests |= {cell: before} if definitions(before.source) & words(cell.source) else {}
+    return tests
 
 
-def _versions(done: Repaired, answer: Cell) -> list[Piece]:
-    """The cells that define what the answer should, untouched stubs apart."""
-    names = answer_names(answer)
-    return [
-        piece
-        for piece in done.pieces
-        if (piece.origin is answer or (piece.runs and not piece.origin and names & definitions(piece.source)))
-        and not same(piece.source, answer.source)
-    ]
-
-
-def _restore_places(notebook: Notebook, done: Repaired, pinned: set[Cell]) -> None:
-    rank = {cell: number for number, cell in enumerate(notebook.cells)}
+def _restore_places(notebook: Notebook, done: Repaired, versions: dict[Cell, list[Piece]]) -> None:
     present = {piece.origin: piece for piece in done.pieces if piece.origin}
-    in_place = {notebook.cells[number] for number in _longest_rising([rank[cell] for cell in present])} | pinned
-    previous = None
+    origins = [piece.origin if piece.origin and matters(piece.origin) else None for piece in done.pieces]
+    in_place = {origins[place] for place in in_order(notebook, origins)}
+    anchor: Piece | None = None  # The last cell that matters and is in its place.
+    prose: list[Piece] = []
     for cell in notebook.cells:
         piece = present.get(cell)
-        matters = cell.grade_id or (cell.kind == "code" and not cell.is_demonstration and cell.source.strip())
-        if matters and not (piece and cell in in_place):
+        if not matters(cell):
+            prose += [piece] if piece else []
+            continue
+        if cell not in in_place:
+            if piece and cell.is_answer and _is_tied(done, piece, versions[cell]):
+                continue
             if piece:
                 done.pieces.remove(piece)
-            done.notes.append(f"Moved {describe(cell)} back." if piece else f"Restored {describe(cell)}.")
-            piece = piece or Piece(cell.kind, cell.full, cell, not cell.is_demonstration)
-            place = done.pieces.index(previous) + 1 if previous else 0
-            while cell.is_test and place < len(done.pieces) and not done.pieces[place].origin:
-                place += 1
+                done.notes.append(f"Moved {describe(cell)} back to its place.")
+            else:
+                piece = Piece(cell.kind, cell.full, cell, not cell.is_demonstration)
+                done.notes.append(f"Restored {describe(cell)}, which was missing.")
+            place = done.pieces.index(anchor) + 1 if anchor else 0
+            # It goes after the prose that leads up to it, and a test also after the student's cells there.
+            for number, other in enumerate(done.pieces[place:], place + 1):
+                if other.origin and other not in prose:
+                    break
+                place = number if other.origin or cell.is_test else place
             done.pieces.insert(place, piece)
-            previous = piece
-        elif piece and cell in in_place and cell not in pinned:
-            previous = piece
+        anchor, prose = piece, []
 
 
-def _longest_rising(numbers: list[int]) -> list[int]:
-    """The longest subsequence that rises: the cells that were not moved."""
-    best: list[list[int]] = []
-    for number in numbers:
-        length = bisect_left(best, number, key=lambda run: run[-1])
-        best[length : length + 1] = [[*(best[length - 1] if length else []), number]]
-    return best[-1] if best else []
+def _is_tied(done: Repaired, piece: Piece, versions: list[Piece]) -> bool:
+    """Whether moving an answer could change which version counts, or part it from code that it needs."""
+    own = {name for other in done.pieces if other.runs and not other.origin for name in bindings(other.source)}
+    return len(versions) > 1 or (piece.runs and not own.isdisjoint(global_names(piece.source)))
 
 
-def _put_stubs_first(done: Repaired, answer: Cell) -> None:
+def _put_stubs_first(done: Repaired, answer: Cell, versions: list[Piece]) -> None:
     """A stub that was left behind must not undo the answer, but may hold code that the answer needs."""
-    versions = _versions(done, answer)
-    if versions and definitions(answer.source):
-        first = done.pieces.index(versions[0])
-        for stub in [piece for piece in done.pieces[first:] if piece.runs and same(piece.source, answer.source)]:
-            done.pieces.remove(stub)
-            done.pieces.insert(first, stub)
+    if versions:
+        first = min(map(done.pieces.index, versions))
+        for piece in done.pieces[first:]:
+            if piece.runs and piece.origin in (None, answer) and piece not in versions and is_stub(piece, answer):
+                done.pieces.remove(piece)
+                done.pieces.insert(first, piece)
+                first += 1
+                done.notes.append(f"Ran the unfilled stub of {answer.task_id} before the answer, which it would undo.")
 
 
-def _delay_test(notebook: Notebook, done: Repaired, test: Cell) -> None:
+def _delay_test(done: Repaired, test: Cell, answer: Cell, versions: list[Piece]) -> None:
     """Move a test below an answer, helper or import that it needs and that only comes later."""
-    piece, answer = done.piece_of(test), notebook.answer_to(test)
-    if not piece or not answer:
-        return
+    piece = done.piece_of(test)
+    assert piece, "every locked cell is restored"
     place = done.pieces.index(piece)
-    written = [
-        (number, p)
-        for number, p in enumerate(done.pieces)
-        if p.runs and p.is_students and not (p.origin and same(p.source, p.origin.source))
-    ]
-    earlier = {name for p in done.pieces[:place] if p.runs and not p.is_students for name in bound_names(p.source)}
-    wanted, needed = set(answer_names(answer)), place
-    pending = list(wanted)
-    while pending:
-        name = pending.pop()
-        definers = [(number, p) for number, p in written if name in bound_names(p.source)]
-        if definers and (name not in earlier or name in answer_names(answer)):
-            needed = max(needed, definers[0][0])
-            later = {n for number, p in written if number > needed for n in bound_names(p.source)}
-            source = [p for number, p in definers if number <= needed][-1].source
-            helpers = later.union(*(definitions(p.source) for _, p in written if not p.origin)) - wanted
-            if helpers & words(source):
-                pending += (new := global_names(source) - wanted)
-                wanted |= new
+    needed = max(place, min(map(done.pieces.index, versions), default=place))
+    binders: dict[str, list[tuple[int, str]]] = {}
+    for number, other in enumerate(done.pieces):
+        origin = other.origin
+        if not other.runs or other is piece or (origin and origin.checked_name):
+            continue
+        unfilled = bindings(origin.source) if origin and origin.is_answer else {}
+        for name, statement in bindings(other.source).items():
+            if not (statement == unfilled.get(name) and "NotImplementedError" in statement):
+                binders.setdefault(name, []).append((number, statement))
+    wanted = [name for name in sorted(answer_names(answer)) if versions]
+    if not test.checked_name:
+        wanted += sorted(global_names(test.full) - bindings(test.full).keys() - set(wanted))
+    late = {name for name, found in binders.items() if found[0][0] > place}
+    for name in wanted:
+        # A later `list = [1, 2]` is not what an answer means by `list`.
+        if name not in binders or (name in late and hasattr(builtins, name) and name not in answer_names(answer)):
+            continue
+        needed = max(needed, binders[name][0][0])
+        statement = [text for number, text in binders[name] if number <= needed][-1]
+        # Parsing is slow, and most answers name nothing that could lead further.
+        if len(wanted) < _MAX_NEEDS and any(word in binders and word not in wanted for word in words(statement)):
+            wanted += sorted((binders.keys() & global_names(statement)).difference(wanted))[:_MAX_NEEDS]
     if needed > place:
         done.pieces.insert(needed, done.pieces.pop(place))
         done.notes.append(f"Ran {describe(test)} later, after the code that it needs.")
-
-
-def _settle_version(notebook: Notebook, done: Repaired, answer: Cell) -> None:
-    """As in Run All, the last version above the test counts. It becomes the cell that a marker sees."""
-    versions, labelled = _versions(done, answer), done.piece_of(answer)
-    if not labelled or versions in ([], [labelled]):
-        return
-    test = done.piece_of(next((c for c in notebook.cells if c.is_test and notebook.answer_to(c) is answer), None))
-    above = [piece for piece in versions if not test or done.pieces.index(piece) < done.pieces.index(test)]
-    counted = (above or versions)[-1]
-    for name in sorted(answer_names(answer)):
-        texts = [s for piece in versions for s in _definitions_of(name, piece.source)]
-        if any(not same(text, texts[0]) for text in texts):
-            which = "the last one above its test" if test else "the last one"
-            done.flags.append(f"There are different versions of {name}; as in Run All, {which} was marked.")
-    if labelled not in versions:
-        done.notes.append(f"Found the answer to {answer.task_id} in another cell.")
-    if labelled not in versions or definitions(labelled.source) & answer_names(answer) <= definitions(counted.source):
-        labelled.origin, counted.origin = None, answer
-
-
-def _definitions_of(name: str, source: str) -> list[str]:
-    if name not in definitions(source):
-        return []
-    return [source] if name.endswith(".py") else [s for s in statements(source) if name in definitions(s)][-1:]

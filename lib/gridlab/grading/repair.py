@@ -5,21 +5,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridlab.grading.lab import Cell, Notebook
-from gridlab.grading.matching import Match
+from gridlab.grading.matching import Match, as_code, holds_answer, in_order, matters
 from gridlab.grading.notebook_file import SubmittedCell
 from gridlab.grading.source_text import (
+    bindings,
     bound_names,
     definitions,
+    essence,
     global_names,
     same,
     statements,
-    without_writefile,
     words,
     written_file,
 )
+from gridlab.grading.splits import continues
 
-_FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
-_INDENTED = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?:[ \t]+[^\s#]|(?:else|elif|except|finally)\b|[)\]}])")
+_WRITEFILE_LINE = re.compile(r"^[ \t#]*+%%? *+(?:writefile|file)\b.*\n?", re.MULTILINE)
+_MAX_PARTS = 12
 
 
 @dataclass(eq=False)
@@ -31,44 +33,48 @@ class Piece:
     origin: Cell | None = None
     runs: bool = True
     attachments: Any = None
+    copy_of: Cell | None = None
+    parts: int = 1
 
     def __post_init__(self) -> None:
         self.runs = self.runs and self.kind == "code"
 
     @property
     def is_students(self) -> bool:
-        return not self.origin or self.origin.is_answer
+        """Whether the student was free to write in it."""
+        return not self.origin or not (self.origin.is_locked or self.origin.is_demonstration)
 
 
 @dataclass
 class Repaired:
+    """`elsewhere` has the pieces that hold an answer whose own cell does not."""
+
     pieces: list[Piece] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    elsewhere: dict[Cell, list[Piece]] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> Piece | None:
-        return next((piece for piece in self.pieces if cell and piece.origin is cell), None)
+        return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None
 
 
 def repair(notebook: Notebook, match: Match) -> Repaired:
     """Mend the cells one by one. `ordering.arrange` then puts them in order."""
-    file = match.file
-    done = Repaired(notes=list(file.notes), flags=list(match.flags))
-    if file.name.rpartition("/")[2] != f"{notebook.name}.ipynb":
-        done.notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
-    if file.kernel and file.kernel != (kernel := notebook.metadata.get("kernelspec", {}).get("name", file.kernel)):
-        done.notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
-    labelled = {cell.grade_id for cell in file.cells}
-    if lost := [c.grade_id for c in notebook.cells if c.grade_id not in labelled and c.grade_id and c in match.origins]:
-        which = ", ".join(lost) if len(lost) < 4 else f"{len(lost)} cells"
-        done.notes.append(f"Recognised {which} by content or position, as the metadata was missing.")
-    previous: Cell | None = None
-    for cell, origin in zip(file.cells, match.origins):
+    done = Repaired(notes=_notes_on_file(notebook, match), flags=list(match.flags))
+    cells, origins = match.file.cells, match.origins
+    # Of a supplied cell's copies, the one in its place is kept. Of an answer's, the first.
+    kept = {origin: place for place, origin in reversed(list(enumerate(origins)))}
+    if len(kept) < len(origins):
+        kept |= {o: place for place in in_order(notebook, origins) if (o := origins[place]) and not o.is_answer}
+    for place, (cell, origin) in enumerate(zip(cells, origins)):
+        is_copy = kept[origin] != place
         if origin and not origin.is_answer:
-            _add_provided(done, cell, origin)
-        elif not _rejoin(done, cell, origin is not None and origin is previous):
-            _add_students(done, cell, origin)
-        previous = origin
+            _add_supplied(notebook, done, cell, origin, is_copy)
+        elif (origin and not is_copy) or not _rejoin(notebook, done, cell, origin):
+            done.pieces.append(_answer(done, cell, origin, is_copy) if origin else _own(notebook, cell))
+    for piece in done.pieces:
+        if piece.origin and piece.origin.is_answer and written_file(piece.origin.source):
+            _restore_writefile(done, piece, piece.origin)
     if notebook.uses_labkit:
         _borrow_from_demonstrations(done)
     return done
@@ -78,88 +84,119 @@ def describe(cell: Cell) -> str:
     """A cell's name in a note."""
     if cell.is_answer or cell.is_test:
         return f"the {'answer' if cell.is_answer else 'test'} cell of {cell.task_id}"
-    return f"the cell {cell.grade_id or cell.id or repr(cell.source[:30])}"
+    start = cell.source.strip().partition("\n")[0][:40].replace("`", "")
+    return f"the supplied cell that starts `{start}`" if start else "an empty supplied cell"
 
 
-def _add_students(done: Repaired, cell: SubmittedCell, answer: Cell | None) -> None:
-    if not answer:
-        # A pristine cell that the lab does not know is a test that was withdrawn after the release.
-        withdrawn = cell.pristine and not definitions(cell.source)
-        done.pieces.append(Piece(cell.kind, cell.source, None, not cell.skipped and not withdrawn, cell.attachments))
-        return
-    if done.piece_of(answer):
-        done.notes.append(f"Found {describe(answer)} more than once.")
-        if cell.kind != "code":
-            if not same(cell.source, answer.source):
-                done.flags.append(f"A further version of {describe(answer)} stands in a text cell.")
-            done.pieces.append(Piece(cell.kind, cell.source, attachments=cell.attachments))
-            return
-    source = cell.source
+def _notes_on_file(notebook: Notebook, match: Match) -> list[str]:
+    file = match.file
+    notes = list(file.notes)
+    if file.name.rpartition("/")[2] != f"{notebook.name}.ipynb":
+        notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
+    if file.kernel and file.kernel != (kernel := notebook.metadata.get("kernelspec", {}).get("name", file.kernel)):
+        notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
+    labels, found = {cell.grade_id for cell in file.cells}, set(match.origins)
+    if lost := [cell for cell in notebook.cells if cell.grade_id and cell.grade_id not in labels and cell in found]:
+        which = " and ".join(map(describe, lost)) if len(lost) < 3 else f"{len(lost)} cells"
+        notes.append(f"Recognised {which} by content or position, as the hidden labels (metadata) were missing.")
+    return notes
+
+
+def _own(notebook: Notebook, cell: SubmittedCell) -> Piece:
+    # A pristine cell that the lab does not know is a test that was withdrawn after the release.
+    withdrawn = cell.pristine and not definitions(cell.source)
+    # A cell that was split off a demonstration has its tag, which the student cannot see.
+    skipped = cell.skipped and not (notebook.uses_labkit and bindings(cell.source))
+    return Piece(cell.kind, cell.source, None, not withdrawn and not skipped, cell.attachments)
+
+
+def _answer(done: Repaired, cell: SubmittedCell, answer: Cell, is_copy: bool) -> Piece:
+    if is_copy:
+        done.notes.append(f"Found {describe(answer)} duplicated or split, and read every part.")
+        return Piece(cell.kind, cell.source, None, True, cell.attachments, copy_of=answer)
+    source = answer.source if cell.pristine else cell.source  # The stub may be that of an older release.
     if cell.kind != answer.kind:
-        done.notes.append(f"Turned {describe(answer)} from {cell.kind} back into {answer.kind}.")
-        source = "\n".join(_FENCED.findall(source)) or source if answer.kind == "code" else source
-    if (name := written_file(answer.source)) and written_file(source) != name and not done.piece_of(answer):
-        done.notes.append(f"Restored the line %%writefile {name}.")
-        source = f"%%writefile {name}\n" + re.sub(r"^\s*#? *%%?(writefile|file)\b.*\n", "", source, flags=re.MULTILINE)
-    done.pieces.append(Piece(answer.kind, source, None if done.piece_of(answer) else answer, True, cell.attachments))
+        kinds = {"markdown": "Markdown", "raw": "raw text", "code": "code"}
+        done.notes.append(f"Turned {describe(answer)} from {kinds[cell.kind]} back into {kinds[answer.kind]}.")
+        source = as_code(cell) if answer.kind == "code" else source
+    return Piece(answer.kind, source, answer, True, cell.attachments)
 
 
-def _rejoin(done: Repaired, cell: SubmittedCell, same_answer: bool) -> bool:
+def _rejoin(notebook: Notebook, done: Repaired, cell: SubmittedCell, copy_of: Cell | None) -> bool:
     """Add the cell to the one before it if it is the rest of that cell."""
     last = done.pieces[-1] if done.pieces else None
-    if not last or not last.is_students or last.kind != cell.kind or not cell.source.strip():
+    if not last or not last.runs or not last.is_students or cell.kind != "code" or last.parts >= _MAX_PARTS:
         return False
-    if cell.kind != "code":
-        is_rest = same_answer and not same(cell.source, last.source)
-    elif cell.source.lstrip().startswith(("%", "!")) or (cell.grade_id and not same_answer):
-        is_rest = False
-    elif last.origin and written_file(last.source):
-        # A program is one file, so its second half is of no use on its own.
-        unfinished = not re.search(r"^[^#\n]*\bprint\(", without_writefile(last.source), re.MULTILINE)
-        is_rest = same_answer or unfinished or bool(_INDENTED.match(cell.source))
-    else:
-        # IPython also accepts a cell that is indented as a whole, such as a pasted function.
-        is_rest = bool(_INDENTED.match(cell.source)) and bool(definitions(last.source))
-        is_rest = is_rest and (same_answer or not re.match(r"\s*(def|class|import|from)\b", cell.source))
-    if is_rest:
-        last.source = last.source.rstrip("\n") + "\n" + cell.source
-        done.notes.append(f"Joined the parts of {describe(last.origin) if last.origin else 'a split cell'}.")
-    return is_rest
+    answer = last.origin or last.copy_of
+    if copy_of not in (None, answer) or not continues(last.source, cell.source, certain=bool(copy_of)):
+        return False
+    # A pasted answer may be indented as a whole.
+    answers = [c for c in notebook.cells if c.is_answer and definitions(c.source)]
+    if cell.source.lstrip("\n")[:1].isspace() and any(holds_answer(cell.source, c) for c in answers):
+        return False
+    last.source, last.parts = last.source.rstrip("\n") + "\n" + cell.source, last.parts + 1
+    done.notes.append(f"Joined the parts of {describe(answer) if answer else 'a cell that was split'}.")
+    return True
 
 
-def _add_provided(done: Repaired, cell: SubmittedCell, origin: Cell) -> None:
+def _restore_writefile(done: Repaired, piece: Piece, answer: Cell) -> None:
+    name = written_file(answer.source)
+    if written_file(piece.source) == name:
+        return
+    writers = [other.source for other in done.pieces if other.runs and written_file(other.source) == name]
+    if all(essence(source) == essence(answer.source) for source in writers):
+        done.notes.append(f"Restored %%writefile {name} as the first line of {describe(answer)}.")
+        piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
+
+
+def _add_supplied(notebook: Notebook, done: Repaired, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
     """Add a test, a locked cell, a demonstration or prose, and keep what the student defined in it."""
-    is_ours = origin.is_locked or origin.is_demonstration
-    edited = (cell.source != origin.source or cell.kind != origin.kind) and not cell.pristine
-    again = done.piece_of(origin) is not None
-    if is_ours and edited and cell.kind == "code":
-        ours = {tuple(statement.split()) for statement in statements(origin.source)}
-        added = [s for s in statements(cell.source) if tuple(s.split()) not in ours and _is_definition(s)]
-        if added:
-            done.pieces.append(Piece("code", "\n".join(statement.rstrip() for statement in added)))
-            if origin.is_locked:
-                done.notes.append(f"Kept the imports and definitions typed into {describe(origin)}.")
-    if origin.is_locked:
-        if again or (edited and (not same(cell.source, origin.source) or cell.kind != origin.kind)):
-            done.notes.append(f"{'Dropped a copy of' if again else 'Undid changes to'} {describe(origin)}.")
-        if not again:
-            done.pieces.append(Piece(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
+    changed = cell.kind != origin.kind or not same(cell.source, origin.source)
+    pieces = []
+    if not origin.is_locked:
+        runs = not origin.is_demonstration
+        pieces.append(Piece(cell.kind, cell.source, None if is_copy else origin, runs, cell.attachments))
+        if matters(origin) and origin.kind == "code" and cell.kind != "code" and not is_copy:
+            done.notes.append(f"Turned {describe(origin)} back into code.")
+            pieces = [Piece("code", as_code(cell), origin)]
+    elif is_copy:
+        done.notes.append(f"Dropped a copy of {describe(origin)}.")
     else:
-        done.pieces.append(Piece(cell.kind, cell.source, None if again else origin, not is_ours, cell.attachments))
+        pieces.append(Piece(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
+        if changed and not cell.pristine:
+            done.notes.append(f"Undid changes to {describe(origin)}.")
+        elif changed and notebook.uses_labkit:  # In other labs, generated tests differ at each release.
+            done.notes.append(f"Updated {describe(origin)}, which came from another release of the lab.")
+    is_replaced = origin.is_locked or origin.is_demonstration
+    if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):
+        # A test may need what was typed, whereas what was typed may need any other cell.
+        pieces.insert(0 if origin.is_test else len(pieces), Piece("code", typed))
+        if origin.is_locked:
+            done.notes.append(f"Kept the imports and definitions typed into {describe(origin)}.")
+    done.pieces += pieces
 
 
-def _is_definition(statement: str) -> bool:
-    return bool(bound_names(statement)) and "Check(" not in statement or statement.startswith("from ")
+def _typed_into(cell: SubmittedCell, origin: Cell) -> str:
+    if cell.kind != "code":
+        return ""
+    if written_file(cell.source):
+        return cell.source
+    ours = {essence(statement) for statement in statements(origin.source)}
+    fixed = bound_names(origin.full) if origin.is_locked else frozenset()
+    binding = {statement for name, statement in bindings(cell.source).items() if name not in fixed}
+    wanted = [s for s in statements(cell.source) if s in binding or s.startswith("sys.")]
+    return "".join(s for s in wanted if essence(s) not in ours and "Check(" not in s).rstrip()
 
 
 def _borrow_from_demonstrations(done: Repaired) -> None:
     """Graders skip demonstrations, but in Jupyter an answer may well lean on an import or a function from one."""
     running = [piece for piece in done.pieces if piece.runs and not (piece.origin and piece.origin.is_test)]
-    bound = frozenset().union(*(bound_names(piece.source) for piece in running))
-    for piece in [piece for piece in done.pieces if piece.origin and piece.origin.is_demonstration]:
-        offered = bound_names(piece.source) - bound
-        users = [p for p in running if p.is_students and offered & words(p.source)] if offered else []
-        if wanted := offered & frozenset().union(*(global_names(user.source) for user in users)):
-            needed = [s for s in statements(piece.source) if bound_names(s) & wanted]
-            done.pieces.insert(done.pieces.index(piece), Piece("code", "".join(needed)))
-            bound |= wanted
+    bound = {name for piece in running for name in bindings(piece.source)}
+    for piece in [p for p in done.pieces if p.origin and p.origin.is_demonstration and p.kind == "code"]:
+        offered = bindings(piece.source).keys() - bound
+        users = [p.source for p in running if p.is_students and offered & words(p.source)] if offered else []
+        if any(offered & global_names(user) for user in users):
+            binding = set(bindings(piece.source).values())
+            needed = "".join(statement for statement in statements(piece.source) if statement in binding)
+            done.pieces.insert(done.pieces.index(piece), Piece("code", needed))
+            bound |= offered

@@ -11,7 +11,7 @@ from typing import Any
 from gridlab.grading.lab import Lab
 from gridlab.grading.repair import Piece
 from gridlab.grading.result import Ungradable
-from gridlab.grading.sandbox.process import Exchange, Sandbox
+from gridlab.grading.sandbox.process import Exchange, Sandbox, SandboxError
 from labkit.faults import TOO_SLOW
 from labkit.messages import ACCIDENTS, CALL_SECONDS, Request, Runner, fault_line, read_reply
 
@@ -45,13 +45,22 @@ class Sandboxes:
             self._open[heavy] = Sandbox(self._private)
         return self._open[heavy]
 
+    def cannot_start(self) -> str:
+        """Why this system cannot run a sandbox, or ''."""
+        try:
+            self.get(heavy=False).begin({}, [], 100)
+        except (SandboxError, OSError, EOFError) as error:
+            self.close()
+            return str(error) or "the sandbox did not start"
+        return ""
+
     def close(self) -> None:
         while self._open:
             self._open.popitem()[1].close()
 
 
 class Session:
-    """One notebook's run. `outputs` has those of each piece that has run, and `lost` the accidents by piece and line."""
+    """One notebook's run. `outputs` has those of each piece that ran, and `lost` the accidents by piece and line."""
 
     def __init__(
         self, lab: Lab, sandboxes: Sandboxes, pieces: list[Piece], files: Mapping[str, bytes], forgiving: bool

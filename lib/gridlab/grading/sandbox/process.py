@@ -51,7 +51,7 @@ class Sandbox:
     """A template process with its scratch folder. It runs one session at a time."""
 
     def __init__(self, private: Sequence[str]) -> None:
-        root = Path(tempfile.mkdtemp(prefix="gridlab-")).resolve()
+        root = Path(tempfile.mkdtemp(prefix="gridlab-", dir=_memory_disk())).resolve()
         self._scratch = root / "scratch"
         self._scratch.mkdir()
         self._channel, theirs = socket.socketpair()
@@ -120,6 +120,7 @@ class Sandbox:
     def ask(self, kind: str, content: Any, step_seconds: float, total_seconds: float) -> Exchange:
         """Put a request. Each line that the session writes starts a new step."""
         assert self._session
+        session = self._session.fileno()
         os.ftruncate(self._replies, 0)
         message = pickle.dumps((kind, content))
         unsent = memoryview(struct.pack("!i", len(message)) + message)
@@ -127,13 +128,11 @@ class Sandbox:
         spawns, accident, mark = self._spawns, "", b""
         next_look = time.monotonic() + _POLL
         while not accident and not mark:
-            readable, writable, _ = select.select(
-                [self._session, *self._listener], [self._session] * bool(unsent), [], _POLL
-            )
+            readable, writable, _ = select.select([session, *self._listener], [session] * bool(unsent), [], _POLL)
             try:
                 if writable:
                     unsent = unsent[self._session.send(unsent, socket.MSG_DONTWAIT) :]
-                if self._session in readable and not (mark := self._session.recv(1)):
+                if session in readable and not (mark := self._session.recv(1)):
                     accident = "crash"
             except ConnectionError:
                 accident = "crash"
@@ -165,14 +164,16 @@ class Sandbox:
     def _look(self, meter: "_Meter") -> str:
         """The accident that the session has had, if any."""
         cpu, memory, awake = 0.0, 0, False
-        for process in self._processes():
+        processes = self._processes()
+        for process in processes:
             with suppress(psutil.Error):
                 status = process.status()
                 if process.pid == self._pid and status == psutil.STATUS_ZOMBIE:
                     return "crash"
                 awake |= status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
                 cpu += sum(process.cpu_times()[:4])
-                memory += process.memory_info().rss
+                # The system limits each process. Several are added up, without the pages that they share.
+                memory += process.memory_full_info().uss if len(processes) > 1 else process.memory_info().rss
         most_files, most_bytes, most_memory = self._allowance
         if self._tasks() > _MAX_TASKS + 16 or _exceeds(self._scratch, most_files, most_bytes):
             return "flood"
@@ -195,11 +196,12 @@ class Sandbox:
 
     def _hear(self, serve: bool = True) -> Any:
         """The template's next message. Its own forks need leave too."""
+        channel = self._channel.fileno()
         while True:
-            readable = select.select([self._channel, *self._listener * serve], [], [], _START_SECONDS)[0]
+            readable = select.select([channel, *self._listener * serve], [], [], _START_SECONDS)[0]
             if not readable:
                 raise SandboxError("the sandbox stopped answering")
-            if self._channel in readable:
+            if channel in readable:
                 return self._control.recv()
             seccomp.let_spawn(self._listener[0])
 
@@ -230,6 +232,12 @@ class _Meter:
         if now - self._step_began > 60 + _BACKSTOP * self._step_seconds:
             raise SandboxError("the machine was too busy to run the code")
         return ""
+
+
+def _memory_disk() -> str | None:
+    """Programs are run on hundreds of small files, which is much quicker in memory."""
+    roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 10 * _MAX_DISK
+    return "/dev/shm" if roomy else None
 
 
 def _exceeds(folder: Path, files: int, size: int) -> bool:

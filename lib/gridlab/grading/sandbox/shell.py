@@ -5,10 +5,12 @@ import base64
 import errno
 import inspect
 import linecache
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
@@ -23,7 +25,8 @@ _MAX_OUTPUTS = 20
 _MAX_TEXT = 20_000
 _MAX_PICTURE = 1_000_000
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
-_TRY_OUTS = (ast.Expr, ast.While, ast.For, ast.If, ast.Assert)
+_TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
+_BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
 
 
 class Exhausted(BaseException):
@@ -46,7 +49,8 @@ class Shell(InteractiveShell):
     def start(cls) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}})
         shell = cls.instance(config=config, display_pub_class=_Publisher)
-        shell.console, shell.outputs = Console(), []
+        shell.console, shell.outputs, shell.forgiving, shell.supplied = Console(), [], False, {}
+        shell.history = shell.user_ns["In"]
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         for name in ("pip", "conda", "mamba", "uv", "matplotlib"):
             shell.register_magic_function(lambda line: None, magic_name=name)
@@ -54,6 +58,14 @@ class Shell(InteractiveShell):
 
     console: Console
     outputs: list[dict[str, Any]]
+    history: list[str]
+    forgiving: bool
+    supplied: dict[str, Any]  # What the lab's own cells imported from labkit, whose names a student may reuse.
+
+    def find_magic(self, magic_name: str, magic_kind: Any = "line") -> Any:
+        if self.forgiving and magic_name == "timeit":  # It would take seconds, and defines nothing.
+            return lambda *_: None
+        return super().find_magic(magic_name, magic_kind)
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -80,11 +92,12 @@ class Shell(InteractiveShell):
         """Run a cell, announcing each statement's line, and give its outputs.
 
         A forgiving run goes on after an error; otherwise the cell ends there, as in a kernel. The statements on `lost`
-        lines count as errors without being run. In a `hurry`, or after one of those, try-outs are left out.
+        lines count as errors without being run. In a `hurry`, or after one of those, try-outs are left out. A forgiving
+        run also returns to the folder in which it began, where programs are written and checked.
         """
-        self.outputs = []
+        self.outputs, self.forgiving, folder = [], forgiving, _folder()
         self.console.reset()
-        self.user_ns["In"].append(source)
+        self.history.append(source)
         linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
         with self.console.attached():
             nodes = list(self._parse(name, source, forgiving))
@@ -96,7 +109,7 @@ class Shell(InteractiveShell):
                         hurry = True
                         if not forgiving:
                             break
-                    elif not (hurry and isinstance(node, _TRY_OUTS) and not source.lstrip().startswith("%%")):
+                    elif not (hurry and _is_try_out(node)):
                         announce(node.lineno)
                         self._run(node, name, show=node is nodes[-1] and not source.rstrip().endswith(";"))
                 except BaseException as error:
@@ -107,6 +120,9 @@ class Shell(InteractiveShell):
             announce(0)
             if 0 not in lost:
                 self.events.trigger("post_execute")  # Shows the figures that are still open.
+        if forgiving:
+            with suppress(OSError):
+                os.chdir(folder)
         self.add_output(None)
         return self.outputs
 
@@ -122,10 +138,7 @@ class Shell(InteractiveShell):
 
     def _parse(self, name: str, source: str, forgiving: bool) -> Iterator[ast.stmt | Exception]:
         try:
-            try:
-                yield from ast.parse(source, name).body
-            except SyntaxError:
-                yield from ast.parse(self.transform_cell(source), name).body
+            yield from self._tree(name, source).body
         except Exception as error:
             parts = statements(source) if forgiving else []
             if len(parts) < 2:
@@ -134,10 +147,20 @@ class Shell(InteractiveShell):
             line = 0
             for part in parts:
                 try:
-                    yield from ast.parse("\n" * line + self.transform_cell(part), name).body
+                    yield from ast.increment_lineno(self._tree(name, part), line).body
                 except Exception as inner:
+                    if isinstance(inner, SyntaxError):
+                        inner.lineno = line + (inner.lineno or 1)
                     yield inner
                 line += part.count("\n")
+
+    def _tree(self, name: str, source: str) -> ast.Module:
+        try:
+            return ast.parse(source, name)
+        except SyntaxError:
+            # IPython drops blank lines at the start, which would shift every line number.
+            blank = source[: len(source) - len(source.lstrip())].count("\n")
+            return ast.parse("\n" * blank + self.transform_cell(source), name)
 
     def _run(self, node: ast.stmt, name: str, show: bool) -> None:
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
@@ -145,7 +168,10 @@ class Shell(InteractiveShell):
                 code = self.compile(ast.Expression(node.value), name, "eval")
             else:
                 code = self.compile(ast.Module([node], []), name, "exec")
-        value = eval(code, self.user_ns)
+        is_supplied = not self.forgiving and isinstance(node, ast.Expr) and self.supplied
+        value = eval(code, self.user_ns, dict(self.supplied) if is_supplied else None)
+        if not self.forgiving and isinstance(node, ast.ImportFrom) and node.module == "labkit":
+            self.supplied |= {a.name: self.user_ns[a.name] for a in node.names if a.name in self.user_ns}
         if code.co_flags & inspect.CO_COROUTINE:
             import asyncio
 
@@ -162,6 +188,25 @@ class Shell(InteractiveShell):
         kind, _, message = exception_text(error).partition(": ")
         message = error.msg if isinstance(error, SyntaxError) else message
         self.add_output({"output_type": "error", "ename": kind, "evalue": message, "line": line or 0})
+
+
+def _is_try_out(node: ast.stmt) -> bool:
+    """Whether the statement seems to prepare nothing that an answer could need, such as a table."""
+    if not isinstance(node, _TRY_OUTS):
+        return isinstance(node, ast.While)
+    for part in ast.walk(node):
+        stores = isinstance(part, (ast.Subscript, ast.Attribute)) and isinstance(part.ctx, ast.Store)
+        defines = isinstance(part, (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom))
+        if stores or defines or (isinstance(part, ast.Attribute) and part.attr in _BUILDERS):
+            return False
+    return True
+
+
+def _folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # It has been removed.
+        return os.curdir
 
 
 def _raise_if_exhausted(error: BaseException) -> None:

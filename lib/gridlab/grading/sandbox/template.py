@@ -30,6 +30,11 @@ from labkit.perform import perform
 
 _MAX_FILE = 64_000_000
 _WARM_UP = ["def f(x):\n    return [x]\nf(1)", "%%writefile " + os.devnull + "\n", "del f"]
+# What labs and first-year answers commonly import, loaded once rather than in every fork.
+_COMMON = [
+    *("collections", "copy", "dataclasses", "enum", "fractions", "heapq", "itertools", "math", "secrets", "statistics"),
+    *("encodings.utf_8_sig", "labkit.explore", "labkit.header", "labkit.pictures", "labkit.properties"),
+]
 _FIRST_PLOT = "import matplotlib.pyplot\nmatplotlib.pyplot.title('x');"
 
 
@@ -38,6 +43,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
     channel, control = socket.socket(fileno=os.dup(descriptor)), Connection(descriptor)
     shell = Shell.start()
     _warm_up(shell, _WARM_UP)
+    _preload(shell, _COMMON)
     confine = landlock.prepare(scratch, private)
     listener = seccomp.install()
     socket.send_fds(channel, [b"."], [] if listener is None else [listener])

@@ -1,0 +1,113 @@
+"""Grade one varied class with stock nbgrader and with gridlab, each as a whole process, and print the ratio."""
+
+import argparse
+import compileall
+import csv
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+import gridlab
+import labkit
+from gridlab.course.folder import open_course
+from gridlab.course.sample import sample_class
+from gridlab.course.source import load_source
+from gridlab.course.starter import start_course
+from gridlab.grading.scratch import write_files
+
+LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
+BIN = Path(sys.executable).parent
+# The same stubs as ours, and nbgrader's own executor.
+STOCK = """
+from gridlab.course.hooks import configure
+configure(get_config())
+del get_config()["Autograde"]
+"""
+
+
+def timed(course: Path, program: str, *arguments: str) -> tuple[float, float, str]:
+    """The seconds that a command takes, the peak memory of all its processes together in MB, and its output."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = psutil.Popen([BIN / program, *arguments], cwd=course, stdout=output, stderr=subprocess.DEVNULL)
+        peak = 0
+        while True:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
+            with suppress(subprocess.TimeoutExpired):
+                status = process.communicate(timeout=0.5) and process.returncode
+                break
+        seconds = time.perf_counter() - start
+        if status:
+            sys.exit(f"{program} {' '.join(arguments)} failed with status {status} in {course}")
+        output.seek(0)
+        return seconds, peak / 1e6, output.read()
+
+
+def course_with_class(root: Path, lab: str, size: int) -> Path:
+    shutil.rmtree(root, ignore_errors=True)
+    start_course(root)
+    timed(root, "gridlab", "release", lab)
+    for student, files in sample_class(load_source(open_course(root), lab).lab, size):
+        write_files(root / "submitted" / student / lab, files)
+    return root
+
+
+def beside_stock(scratch: Path, lab: str, size: int) -> None:
+    ours = course_with_class(scratch / "ours", lab, size)
+    stock = course_with_class(scratch / "stock", lab, size)
+    (stock / "nbgrader_config.py").write_text(STOCK)
+    our_seconds, _, output = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
+    stock_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)
+    timed(stock, "nbgrader", "export")
+    with open(stock / "grades.csv") as file:
+        theirs = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
+    equal = sum(abs(student["score"] - theirs[student["id"]]) < 1e-6 for student in json.loads(output)["students"])
+    print(
+        f"{lab:12} {size:4} submissions: stock {stock_seconds:6.1f} s, gridlab --jobs 1 {our_seconds:5.1f} s, "
+        f"ratio {stock_seconds / our_seconds:4.1f}; equal totals {equal}/{size}",
+        flush=True,
+    )
+
+
+def at_scale(scratch: Path, lab: str, size: int) -> None:
+    course = course_with_class(scratch / "ours", lab, size)
+    seconds, memory, _ = timed(course, "gridlab", "grade", lab, "--jobs", "2", "--json")
+    again, _, _ = timed(course, "gridlab", "grade", lab, "--json")
+    pages, _, _ = timed(course, "gridlab", "feedback", lab)
+    print(
+        f"{lab:12} {size:4} submissions: --jobs 2 {seconds:6.1f} s, peak {memory:4.0f} MB; "
+        f"unchanged {again:4.1f} s; feedback {pages:4.1f} s",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=300, help="the class that both grade; 0 leaves stock out")
+    parser.add_argument("--large", type=int, default=3000, help="the class that shows growth; 0 leaves it out")
+    parser.add_argument("labs", nargs="*", default=LABS)
+    options = parser.parse_args()
+    for package in (gridlab, labkit):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory(prefix="gridlab-bench-") as folder:
+        for lab in options.labs:
+            at_scale(Path(folder), lab, 300)
+        if options.large:
+            at_scale(Path(folder), options.labs[-1], options.large)
+        for lab in options.labs if options.students else ():
+            beside_stock(Path(folder), lab, options.students)
+
+
+if __name__ == "__main__":
+    main()
