@@ -78,6 +78,11 @@ class Case:
             if complaint := self.judge(listed, *self.arguments):
                 return Outcome(reply, "property", complaint, _gist(complaint))
         elif listed != as_lists(self.expected):
+            if listed is None and self.expected is False:
+                return Outcome(reply, "not bool", "A yes/no answer is True or False, not None.", "None")
+            if isinstance(listed, str) and _same_words(listed, self.expected):
+                complaint = "Only capitals, spaces or line breaks differ, and those count."
+                return Outcome(reply, "spelling", complaint, repr(listed))
             return Outcome(reply, "value", behaviour=repr(listed))
         kind, complaint = self._broken_rule(reply)
         return Outcome(reply, kind, complaint, kind)
@@ -91,6 +96,8 @@ class Case:
             return "aliased", "The values are right, but the result is the argument itself or shares a row with it."
         if reply.shares == "rows":
             return "shared", "The values are right, but two rows of the result are one and the same list."
+        if reply.shares == "earlier":
+            return "reused", "The values are right, but the result shares a list with that of an earlier call."
         if type(self.expected) is bool and type(reply.value) is not bool:
             return "not bool", f"A yes/no answer is True or False, not {reply.value!r}."
         if self.asks and reply.asked.strip() != self.asks.strip():
@@ -101,6 +108,20 @@ class Case:
 def tidy_output(text: str) -> str:
     """Printed text without the spaces at line ends and the blank lines at the end, which do not count."""
     return "\n".join(line.rstrip() for line in text.split("\n")).rstrip("\n")
+
+
+def surplus(printed: object, expected: object) -> str:
+    """What is left of the printed lines once the expected ones are taken out, or '' if they are not there."""
+    if not isinstance(printed, str) or not isinstance(expected, str):
+        return ""
+    if not expected:
+        return printed.strip("\n")
+    before, found, after = f"\n{printed}\n".rpartition(f"\n{expected}\n")
+    return f"{before}\n{after}".strip("\n") if found else ""
+
+
+def _same_words(text: str, expected: object) -> bool:
+    return isinstance(expected, str) and text.lower().split() == expected.lower().split()
 
 
 def _gist(complaint: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labkit.cases import RAISES, Case, Outcome
+from labkit.cases import RAISES, Case, Outcome, surplus
 from labkit.messages import Given
 from labkit.values import as_lists
 from labkit.verdict import Failure, Panel
@@ -11,9 +11,10 @@ _MAX_TEXT = 3000
 _MAX_SIDE = 40
 
 _HINTS = {
-    "changed": "Whoever called it still needs the original. Does your copy have rows of its own?",
+    "changed": "Whoever called it still needs the original. Which line changes a list that came from the caller?",
     "aliased": "Changing one would change the other. Is each row of your result a new list?",
     "shared": "Changing one row would change the other. How many lists does your code really make?",
+    "reused": "Changing one result would change the other. Does every call make its lists anew?",
     "tuple": "Round brackets and zip make tuples. Rows are lists.",
     "NumPy array": "Rows are plain Python lists.",
     "state": "Something outlives the call. Look for a global variable, or a list or set as a default value.",
@@ -44,11 +45,12 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
         results = _compared("argument before", pairs[0][0], "argument after", pairs[0][1]) if pairs else results
     elif reply.fault and not case.judge:
         results = [_panel("expected", case.expected, kind == "run")]
-    elif outcome.kind in ("value", "state") and not case.judge:
+    elif outcome.kind in ("value", "state", "spelling", "heading") and not case.judge:
         results = _compared(verb, result, "expected", case.expected, kind == "run")
     if case.expected is RAISES and not reply.fault:
-        problem, hint = "It gave a result for an input that it should refuse.", "Refusing is done with raise."
-    elif kind == "call" and result is None and not reply.fault and not outcome.right:
+        problem = "It gave a result for an input that it should refuse."
+        hint = "What is wrong with this input, and which line of yours would raise an exception for that?"
+    elif kind == "call" and result is None and not reply.fault and outcome.kind:
         if reply.printed:
             problem = "The function printed something and returned nothing."
             hint = "print shows a value to a person. return hands it to the code that called the function."
@@ -61,16 +63,16 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
 
 def _general_mistake(result: Any, expected: Any) -> tuple[str, str]:
     if _is_table(result) and _is_table(expected) and _shape(result) != _shape(expected):
+        if len(result[0]) == len(expected[0]):
+            return f"The result holds {len(result)} of these lists, and should hold {len(expected)}.", ""
         swapped = _shape(result) == _shape(expected)[::-1]
         sizes = "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected))
         return sizes, "Which of your loops makes the rows, and which the columns?" if swapped else ""
     if result != expected and repr(result).replace("'", "") == repr(expected).replace("'", ""):
         return "", "Look at the quotes: text such as '1' is not the same as the number 1."
-    if isinstance(result, str) and isinstance(expected, str):
-        if "".join(result.lower().split()) == "".join(expected.lower().split()):
-            return "", "Only capitals, spaces or line breaks differ, and those count."
-        if expected and result.endswith("\n" + expected) and "\n" not in expected and not expected.isdigit():
-            return "", "The last line is right, but there is more before it. Everything a program prints counts."
+    # Among lines of numbers, one number more is a wrong result rather than a stray line.
+    if expected and (extra := surplus(result, expected)) and not "".join((extra + expected).split()).isdigit():
+        return "", "The expected answer is there, but with more lines. Everything that a program prints counts."
     if type(result) is float and type(expected) is int and abs(expected) < 1e300:
         close = abs(result - expected) <= 1e-6 * max(1, abs(expected))
         return "", "Close, but not exact. A float keeps only about 16 digits; an int keeps them all." if close else ""

@@ -9,7 +9,10 @@ from typing import Any
 from labkit.console import Flood
 from labkit.timeout import TooSlow
 
-TOO_SLOW = "It was still running after a few seconds, so it was stopped. Look for a loop that never ends."
+TOO_SLOW = (
+    "It was still running after a few seconds, so it was stopped. "
+    "Look for a loop that never ends, or for work or printing that is done over and over."
+)
 
 
 class Unusable(Exception):

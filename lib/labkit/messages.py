@@ -43,7 +43,7 @@ class Reply:
     printed: str = ""
     asked: str = ""  # What a program printed before it first read from the keyboard.
     changed: Any = None  # The arguments afterwards, if they differ.
-    shares: str = ""  # "argument" or "rows", if the value shares a list.
+    shares: str = ""  # "argument", "rows" or "earlier", if the value shares a list.
     stub: bool = False  # A program that printed nothing and still holds the stub's comment.
     fault: str = ""  # An exception's name, an accident, "unwritten", "missing" and so on.
     problem: str = ""  # The fault in a sentence for the student.

@@ -28,6 +28,7 @@ def perform(
     """Send a reply to each request in turn, up to the first accident."""
     console = Console()
     program = None
+    earlier: dict[int, tuple[Any, Any]] = {}
     with ExitStack() as stack:
         stack.enter_context(_fair_conditions(namespace, seed))
         stack.enter_context(console.attached())
@@ -35,7 +36,7 @@ def perform(
             try:
                 arguments = pickle.loads(packed)
                 if kind == "call":
-                    reply = _call(target, arguments, packed, namespace, console)
+                    reply = _call(target, arguments, packed, namespace, console, earlier)
                 elif kind == "run":
                     if program is None:
                         program = Program(target)
@@ -76,7 +77,15 @@ def _fair_conditions(namespace: dict[str, Any], seed: int | None) -> Iterator[No
         os.chdir(folder)
 
 
-def _call(name: str, arguments: Any, packed: bytes, namespace: dict[str, Any], console: Console) -> dict[str, Any]:
+def _call(
+    name: str,
+    arguments: Any,
+    packed: bytes,
+    namespace: dict[str, Any],
+    console: Console,
+    earlier: dict[int, tuple[Any, Any]],
+) -> dict[str, Any]:
+    """`earlier` has the lists returned so far by id, each kept alive beside the result that it was part of."""
     console.reset()
     function = namespace.get(name)
     if not callable(function):
@@ -93,11 +102,17 @@ def _call(name: str, arguments: Any, packed: bytes, namespace: dict[str, Any], c
     if given and not _same(arguments, pickle.loads(packed)):
         reply["changed"] = encode(list(arguments))
     if type(reply["value"]) is list and isinstance(value, list):
-        returned = [id(value), *(id(row) for row in value if type(row) is list)]
-        if not set(map(id, given)).isdisjoint(returned):
+        lists = [value, *(row for row in value if type(row) is list)]
+        returned = {id(item): (item, reply["value"]) for item in lists}
+        if not returned.keys().isdisjoint(map(id, given)):
             reply["shares"] = "argument"
-        elif len(set(returned)) < len(returned):
+        elif len(returned) < len(lists):
             reply["shares"] = "rows"
+        elif again := returned.keys() & earlier.keys():
+            # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
+            if len(lists) > 1 or earlier[again.pop()][1] != reply["value"]:
+                reply["shares"] = "earlier"
+        earlier |= returned
     return reply
 
 

@@ -65,8 +65,11 @@ class Program:
         sys.argv = [self.name]
         self.globals = {**_AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
         self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
-        with suppress(SystemExit):
-            exec(self._compiled[variables], self.globals)
+        try:
+            with suppress(SystemExit):
+                exec(self._compiled[variables], self.globals)
+        finally:
+            _forget_files(given)
 
     def _compile(self, variables: tuple[str, ...]) -> CodeType:
         tree = ast.parse(self.source, self.name)
@@ -75,14 +78,26 @@ class Program:
         return compile(tree, self.name, "exec", dont_inherit=True)
 
 
+def _forget_files(given: Given) -> None:
+    """A real script starts afresh, whereas here these two libraries would remember the last run's files."""
+    if fileinput := sys.modules.get("fileinput"):
+        fileinput.close()
+    for name in given.files:
+        for spelling in (name, f"./{name}", os.path.abspath(name)):
+            linecache.cache.pop(spelling, None)
+
+
 def _replace_first_assignment(tree: ast.Module, name: str) -> None:
-    kinds = (ast.Assign, ast.AnnAssign, ast.NamedExpr)
-    for node in sorted((n for n in ast.walk(tree) if isinstance(n, kinds)), key=lambda n: (n.lineno, n.col_offset)):
+    for node in _assignments(tree):
         given = ast.Call(ast.Name("_labkit_given", ast.Load()), [ast.Constant(name)], [])
         ast.fix_missing_locations(ast.copy_location(given, node))
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
             if isinstance(target, ast.Name) and target.id == name and node.value:
-                node.value = given
+                # A wrapper stays, as in numpy.array([...]).
+                if isinstance(node.value, ast.Call) and node.value.args and isinstance(node.value.args[0], ast.List):
+                    node.value.args[0] = given
+                else:
+                    node.value = given
                 return
             if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
                 for index, part in enumerate(target.elts[: len(node.value.elts)]):
@@ -90,3 +105,21 @@ def _replace_first_assignment(tree: ast.Module, name: str) -> None:
                         node.value.elts[index] = given
                         return
     raise Unusable("missing", f"The program never assigns to a variable called {name}. Keep the line {name} = [...].")
+
+
+def _assignments(tree: ast.Module) -> list[ast.Assign | ast.AnnAssign | ast.NamedExpr]:
+    """In reading order, except that a helper's own variable comes last if it is worked out from other variables."""
+    local = {id(node) for outer in tree.body if isinstance(outer, ast.FunctionDef) for node in ast.walk(outer)}
+
+    def order(node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> tuple[bool, int, int]:
+        is_derived = id(node) in local and not _is_written_out(node.value)
+        return is_derived, node.lineno, node.col_offset
+
+    return sorted((n for n in ast.walk(tree) if isinstance(n, (ast.Assign, ast.AnnAssign, ast.NamedExpr))), key=order)
+
+
+def _is_written_out(value: ast.expr | None) -> bool:
+    parts = list(ast.walk(value)) if value else []
+    called = {id(part.func) for part in parts if isinstance(part, ast.Call)}
+    uses_variable = any(isinstance(part, ast.Name) and id(part) not in called for part in parts)
+    return not uses_variable and any(isinstance(part, ast.Constant) for part in parts)

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from labkit.cases import Case, Outcome
+from labkit.cases import Case, Outcome, surplus
 from labkit.explain import explain
 from labkit.messages import ACCIDENTS, Request, Runner, read_reply
 from labkit.verdict import Verdict
@@ -66,6 +66,7 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
         return Verdict(plan.title, "unattempted")
     if all(outcome.reply.stub for outcome in outcomes):
         return Verdict(plan.title, "unattempted")
+    outcomes = _apart_from_heading(plan, outcomes)
     tried = [(group, case, outcome) for (group, case), outcome in zip(plan.steps, outcomes)]
     failed = [step for step in tried if step[2].kind]
     if not failed and len(outcomes) == len(plan.steps):
@@ -80,7 +81,7 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
         case, outcome = first_case, replace(last, kind="state", complaint=f"{complaint} {last.complaint}".strip())
     elif accident:
         group, case, outcome = tried[-1]  # It cost every later input, so it matters most.
-    elif group:
+    elif group and outcome.kind != "heading":
         case, outcome = _shrink(plan, group, case, outcome, runner)
     failure = explain(case, outcome, group.about if group else "")
 
@@ -103,6 +104,17 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
 def as_arguments(item: Any) -> tuple[Any, ...]:
     """An input is a tuple of arguments; anything else is the only argument."""
     return item if isinstance(item, tuple) else (item,)
+
+
+def _apart_from_heading(plan: Plan, outcomes: list[Outcome]) -> list[Outcome]:
+    """A program that always prints the same extra lines is nearly right. No guess can be, where answers differ."""
+    if plan.requests[0].kind != "run" or any(outcome.kind != "value" for outcome in outcomes):
+        return outcomes
+    extras = {surplus(case.result(o.reply), case.expected) for (_, case), o in zip(plan.steps, outcomes)}
+    if len(extras) > 1 or not all(extras):
+        return outcomes
+    complaint = "The answer is there, but with more lines. Everything that a program prints counts."
+    return [replace(outcome, kind="heading", complaint=complaint) for outcome in outcomes]
 
 
 def _size(case: Case) -> tuple[bool, int]:

@@ -79,6 +79,11 @@ def test_any_right_method_earns_full_marks(body):
             3,
         ),
         ("def flip(m, out=[]):\n    out += [r[::-1] for r in m]\n    return out", "outlives the call", 0.3),
+        (
+            "def flip(m, seen={}):\n    return seen.setdefault(str(m), [r[::-1] for r in m])",
+            "shares a list with that of an earlier call",
+            3,
+        ),
         ("def flip(m): return [[abs(x) for x in r[::-1]] for r in m]", "flip([[-2]])", 2.8),
         ("def flip(m):\n    while True: pass", "still running", 0),
         (
@@ -139,6 +144,9 @@ def test_only_a_deliberate_exception_counts_as_refusing(body, status):
         ("n = 1\nprint(int(open(input('File: ')).read()) + n, end='  \\n\\n')", "passed"),
         ("def main():\n    n: int = 1\n    print(int(open(input('File: ')).read()) + n)\n    exit()\nmain()", "passed"),
         ("n, k = 1, 0\nprint('File:', end=' ')\nprint(int(open(input()).read()) + n + k)", "passed"),
+        ("import fileinput\nn = 1\nprint(int(next(fileinput.input(input('File: ')))) + n)", "passed"),
+        ("import linecache\nn = 1\nprint(int(linecache.getline(input('File: '), 1)) + n)", "passed"),
+        ("def read(f):\n    n = int(f.read())\n    return n\nn = 1\nprint(read(open(input('File: '))) + n)", "passed"),
         ("n = 1\nprint(int(open(input('Which? ')).read()) + n)", "failed"),
         ("print(int(open(input('File: ')).read()) + 1)", "failed"),
         ("n = 1\n# YOUR CODE HERE\n", "unattempted"),
@@ -154,6 +162,48 @@ def test_a_program_is_really_run_and_leaves_the_students_files_alone(program, st
     assert verdict_on("", check).status == status
     assert (tmp_path / "a.txt").read_text() == "mine"
     assert os.getcwd() == str(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("program", "told", "points"),
+    [
+        ("import numpy\nm = numpy.array([0])\nprint('Big' if m.max() > 3 else 'Not big')", "checks pass", 4),
+        ("m = [0]\nprint('Big' if m[0] > 3 else 'Not Big')", "Only capitals", 3),
+        ("m = [0]\nprint('Result:')\nprint('Big' if m[0] > 3 else 'Not big')", "with more lines", 3),
+        ("m = [0]\nprint('Big' if m[0] > 3 else 'Not big')\nprint('Done')", "with more lines", 3),
+        ("m = [0]\nprint('Big')\nprint('Not big')", "with more lines", 0),
+    ],
+)
+def test_a_slip_in_how_the_answer_is_printed_costs_a_quarter(program, told, points, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "big.py").write_text(program)
+    check = Check("big.py", points=4)
+    inputs = [Given(variables={"m": [n]}) for n in range(8)]
+    check.agrees_with(lambda given: "Big" if given.variables["m"][0] > 3 else "Not big", on=inputs, about="any")
+    verdict = verdict_on("", check)
+    assert verdict.status == "passed" if points == 4 else told in verdict.text()
+    assert verdict.points(4) == points
+
+
+@pytest.mark.parametrize(
+    ("source", "points"),
+    [
+        ("import functools\n@functools.cache\ndef upto(n): return list(range(n))", 4),
+        ("def upto(n, out=[]):\n    out[:] = range(n)\n    return out", 3),
+    ],
+)
+def test_a_flat_list_may_be_cached_but_not_overwritten(source, points):
+    check = Check("upto", points=4)
+    check.agrees_with(lambda n: list(range(n)), on=range(4), about="any")
+    assert verdict_on(source, check).points(4) == points
+
+
+def test_none_in_place_of_false_is_nearly_right():
+    check = Check("less", points=4)
+    check.agrees_with(lambda a, b: a < b, on=product(range(3), repeat=2), about="pairs")
+    verdict = verdict_on("def less(a, b):\n    if a < b: return True", check)
+    assert "ends without return" in verdict.text()
+    assert verdict.points(4) == 3
 
 
 def test_the_card_marks_the_differing_cells_and_keeps_text_as_text():

@@ -1,11 +1,10 @@
 """The explorer for determinants."""
 
+from labkit.explore.matrices import Choice, draw_matrix
+from labkit.explore.notes import Note, a_number, a_table, ask
+from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, YELLOW, Picture, text_width
 from labkit.pictures.grid import Cell, draw_grid, outline, shape, short
-
-from .matrices import Choice, draw_matrix
-from .notes import Note, a_number, a_table, ask
-from .panel import Explorer, View
 
 
 def determinant() -> Explorer:

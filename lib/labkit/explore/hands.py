@@ -5,15 +5,14 @@ import random
 from collections import Counter
 from typing import Any
 
+from labkit.explore.job import Halt, Job
+from labkit.explore.notes import Note, ask, misshapen
+from labkit.explore.panel import Explorer, View
 from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
 from labkit.pictures.deck import DECK, RANKS, SUITS
 from labkit.pictures.grid import Cell, Grid
 from labkit.values import plain
-
-from .job import Halt, Job
-from .notes import Note, ask, misshapen
-from .panel import Explorer, View
 
 _NAME = "poker_hand_ranking"
 _DEALS = 100_000

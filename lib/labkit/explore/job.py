@@ -12,12 +12,11 @@ from types import FunctionType
 from typing import Any
 
 from labkit import faults
+from labkit.explore import notes
+from labkit.explore.notes import Note
+from labkit.explore.panel import Explorer
 from labkit.kernel import answers
 from labkit.timeout import time_limit
-
-from . import notes
-from .notes import Note
-from .panel import Explorer
 
 _FRAME = 0.15  # Seconds between redraws.
 _one_at_a_time = threading.Lock()

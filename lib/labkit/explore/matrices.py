@@ -4,11 +4,10 @@ import random
 from collections.abc import Collection
 from typing import Any
 
+from labkit.explore.notes import Answer, Note, a_table, ask, size_notes
+from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, MUTED, PALE_BLUE, RED, SHADE, YELLOW, Picture
 from labkit.pictures.grid import Cell, Grid, Rows, cells, describe, draw_grid, outline, place, shape, short
-
-from .notes import Answer, Note, a_table, ask, size_notes
-from .panel import Explorer, View
 
 _GAP = 60
 _STRIKE = RED + "77"  # See-through, so that a struck entry can still be read.

@@ -4,13 +4,12 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from labkit.explore.notes import Note, a_table, ask, size_notes, yes_or_no
+from labkit.explore.panel import Explorer, View
 from labkit.kernel import answers
 from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import Cell, cells, place, shape
 from labkit.pictures.mazes import draw_maze
-
-from .notes import Note, a_table, ask, size_notes, yes_or_no
-from .panel import Explorer, View
 
 # The maze to begin with. The sliders show more or less of it.
 _WALLS = """

@@ -5,14 +5,13 @@ import time
 from collections import Counter
 from typing import Any
 
+from labkit.explore.job import Halt, Job
+from labkit.explore.mazes import a_maze
+from labkit.explore.notes import Note, misshapen, size_notes, yes_or_no
+from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
 from labkit.pictures.mazes import draw_maze
 from labkit.values import plain
-
-from .job import Halt, Job
-from .mazes import a_maze
-from .notes import Note, misshapen, size_notes, yes_or_no
-from .panel import Explorer, View
 
 _ROWS, _COLUMNS = 15, 30
 _MOST_TRIES = 300_000  # A right answer needs more about once in a billion searches.

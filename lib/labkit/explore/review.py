@@ -6,13 +6,12 @@ from typing import Any
 import ipywidgets as widgets
 
 from labkit import pictures
+from labkit.explore.notes import Note, a_table, ask, size_notes
+from labkit.explore.panel import Explorer, View
 from labkit.pictures.boards import draw_minefield
 from labkit.pictures.canvas import BLUE
 from labkit.pictures.grid import shape, short
 from labkit.pictures.sequences import LEVEL, draw_number_line, parse_fraction
-
-from .notes import Note, a_table, ask, size_notes
-from .panel import Explorer, View
 
 
 def minefield() -> Explorer:

@@ -5,8 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping
 
-from .canvas import BLUE, INK, MUTED, PALE_BLUE, PALE_RED, RED, RULE, SHADE, WALL, WHITE, YELLOW, Picture, text_width
-from .grid import Cell, Grid, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
+from labkit.pictures.canvas import (
+    BLUE,
+    INK,
+    MUTED,
+    PALE_BLUE,
+    PALE_RED,
+    RED,
+    RULE,
+    SHADE,
+    WALL,
+    WHITE,
+    YELLOW,
+    Picture,
+    text_width,
+)
+from labkit.pictures.grid import Cell, Grid, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
 
 
 def building(floors: Rows, lit: Collection[object] = (), *, title: str = "") -> Picture:

@@ -127,7 +127,7 @@ class Picture:
         return int(self.left) - _MARGIN, int(self.top) - _MARGIN, int(width) + 2 * _MARGIN, int(height) + 2 * _MARGIN
 
     def figure(self) -> Figure:
-        from .render import to_figure
+        from labkit.pictures.render import to_figure
 
         return to_figure(self)
 
@@ -135,7 +135,7 @@ class Picture:
         return self.alt
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
-        from .render import to_png
+        from labkit.pictures.render import to_png
 
         png, width = to_png(self), self.frame()[2]
         # JupyterLab ignores the alt text of a bare PNG, so an HTML form goes with it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .canvas import INK, MUTED, RED, WHITE, YELLOW, Picture
+from labkit.pictures.canvas import INK, MUTED, RED, WHITE, YELLOW, Picture
 
 RANKS = ["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"]
 SUITS = {"s": ("♠", INK), "h": ("♥", RED), "d": ("♦", RED), "c": ("♣", INK)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .grid import Cell
+from labkit.pictures.grid import Cell
 
 _PATIENCE = 4000  # Steps of searching, so that a click stays quick.
 

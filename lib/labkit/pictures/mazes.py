@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .canvas import BLUE, INK, MUTED, RED, SHADE, WALL, WHITE, YELLOW, Picture
-from .dots import Walk, in_order
-from .grid import Grid, Rows, cells, draw_indices, require_rows, shape
+from labkit.pictures.canvas import BLUE, INK, MUTED, RED, SHADE, WALL, WHITE, YELLOW, Picture
+from labkit.pictures.dots import Walk, in_order
+from labkit.pictures.grid import Grid, Rows, cells, draw_indices, require_rows, shape
 
 
 def maze(m: Rows, *, title: str = "") -> Picture:

@@ -8,7 +8,7 @@ import warnings
 from html import escape
 from typing import TYPE_CHECKING
 
-from .canvas import PAPER, Box, Line, Picture, Text
+from labkit.pictures.canvas import PAPER, Box, Line, Picture, Text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from .canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, SHADE, WHITE, YELLOW, Picture, text_width
-from .grid import short
+from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, SHADE, WHITE, YELLOW, Picture, text_width
+from labkit.pictures.grid import short
 
 LEVEL = 44  # The height of one level of a nested list.
 _LENGTH = 680
