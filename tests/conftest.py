@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from builders import ROOT, lab_of, run
 
 

@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 
 import nbformat
-from builders import ROOT, lab_of, solved
 from nbgrader.nbgraderformat import MetadataValidator
 
+from builders import ROOT, lab_of, solved
 from gridlab.grading.judge import Judge
 
 PLAIN = {

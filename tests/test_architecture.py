@@ -4,6 +4,7 @@ import ast
 import sys
 
 import pytest
+
 from builders import ROOT
 
 # Each part, and the other parts that it may import.

@@ -108,10 +108,9 @@ def _call(
             reply["shares"] = "argument"
         elif len(returned) < len(lists):
             reply["shares"] = "rows"
-        elif again := returned.keys() & earlier.keys():
-            # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
-            if len(lists) > 1 or earlier[again.pop()][1] != reply["value"]:
-                reply["shares"] = "earlier"
+        # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
+        elif any(len(lists) > 1 or earlier[key][1] != reply["value"] for key in returned if key in earlier):
+            reply["shares"] = "earlier"
         earlier |= returned
     return reply
 

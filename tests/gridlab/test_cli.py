@@ -4,8 +4,8 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import pytest
-from builders import LABS, hand_in, run, sheet, solved
 
+from builders import LABS, hand_in, run, sheet, solved
 from gridlab.cli import main
 
 

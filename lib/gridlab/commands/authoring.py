@@ -39,7 +39,8 @@ def new(name: str, root: Path) -> int:
 def release(names: list[str], root: Path, gradescope: bool) -> int:
     course = open_course(root)
     with exclusively(course):
-        return int(not all([_release(course, course.require(name), gradescope) for name in names or course.labs()]))
+        released = [_release(course, course.require(name), gradescope) for name in names or course.labs()]
+    return int(not all(released))
 
 
 def _release(course: Course, name: str, gradescope: bool) -> bool:

@@ -72,7 +72,7 @@ def open_course(root: Path) -> Course:
         raise GridlabError(f"There is no folder {root}. {advice}")
     config = Config()
     with chdir(root):
-        for folder in map(Path, [*reversed(jupyter_config_path()), root]):
+        for folder in [*map(Path, reversed(jupyter_config_path())), root]:
             if (folder / "nbgrader_config.py").is_file():
                 try:
                     config.merge(PyFileConfigLoader("nbgrader_config.py", str(folder), log=QUIET).load_config())

@@ -56,7 +56,7 @@ def write_autograder(course: Course, lab: Lab) -> Path:
 
 def _packed(lab: Lab) -> dict[str, bytes]:
     """The lab as it was read here, so that the course's own configuration need not run at Gradescope."""
-    fields = asdict(lab) | {"version": 1, "editable": sorted(lab.editable)}
+    fields: dict[str, Any] = asdict(lab) | {"version": 1, "editable": sorted(lab.editable)}
     del fields["private"]
     files = {f"{part}/{name}": content for part in ("files", "hidden") for name, content in fields.pop(part).items()}
     return files | {"lab.json": json.dumps(fields, indent=1).encode()}

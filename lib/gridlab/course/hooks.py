@@ -84,7 +84,7 @@ class _Engine(_Exporter):
         for folder, lab in self._lab_in.items():
             parent.assignments[folder] = [str(Path(folder, f"{name}.ipynb")) for name in self._sources[lab].full]
 
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[str, Any]:
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
         lab, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         if self._graded != (lab, student):
             self._graded = lab, student

@@ -30,7 +30,7 @@ def start_lab(course: Course, name: str) -> Path:
         raise GridlabError(f"{folder} already exists. Choose another name.")
     if "hidden" not in course.layout.ignore:
         raise GridlabError(
-            "nbgrader would hand the new lab's hidden/ folder to students. Add these lines to nbgrader_config.py first:\n"
+            "nbgrader would hand the new lab's hidden/ folder to students. First add to nbgrader_config.py:\n"
             "  from gridlab.course.hooks import configure\n  configure(c)"
         )
     _copy(_PACKAGE / "template", folder)

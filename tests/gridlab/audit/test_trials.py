@@ -2,9 +2,9 @@ import ast
 
 import nbformat
 import pytest
-from builders import LABS, lab_of, run
 from nbformat.v4 import new_code_cell, new_notebook
 
+from builders import LABS, lab_of, run
 from gridlab.audit.mutants import mutants
 from gridlab.audit.trials import audit
 from gridlab.grading.catalogue import known_answers

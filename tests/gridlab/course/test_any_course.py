@@ -4,7 +4,8 @@ import os
 import shutil
 
 import nbformat
-from builders import BIN, graded, gradebook, hand_in, run, tree
+
+from builders import BIN, gradebook, graded, hand_in, run, tree
 
 # Without our configuration, nbgrader finds alembic only on PATH.
 ACTIVATED = os.pathsep.join([str(BIN), os.defpath])
@@ -38,7 +39,10 @@ NOTEBOOKS = {
 }
 CLASS = {
     "right": {"area": AREA.format(CIRCLE), "mean": MEAN.format(AVERAGE), "why": "So.", "plot": "print(1)"},
-    "partly": {"area": AREA.format("return 3 * r"), "mean": MEAN.format("import warnings; warnings.warn('x'); return 2")},
+    "partly": {
+        "area": AREA.format("return 3 * r"),
+        "mean": MEAN.format("import warnings; warnings.warn('x'); return 2"),
+    },
     "one_missing": {"area": "from mine import area"},
     "untouched": {},
 }

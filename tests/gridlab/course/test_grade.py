@@ -7,8 +7,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from builders import cell_of, editing_source, hand_in, mark_by_hand, run, sheet, solved
 
+from builders import cell_of, editing_source, hand_in, mark_by_hand, run, sheet, solved
 from gridlab.course.folder import exclusively, open_course
 from gridlab.course.sample import sample_class
 

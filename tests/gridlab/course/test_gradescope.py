@@ -5,7 +5,6 @@ import sysconfig
 import zipfile
 
 from builders import BIN, cell_of, editing_source, run, solved
-
 from gridlab.grading.scratch import write_files
 
 

@@ -5,7 +5,6 @@ import shutil
 import zipfile
 
 from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, sheet, solved, tree
-
 from gridlab.course.folder import open_course
 from gridlab.course.release import released_files
 from gridlab.course.source import load_source

@@ -2,7 +2,7 @@
 
 import zipfile
 
-from builders import graded, gradebook, run, sheet, solved
+from builders import gradebook, graded, run, sheet, solved
 
 SETTINGS = 'timezone = "Europe/London"\ngrace_minutes = 15\npenalty_per_day = 10\n[labs.lab4]\ndue = "{}"\n'
 

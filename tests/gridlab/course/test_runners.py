@@ -8,8 +8,8 @@ import subprocess
 import time
 
 import pytest
-from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
 
+from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
 from gridlab.course.sample import sample_class
 
 WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli import main; sys.exit(main())"

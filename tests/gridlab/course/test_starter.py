@@ -1,5 +1,4 @@
 from builders import graded, run, solved, tree
-
 from gridlab.grading.catalogue import known_answers
 from gridlab.grading.scratch import write_files
 

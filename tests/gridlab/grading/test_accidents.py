@@ -6,8 +6,8 @@ import textwrap
 from dataclasses import replace
 
 import pytest
-from builders import lab_of, lost_points, solved
 
+from builders import lab_of, lost_points, solved
 from gridlab.grading import session
 from gridlab.grading.sandbox.process import Sandbox
 

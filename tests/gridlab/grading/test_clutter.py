@@ -5,10 +5,10 @@ import json
 import nbclient
 import nbformat
 import pytest
-from builders import LABS
-from damage import above, below, damaged, lab_named, marked, rewrite, swap_text
 
 import labkit
+from builders import LABS
+from damage import above, below, damaged, lab_named, marked, rewrite, swap_text
 from gridlab.grading.scratch import write_files
 
 ANSWERS = {

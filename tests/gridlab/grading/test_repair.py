@@ -5,6 +5,8 @@ import random
 
 import nbformat
 import pytest
+from nbgrader.utils import compute_checksum
+
 from builders import LABS
 from damage import (
     above,
@@ -27,8 +29,6 @@ from damage import (
     swap_text,
     turn,
 )
-from nbgrader.utils import compute_checksum
-
 from gridlab.grading.matching import match_notebooks
 from gridlab.grading.ordering import arrange
 from gridlab.grading.repair import repair

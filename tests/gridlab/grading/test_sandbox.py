@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from builders import ROOT, edited, lab_of, lost_points, solved
 
 import gridlab.reference.matrices
+from builders import ROOT, edited, lab_of, lost_points, solved
 from gridlab.grading.judge import Judge
 from gridlab.grading.sandbox import landlock, process, seccomp
 from gridlab.grading.workers import grade

@@ -29,12 +29,15 @@ _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
 
 
+_Base: Any = InteractiveShell  # Most of its methods have no types.
+
+
 class Exhausted(BaseException):
     """A statement used up something that later ones need. The argument is the fault."""
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         assert isinstance(self.shell, Shell)
         self.shell.add_output({"output_type": "display_data", "data": _passive(data), "metadata": {}})
 
@@ -42,13 +45,13 @@ class _Publisher(DisplayPublisher):
         pass
 
 
-class Shell(InteractiveShell):
+class Shell(_Base):  # type: ignore[misc]
     """Magics work. Installing packages and choosing a plotting window do nothing."""
 
     @classmethod
     def start(cls) -> "Shell":
         config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"colors": "nocolor"}})
-        shell = cls.instance(config=config, display_pub_class=_Publisher)
+        shell: Shell = cls.instance(config=config, display_pub_class=_Publisher)
         shell.console, shell.outputs, shell.forgiving, shell.supplied = Console(), [], False, {}
         shell.history = shell.user_ns["In"]
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
@@ -76,7 +79,7 @@ class Shell(InteractiveShell):
             done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
             print(done.stdout.decode(errors="replace"), end="")
 
-    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         """Magics such as %run report errors through this."""
         self._add_error((exc_tuple or sys.exc_info())[1], "")
 
@@ -160,7 +163,8 @@ class Shell(InteractiveShell):
         except SyntaxError:
             # IPython drops blank lines at the start, which would shift every line number.
             blank = source[: len(source) - len(source.lstrip())].count("\n")
-            return ast.parse("\n" * blank + self.transform_cell(source), name)
+            python: str = self.transform_cell(source)
+            return ast.parse("\n" * blank + python, name)
 
     def _run(self, node: ast.stmt, name: str, show: bool) -> None:
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
