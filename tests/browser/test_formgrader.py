@@ -37,9 +37,13 @@ def add_scripts(notebook):
 
 @pytest.fixture
 def visit(page, jupyterlab, course):
-    """Opens a page of the formgrader. What it would fetch from elsewhere, MathJax, is left out."""
+    """Opens the formgrader from the menu, then any page of it. MathJax, which it would fetch, is left out."""
     server = jupyterlab(course)
     page.route(lambda url: not url.startswith(server.address), lambda route: route.abort())
+    page.goto(server.url("lab"))
+    page.get_by_role("menuitem", name="Nbgrader").click()
+    page.get_by_role("menuitem", name="Formgrader").first.click()
+    expect(page.frame_locator("iframe").get_by_role("link", name="Manual Grading")).to_be_visible()
     return lambda path: page.goto(server.url(f"formgrader/{path}"))
 
 
@@ -65,17 +69,16 @@ def test_a_mark_entered_in_the_formgrader_outlasts_regrades_and_no_students_scri
         page.locator(field).fill(text)
         with page.expect_response(lambda response: response.request.method == "PUT" and response.ok):
             page.locator(field).blur()
-    picture.scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/cl/fg1.png")  # SHOT
 
     visit(submission_of(course, "s002"))
     page.wait_for_load_state("networkidle")
-    assert page.locator("#notebook").inner_text().count("<script>window.ran") >= 10
+    assert page.locator("main #notebook").inner_text().count("<script>window.ran") >= 10
     assert page.evaluate("window.ran") is None
     assert (
-        not page.locator("#notebook").locator("script, [onerror], [onload], [onmouseover], [href^=javascript]").count()
+        not page.locator("main #notebook")
+        .locator("script, [onerror], [onload], [onmouseover], [href^=javascript]")
+        .count()
     )
-    page.screenshot(path="/tmp/cl/fg2.png")  # SHOT
 
     # nbgrader's own executor would skip a renamed notebook, and could not read UTF-16.
     notebook = course / "submitted/s001" / LAB / f"{LAB}.ipynb"
@@ -85,8 +88,6 @@ def test_a_mark_entered_in_the_formgrader_outlasts_regrades_and_no_students_scri
     visit(f"manage_submissions/{LAB}")
     page.locator("tr", has_text="s001").locator(".autograde a").click()
     expect(page.locator("#success-modal")).to_contain_text("Read mine.ipynb as")
-    page.wait_for_timeout(600)
-    page.screenshot(path="/tmp/cl/fg3.png")  # SHOT
 
     assert graded(course, LAB)["s001"]["score"] == 20.5
     run("gridlab", "feedback", LAB, cwd=course)

@@ -1,10 +1,13 @@
 """Make a submission from a lab and some answers, for the release's own test, the audit and the demo."""
 
 import json
+import re
 from collections.abc import Mapping
 
 from gridlab.grading.catalogue import cells_of
 from gridlab.grading.lab import Cell, Lab
+
+_SOLUTION_MARK = re.compile(r"^[ \t]*#+ *(?:BEGIN|END) SOLUTION *\n?", re.MULTILINE)
 
 
 def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
@@ -25,4 +28,5 @@ def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
 
 
 def model_answers(lab: Lab) -> dict[Cell, str]:
-    return {cell: cell.model for notebook in lab.notebooks for cell in notebook.cells if cell.is_answer}
+    answers = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.is_answer]
+    return {cell: _SOLUTION_MARK.sub("", cell.model) for cell in answers}

@@ -56,7 +56,7 @@ def _restore_places(notebook: Notebook, done: Repaired, versions: dict[Cell, lis
                 done.pieces.remove(piece)
                 done.notes.append(f"Moved {describe(cell)} back to its place.")
             else:
-                piece = Piece(cell.kind, cell.full, cell, not cell.is_demonstration)
+                piece = Piece(cell.kind, cell.full, cell, not cell.is_demonstration, was_missing=True)
                 done.notes.append(f"Restored {describe(cell)}, which was missing.")
             place = done.pieces.index(anchor) + 1 if anchor else 0
             # It goes after the prose that leads up to it, and a test also after the student's cells there.

@@ -8,6 +8,7 @@ from gridlab.grading.lab import Cell, Notebook
 from gridlab.grading.matching import Match, as_code, holds_answer, in_order, matters
 from gridlab.grading.notebook_file import SubmittedCell
 from gridlab.grading.source_text import (
+    bare,
     bindings,
     bound_names,
     definitions,
@@ -35,6 +36,7 @@ class Piece:
     attachments: Any = None
     copy_of: Cell | None = None
     parts: int = 1
+    was_missing: bool = False
 
     def __post_init__(self) -> None:
         self.runs = self.runs and self.kind == "code"
@@ -132,7 +134,8 @@ def _rejoin(notebook: Notebook, done: Repaired, cell: SubmittedCell, copy_of: Ce
         return False
     # A pasted answer may be indented as a whole.
     answers = [c for c in notebook.cells if c.is_answer and definitions(c.source)]
-    if cell.source.lstrip("\n")[:1].isspace() and any(holds_answer(cell.source, c) for c in answers):
+    is_indented = not re.search(r"^\S", bare(cell.source), re.MULTILINE)
+    if is_indented and any(holds_answer(cell.source, c) for c in answers):
         return False
     last.source, last.parts = last.source.rstrip("\n") + "\n" + cell.source, last.parts + 1
     done.notes.append(f"Joined the parts of {describe(answer) if answer else 'a cell that was split'}.")

@@ -1,10 +1,14 @@
 """Find every cell that holds an answer, and settle which of them counts."""
 
+import re
+
 from gridlab.grading.lab import Cell
 from gridlab.grading.matching import answer_names, as_code, holds_answer
 from gridlab.grading.notebook_file import SubmittedCell
 from gridlab.grading.repair import Piece, Repaired
-from gridlab.grading.source_text import bindings, definitions, essence, same, words
+from gridlab.grading.source_text import bare, bindings, definitions, essence, same, words
+
+_SENTENCE = re.compile(r"^(?:[^\W\d_]++,? ){6}", re.MULTILINE)
 
 
 def versions_of(done: Repaired, answer: Cell) -> list[Piece]:
@@ -42,6 +46,9 @@ def settle(done: Repaired, answer: Cell, versions: list[Piece], test: Piece | No
         if same(labelled.source, answer.source) and (beside := _written_beside(done, labelled)):
             done.elsewhere[answer] = beside
             done.notes.append(f"Took the text beside the empty answer cell of {answer.task_id} as the answer.")
+        elif labelled.was_missing and (strays := [piece for piece in done.pieces if _is_own_prose(piece)]):
+            done.elsewhere[answer] = strays
+            done.notes.append(f"Took the student's other text as the answer to {answer.task_id}, whose cell was gone.")
         return
     _flag_text_cells(done, answer, versions)
     if versions in ([], [labelled]):
@@ -108,6 +115,11 @@ def _flag_text_cells(done: Repaired, answer: Cell, versions: list[Piece]) -> Non
                 done.flags.append(f"A text cell holds code for {answer.task_id}. As in Run All, it was not run.")
                 done.elsewhere |= {} if versions else {answer: [piece]}
                 return
+
+
+def _is_own_prose(piece: Piece) -> bool:
+    text = _SENTENCE.search(bare(piece.source)) if piece.kind == "code" else piece.source.strip()
+    return not piece.origin and bool(text)
 
 
 def _written_beside(done: Repaired, piece: Piece) -> list[Piece]:

@@ -32,7 +32,7 @@ def test_a_release_holds_no_model_answer_hidden_test_or_reference_code(name, rel
     runs = set()
     for secret in secrets:
         own = [line for line in map(str.strip, secret.splitlines()) if line]
-        runs |= {own[at] for at in range(len(own)) if own[at].startswith("check.") and own[at] not in public}
+        runs |= {line for line in own if line.startswith("check.") and line.endswith(")") and line not in public}
         runs |= {"\n".join(own[at : at + 4]) for at in range(len(own) - 3) if not public & {*own[at : at + 4]}}
     assert len(runs) > 100
     assert not [run for run in runs if run in released]

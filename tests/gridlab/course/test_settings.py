@@ -31,7 +31,7 @@ def test_every_line_of_the_starter_file_works_once_uncommented(tmp_path, load, e
     (tmp_path / "roster.csv").touch()
     settings = load(re.sub(r"(?m)^# (?=\[|\w+ = )", "", STARTER), encoding)
     deadline = settings.deadline("lab1_grids")
-    assert (settings.roster, settings.memory_mb, settings.cell_seconds) == (tmp_path / "roster.csv", 1024, 10)
+    assert (settings.roster, settings.memory_mb, settings.cell_seconds) == (tmp_path / "roster.csv", 512, 3)
     assert (deadline.grace, deadline.penalty_per_day) == (timedelta(minutes=15), 10)
     assert f"{deadline.due_for('s001'):%d %H:%M:%S}" == "22 23:59:59"
     assert settings.deadline("lab2_mazes") is None

@@ -43,8 +43,9 @@ def test_clutter_around_an_answer_costs_nothing_and_gets_no_note(lab, clutter):
     code = (HARMLESS | FAILING)[clutter].replace("CALL", call)
     if lab == "lab3_review":
         code = code.replace("list = [1]\n", "")  # The model answers use list.
-    # In a plain lab an error ends its cell, as it does in nbgrader.
+    # In a plain lab an error ends its cell, and a syntax error keeps it from starting, as in nbgrader.
     inside = "{}\n" + code if lab == "plain" else code + "\n{}\n" + code
+    inside = "{}" if (lab, clutter) == ("plain", "a syntax error") else inside
     result, lost = marked(lab, damaged(lab, below("setup", code), rewrite(key, inside), below(key, code)))
     assert (lost, result.notes) == ({}, ())
 
@@ -70,7 +71,7 @@ OWN_CELLS = {
         below("tic_tac_toe", "matrix = [['X'] * 3] * 3\nfor row in matrix:\n    print(row)"),
         below("sudoku", "!python sudoku.py"),
     ),
-    "a function from a demonstration": ("lab3_review", swap_text("rotate", "    return", "    Time(1, 2)\n    return")),
+    "a function from a demonstration": ("lab3_review", swap_text("farey", "farey(n):", "farey(n):\n    Time(1, 2)")),
     "an edited demonstration": ("lab3_review", rewrite("rotate_copies_demo", "{}\nwhile True: pass")),
     "other docstrings": ("lab3_review", below("header", '"""Remember to hand in."""')),
     "notes beside a text answer": ("lab3_review", below("card_design", "Ask about aces.", "markdown")),

@@ -57,6 +57,8 @@ class Shell(_Base):  # type: ignore[misc]
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         for name in ("pip", "conda", "mamba", "uv", "matplotlib"):
             shell.register_magic_function(lambda line: None, magic_name=name)
+        timeit = shell.find_line_magic("timeit")  # It would take seconds, and defines nothing.
+        shell.register_magic_function(lambda *text: None if shell.forgiving else timeit(*text), "line_cell", "timeit")
         return shell
 
     console: Console
@@ -64,11 +66,6 @@ class Shell(_Base):  # type: ignore[misc]
     history: list[str]
     forgiving: bool
     supplied: dict[str, Any]  # What the lab's own cells imported from labkit, whose names a student may reuse.
-
-    def find_magic(self, magic_name: str, magic_kind: Any = "line") -> Any:
-        if self.forgiving and magic_name == "timeit":  # It would take seconds, and defines nothing.
-            return lambda *_: None
-        return super().find_magic(magic_name, magic_kind)
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
