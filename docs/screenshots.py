@@ -1,9 +1,10 @@
-"""Remake the pictures in docs/images from the released labs. Run: python docs/screenshots.py
+"""Remake the pictures in docs/images from the released labs and the demo. Run: python docs/screenshots.py
 
 With --review FOLDER, save every picture, check and explorer of every lab there instead, in both themes.
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -35,6 +36,18 @@ def best_of_review(notebook):
     notebook.run("count_mines", WRONG_MINES)
     notebook.run("count_mines_checks")
     save(notebook.cell("count_mines_checks").locator(".jp-OutputArea-output").first, IMAGES / "check.png")
+
+
+def pages(browser, folder):
+    subprocess.run([sys.executable, "-m", "gridlab", "demo", "--output", folder], check=True, capture_output=True)
+    shots = {
+        "feedback": ("feedback/s008/lab3_review/lab3_review.html", 720, 1200),
+        "report": ("reports/lab3_review/report.html", 1000, 1160),
+    }
+    for name, (path, width, height) in shots.items():
+        page = browser.new_page(viewport={"width": width, "height": height})
+        page.goto((folder / path).as_uri())
+        page.screenshot(path=IMAGES / f"{name}.png")
 
 
 def review(notebook, folder):
@@ -85,6 +98,8 @@ def main():
             review(notebook, review_folder / lab) if review_folder else best[lab](notebook)
             notebook.shut_down()
             page.close()
+        if not review_folder:
+            pages(browser, Path(folder, "demo"))
 
 
 if __name__ == "__main__":
