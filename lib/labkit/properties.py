@@ -65,10 +65,17 @@ def all_different(drawn: Any, rows: int, columns: int, count: int) -> str | None
 
 
 def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int, solvable: _Maze) -> dict[str, Any]:
-    """Probe: run `findSolvableMaze` while `createRandomMaze` deals `wait` unsolvable mazes and then a solvable one."""
+    """Probe: run `findSolvableMaze` while `createRandomMaze` deals `wait` unsolvable mazes and then a solvable one.
+
+    A wait of thousands is stretched past any number in the answer that could be a limit on its tries, so that only
+    such an answer pays for a very long search. A limit above 200,000 stops under one real search in a million.
+    """
     import inspect
+    import time
+    import types
 
     from labkit import faults
+    from labkit.console import Flood
 
     find, real = answers.get("findSolvableMaze"), answers.get("createRandomMaze")
     if not callable(find):
@@ -84,9 +91,26 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     def relay(*arguments: Any, _deal: Any, **named: Any) -> Any:
         return _deal(*arguments, **named)
 
-    def search(wait: int, last: _Maze) -> dict[str, Any]:
+    def limits() -> list[int]:
+        found: list[int] = []
+        names: set[str] = set()
+        waiting: list[Any] = [find]
+        while waiting:
+            item = waiting.pop()
+            if type(item) in (int, float) and wait <= item <= 200_000:
+                found.append(int(item))
+            elif isinstance(item, types.CodeType):
+                waiting += [*item.co_consts, *map(answers.get, set(item.co_names) - names)]
+                names.update(item.co_names)
+            elif inspect.isfunction(item) and item.__globals__ is answers:
+                defaults = [*(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()]
+                waiting += [item.__code__, *(value for value in defaults if not callable(value))]
+        return found
+
+    def search(least: int, most: int, last: _Maze) -> dict[str, Any]:
         size = len(last), len(last[0])
-        report: dict[str, Any] = {"size": size, "calls": 0}
+        report: dict[str, Any] = {"size": size, "calls": 0, "wait": most}
+        deadline = time.process_time() + 1
 
         def deal(*arguments: Any, **named: Any) -> _Maze:
             asked = (signature.bind(*arguments, **named).args if named else arguments)[:2]
@@ -94,9 +118,12 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
             report["calls"] += 1
             if asked != size:
                 report["asked"] = asked
-            if asked != size or dealt > wait:
+            if asked != size or dealt > report["wait"]:
                 raise OffScript
-            return [row[:] for row in (unsolvable[dealt % len(unsolvable)] if dealt < wait else last)]
+            # The stretch must never run a slow but right answer out of time.
+            if dealt >= least and dealt % 500 == 0 and time.process_time() > deadline:
+                report["wait"] = dealt
+            return [row[:] for row in (unsolvable[dealt % len(unsolvable)] if dealt < report["wait"] else last)]
 
         answers["createRandomMaze"] = deal
         if plain:  # The answer may hold the function under another name, or as a default value.
@@ -106,13 +133,18 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
             report["shared"] = isinstance(maze, list) and len(set(map(id, maze))) < len(maze)
         except OffScript:
             pass
+        except Flood:
+            if report["calls"] <= least + 1:
+                raise
+            report |= {"calls": report["wait"] + 1, "maze": last}  # Only the stretch made it print so much.
         return report
 
     before = (plain.__code__, plain.__kwdefaults__) if plain else None
     try:
         # An answer that tosses its own coins is found out on a tiny maze, before it can hang on a large one.
-        rehearsal = search(0, [[0, 0], [0, 0]])
-        return search(wait, solvable) if rehearsal["calls"] else rehearsal
+        rehearsal = search(0, 0, [[0, 0], [0, 0]])
+        most = max([wait, *(limit + 100 for limit in limits())]) if wait > 1000 else wait
+        return search(wait, most, solvable) if rehearsal["calls"] else rehearsal
     finally:
         if plain and before:
             plain.__code__, plain.__kwdefaults__ = before
@@ -129,6 +161,8 @@ def first_solvable(report: Any, unsolvable: list[_Maze], wait: int, solvable: _M
         return f"{call} did not call createRandomMaze."
     if "asked" in report:
         return f"{call} called createRandomMaze{report['asked']}, which is not the size that was asked for."
+    if isinstance(report.get("wait"), int):
+        wait = max(wait, report["wait"])
     story = f"{call} was dealt prepared mazes, and number {wait + 1} was the first solvable one."
     if calls > wait + 1:
         return f"{story} It went on to ask for another."

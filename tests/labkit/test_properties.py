@@ -12,12 +12,12 @@ def solvable(maze):
 """
 
 
-def search(code):
+def search(code, script=SCRIPT):
     answers = {}
     exec(HELPERS + code, answers)
     real = answers["createRandomMaze"]
     try:
-        return properties.first_solvable(properties.scripted_search(answers, *SCRIPT), *SCRIPT)
+        return properties.first_solvable(properties.scripted_search(answers, *script), *script)
     finally:
         assert answers["createRandomMaze"] is real
         assert real(1, 1) == "the real one"
@@ -73,6 +73,25 @@ def findSolvableMaze(r, c, make=createRandomMaze):
 )
 def test_a_wrong_search_is_stopped_and_described(body, words):
     assert words in search(f"def findSolvableMaze(r, c):\n    {body}")
+
+
+@pytest.mark.parametrize(
+    ("start", "limit"),
+    [
+        ("def findSolvableMaze(r, c):", "30_000"),
+        ("def findSolvableMaze(r, c, most=3e4):", "int(most)"),
+        ("MOST = 30_000\ndef findSolvableMaze(r, c):", "MOST"),
+        ("def most(): return 30_000\ndef findSolvableMaze(r, c):", "most()"),
+    ],
+)
+def test_a_long_search_outlasts_a_limit_that_the_answer_names(start, limit):
+    code = f"""{start}
+    for _ in range({limit}):
+        if solvable(maze := createRandomMaze(r, c)):
+            return maze
+"""
+    assert "None after maze number 30000" in search(code, ([[[1]]], 2000, [[0]]))
+    assert search(code) is None
 
 
 def test_the_generator_is_put_back_after_an_exception():

@@ -93,6 +93,13 @@ def test_the_route_search_cannot_give_up_on_any_traced_input():
             assert walks < routes._MAX_STEPS
 
 
+def test_the_one_large_open_maze_to_trace_has_no_route_and_comes_last():
+    *corridors, hall = maze_inputs.large_to_trace()
+    assert corridors == maze_inputs.corridors()
+    assert not mazes.is_solvable(hall)
+    assert len(repr(hall)) == max(len(repr(maze)) for maze in corridors)
+
+
 def test_in_every_script_only_the_last_maze_is_solvable():
     scripts = gather(maze_inputs, "short_scripts oblong_scripts misleading_scripts long_scripts")
     for unsolvable, _, solvable in scripts:
@@ -121,6 +128,20 @@ def test_an_unfair_coin_fails_the_fairness_check_alone(walls):
     assert refusals(lambda r, c: [[int(rng.random() < walls) for _ in range(c)] for _ in range(r)]) == {"fair"}
 
 
+@pytest.mark.parametrize("cell", [0, 1])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_generator_that_avoids_long_solid_lines_is_refused(cell, turned):
+    rng = random.Random(0)
+
+    def create(r, c):
+        while True:
+            maze = mazes.random_maze(r, c, rng)
+            if c < 5 or [cell] * c not in maze:
+                return matrices.transpose(maze) if turned else maze
+
+    assert "independent" in refusals(create)
+
+
 def test_the_exact_risk_of_refusing_a_fair_generator_is_below_one_in_a_million():
     def tail(ways, total, mean, margin):
         return sum(n for hits, n in ways if abs(hits - mean) > margin) / total
@@ -146,6 +167,7 @@ def test_the_exact_risk_of_refusing_a_fair_generator_is_below_one_in_a_million()
         pairs, half = math.comb(rows * columns, 2), count // 2
         margin = chance._margin(half * (1 - (half - 1) / count), pairs)
         risk += pairs * tail(draws(count, half, half), math.comb(count, half), half / 2, margin) + chance._RISK
+        risk += 4 * min(chance._RISK, (1 - 0.5**columns) ** (rows * count))  # A solid line that never comes up.
     for rows, columns, count in chance.FOR_FRESHNESS:
         risk += math.comb(count, 2) / 2 ** (rows * columns)
     assert risk < 1e-7

@@ -9,7 +9,7 @@ from gridlab.hidden.lab3_review import classes, hands, inputs, sequences
 from gridlab.reference.farey import farey
 from gridlab.reference.minesweeper import count_mines
 from gridlab.reference.nesting import freq_count
-from gridlab.reference.poker import poker_hand_ranking
+from gridlab.reference.poker import RANKS, poker_hand_ranking
 from gridlab.reference.rotation import rotate_transform
 from labkit import RAISES
 
@@ -68,6 +68,13 @@ def test_groups_of_illegal_hands_are_mixed_but_mostly_illegal(group):
     assert len(answers) / 2 <= answers.count(RAISES) <= len(answers) - 4
 
 
+def test_legal_hands_hold_the_whole_pack_and_sorting_changes_none():
+    legal = [hand for group in MIXED for hand in group() if hands.ranking_or_refusal(hand) is not RAISES]
+    assert len({card for hand in legal for card in hand}) == 52
+    for hand in legal:
+        assert hand == sorted(hand) == sorted(hand, key=lambda card: RANKS.index(card[:-1]))
+
+
 JUDGES = [sequences.complete, sequences.reduced, sequences.ascending]
 
 
@@ -119,6 +126,12 @@ def watched(source):
         ),
         ("class Card(str): pass\ndef rank(text): return ''.join([Card(text)])", "used"),
         (CARD + "def rank(text): Card(text); return text", "ignored"),
+        (CARD + "def rank(text): Card(text).text; return text", "token"),
+        (CARD + "def rank(text):\n while Card(text).text != text: pass\n return text", "used"),
+        (CARD + "def rank(text):\n got = Card(text).text\n while got != text: pass\n return text", "used"),
+        (CARD + "def rank(text):\n assert Card(text).text == text\n return text", "used"),
+        (CARD + " def parse(self, text): return text\ndef rank(text): return Card(text).parse(text)", "used"),
+        (CARD + "import functools\n@functools.cache\ndef rank(text): return Card(text).text", "used"),
         (CARD + "def rank(text): Card(text).text; return 'Pair'", "constant"),
         (CARD + "def spare(text): return Card(text).text\ndef rank(text): return text", "unused"),
         ("def Card(text): return text\ndef rank(text): return Card(text)", "missing"),

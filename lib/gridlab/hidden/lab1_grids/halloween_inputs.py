@@ -23,8 +23,9 @@ def small() -> list[Given]:
 
 
 def large() -> list[Given]:
-    """Many floors or many doors, and numbers of up to four digits."""
+    """Many floors or many doors, and numbers with more digits than a float keeps."""
     plans = [(4, 2, 7), (5, 3, 20), (6, 4, 95), (7, 1, 101), (2, 14, 1), (12, 2, 990), (25, 3, 1)]
+    plans += [(102, 1, 1), (2, 102, 1), (2, 3, 2**53 - 2), (2, 2, 10**20)]
     return [_given(_numbered([doors] * floors, first)) for floors, doors, first in plans]
 
 
@@ -35,9 +36,11 @@ def uneven() -> list[Given]:
 
 
 def any_order() -> list[Given]:
-    """Numbers that are not consecutive, not ascending, or used again on another floor."""
+    """Numbers that are not consecutive, not ascending, zero, or used again on another floor."""
     picked = [
         [[2], [2]],
+        [[1], [0]],
+        [[0, 1], [3, 0, 4]],
         [[1, 3], [8, 2]],
         [[2, 4], [5, 7]],
         [[1], [2], [3], [2]],

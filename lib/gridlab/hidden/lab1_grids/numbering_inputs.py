@@ -22,7 +22,7 @@ def rectangles() -> list[Size]:
 
 def tall() -> list[Size]:
     """Floor numbers of two and three digits."""
-    return [(10, 1), (11, 2), (12, 3), (21, 4), (101, 2)]
+    return [(10, 1), (11, 2), (12, 3), (21, 4), (101, 2), (101, 10)]
 
 
 def wide() -> list[Size]:

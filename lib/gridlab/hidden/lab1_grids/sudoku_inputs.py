@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from itertools import combinations, permutations, product
+from itertools import combinations, cycle, permutations, product
 
 from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
 from gridlab.reference import number_files, sudoku
@@ -11,6 +11,9 @@ from labkit import Given
 _SEED_ROWS = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
 _BANDS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))
 _PAIRS_IN_A_BAND = [pair for band in _BANDS for pair in combinations(band, 2)]
+# Digits that can stand in for others unnoticed by a sum: with the same XOR, with the same sum of squares, or neither.
+# The last pair has the same product. None is a 1 or a 9, so the lowest and highest digit show nothing either.
+_TRADES = (((2, 5), (3, 4)), ((3, 4, 8), (2, 6, 7)), ((3, 8), (5, 6)), ((2, 6), (3, 4)))
 
 
 def expected(given: Given) -> str:
@@ -50,9 +53,9 @@ def wrong_numbers() -> list[Given]:
     grid[8][8] *= 10
     grids.append(grid := _solved(rng))
     grid[3][3], grid[4][4] = grid[4][4], grid[3][3]  # Rows and columns are both wrong, and boxes are right.
-    # Some of these keep the sum, the product, or the lowest and highest digit of every row, column and box.
+    # Some of these keep the sum, the squares, the product, or the lowest and highest digit of every row and box.
     swaps = [{1: 0}, {9: 0}, {9: 10}, {1: 11}, {5: 0}, {1: 0, 9: 10}, {4: 5, 6: 5}, {3: 4, 6: 4, 8: 9}]
-    swaps += [{n: n + 1 for n in range(1, 10)}, dict.fromkeys(range(1, 10), 5)]
+    swaps += [{3: 2, 4: 6, 8: 7}, {n: n + 1 for n in range(1, 10)}, dict.fromkeys(range(1, 10), 5)]
     grids += [[[swap.get(n, n) for n in row] for row in _solved(rng)] for swap in swaps]
     return [_given(grid) for grid in grids]
 
@@ -66,7 +69,7 @@ def untidy() -> list[Given]:
     for layout, name in files:
         grid = _solved(rng)
         givens.append(_given(grid, layout, name))
-        grid[4][4] = grid[4][4] % 9 + 1
+        grid[3][3], grid[4][4] = grid[4][4], grid[3][3]  # The supplied test of the boxes does not see this.
         givens.append(_given(grid, layout, name))
     return givens
 
@@ -81,17 +84,18 @@ def _row_cases(rng: random.Random) -> list[Rows]:
     grids = [_solved(rng) for _ in range(9)]
     for column, (a, b) in enumerate(_PAIRS_IN_A_BAND):
         grids.append(_swapped(_solved(rng), a, b, [column]))
-    return grids + [_bad_rows_with_right_sums(rng, band[0], band[2]) for band in _BANDS]
+    return grids + [_traded(rng, band[0], band[2], *trade) for band, trade in zip(cycle(_BANDS), _TRADES)]
 
 
-def _bad_rows_with_right_sums(rng: random.Random, a: int, b: int) -> Rows:
-    """The two rows also keep their 1 and their 9."""
+def _traded(rng: random.Random, a: int, b: int, upper: tuple[int, ...], lower: tuple[int, ...]) -> Rows:
+    """A grid that was solved until row a gave the digits `upper` to row b, and got `lower` for them."""
     while True:
-        solved = _solved(rng)
-        for places in combinations(range(9), 2):
-            upper, lower = ({solved[row][c] for c in places} for row in (a, b))
-            if sum(upper) == sum(lower) and upper != lower and not (upper | lower) & {1, 9}:
-                return _swapped(solved, a, b, list(places))
+        solved, places = _solved(rng), rng.sample(range(9), len(upper))
+        found = [solved[row][c] for row in (a, b) for c in places]
+        if len(set(found)) == len(found):
+            old, new = (dict.fromkeys([*digits, *range(1, 10)]) for digits in (found, upper + lower))
+            renamed = dict(zip(old, new))
+            return _swapped([[renamed[n] for n in row] for row in solved], a, b, places)
 
 
 def _four_bad_boxes(rng: random.Random, down: tuple[tuple[int, ...], ...], across: tuple[tuple[int, ...], ...]) -> Rows:

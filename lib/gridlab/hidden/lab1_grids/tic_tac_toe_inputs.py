@@ -7,7 +7,7 @@ import random
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, islice, product
 
 from gridlab.reference.tic_tac_toe import COLUMNS, DIAGONALS, ROWS, winner
 from labkit import Given
@@ -41,7 +41,7 @@ def diagonals() -> list[Given]:
 def empty_lines() -> list[Given]:
     """Three empty squares in line: with no winner, and before or after the line that wins."""
     positions = [" " * 9, "X        ", "    O    "]
-    positions += [_find(_games(""), dict.fromkeys(line, " ")) for line in _LINES]
+    positions += [_find(filter(_unequal, _games("")), dict.fromkeys(line, " ")) for line in _LINES]
     for lines, mark in ((ROWS, "X"), (COLUMNS, "O")):
         for won, empty in product(lines, repeat=2):
             if won != empty:
@@ -54,10 +54,11 @@ def crowded() -> list[Given]:
     """Draws, wins on the last move, double wins, and every three squares that are not a line held by one player."""
     last_moves = ["XXXOOXXOO", "OXOXXOOXX", "XXXXOOXOO", "XXXOXOOOX", "OOXOXXXOX", "XOXOXOXOX"]
     positions = [*last_moves, "XOXXOOOXX"]
-    undecided = sorted(_ordinary(""), key=lambda position: position.count(" "))
+    fullest_first = sorted(_ordinary(""), key=lambda position: position.count(" "))
+    positions += islice(filter(_unequal, fullest_first), 5)
     for three in combinations(range(9), 3):
         if three not in _LINES and not any(all(p[i] == "X" for i in three) for p in positions[len(last_moves) :]):
-            positions.append(_find(undecided, dict.fromkeys(three, "X")))
+            positions.append(_find(fullest_first, dict.fromkeys(three, "X")))
     return _givens(positions + [position.translate(_SWAP) for position in positions])
 
 
@@ -78,8 +79,15 @@ def _won_and_nearly(lines: Iterable[_Line]) -> list[Given]:
             sized = (p for p in _ordinary(mark) if (p.count(mark), p.count(_OTHER[mark])) == (own, others))
             positions.append(_find(sized, dict.fromkeys(line, mark)))
         for gap, filler in zip(line, " O " if mark == "X" else "X X"):
-            positions.append(_find(_ordinary(""), dict.fromkeys(line, mark) | {gap: filler}))
+            # The player who just misses has more marks, so counting marks is no way to guess the winner.
+            ahead = (p for p in _ordinary("") if p.count(mark) > p.count(_OTHER[mark]))
+            positions.append(_find(ahead, dict.fromkeys(line, mark) | {gap: filler}))
     return _givens(positions)
+
+
+def _unequal(position: str) -> bool:
+    """Undecided positions of this kind keep a count of the marks from passing for a test of the lines."""
+    return position.count("X") != position.count("O")
 
 
 def _find(positions: Iterable[str], squares: dict[int, str]) -> str:

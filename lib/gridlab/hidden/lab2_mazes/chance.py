@@ -1,8 +1,8 @@
 """Statistical judges of `createRandomMaze`, for the mazes that `labkit.properties.draw_mazes` collects.
 
 Each test of a sample refuses a fair generator with probability at most `_RISK`. That follows from Hoeffding's and
-Serfling's inequalities, which are bounds and not approximations. A grading makes fewer than twenty such tests, so it
-refuses a fair generator less than once in five million.
+Serfling's inequalities, which are bounds and not approximations. A grading makes fewer than fifty such tests, so it
+refuses a fair generator less than once in two million.
 """
 
 import math
@@ -54,6 +54,8 @@ def independent(drawn: Any, rows: int, columns: int, count: int) -> str | None:
     sample = f"In {count} mazes of {rows} by {columns}"
     if _has_gap(drawn, walls):
         return f"{sample}, some patterns of walls never came up. Every pattern should be as likely as any other."
+    if missing := _missing_line(drawn, rows, columns):
+        return f"{sample}, there was never {missing}. Separate coin tosses would give one now and then."
     pairs = list(combinations(range(len(walls)), 2))
     for a, b in pairs:
         # Given how often each was a wall, the overlap is a draw without replacement.
@@ -77,6 +79,20 @@ def _has_gap(drawn: list[str], walls: list[int]) -> bool:
         for pattern in product("01", repeat=cells)
         if "".join(pattern) not in seen
     )
+
+
+def _missing_line(drawn: list[str], rows: int, columns: int) -> str:
+    """A solid row or column that never came up, though the share of walls would have made it common."""
+    across = [row for maze in drawn for row in maze.split("/")]
+    down = [maze[c :: columns + 1] for maze in drawn for c in range(columns)]
+    for name, lines, length in (("row", across, columns), ("column", down, rows)):
+        if (1 - 0.5**length) ** len(lines) > _RISK:
+            continue  # Chance alone could leave one out.
+        for cell, what in (("1", "walls"), ("0", "open cells")):
+            share = "".join(lines).count(cell) / (len(lines) * length)
+            if cell * length not in lines and len(lines) * share**length > 12:
+                return f"a whole {name} of {what}"
+    return ""
 
 
 def _unusable(drawn: Any, rows: int, columns: int, count: int) -> str | None:

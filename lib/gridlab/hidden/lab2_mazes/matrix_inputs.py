@@ -16,7 +16,7 @@ def squares() -> list[Matrix]:
 
 
 def single_lines() -> list[Matrix]:
-    return _distinct((1, 2), (2, 1), (1, 3), (3, 1), (1, 12), (12, 1))
+    return _distinct((1, 2), (2, 1), (1, 3), (3, 1), (1, 12), (12, 1), (1, 101), (101, 1))
 
 
 def rectangles() -> list[Matrix]:
@@ -30,6 +30,10 @@ def awkward_entries() -> list[Matrix]:
         [[1, 2], [2, 1]],
         [[1, 1], [2, 2]],
         [[1, 2], [1, 2]],
+        [[1, 1], [2, 3]],
+        [[1, 2], [1, 3]],
+        [[1, 2], [3, 3]],
+        [[1, 2], [3, 2]],
         [[0, 0], [0, 0]],
         [[0, -3], [5, 0]],
         [[4, 4, 1], [0, 0, 0], [4, 4, 1]],
@@ -53,7 +57,8 @@ def square_pairs() -> list[Pair]:
 
 
 def line_pairs() -> list[Pair]:
-    return _pairs((1, 2, 1), (2, 1, 2), (1, 1, 3), (3, 1, 1), (1, 2, 2), (2, 2, 1), (1, 11, 1), (3, 1, 4))
+    short = _pairs((1, 2, 1), (2, 1, 2), (1, 1, 3), (3, 1, 1), (1, 2, 2), (2, 2, 1), (1, 11, 1), (3, 1, 4))
+    return short + _pairs((101, 1, 1), (1, 101, 1), (1, 1, 101))
 
 
 def rectangle_pairs() -> list[Pair]:
@@ -100,13 +105,17 @@ def edge_strikes() -> list[Strike]:
 
 
 def rectangle_strikes() -> list[Strike]:
-    wide, tall, wider, taller, long = _distinct((2, 3), (3, 2), (3, 5), (5, 3), (2, 260))
+    wide, tall, wider, taller, long, high = _distinct((2, 3), (3, 2), (3, 5), (5, 3), (2, 260), (102, 2))
     small = [(wide, 0, 2), (wide, 1, 0), (tall, 2, 0), (tall, 0, 1), (wider, 1, 3), (taller, 3, 1)]
-    return [*small, (long, 0, 258)]  # Past 256, equal numbers are no longer the same object.
+    return [*small, (high, 101, 0), (long, 0, 258)]  # Past 256, equal numbers are no longer the same object.
 
 
 def awkward_strikes() -> list[Strike]:
+    """Equal entries, rows and columns, huge numbers, and the numbers that people use to mean "struck out"."""
+    sizes = [10**digits - less for digits in range(1, 11) for less in (0, 1)] + [1, 12345, 2**31 - 1, 2**63 - 1]
+    markers = [0, *sizes, *(-size for size in sizes)]
     return [
+        ([[5] * (len(markers) + 1), [5, *markers]], 0, 0),
         ([[0, 0], [0, 0]], 0, 0),
         ([[1, 2], [1, 2]], 1, 1),
         ([[1, 2, 1], [3, 4, 3], [5, 6, 5]], 1, 2),
@@ -148,6 +157,7 @@ def larger_squares() -> list[Matrix]:
 def squares_with_zeros() -> list[Matrix]:
     """Elimination must swap rows here, at the start or part of the way through, or finds no pivot at all."""
     return [
+        *_lookalikes(),
         [[0, 1], [1, 0]],
         [[0, 2], [0, 3]],
         [[0, 2, 0], [0, 0, 3], [5, 0, 0]],
@@ -173,6 +183,19 @@ def smaller_squares(matrix: Matrix) -> Iterator[Matrix]:
     yield from (_take(matrix, kept, kept) for kept in cuts)
     yield from (_take(matrix, range(1, len(matrix)), kept) for kept in cuts if len(kept) == len(matrix) - 1)
     yield from _plainer(matrix)
+
+
+def _lookalikes() -> list[Matrix]:
+    """Matrices, and minors of one matrix, that a careless memo takes for each other: by their digits, sum or hash."""
+    return [
+        [[1, 12], [3, 4]],
+        [[11, 2], [3, 4]],
+        [[2, 11], [3, 4]],
+        [[-1, 1], [1, 3]],
+        [[-2, 1], [1, 3]],
+        [[1, 2, 4], [1, 11, 1], [2, 2, 2]],
+        [[1, 2, 4, 3], [1, 11, 1, 5], [2, 2, 2, 7], [3, 33, 3, 4]],
+    ]
 
 
 def _distinct(*shapes: tuple[int, int]) -> list[Matrix]:

@@ -26,7 +26,11 @@ def smaller_sizes(rows: int, columns: int) -> Iterator[tuple[int, int]]:
 
 
 def corners() -> list[Maze]:
-    return _read("0 1 00/00 10/00 00/01 10/01 01/00 00/10 000/000/000 100/000/000 000/000/001 001/000/100")
+    """The last three are open at both ends but walled in, so that looking at two cells is not enough."""
+    return _read("""
+        0 1 00/00 10/00 00/01 10/01 01/00 00/10 000/000/000 100/000/000 000/000/001 001/000/100
+        011/111/110 011/110/100 001/011/110
+    """)
 
 
 def single_lines() -> list[Maze]:
@@ -87,9 +91,19 @@ def corridors() -> list[Maze]:
 
 def large() -> list[Maze]:
     """The corridors, and a wide-open hall with and without a way out."""
-    sealed = [[0] * 30 for _ in range(25)]
-    sealed[23][29] = sealed[24][28] = 1
-    return [*corridors(), [[0] * 30 for _ in range(25)], sealed]
+    return [*corridors(), [[0] * 30 for _ in range(25)], sealed_hall()]
+
+
+def large_to_trace() -> list[Maze]:
+    """The hall comes last, so that an answer that tries every route through it loses no other maze."""
+    return [*corridors(), sealed_hall()]
+
+
+def sealed_hall() -> Maze:
+    """Wide open, but for two walls round the exit. It has no route, so there are no dots to judge."""
+    hall = [[0] * 30 for _ in range(25)]
+    hall[23][29] = hall[24][28] = 1
+    return hall
 
 
 def smaller_mazes(maze: Maze) -> Iterator[Maze]:
@@ -129,7 +143,10 @@ def misleading_scripts() -> list[Script]:
 
 
 def long_scripts() -> list[Script]:
-    """Nearly as many tries as a real search takes, on mazes so small that they cost next to nothing."""
+    """Nearly as many tries as a real search takes, on mazes so small that they cost next to nothing.
+
+    The probe makes the longer one longer still for an answer that names a larger number.
+    """
     return [(_read("10/00 11/11"), 150, _read("01/00")[0]), ([[[1]]], 10_100, [[0]])]
 
 

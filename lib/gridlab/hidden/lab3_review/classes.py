@@ -3,13 +3,16 @@
 from typing import Any
 
 FRACTION = [("Fraction", "farey", [2, 6])]
-CARD = [("Card", "poker_hand_ranking", [["2h", "2s", "5d", "7c", "9h"], ["3d", "5d", "8d", "Jd", "Kd"]])]
+# Whichever single job a Card has, be it suits, runs, tens or aces, one of these hands depends on it.
+_HANDS = ["2h 2s 5d 7c 9h", "3d 5d 8d Jd Kd", "3s Ah 2d 5c 4h", "10c Jc Qc Kc Ac"]
+CARD = [("Card", "poker_hand_ranking", [hand.split() for hand in _HANDS])]
 
 _COMPLAINTS = {
     "missing": "There is no class called {name}. Keep that name, and define it outside any function.",
     "borrowed": "{name} is a library's class here, not one that you wrote. Does an import replace yours?",
     "constant": "{function} gives the same result for different inputs, so {name} makes no difference to it.",
     "ignored": "{function} makes a {name}, but never reads its attributes or calls its methods.",
+    "token": "{function} reads its {name} objects, but gives the same result whatever they hold.",
     "unused": "{function} does its work without your {name} class.",
 }
 
@@ -26,6 +29,7 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
     import dis
     import inspect
     import itertools
+    import sys
     import types
 
     cls: Any = answers.get(name)
@@ -40,6 +44,8 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
 
     seen = set()
     building = 0
+    lying = False
+    made: dict[int, Any] = {}  # While lying, each new object gives out the attributes of the first.
     old_init, old_get = (inspect.getattr_static(cls, key) for key in ("__init__", "__getattribute__"))
 
     def init(self: Any, *args: Any, **kwargs: Any) -> None:
@@ -51,11 +57,38 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
                 old_init(self, *args, **kwargs)
         finally:
             building -= 1
+        if lying:
+            made[id(self)] = self
 
     def get(self: Any, key: str) -> Any:
-        if not building and key != "__class__":
-            seen.add("read")
-        return old_get(self, key)
+        if building or key == "__class__":
+            return old_get(self, key)
+        seen.add("read")
+        value = old_get(self, key)
+        if id(self) in made and not callable(value) and (lie := old_get(next(iter(made.values())), key)) != value:
+            seen.add("lied")
+            return lie
+        return value
+
+    def believed(results: list[Any]) -> bool:
+        """Whether the results change when the objects lie. A lie can start an endless loop, so steps are counted."""
+        steps, tracer = itertools.count(), sys.gettrace()
+
+        class Endless(BaseException):
+            pass
+
+        def count(*_: object) -> Any:
+            if next(steps) > 20_000:
+                raise Endless
+            return count
+
+        sys.settrace(count)
+        try:
+            return any(repr(answers[function](item)) != repr(result) for item, result in zip(inputs, results))
+        except (Exception, Endless, SystemExit):
+            return True
+        finally:
+            sys.settrace(tracer)
 
     spies: dict[str, Any] = {"__getattribute__": get}
     # Python reads a tuple, a string and the like without asking for an attribute, so silence proves nothing there.
@@ -66,11 +99,15 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
         for key, spy in spies.items():
             setattr(cls, key, spy)
         results = [answers[function](item) for item in inputs]
+        lying = seen == {"built", "read"}
+        token = lying and not believed(results) and "lied" in seen
     finally:
         for key in spies.keys() & vars(cls).keys():
             setattr(cls, key, before[key]) if key in before else delattr(cls, key)
     if repr(results[0]) == repr(results[1]):
         return "constant"
+    if token:
+        return "token"
     if seen:
         return "used" if "read" in seen else "ignored"
 

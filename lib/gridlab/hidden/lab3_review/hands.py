@@ -46,6 +46,7 @@ def straights() -> list[Hand]:
     hands += [_mixed(rng, run) for run in _RUNS] + [_suited(rng, run) for run in _RUNS]
     gaps = ["2 4 5 6 7", "2 3 5 6 7", "3 4 5 7 8", "3 4 5 6 8", "2 3 5 7 8", "8 9 J Q K"]
     hands += [_mixed(rng, ranks.split()) for ranks in gaps]
+    hands += _split("2h 4s 5d 6c 8h", "2h 3s 3d 5c 7h", "2h 4s 6d 7c 9h")  # Each adds up to the same as a straight.
     return hands + _split("2h 3s 3d 5c 6h", "2h 2s 4d 6c 6h", "3h 4s 5d 6c 6h", "3h 5s 5d 5c 7h", "4h 4s 5d 6c 7h")
 
 
@@ -54,6 +55,8 @@ def aces() -> list[Hand]:
     hands = _split("Ah 2s 3d 4c 5h", "2d 3d 4d 5d Ad", "10h Js Qd Kc Ah", "10s Js Qs Ks Ad")
     for ranks in ["A 2 3 4 5", "10 J Q K A", "K A 2 3 4", "Q K A 2 3", "J Q K A 2", "A 2 3 4 6", "A 3 4 5 6"]:
         hands += [_mixed(rng, ranks.split()), _suited(rng, ranks.split())]
+    # These add up to the same as a straight with an ace, and some share its lowest and highest cards too.
+    hands += _split("2h 3s 3d 6c Ah", "2h 2s 5d 5c Ah", "2h 4s 4d 4c Ah", "10h Qs Qd Qc Ah")
     return hands + _split("Ah As 2d 3c 4h", "Ah 2s 3d 5c 5h", "Ah 2s 2d 4c 5h", "Ah 2s 5d 7c 9h", "Ah 6s 7d 8c 9h")
 
 
@@ -74,50 +77,37 @@ def ranking_or_refusal(hand: Hand) -> object:
         return RAISES
 
 
+# The legal hands below are in order, as text and by rank. An answer that sorts its argument has paid for that in the
+# poker task, and does not change these.
+
+
 def wrong_sizes() -> list[Hand]:
     illegal = _split("", "Kh", "2h 5s 9d Kc", "2h 2s 2d 2c", "2h 5s 7d 9c Jh Kd", "2h 3h 4h 5h 6h 7h")
     illegal += _split("2h 5s 7d 9c Jh 2h", "2h 2s 5d 7c 9h Js Kd")
-    return illegal + _split("2h 5s 7d 9c Jh", "2h 2s 5d 9c Kh", "2h 3h 4h 5h 6h", "3h 3s 3d 8c 8h")
+    return illegal + _split("2h 5s 7d 9c Jh", "2h 2s 5d 9c Kh", "2h 3h 4h 5h 6h", "3d 3h 3s 8c 8h")
 
 
 def repeated_cards() -> list[Hand]:
     illegal = _split("2h 2h 5s 7d 9c", "2h 5s 7d 9c 2h", "2h 5s 7d 9c 9c", "3d 8h 8s 8h Kc", "4s 6s 8s 6s Qs")
     illegal += _split("10d 3c 10d 5h 7s", "2h 5s 7d 7d 9c", "Qh Qh Qh 4s 4s")
-    return illegal + _split("2h 2s 5s 7d 9c", "3d 8h 8s 8d Kc", "4s 6s 8s 9s Qs", "Qh Qs 4d 4s 7c")
+    return illegal + _split("2h 2s 5s 7d 9c", "3d 8d 8h 8s Kc", "4s 6s 8s 9s Qs", "4d 4s 7c Qh Qs")
 
 
 def five_of_a_rank() -> list[Hand]:
     illegal = _split("2h 2s 2d 2c 2h", "Kc Kh Kc Ks Kd", "7s 7s 7s 7s 7s", "10h 10s 10d 10c 10c", "Ad Ad Ac As Ah")
-    return illegal + _split("2h 2s 2d 2c 3h", "Kc Kh 5c Ks Kd", "Ah As Ad Kc Kh", "Ah As Ad Ac 9h")
+    return illegal + _split("2c 2d 2h 2s 3h", "5c Kc Kd Kh Ks", "9c 9h Ad Ah As", "9h Ac Ad Ah As")
 
 
 def unreal_cards() -> list[Hand]:
     """One false card in each place in turn, and legal hands that between them hold the whole pack."""
-    false = [
-        "1h",
-        "0s",
-        "11d",
-        "14c",
-        "Zh",
-        "JQs",
-        "23h",
-        "Ax",
-        "2b",
-        "10x",
-        "K1",
-        "99",
-        "Ahs",
-        "hA",
-        "10",
-        "A",
-        "h",
-        "",
-    ]
+    false = ["1h", "0s", "11d", "14c", "Zh", "JQs", "23h", "Ax", "2b", "10x", "K1", "99", "Ahs", "hA", "10", "A", "h"]
+    false += ["", "5H", "Th", "kh", "05h"]
     real = ["3c", "5d", "7s", "8h"]
     illegal = [[*real[: index % 5], card, *real[index % 5 :]] for index, card in enumerate(false)]
-    pack = [rank + suit for rank in RANKS for suit in SUITS]
-    Random(6).shuffle(pack)
-    return illegal + [(pack * 2)[start : start + 5] for start in range(0, len(pack), 5)]
+    return illegal + _split(
+        *("2c 3c 4c 5c 6c", "2d 3h 4s 7c Ac", "2h 5d 6h 8c Ad", "2s 4d 7d 9c Ah", "3d 5h 8d 9d As", "3s 4h 6d 7h Kc"),
+        *("5s 6s 8h 9h Kd", "7s 8s 9s Jc Kh", "10c 10d Jd Qc Qd", "10h Jh Js Qh Qs", "10s Jc Jd Kc Ks"),
+    )
 
 
 def _split(*hands: str) -> list[Hand]:

@@ -28,12 +28,14 @@ def many_turns() -> list[Turn]:
 
 
 def any_matrix() -> list[Turn]:
-    """The smallest and larger sizes, and entries that repeat, are zero or are negative."""
+    """The smallest and larger sizes, and entries that repeat, are zero, are negative or do not fit in a float."""
     rng = Random(1)
     cases = [([[7]], num) for num in (0, 1, 2, -1)]
     cases += [([[1, 2], [1, 2]], 1), ([[1, 1], [2, 2]], -1), ([[0, 0], [0, 0]], 1), ([[1, 2], [2, 1]], 1)]
     cases += [([[-1, 0], [10, 200]], num) for num in (1, 2, 3)]
-    for size, num in [(3, 1), (3, 2), (3, -1), (5, 1), (5, 2), (5, 3), (6, 1), (6, -1), (7, -2), (11, 1)]:
+    cases += [([[2**53 + 1, 1], [2, 3]], num) for num in (0, 1, 2, 3)]
+    cases += [([[1, 1], [2, 3]], 1), ([[1, 2], [1, 3]], 1)]
+    for size, num in [(3, 1), (3, 2), (3, -1), (5, 1), (5, 2), (5, 3), (6, 1), (6, -1), (7, -2), (11, 1), (31, 1)]:
         cases.append(([[rng.randint(-3, 12) for _ in range(size)] for _ in range(size)], num))
     return cases
 
@@ -80,11 +82,14 @@ def mined_edges() -> list[Grid]:
 
 def single_lines() -> list[Grid]:
     lines = [[1, 0], [0, 1], [0, 0, 1], [1, 0, 0], [0, 1, 0], [1, 0, 1], [0, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0, 1]]
+    lines.append([0] * 100 + [1, 0])
     return [[[0]], [[1]], *([line] for line in lines), *([[cell] for cell in line] for line in lines)]
 
 
 def smaller_boards(board: Grid) -> Iterator[Grid]:
     rows, columns = len(board), len(board[0])
+    yield from (board[cut:] for cut in _bold_cuts(rows))
+    yield from ([row[cut:] for row in board] for cut in _bold_cuts(columns))
     for r in range(rows) if rows > 1 else ():
         yield board[:r] + board[r + 1 :]
     for c in range(columns) if columns > 1 else ():
@@ -92,6 +97,11 @@ def smaller_boards(board: Grid) -> Iterator[Grid]:
     for r, c in product(range(rows), range(columns)):
         if board[r][c]:
             yield [*board[:r], [*board[r][:c], 0, *board[r][c + 1 :]], *board[r + 1 :]]
+
+
+def _bold_cuts(length: int) -> list[int]:
+    """How much to take off something long at one go, so that shrinking it needs few rounds."""
+    return [cut for cut in (32, 16, 8, 4, 2) if length > 12 and cut < length]
 
 
 def _one_mine(rows: int, columns: int, r: int, c: int) -> Grid:
@@ -111,6 +121,7 @@ def chains() -> list[Search]:
     """At most one list on each level, and a match on every level."""
     cases: list[Search] = [([1], 1), ([2, 1, 2], 2), ([1, [1]], 1), ([[3, 3], 3], 3), ([2, [1, 2, 2], 2, 2], 2)]
     cases += [([0, [0, 1, 0]], 0), ([-1, 1, [-1]], -1), ([1000, [1000, 1000]], 1000), ([1, 11, [1, 21, 1]], 1)]
+    cases.append(([2**53, 2**53 + 1], 2**53 + 1))
     for depth in (2, 3, 5, 11, 25):
         chain: Nested = [4, 4]
         for level in range(depth):
@@ -135,6 +146,10 @@ def levels_without_a_match() -> list[Search]:
         ([2, [2]], 1),
         ([[[3]], 3, [[[2]]]], 3),
     ]
+    deep: Nested = [4]
+    for _ in range(101):
+        deep = [deep]
+    cases.append((deep, 4))
     rng = Random(6)
     return cases + [([_nested(rng, depth, range(5))], rng.randrange(5)) for depth in (1, 2, 2, 3, 3, 3)]
 
@@ -152,6 +167,10 @@ def strings() -> list[Search]:
 
 
 def smaller_lists(nested: Nested, element: int | str) -> Iterator[Search]:
+    wrapped = [nested]
+    while len(wrapped[-1]) == 1 and isinstance(inner := wrapped[-1][0], list):
+        wrapped.append(inner)
+    yield from ((wrapped[cut], element) for cut in _bold_cuts(len(wrapped)))
     yield from ((item, element) for item in nested if isinstance(item, list))
     yield from ((shorter, element) for shorter in _without_an_item(nested))
 
