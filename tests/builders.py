@@ -11,8 +11,8 @@ from pathlib import Path
 
 from gridlab.course.folder import open_course
 from gridlab.course.source import load_source
+from gridlab.disk import write_files
 from gridlab.grading.answers import model_answers, submission
-from gridlab.grading.scratch import write_files
 from gridlab.grading.workers import grade
 
 ROOT = Path(__file__).resolve().parents[1]

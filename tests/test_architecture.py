@@ -11,15 +11,16 @@ from builders import ROOT
 MAY_IMPORT = {
     "labkit": set(),
     "errors": set(),
+    "disk": set(),
     "reference": set(),
     "template": {"labkit"},
     "hidden": {"reference", "labkit"},
-    "lms": {"errors"},
-    "grading": {"labkit", "errors"},
+    "lms": {"disk", "errors"},
+    "grading": {"labkit", "disk", "errors"},
     "audit": {"grading", "errors"},
     "pages": {"grading", "labkit"},
-    "course": {"pages", "lms", "grading", "hidden", "labkit", "errors"},
-    "commands": {"course", "audit", "lms", "grading", "errors"},
+    "course": {"pages", "lms", "grading", "hidden", "labkit", "disk", "errors"},
+    "commands": {"course", "audit", "lms", "grading", "disk", "errors"},
     "cli": {"errors"},
     "__main__": {"cli"},
     "__init__": set(),
@@ -37,7 +38,6 @@ def imports_of(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 

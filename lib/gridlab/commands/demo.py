@@ -11,7 +11,7 @@ from gridlab.course.folder import open_course
 from gridlab.course.sample import sample_class
 from gridlab.course.source import load_source
 from gridlab.course.starter import start_course
-from gridlab.grading.scratch import write_files
+from gridlab.disk import write_files
 
 _CLASS_SIZE = 12
 

@@ -15,7 +15,7 @@ from gridlab.course.marks import class_marks, missing_from
 from gridlab.course.source import load_source
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Lab
-from gridlab.lms.intake import known_students
+from gridlab.lms.senders import known_students
 from gridlab.lms.sheets import Mark, write_sheet
 
 

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from gridlab.course.folder import QUIET, Course, replacing
+from gridlab.course.folder import QUIET, Course
 from gridlab.course.submissions import EXCHANGE_FILES
+from gridlab.disk import replacing, write_files, write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Lab
-from gridlab.grading.scratch import write_files
 from gridlab.grading.standing import StudentMark
-from gridlab.lms.intake import Sender, known_students
-from gridlab.lms.senders import write_if_changed
+from gridlab.lms.senders import Sender, known_students
 from gridlab.pages.outline import outline_of
 from gridlab.pages.report import class_report
 from gridlab.pages.student import student_page

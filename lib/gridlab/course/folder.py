@@ -3,12 +3,10 @@
 import difflib
 import logging
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
@@ -84,42 +82,6 @@ def open_course(root: Path) -> Course:
     if not (course.root / layout.source_directory).is_dir():
         raise GridlabError(f"{course.root} is not a course: it has no {layout.source_directory}/ folder. {advice}")
     return course
-
-
-def list_files(folder: Path, ignore: list[str]) -> Iterator[tuple[str, Path]]:
-    """The files below a folder, with their names relative to it."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not any(fnmatch(name, pattern) for pattern in ignore))
-        for name in sorted(names):
-            if not any(fnmatch(name, pattern) for pattern in ignore):
-                yield Path(parent, name).relative_to(folder).as_posix(), Path(parent, name)
-
-
-@contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
-    """Gives a place to build a folder's successor, which takes over only if the block ends well."""
-    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
-    for leftover in (new, old):
-        if leftover.exists():
-            _remove(leftover)
-    new.mkdir(parents=True)
-    try:
-        yield new
-    except BaseException:
-        _remove(new)
-        raise
-    if existed := folder.exists():
-        folder.rename(old)
-    new.rename(folder)
-    if existed:
-        _remove(old)
-
-
-def _remove(folder: Path) -> None:
-    if sys.platform == "win32":  # nbgrader leaves read-only files, which Windows will not delete.
-        for path in folder.rglob("*"):
-            path.chmod(0o700)
-    shutil.rmtree(folder)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from gridlab.grading.judge import Graded, failed
 from gridlab.grading.lab import Lab
 from gridlab.grading.result import Ungradable
 from gridlab.grading.workers import Job, grade_all
-from gridlab.lms.intake import Sender, known_students
+from gridlab.lms.senders import Sender, known_students
 
 Progress = Callable[[int, int], None]
 

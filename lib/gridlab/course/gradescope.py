@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import labkit
-from gridlab.course.folder import Course, list_files
+from gridlab.course.folder import Course
 from gridlab.course.release import write_zip
 from gridlab.course.submissions import files_in
+from gridlab.disk import list_files
 from gridlab.grading.judge import failed
 from gridlab.grading.lab import Cell, Lab, Notebook
 from gridlab.grading.result import Result, Ungradable
@@ -49,9 +50,7 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
         found = list_files(package, ["__pycache__", ".*", "starter"])
         files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
-    path = course.root / "reports" / lab.name / "gradescope.zip"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return write_zip(path, files)
+    return write_zip(course.root / "reports" / lab.name / "gradescope.zip", files)
 
 
 def _packed(lab: Lab) -> dict[str, bytes]:

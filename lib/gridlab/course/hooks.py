@@ -18,9 +18,9 @@ from gridlab.course.settings import load_settings
 from gridlab.course.source import Source, load_source
 from gridlab.course.stubs import MakeStubs
 from gridlab.course.submissions import RESULT_FILE
+from gridlab.disk import write_files
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import programs_of
-from gridlab.grading.scratch import write_files
 
 
 def configure(c: Any) -> None:

@@ -14,8 +14,9 @@ from gridlab.course.submissions import stored_result
 from gridlab.grading.lab import Lab
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.standing import StudentMark, TaskMark
-from gridlab.lms.intake import Sender, known_students, missing_students
+from gridlab.lms.match import missing_students
 from gridlab.lms.roster import read_roster
+from gridlab.lms.senders import Sender, known_students
 
 
 def class_marks(course: Course, lab: Lab, ledger: Ledger, only: str = "") -> Iterator[StudentMark]:

@@ -1,16 +1,17 @@
 """Build the student's copy of a lab, once its checks are seen to work."""
 
+import io
 import zipfile
 from pathlib import Path
 
 import nbformat
 
 import labkit
-from gridlab.course.folder import Course, list_files, replacing
+from gridlab.course.folder import Course
 from gridlab.course.source import Source
+from gridlab.disk import list_files, replacing, write_files, write_if_changed
 from gridlab.grading.answers import model_answers, submission
 from gridlab.grading.lab import Lab
-from gridlab.grading.scratch import write_files
 from gridlab.grading.workers import grade
 
 
@@ -55,11 +56,11 @@ def write_handout(course: Course, source: Source) -> Path:
 
 
 def write_zip(path: Path, files: dict[str, bytes]) -> Path:
-    """The zip appears whole or not at all. Scripts, known by their #! line, are executable."""
-    draft = path.with_name(f".{path.name}.new")
-    with zipfile.ZipFile(draft, "w") as archive:
+    """Scripts, known by their #! line, are executable."""
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         for name, content in sorted(files.items()):
             entry = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
             entry.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return draft.replace(path)
+    write_if_changed(path, data.getvalue())
+    return path

@@ -18,7 +18,8 @@ from traitlets.utils.importstring import import_item
 
 import gridlab.hidden
 import labkit
-from gridlab.course.folder import QUIET, Course, list_files
+from gridlab.course.folder import QUIET, Course
+from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Cell, Lab, Notebook, programs_of
 

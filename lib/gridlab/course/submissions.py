@@ -7,12 +7,12 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
-from gridlab.course.folder import Course, list_files, replacing
+from gridlab.course.folder import Course
+from gridlab.disk import list_files, replacing, write_files
 from gridlab.grading.judge import Graded
 from gridlab.grading.lab import Lab
 from gridlab.grading.notebook_file import MAX_BYTES
 from gridlab.grading.result import Result, Ungradable, read_result
-from gridlab.grading.scratch import write_files
 
 RESULT_FILE = "result.json"
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")

@@ -6,9 +6,9 @@ import io
 from types import CodeType
 from typing import Any
 
+from gridlab.disk import folder_with
 from gridlab.grading.catalogue import Known, cells_of
 from gridlab.grading.lab import Cell, Notebook
-from gridlab.grading.scratch import folder_with
 from gridlab.grading.source_text import without_writefile, written_file
 from labkit.cases import Outcome
 from labkit.kernel import run_here

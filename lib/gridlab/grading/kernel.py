@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Mapping
 
+from gridlab.disk import folder_with
 from gridlab.grading.lab import Lab, Notebook
 from gridlab.grading.outputs import Output
 from gridlab.grading.repair import Piece
 from gridlab.grading.result import Ungradable
-from gridlab.grading.scratch import folder_with
 
 UNPROTECTED = (
     "student code runs in a Jupyter kernel as you, so it can read and change your files, use the network, "

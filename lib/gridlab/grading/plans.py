@@ -8,8 +8,8 @@ import re
 import sys
 from typing import Any
 
+from gridlab.disk import folder_with
 from gridlab.grading.lab import Cell, Lab, Notebook
-from gridlab.grading.scratch import folder_with
 from gridlab.grading.source_text import statements
 from labkit.faults import exception_text
 from labkit.trial import Plan

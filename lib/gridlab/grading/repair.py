@@ -10,7 +10,6 @@ from gridlab.grading.notebook_file import SubmittedCell
 from gridlab.grading.source_text import (
     bare,
     bindings,
-    bound_names,
     definitions,
     essence,
     global_names,
@@ -185,7 +184,7 @@ def _typed_into(cell: SubmittedCell, origin: Cell) -> str:
     if written_file(cell.source):
         return cell.source
     ours = {essence(statement) for statement in statements(origin.source)}
-    fixed = bound_names(origin.full) if origin.is_locked else frozenset()
+    fixed = bindings(origin.full) if origin.is_locked else {}
     binding = {statement for name, statement in bindings(cell.source).items() if name not in fixed}
     wanted = [s for s in statements(cell.source) if s in binding or s.startswith("sys.")]
     return "".join(s for s in wanted if essence(s) not in ours and "Check(" not in s).rstrip()

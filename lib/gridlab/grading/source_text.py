@@ -48,11 +48,6 @@ def definitions(source: str) -> frozenset[str]:
     return frozenset(plain or assigned for plain, assigned in _DEFINITION.findall(bare(_flush(source))))
 
 
-def bound_names(source: str) -> frozenset[str]:
-    """The cell's definitions, imports and variables."""
-    return frozenset(bindings(source))
-
-
 @lru_cache(_CACHED)
 def bindings(source: str) -> dict[str, str]:
     """For each name that the cell binds, the last statement to do so. A definition goes before an assignment."""

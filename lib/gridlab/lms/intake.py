@@ -11,13 +11,10 @@ from gridlab.lms import layouts, plain
 from gridlab.lms.contents import Contents, arrange
 from gridlab.lms.files import DOWNLOAD, File, in_folder, in_zip, on_disk, safe_name
 from gridlab.lms.layouts import Attempt
-from gridlab.lms.match import missing_students
 from gridlab.lms.roster import Roster
 from gridlab.lms.senders import Sender, known_students, save_students
 from gridlab.lms.store import Store, Version
 from gridlab.lms.times import read_time, to_timestamp
-
-__all__ = ["Intake", "Problem", "Sender", "known_students", "missing_students", "take_in"]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 
 
@@ -48,19 +49,6 @@ def read_record(path: Path) -> dict[str, Any]:
 
 def write_record(path: Path, fields: Mapping[str, object]) -> None:
     write_if_changed(path, json.dumps({"version": 1, **fields}, indent=1, ensure_ascii=False).encode() + b"\n")
-
-
-def write_if_changed(path: Path, data: bytes) -> None:
-    """Write all of it or none of it."""
-    if path.is_file() and path.read_bytes() == data:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def damaged(path: Path) -> GridlabError:

@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
+from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.lms.blank import blank_sheet, new_heading
 from gridlab.lms.columns import Column, find_column, holds_maxima
 from gridlab.lms.match import label, match, missing_students
 from gridlab.lms.roster import Roster, read_roster
-from gridlab.lms.senders import Sender, write_if_changed
+from gridlab.lms.senders import Sender
 from gridlab.lms.table import Table, number
-
-FORMATS = ("csv", "canvas", "moodle", "blackboard", "brightspace")
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ def write_sheet(
     out_of: float | None = None,
 ) -> list[str]:
     """Write the sheet and return warnings, which name everyone who is left without a mark."""
-    if to not in FORMATS:
-        raise GridlabError(f"{to!r} is not a format. Choose from {', '.join(FORMATS)}.")
     if out_of is not None and not 0 < out_of < math.inf:
         raise GridlabError(f"Marks cannot be out of {out_of:g}. Give a number above 0.")
     roster = read_roster(roster_path) if roster_path else None

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from gridlab.disk import write_if_changed
 from gridlab.lms.contents import Contents, content_hash, digest
 from gridlab.lms.files import in_folder
-from gridlab.lms.senders import damaged, read_record, write_if_changed, write_record
+from gridlab.lms.senders import damaged, read_record, write_record
 from gridlab.lms.times import from_timestamp, to_timestamp
 
 

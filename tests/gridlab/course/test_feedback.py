@@ -20,8 +20,7 @@ from gridlab.grading.answers import submission
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.standing import StudentMark, TaskMark
 from gridlab.grading.workers import grade
-from gridlab.lms.intake import Sender
-from gridlab.lms.senders import save_students
+from gridlab.lms.senders import Sender, save_students
 from labkit.verdict import Failure, Panel, Verdict
 
 LAB = "lab3_review"

@@ -5,7 +5,7 @@ import sysconfig
 import zipfile
 
 from builders import BIN, cell_of, editing_source, run, solved
-from gridlab.grading.scratch import write_files
+from gridlab.disk import write_files
 
 
 def test_the_autograders_scripts_grade_in_gradescopes_layout(small_course, lab4, tmp_path):

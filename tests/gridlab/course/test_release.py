@@ -3,9 +3,10 @@ import json
 import pytest
 
 from builders import LABS, ROOT, cell_of, editing_source, lab_of, run, tree
-from gridlab.course.folder import list_files, open_course
+from gridlab.course.folder import open_course
 from gridlab.course.release import released_files
 from gridlab.course.source import load_source
+from gridlab.disk import list_files
 
 
 @pytest.mark.parametrize("name", LABS)

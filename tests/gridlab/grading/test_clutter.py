@@ -9,7 +9,7 @@ import pytest
 import labkit
 from builders import LABS
 from damage import above, below, damaged, lab_named, marked, rewrite, swap_text
-from gridlab.grading.scratch import write_files
+from gridlab.disk import write_files
 
 ANSWERS = {
     "lab1_grids": ("numbering", "numbering(2, 3)"),

@@ -10,8 +10,9 @@ import pytest
 
 from gridlab.errors import GridlabError
 from gridlab.lms import contents, files
-from gridlab.lms.intake import Sender, known_students, take_in
+from gridlab.lms.intake import take_in
 from gridlab.lms.roster import read_roster
+from gridlab.lms.senders import Sender, known_students
 
 LAB, NB = "lab2_mazes", "lab2_mazes.ipynb"
 OLD, NEW = (b'{"cells": [{"cell_type": "code", "source": "%s"}]}' % text for text in (b"old", b"new"))

@@ -1,8 +1,9 @@
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.lms.intake import Sender, missing_students
+from gridlab.lms.match import missing_students
 from gridlab.lms.roster import read_roster
+from gridlab.lms.senders import Sender
 
 PLAIN = "id,name\n007,Student Á\ns002,Student B\n"
 

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.lms.intake import Sender
+from gridlab.lms.senders import Sender
 from gridlab.lms.sheets import Mark, write_sheet
 
 # In each export, {} stands for Student A's mark.

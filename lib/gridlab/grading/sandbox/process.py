@@ -20,8 +20,8 @@ from typing import Any
 
 import psutil
 
+from gridlab.disk import write_files
 from gridlab.grading.sandbox import landlock, seccomp
-from gridlab.grading.scratch import write_files
 
 _POLL = 0.05
 _MAX_TASKS = 64  # Threads and processes alive at once.

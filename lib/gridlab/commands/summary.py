@@ -1,0 +1,103 @@
+"""What `gridlab grade` says of a class: tables for a person, or JSON for a program."""
+
+import json
+import shlex
+import sysconfig
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean, median
+from typing import Any, TextIO
+
+from gridlab.commands.terminal import count, say, table
+from gridlab.course.folder import Course
+from gridlab.grading.lab import Lab
+from gridlab.grading.standing import StudentMark
+
+_ROWS = 40  # A larger class gets figures per task only.
+
+
+@dataclass
+class Summary:
+    """Gathered one student at a time."""
+
+    rows: list[list[str]] = field(default_factory=list)
+    scores: dict[str, list[float]] = field(default_factory=dict)
+    totals: list[float] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    flagged: list[str] = field(default_factory=list)
+    late: list[str] = field(default_factory=list)
+    repaired: int = 0
+    waiting: int = 0
+    incomplete: bool = False
+
+    def add(self, mark: StudentMark) -> None:
+        who = f"{mark.id} ({mark.name})" if mark.name else mark.id
+        waiting = sum(task.needs_marking for task in mark.tasks.values())
+        self.incomplete |= mark.incomplete
+        self.waiting += waiting
+        self.repaired += len(mark.result.notes) > len(mark.result.flags)
+        self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
+        self.late += [f"{who}: {mark.lateness}, {mark.penalty:g} points off"] * bool(mark.lateness)
+        if mark.score is None:
+            self.failed.append(f"{who}: {mark.result.failure}")
+        else:
+            self.totals.append(mark.score)
+        for key, task in mark.tasks.items():
+            self.scores.setdefault(key, []).append(task.score)
+        shown = "failed" if mark.score is None else f"{mark.score:g}"
+        self.rows.append([who, shown, f"{mark.maximum:g}", str(waiting or ""), str(len(mark.result.notes) or "")])
+
+
+def print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], summary: Summary, **more: Any) -> None:
+    """One student at a time, so that a large class is never in memory."""
+    out.write(json.dumps({"version": 1, "lab": lab.name, **more})[:-1] + ', "students": [')
+    for number, mark in enumerate(marks):
+        summary.add(mark)
+        tasks = {
+            key: {"score": t.score, "max": t.maximum, "needs_marking": t.needs_marking, "message": t.result.message}
+            for key, t in mark.tasks.items()
+        }
+        student = {
+            "id": mark.id,
+            "name": mark.name,
+            "status": "failed" if mark.failed else "graded",
+            "score": mark.score,
+            "max": mark.maximum,
+            "penalty": mark.penalty,
+            "flagged": bool(mark.result.flags or mark.failed),
+            "notes": [*filter(None, [mark.result.failure]), *mark.result.notes],
+            "tasks": tasks,
+        }
+        out.write("," * bool(number) + "\n" + json.dumps(student))
+    out.write("]}\n")
+
+
+def print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
+    if not summary.rows:
+        say(f"{lab.name} has no submissions yet. Give a folder or zip: gridlab grade {lab.name} PATH")
+        return
+    say(f"{lab.name}: {count(len(summary.rows), 'submission')}, {graded_now} new or changed.")
+    if len(summary.rows) <= _ROWS:
+        table(["student", "score", "out of", "to mark", "notes"], summary.rows)
+    if summary.totals:
+        columns = [(key, scores, lab.tasks[key][1].points) for key, scores in summary.scores.items()]
+        table(
+            ["task", "mean", "median", "out of", "full marks"],
+            [
+                [key, f"{mean(scores):.1f}", f"{median(scores):.1f}", f"{top:g}", str(sum(s >= top for s in scores))]
+                for key, scores, top in [*columns, ("total", summary.totals, lab.maximum)]
+            ],
+        )
+
+
+def print_next_steps(course: Course, lab: Lab, summary: Summary) -> None:
+    if summary.repaired:
+        say(f"\n{count(summary.repaired, 'notebook')} needed repairs. The class report and --json list each one.")
+    if summary.waiting:
+        jupyter = shlex.quote(str(Path(sysconfig.get_path("scripts"), "jupyter-lab")))
+        say(f"\nWaiting to be marked by a person: {count(summary.waiting, 'answer')}. To open them:")
+        say(f"  cd {shlex.quote(str(course.root))} && {jupyter}")
+        say(f"  then choose Nbgrader > Formgrader > Manual Grading > {lab.name}")
+    if summary.rows:
+        say(f"\nNext: gridlab feedback {lab.name}, and gridlab export {lab.name} --to FORMAT")

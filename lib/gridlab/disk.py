@@ -1,0 +1,75 @@
+"""Files to and from folders, written whole or not at all where that matters."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from pathlib import Path
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        if "/" in name:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+@contextmanager
+def folder_with(files: Mapping[str, bytes]) -> Iterator[Path]:
+    """A temporary folder that holds these files."""
+    with tempfile.TemporaryDirectory(prefix="gridlab-", ignore_cleanup_errors=True) as folder:
+        write_files(Path(folder), files)
+        yield Path(folder)
+
+
+def write_if_changed(path: Path, data: bytes) -> None:
+    """Write all of it or none of it."""
+    if path.is_file() and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def list_files(folder: Path, ignore: list[str]) -> Iterator[tuple[str, Path]]:
+    """The files below a folder, with their names relative to it."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not any(fnmatch(name, pattern) for pattern in ignore))
+        for name in sorted(names):
+            if not any(fnmatch(name, pattern) for pattern in ignore):
+                yield Path(parent, name).relative_to(folder).as_posix(), Path(parent, name)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Gives a place to build a folder's successor, which takes over only if the block ends well."""
+    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
+    for leftover in (new, old):
+        if leftover.exists():
+            _remove(leftover)
+    new.mkdir(parents=True)
+    try:
+        yield new
+    except BaseException:
+        _remove(new)
+        raise
+    if existed := folder.exists():
+        folder.rename(old)
+    new.rename(folder)
+    if existed:
+        _remove(old)
+
+
+def _remove(folder: Path) -> None:
+    if sys.platform == "win32":  # nbgrader leaves read-only files, which Windows will not delete.
+        for path in folder.rglob("*"):
+            path.chmod(0o700)
+    shutil.rmtree(folder)
