@@ -127,5 +127,5 @@ class Lab:
 
 
 def programs_of(notebooks: tuple[Notebook, ...]) -> set[str]:
-    """The files that answer cells write. Running a source notebook in place leaves its model programs beside it."""
-    return {written_file(cell.model) for notebook in notebooks for cell in notebook.cells if cell.is_answer} - {""}
+    """The files that cells write. Running a source notebook in place leaves them beside it, model answers and all."""
+    return {written_file(cell.model) for notebook in notebooks for cell in notebook.cells} - {""}

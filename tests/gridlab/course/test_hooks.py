@@ -8,6 +8,7 @@ from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_o
 from gridlab.course.folder import open_course
 from gridlab.course.release import released_files
 from gridlab.course.source import load_source
+from gridlab.disk import write_files
 
 LAB = "lab2_mazes"
 NOTEBOOK = f"{LAB}.ipynb"
@@ -63,12 +64,12 @@ def test_the_stock_round_trip_works_from_a_fresh_clone_and_shows_no_secret(tmp_p
 
 def test_stock_generate_assignment_gives_our_release_even_after_the_source_was_run(tmp_path):
     course = clone(tmp_path)
-    (course / "source/lab1_grids/bingo.py").write_text("the model answer")
+    write_files(course / "source/lab1_grids", {"bingo.py": b"the model answer", "week.py": b"a demonstration"})
     run("nbgrader", "generate_assignment", "lab*", cwd=course)
     for name in LABS:
         ours = released_files(load_source(open_course(course), name))
         assert tree(course / "release" / name) == ours
-        assert "bingo.py" not in ours
+        assert not {"bingo.py", "week.py"} & set(ours)
         with zipfile.ZipFile(course / "release" / f"{name}.zip") as handout:
             assert set(handout.namelist()) == {f"{name}/{file}" for file in ours}
 
