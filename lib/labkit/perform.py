@@ -53,7 +53,8 @@ def perform(
             except BaseException as error:
                 name = "This task" if kind == "probe" else target
                 fault, problem = faults.describe(error, name, program.globals if program else namespace)
-                traceback.clear_frames(error.__traceback__)
+                if fault == "memory":  # The reply needs room too.
+                    traceback.clear_frames(error.__traceback__)
                 send(fault_line(fault, problem))
                 if fault in ACCIDENTS:
                     return

@@ -65,11 +65,12 @@ class Program:
         sys.argv = [self.name]
         self.globals = {**_AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
         self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
+        known = len(linecache.cache)
         try:
             with suppress(SystemExit):
                 exec(self._compiled[variables], self.globals)
         finally:
-            _forget_files(given)
+            _forget_files(known)
 
     def _compile(self, variables: tuple[str, ...]) -> CodeType:
         tree = ast.parse(self.source, self.name)
@@ -78,13 +79,12 @@ class Program:
         return compile(tree, self.name, "exec", dont_inherit=True)
 
 
-def _forget_files(given: Given) -> None:
+def _forget_files(known: int) -> None:
     """A real script starts afresh, whereas here these two libraries would remember the last run's files."""
     if fileinput := sys.modules.get("fileinput"):
         fileinput.close()
-    for name in given.files:
-        for spelling in (name, f"./{name}", os.path.abspath(name)):
-            linecache.cache.pop(spelling, None)
+    while len(linecache.cache) > known:
+        linecache.cache.popitem()
 
 
 def _replace_first_assignment(tree: ast.Module, name: str) -> None:

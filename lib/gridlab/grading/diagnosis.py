@@ -16,6 +16,7 @@ from labkit.trial import Plan
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
 _STAGES = (6, 24, None)
+_SECONDS = 0.75  # A known mistake is either quick or endless, so it needs less patience than a student's answer.
 
 
 class Diagnosis:
@@ -43,7 +44,7 @@ class Diagnosis:
                     # As in the sandbox, a cell that fails leaves the others to run.
                     with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
                         exec(_compiled(source), namespace)
-                lines = run_here(requests, namespace)
+                lines = run_here(requests, namespace, _SECONDS)
             steps = zip(self._plan.steps, lines)
             self._behaviours[mistake, cases] = [case.assess(line).behaviour for (_, case), line in steps]
         return self._behaviours[mistake, cases]
