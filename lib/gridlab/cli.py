@@ -17,7 +17,7 @@ _EXIT_STATUS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(_parser().parse_args(arguments))
+    options = vars(_parse(sys.argv[1:] if arguments is None else arguments))
     module, command = options.pop("module"), options.pop("command")
     # jsonschema takes this optional grammar if it can, and building it is two thirds of nbgrader's import time.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 2
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="gridlab", description="Release, grade and return Jupyter labs.", epilog=_EXIT_STATUS
     )
@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, module: str, summary: str, lab: bool = True, course: bool = True) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        sub.set_defaults(module=module)
+        sub.set_defaults(module=module, command=name)
         if lab:
             sub.add_argument("name", metavar="LAB", help="the lab's folder name in source/")
         if course:
@@ -98,7 +98,9 @@ def _parser() -> argparse.ArgumentParser:
     jobs(audit)
 
     command("new", "authoring", "start a lab of your own")
-    return parser
+    if arguments and arguments[0] in commands.choices:  # Only a command's own parser takes LAB --json PATH.
+        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
 
 
 def _positive(text: str) -> int:

@@ -14,8 +14,11 @@ RAISES = Opaque("an exception")
 
 Judge = Callable[..., str | None]
 
-# An exception that shows a slip in the code is not a deliberate refusal.
-_SLIPS = {"NameError", "UnboundLocalError", "RecursionError", "SyntaxError"}
+# Kinds of outcome in which the answer was worked out rightly, but given in the wrong form.
+SLIPS = ("spelling", "heading", "not bool")
+
+# An exception that shows a bug in the code is not a deliberate refusal.
+_BUGS = {"NameError", "UnboundLocalError", "RecursionError", "SyntaxError"}
 _REMEMBERED = 12
 
 
@@ -65,7 +68,7 @@ class Case:
 
     def _assess(self, reply: Reply) -> Outcome:
         if reply.fault:
-            refused = self.expected is RAISES and reply.problem.startswith("It raised") and reply.fault not in _SLIPS
+            refused = self.expected is RAISES and reply.problem.startswith("It raised") and reply.fault not in _BUGS
             return Outcome(reply) if refused else Outcome(reply, "fault", reply.problem, reply.fault)
         result = self.result(reply)
         if self.request.kind == "probe" and self.judge:

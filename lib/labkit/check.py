@@ -66,6 +66,8 @@ class Check:
         `answers` is the student's namespace, and the snippet puts back whatever it changes there. Only its source is
         sent, so it imports what it needs itself, and must hold no reference code. It returns plain data.
         """
+        if snippet.__name__ == "<lambda>":
+            raise ValueError(f"The snippet of {about!r} is a lambda. Write it with def, since its source is sent.")
         source = "from __future__ import annotations\n" + textwrap.dedent(inspect.getsource(snippet))
 
         def case(arguments: tuple[Any, ...]) -> Case:

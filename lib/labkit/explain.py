@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labkit.cases import RAISES, Case, Outcome, surplus
+from labkit.cases import RAISES, SLIPS, Case, Outcome, surplus
 from labkit.messages import Given
 from labkit.values import as_lists
 from labkit.verdict import Failure, Panel
@@ -45,7 +45,7 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
         results = _compared("argument before", pairs[0][0], "argument after", pairs[0][1]) if pairs else results
     elif reply.fault and not case.judge:
         results = [_panel("expected", case.expected, kind == "run")]
-    elif outcome.kind in ("value", "state", "spelling", "heading") and not case.judge:
+    elif outcome.kind in ("value", "state", *SLIPS) and not case.judge:
         results = _compared(verb, result, "expected", case.expected, kind == "run")
     if case.expected is RAISES and not reply.fault:
         problem = "It gave a result for an input that it should refuse."
@@ -68,6 +68,11 @@ def _general_mistake(result: Any, expected: Any) -> tuple[str, str]:
         swapped = _shape(result) == _shape(expected)[::-1]
         sizes = "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected))
         return sizes, "Which of your loops makes the rows, and which the columns?" if swapped else ""
+    if _is_table(expected) and isinstance(result, list) and result and not any(isinstance(x, list) for x in result):
+        return (
+            "The result is one flat list, and should be a list of rows.",
+            "Where does each row get a list of its own?",
+        )
     if result != expected and repr(result).replace("'", "") == repr(expected).replace("'", ""):
         return "", "Look at the quotes: text such as '1' is not the same as the number 1."
     # Among lines of numbers, one number more is a wrong result rather than a stray line.
@@ -88,6 +93,8 @@ def _given_to_program(given: Given) -> list[Panel]:
 def _compared(label: str, value: Any, other_label: str, other: Any, as_text: bool = False) -> list[Panel]:
     """Two panels, with the cells that differ marked in both."""
     cells = [{(r, c): x for r, row in enumerate(_rows(v) or []) for c, x in enumerate(row)} for v in (value, other)]
+    if (_rows(value) is value) != (_rows(other) is other):  # A flat list has no cell in common with a table.
+        cells = [{}, {}]
     marks = [tuple(p for p in a if p not in b or a[p] != b[p]) if b else () for a, b in (cells, cells[::-1])]
     return [_panel(label, value, as_text, marks[0]), _panel(other_label, other, as_text, marks[1])]
 

@@ -24,13 +24,16 @@ def missing(name: str, namespace: dict[str, Any]) -> Unusable:
     if name in namespace:
         kind = type(namespace[name]).__name__
         return Unusable("replaced", f"{name} is not a function but a value of type {kind}. Did you reuse its name?")
-    defined = {key.lower(): key for key, value in namespace.items() if inspect.isfunction(value)}
-    close = difflib.get_close_matches(name.lower(), defined, n=1, cutoff=0.8)
-    if close:
-        advice = f"There is one called {defined[close[0]]}: names must match exactly, capitals included."
-    else:
-        advice = "Run the cell that defines it, and keep the name from the stub."
+    advice = _misspelling(name, namespace) or "Run the cell that defines it, and keep the name from the stub."
     return Unusable("missing", f"There is no function called {name}. {advice}")
+
+
+def _misspelling(name: str, namespace: dict[str, Any]) -> str:
+    functions = [key for key, value in namespace.items() if inspect.isfunction(value) and key != name]
+    defined = {key.lower().replace("_", ""): key for key in functions}
+    # Any lower, and one task's name would pass for a misspelling of another's.
+    close = difflib.get_close_matches(name.lower().replace("_", ""), defined, n=1, cutoff=0.88)
+    return f"There is one called {defined[close[0]]}: names must match exactly, capitals included." if close else ""
 
 
 def wrong_signature(name: str, function: Any, arguments: tuple[Any, ...]) -> Unusable | None:
@@ -55,12 +58,16 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> tupl
     place = ""
     if frames:
         code, line = frames[-1]
-        inside = code.co_filename if code.co_name == "<module>" else getattr(code, "co_qualname", code.co_name)
-        inside = inside.partition(".<locals>.<")[0]
-        place = f"\nLine {line}, in {inside}:  {linecache.getline(code.co_filename, line or 0).strip()[:200]}"
+        # A comprehension or a lambda goes by the function around it.
+        outer = next((c for c, _ in reversed(frames) if not c.co_name.startswith("<")), None)
+        inside = getattr(outer, "co_qualname", outer.co_name) if outer else code.co_filename
+        text = linecache.getline(code.co_filename, line or 0).strip()[:200]
+        place = f"\nLine {line}, in {inside}:  {text}" if (line or 0) > 0 else f"\nIn {inside}"
     if isinstance(error, NotImplementedError):
         if len(frames) > 1 and frames[-1][0] is not frames[0][0]:
-            return "unfinished", f"It needs {inside}, which is not written yet.{place}"
+            return "unfinished", f"It needs {inside}, which is not written yet."
+        if misspelling := _misspelling(name, namespace):  # Python still remembers the stub from an earlier run.
+            return "missing", f"The function called {name} is still the unwritten one. {misspelling}"
         return "unwritten", f"{name} is not attempted yet."
     if isinstance(error, TooSlow):
         return "timeout", TOO_SLOW + place

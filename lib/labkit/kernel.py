@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from labkit.card import card, progress_card
@@ -72,8 +72,14 @@ def report(plan: Plan) -> float:
     """Run a task's checks on the current answer, and show the card."""
     _plans[plan.title] = plan
     verdict = _judge(plan)
-    _show({"text/plain": verdict.text(), "text/html": card(verdict), VERDICT_TYPE: asdict(verdict)})
+    shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
+    _show({"text/plain": shown.text(), "text/html": card(shown), VERDICT_TYPE: asdict(verdict)})
     return _Points(verdict.points(plan.points))
+
+
+def _reminder(name: str) -> Failure:
+    first_line = f", and keep %%writefile {name} as its first line" if name.endswith(".py") else ""
+    return Failure(problem=f"Once you have written your answer, run its cell{first_line}. Then run this one again.")
 
 
 def progress(*titles: str) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from labkit.cases import Case, Outcome, surplus
+from labkit.cases import SLIPS, Case, Outcome, surplus
 from labkit.explain import explain
 from labkit.messages import ACCIDENTS, Request, Runner, read_reply
 from labkit.verdict import Verdict
@@ -86,18 +86,23 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
     failure = explain(case, outcome, group.about if group else "")
 
     mistake = ""
-    # A probe may well put its own stand-in for the other answer.
-    if case.request.kind == "call" and (culprit := _wrong_helper(plan, runner, earlier)):
+    # A probe that names another answer may well put its own stand-in for it.
+    suspects = [t for t, v in earlier.items() if v.status == "failed" and t != plan.name and t not in _probed(case)]
+    if case.request.kind != "run" and (culprit := _wrong_helper(plan, runner, suspects)):
         failure = replace(failure, hint=f"{plan.name} uses {culprit}, which fails its own checks. Mend that first.")
     elif diagnose and (known := diagnose(outcomes)):
         mistake, failure = known[0], replace(failure, hint=known[1])
 
     credits = [_credit(g, [(c, o) for step_group, c, o in tried if step_group is g]) for g in plan.groups]
     share = sum(part * credit for part, credit in zip(_parts(plan.groups), credits))
-    checks = [(g.about, credit == 1) for g, credit in zip(plan.groups, credits)]
-    if keeps_state or any(outcome.right for _, _, outcome in failed) or all(ok for _, ok in checks):
-        share *= 1 - RULE_COST
-        checks.append(("the general rules", False))
+    # A slip earns most of its points, but a student can see that the result differs, so it gets no tick.
+    slipped = {id(g) for g, _, outcome in failed if outcome.kind in SLIPS}
+    checks = [(g.about, credit == 1 and id(g) not in slipped) for g, credit in zip(plan.groups, credits)]
+    broke_rule = (
+        keeps_state or any(o.right and o.kind not in SLIPS for _, _, o in failed) or all(ok for _, ok in checks)
+    )
+    checks += [("the general rules", False)] * broke_rule
+    share *= 1 - RULE_COST * bool(broke_rule or slipped)
     return Verdict(plan.title, "failed", share, tuple(checks), failure, plan.look, mistake)
 
 
@@ -155,9 +160,12 @@ def _shrink(plan: Plan, group: Group, case: Case, outcome: Outcome, runner: Runn
     return case, outcome
 
 
-def _wrong_helper(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict]) -> str:
-    """Another answer that this one calls, and that is itself wrong."""
-    wrong = [title for title, verdict in earlier.items() if verdict.status == "failed" and title != plan.name]
+def _probed(case: Case) -> str:
+    return case.request.target if case.request.kind == "probe" else ""
+
+
+def _wrong_helper(plan: Plan, runner: Runner, wrong: list[str]) -> str:
+    """One of the wrong answers that this one calls."""
     if not wrong:
         return ""
     used = read_reply(runner([Request("uses", plan.name, pickle.dumps(()))])[0]).value

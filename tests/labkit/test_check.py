@@ -63,6 +63,9 @@ def test_any_right_method_earns_full_marks(body):
         ("def flip(m): raise NotImplementedError", "not attempted yet", 0),
         ("", "no function called flip", 0),
         ("def Flip(m): pass", "There is one called Flip", 0),
+        ("def flip(m): raise NotImplementedError\ndef Flip(m): pass", "There is one called Flip", 0),
+        ("def flip(m): return [x for r in m for x in r[::-1]]", "one flat list", 0),
+        ("def flip(m): return [list(1 / 0 for x in r) for r in m]", ", in flip:", 0),
         ("flip = [1]", "Did you reuse its name?", 0),
         ("def flip(): pass", "called with 1 argument, but its parameters are ()", 0),
         ("def flip(m): print(m)", "printed something and returned nothing", 0),
@@ -113,6 +116,13 @@ def test_a_failure_shows_the_smallest_input_and_points_at_the_cell():
         "  expected  [[0, 5]]",
         "                 ^ row 0, column 1",
     ]
+
+
+def test_another_tasks_name_is_not_taken_for_a_misspelling():
+    check = Check("findSolvableMaze", points=1)
+    check.example(1, gives=1)
+    assert "There is one called" not in verdict_on("def isSolvableMaze(m): pass", check).text()
+    assert "one called find_solvable_maze" in verdict_on("def find_solvable_maze(m): pass", check).text()
 
 
 def test_a_wrong_helper_is_named():
@@ -183,6 +193,7 @@ def test_a_slip_in_how_the_answer_is_printed_costs_a_quarter(program, told, poin
     verdict = verdict_on("", check)
     assert verdict.status == "passed" if points == 4 else told in verdict.text()
     assert verdict.points(4) == points
+    assert verdict.checks == (("any", points == 4),)
 
 
 @pytest.mark.parametrize(
@@ -231,6 +242,23 @@ def test_a_check_that_breaks_is_not_the_students_failure(capsys):
 
 def any_probe(answers):
     return 1
+
+
+def test_a_probe_names_a_wrong_helper_unless_it_stands_in_for_it():
+    source, wrong = "def f(): return mirror() + stood_in()", Verdict("", "failed")
+    check = Check("f", points=1)
+    check.probe(standing_in, lambda value: "Wrong.", about="anything")
+    assert "uses mirror" in verdict_on(source, check, {"stood_in": wrong, "mirror": wrong}).text()
+    assert "uses" not in verdict_on(source, check, {"stood_in": wrong}).text()
+
+
+def standing_in(answers):
+    return "stood_in" in answers
+
+
+def test_a_lambda_is_refused_as_a_probe():
+    with pytest.raises(ValueError, match="with def"):
+        Check("f", points=1).probe(lambda answers: 1, print, about="anything")
 
 
 def test_a_check_without_inputs_is_refused():

@@ -82,7 +82,9 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
     name = f"{trial.name} (a further spelling)" if trial.held_out else trial.name
     tasks = [result.tasks[key] for key in trial.tasks] if not result.failure else []
     if result.failure or any(task.score is None for task in tasks):
-        findings.faults.append(f"Could not be marked: {name}\n{result.failure or tasks[0].message}")
+        cause = result.failure or tasks[0].message
+        if not any(fault.endswith(cause) for fault in findings.faults):  # A broken check breaks for every answer.
+            findings.faults.append(f"Could not be marked: {name}\n{cause}")
         return
     score = sum(task.score or 0 for task in tasks)
     maximum = sum(lab.tasks[key][1].points for key in trial.tasks)

@@ -8,7 +8,7 @@ from gridlab.commands.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.course.gradebook import open_gradebook, update_lab
 from gridlab.course.gradescope import write_autograder
-from gridlab.course.release import faults_of, write_release
+from gridlab.course.release import faults_of, stale_headings, write_release
 from gridlab.course.source import load_source
 from gridlab.course.starter import start_course, start_lab
 
@@ -51,6 +51,7 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
     say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
+    section("Headings that state other points:", stale_headings(source.lab), aside=True)
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
     return True

@@ -10,7 +10,8 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.course.grade import grade_students, out_of_date
 from gridlab.course.gradebook import open_gradebook, update_lab
 from gridlab.course.ledger import Ledger
-from gridlab.course.marks import class_marks, missing_from
+from gridlab.course.marks import class_marks
+from gridlab.course.register import Register
 from gridlab.course.source import load_source
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Lab
@@ -39,9 +40,10 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
             changes = grade_students(course, lab, ledger, students, workers, scheduler, progress)
         after = _totals(ledger)
         moved = [(s, before[s], after[s]) for s in sorted(before) if s in after and before[s] != after[s]]
-        missing = missing_from(course, lab)
+        register = Register(course, lab.name)
+        missing = register.missing()
         summary = Summary()
-        marks = class_marks(course, lab, ledger)
+        marks = class_marks(course, lab, ledger, register)
         if json_out:
             strays = [vars(problem) for problem in intake.problems]
             print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=len(students))
@@ -58,7 +60,7 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
-    section("Notes:", warnings + intake.notes)
+    section("Notes:", warnings + intake.notes + register.unused_extensions() + register.strangers(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)

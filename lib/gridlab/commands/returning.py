@@ -1,6 +1,6 @@
 """`gridlab feedback` and `gridlab export`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count as counter
 from pathlib import Path
@@ -11,19 +11,20 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.course.grade import out_of_date
 from gridlab.course.gradebook import open_gradebook
 from gridlab.course.ledger import Ledger
-from gridlab.course.marks import class_marks, missing_from
+from gridlab.course.marks import class_marks
+from gridlab.course.register import Register
 from gridlab.course.source import load_source
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Lab
+from gridlab.grading.standing import StudentMark
 from gridlab.lms.senders import known_students
 from gridlab.lms.sheets import Mark, write_sheet
 
 
 def feedback(name: str, root: Path) -> int:
-    with _graded(name, root) as (course, lab, ledger), progress_bar(f"Writing feedback on {lab.name}") as progress:
-        done, total = counter(1), len(ledger.entries)
-        marks = class_marks(course, lab, ledger)
-        written = write_feedback(course, lab, marks, missing_from(course, lab), lambda: progress(next(done), total))
+    with _graded(name, root) as (course, lab, register, marks), progress_bar("Writing feedback") as progress:
+        done, total = counter(1), len(register.students)
+        written = write_feedback(course, lab, marks, register.missing(), lambda: progress(next(done), total))
     say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', lab.name, '<student>')}")
     if written.released:
         say(f"Released {written.released} of them through nbgrader's exchange.")
@@ -35,7 +36,7 @@ def feedback(name: str, root: Path) -> int:
 def export(
     name: str, root: Path, to: str, output: Path | None, roster: Path | None, column: str | None, out_of: float | None
 ) -> int:
-    with _graded(name, root) as (course, lab, ledger):
+    with _graded(name, root) as (course, lab, _, standings):
         marks = [
             Mark(
                 mark.id,
@@ -45,7 +46,7 @@ def export(
                 "failed" if mark.incomplete else "graded",
                 {key: None if t.result.score is None and not t.by_person else t.score for key, t in mark.tasks.items()},
             )
-            for mark in class_marks(course, lab, ledger)
+            for mark in standings
         ]
     if not output:
         output = course.root / "reports" / lab.name / ("marks.csv" if to == "csv" else f"marks_{to}.csv")
@@ -58,23 +59,31 @@ def export(
 
 
 @contextmanager
-def _graded(name: str, root: Path) -> Iterator[tuple[Course, Lab, Ledger]]:
-    """A graded lab. Warns of whatever would make its marks less than final."""
+def _graded(name: str, root: Path) -> Iterator[tuple[Course, Lab, Register, Iterable[StudentMark]]]:
+    """A graded lab, with its marks to go through once. Then warns of whatever makes them less than final."""
     course = open_course(root)
     lab = load_source(course, course.require(name)).lab
+    waiting = 0
+    too_high: list[str] = []
+
+    def watched(marks: Iterable[StudentMark]) -> Iterator[StudentMark]:
+        nonlocal waiting
+        for mark in marks:
+            waiting += sum(task.needs_marking for task in mark.tasks.values())
+            above = {key: task for key, task in mark.tasks.items() if task.score > task.maximum}
+            too_high.extend(f"{mark.id}, {key}: {task.score:g} of {task.maximum:g}" for key, task in above.items())
+            yield mark
+
     with exclusively(course), open_gradebook(course) as book:
-        ledger = Ledger(book, lab)
+        ledger, register = Ledger(book, lab), Register(course, lab.name)
         if not ledger.entries:
             raise GridlabError(f"Nothing of {lab.name} has been graded. Run `gridlab grade {lab.name} PATH` first.")
-        if stale := out_of_date(course, lab, ledger):
-            again = f"Run `gridlab grade {lab.name}` to bring them up to date."
-            say(
-                f"Warning: the lab or the work has changed since {count(len(stale), 'submission')} got marks. {again}",
-                True,
-            )
-        if waiting := sum(grade.waits for entry in ledger.entries.values() for grade in entry.grades.values()):
-            say(
-                f"Warning: waiting to be marked in the formgrader: {count(waiting, 'answer')}. Totals may be too low.",
-                True,
-            )
-        yield course, lab, ledger
+        stale = out_of_date(course, lab, ledger)
+        yield course, lab, register, watched(class_marks(course, lab, ledger, register))
+    if stale:
+        changed = f"the lab or the work has changed since {count(len(stale), 'submission')} got marks"
+        say(f"Warning: {changed}. Run `gridlab grade {lab.name}`.", aside=True)
+    if waiting:
+        say(f"Warning: totals may be too low. Waiting to be marked: {count(waiting, 'answer')}.", aside=True)
+    section("Warning: marks above their maximum, which an LMS may refuse:", too_high, aside=True)
+    section("Warning:", register.unused_extensions(), aside=True)

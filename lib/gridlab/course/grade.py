@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from gridlab.course import submissions
 from gridlab.course.folder import Course
 from gridlab.course.ledger import Ledger
+from gridlab.course.register import Register
 from gridlab.grading.judge import Graded, failed
 from gridlab.grading.lab import Lab
 from gridlab.grading.result import Ungradable
 from gridlab.grading.workers import Job, grade_all
-from gridlab.lms.senders import Sender, known_students
 
 Progress = Callable[[int, int], None]
 
@@ -48,7 +48,7 @@ def grade_students(
     course: Course, lab: Lab, ledger: Ledger, students: Sequence[str], workers: int, scheduler: str, progress: Progress
 ) -> Changes:
     """Results go into the gradebook first and onto disk second, so a result on disk is one that need not be redone."""
-    senders = known_students(course.root, lab.name)
+    register = Register(course, lab.name)
     changes = Changes()
     batch: list[tuple[str, dict[str, bytes], Graded]] = []
 
@@ -64,8 +64,7 @@ def grade_students(
     def save() -> None:
         for student, files, graded in batch:
             edited = _note_overrides(course, lab, ledger, student, graded, changes)
-            name = senders.get(student, Sender()).name
-            ledger.enter(student, name, submissions.submitted_at(files), graded.result, edited)
+            ledger.enter(student, register.name(student), submissions.submitted_at(files), graded.result, edited)
         ledger.commit()
         for student, files, graded in batch:
             result = replace(graded.result, fingerprint=submissions.fingerprint(lab, files))

@@ -13,6 +13,7 @@ from gridlab.course.grade import grade_students
 from gridlab.course.gradebook import find_alembic, open_gradebook, update_lab
 from gridlab.course.ledger import Ledger
 from gridlab.course.marks import class_marks
+from gridlab.course.register import Register
 from gridlab.course.release import labkit_files, write_handout
 from gridlab.course.settings import load_settings
 from gridlab.course.source import Source, load_source
@@ -96,7 +97,7 @@ class _Engine(_Exporter):
         with exclusively(course), open_gradebook(course) as book:
             ledger = Ledger(book, source.lab)
             changes = grade_students(course, source.lab, ledger, [student], 1, "", lambda *_: None)
-            [mark] = class_marks(course, source.lab, ledger, only=student)
+            [mark] = class_marks(course, source.lab, ledger, Register(course, source.lab.name), only=student)
         for line in [*changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
             self.log.warning("%s: %s", student, line)
         if mark.failed:

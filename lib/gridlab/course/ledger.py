@@ -99,7 +99,8 @@ class Ledger:
         """Queue a result for `commit`. A person's marks stay, and wait for review where the task has `changed`."""
         if student not in self.names:
             # The formgrader writes names into its pages unescaped.
-            first, _, last = re.sub('[<>"]', "", name).rpartition(" ")
+            name = re.sub('[<>"]', "", name)
+            first, _, last = name.partition(", ")[::-1] if ", " in name else name.rpartition(" ")
             self._insert(_STUDENTS, id=student, first_name=first or None, last_name=last or None)
         entry = self.entries.get(student)
         entry = entry or Entry(self._insert(_ASSIGNMENTS, assignment_id=self._assignment_id, student_id=student))

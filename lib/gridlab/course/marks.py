@@ -10,30 +10,26 @@ from nbgrader.preprocessors import AssignLatePenalties
 from gridlab.course import late
 from gridlab.course.folder import QUIET, Course
 from gridlab.course.ledger import Entry, Ledger
+from gridlab.course.register import Register
 from gridlab.course.submissions import stored_result
 from gridlab.grading.lab import Lab
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.standing import StudentMark, TaskMark
-from gridlab.lms.match import missing_students
-from gridlab.lms.roster import read_roster
-from gridlab.lms.senders import Sender, known_students
 
 
-def class_marks(course: Course, lab: Lab, ledger: Ledger, only: str = "") -> Iterator[StudentMark]:
+def class_marks(course: Course, lab: Lab, ledger: Ledger, register: Register, only: str = "") -> Iterator[StudentMark]:
     """Everyone who sent something, in order of id. Late penalties are worked out afresh, and stored at the end."""
-    senders = known_students(course.root, lab.name)
-    students = set(course.students(lab.name))
-    deadline = course.settings.deadline(lab.name)
+    deadline = register.deadline()
     if deadline and ledger.assignment:
         ledger.assignment.duedate = deadline.due.astimezone(UTC).replace(tzinfo=None)
     elif ledger.assignment and ledger.assignment.duedate:
         deadline = late.Deadline(ledger.assignment.duedate.replace(tzinfo=UTC))
     plugin = AssignLatePenalties(config=course.config, log=QUIET).plugin_class(config=course.config, log=QUIET)
-    for student in [only] if only else sorted(students | {s for s, sender in senders.items() if sender.problem}):
-        sender, entry = senders.get(student, Sender()), ledger.entries.get(student)
-        name = sender.name or ledger.names.get(student, "")
+    for student in [only] if only else register.students:
+        sender, entry = register.sender(student), ledger.entries.get(student)
+        name = register.name(student) or ledger.names.get(student, "")
         result = stored_result(course, lab.name, student)
-        if student not in students:
+        if student not in register.submitted:
             yield StudentMark(student, name, lab.maximum, Result(failure=f"There is no notebook: {sender.problem}."))
         elif not entry or set(entry.grades) != set(lab.tasks) or not (result or _was_graded(course, lab, student)):
             yield StudentMark(
@@ -47,12 +43,6 @@ def class_marks(course: Course, lab: Lab, ledger: Ledger, only: str = "") -> Ite
             lateness = lateness or "late according to Canvas, which gives no time" * sender.marked_late
             yield StudentMark(student, name, lab.maximum, result, _task_marks(lab, entry, result), penalty, lateness)
     ledger.commit()
-
-
-def missing_from(course: Course, lab: Lab) -> list[str]:
-    """A line for each student on the roster who has handed in nothing."""
-    roster = read_roster(course.settings.roster) if course.settings.roster else None
-    return missing_students(roster, known_students(course.root, lab.name), course.students(lab.name)) if roster else []
 
 
 def _was_graded(course: Course, lab: Lab, student: str) -> bool:

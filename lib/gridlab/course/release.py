@@ -1,6 +1,7 @@
 """Build the student's copy of a lab, once its checks are seen to work."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from gridlab.disk import list_files, replacing, write_files, write_if_changed
 from gridlab.grading.answers import model_answers, submission
 from gridlab.grading.lab import Lab
 from gridlab.grading.workers import grade
+
+_HEADING = re.compile(r"^#+ +(.*?\b(\d+(?:\.\d+)?) points?\b.*)", re.MULTILINE)
 
 
 def faults_of(lab: Lab) -> list[str]:
@@ -28,6 +31,20 @@ def faults_of(lab: Lab) -> list[str]:
         if cell.is_test and stubs.tasks[key].score:
             faults.append(f"The untouched stub of {key} earns {stubs.tasks[key].score:g}. Add a test that it fails.")
     return faults
+
+
+def stale_headings(lab: Lab) -> list[str]:
+    """A line for each task whose heading states other points than it is worth."""
+    lines = []
+    for notebook in lab.notebooks:
+        tasks: list[tuple[re.Match[str], list[float]]] = []
+        for cell in notebook.cells:
+            tasks += [(found, []) for found in _HEADING.finditer(cell.source) if cell.kind == "markdown"]
+            if tasks and cell.is_graded:
+                tasks[-1][1].append(cell.points)
+        wrong = [(found, sum(points)) for found, points in tasks if points and float(found[2]) != sum(points)]
+        lines += [f'"{found[1]}" is worth {points:g}.' for found, points in wrong]
+    return lines
 
 
 def released_files(source: Source) -> dict[str, bytes]:

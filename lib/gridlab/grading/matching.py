@@ -147,7 +147,8 @@ def _choose(name: str, matches: list[Match], refusals: list[str]) -> Match:
     best = max(matches, key=lambda match: (not match.flags, len(match.work), match.file.name == f"{name}.ipynb"))
     others = [match.file.name for match in matches if match.work and match.work != best.work]
     flags = [f"Marked {best.file.name}, but there are different answers in {', '.join(others)}."] * bool(others)
-    return replace(best, flags=(*best.flags, *flags, *(f"Not marked: {refusal}" for refusal in refusals)))
+    flags += [f"Passed over an extra file: {refusal.rpartition('. ')[0]}." for refusal in refusals]
+    return replace(best, flags=(*best.flags, *flags))
 
 
 def _recognise(notebook: Notebook, cells: list[SubmittedCell]) -> list[Cell | None]:

@@ -70,7 +70,7 @@ def repair(notebook: Notebook, match: Match) -> Repaired:
     for place, (cell, origin) in enumerate(zip(cells, origins)):
         is_copy = kept[origin] != place
         if origin and not origin.is_answer:
-            _add_supplied(notebook, done, cell, origin, is_copy)
+            _add_supplied(done, cell, origin, is_copy)
         elif (origin and not is_copy) or not _rejoin(notebook, done, cell, origin):
             done.pieces.append(_answer(done, cell, origin, is_copy) if origin else _own(notebook, cell))
     for piece in done.pieces:
@@ -151,7 +151,7 @@ def _restore_writefile(done: Repaired, piece: Piece, answer: Cell) -> None:
         piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
 
 
-def _add_supplied(notebook: Notebook, done: Repaired, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
+def _add_supplied(done: Repaired, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
     """Add a test, a locked cell, a demonstration or prose, and keep what the student defined in it."""
     changed = cell.kind != origin.kind or not same(cell.source, origin.source)
     pieces = []
@@ -167,8 +167,6 @@ def _add_supplied(notebook: Notebook, done: Repaired, cell: SubmittedCell, origi
         pieces.append(Piece(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
         if changed and not cell.pristine:
             done.notes.append(f"Undid changes to {describe(origin)}.")
-        elif changed and notebook.uses_labkit:  # In other labs, generated tests differ at each release.
-            done.notes.append(f"Updated {describe(origin)}, which came from another release of the lab.")
     is_replaced = origin.is_locked or origin.is_demonstration
     if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):
         # A test may need what was typed, whereas what was typed may need any other cell.

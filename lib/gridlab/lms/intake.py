@@ -84,7 +84,7 @@ def _read(
         ids = {value.casefold() for p in roster.people for value in (p.name, *p.ids.values())} if roster else None
         attempts, strays = plain.sort_out(files, store.lab, notebooks, other_labs, ids)
     else:
-        attempts, strays = layouts.sort_out(files, source, store.lab, zone)
+        attempts, strays = layouts.sort_out(files, source, store.lab, notebooks, zone)
     if source == "moodle" and roster:
         # Participant numbers belong to one assignment, so another lab's worksheet lends no times.
         times = {person.ids.get("moodle"): person.submitted.strip("-") for person in roster.people}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
@@ -63,7 +63,9 @@ def has_lms_name(file: File) -> bool:
     return any(_named(file, source) for source in _COMPILED)
 
 
-def sort_out(files: list[File], source: str, lab: str, zone: tzinfo) -> tuple[list[Attempt], list[File]]:
+def sort_out(
+    files: list[File], source: str, lab: str, notebooks: Sequence[str], zone: tzinfo
+) -> tuple[list[Attempt], list[File]]:
     """The attempts in a download, and the files that fit no one."""
     found = [(file, _named(file, source)) for file in files]
     groups: dict[tuple[object, ...], list[_Named]] = {}
@@ -72,7 +74,8 @@ def sort_out(files: list[File], source: str, lab: str, zone: tzinfo) -> tuple[li
             # Canvas numbers each file, and gives one attempt a download.
             when = "" if source == "canvas" else named.fields.get("when")
             groups.setdefault((named.above, named.fields["id"], when), []).append(named)
-    attempts = [_attempt(group, source, zone) for group in groups.values()]
+    parts = [part for g in groups.values() for part in (_versions(g, notebooks) if source == "canvas" else [g])]
+    attempts = [_attempt(part, source, zone) for part in parts]
     if source == "blackboard":
         _find_usernames(attempts, lab)
     index_page = ("index.html",) if source == "brightspace" else ()
@@ -90,6 +93,20 @@ def _named(file: File, source: str) -> _Named | None:
                 rest = ((name,) if name else ()) + file.parts[depth + 1 :]
                 return _Named(file.at(rest or (part,)), file.parts[:depth], fields | ({} if rest else {"bare": part}))
     return None
+
+
+def _versions(group: list[_Named], notebooks: Sequence[str]) -> list[list[_Named]]:
+    """Canvas calls a second lab.ipynb lab-1.ipynb. Where a download has both, the earlier is an attempt of its own."""
+    known = {*notebooks, *(named.file.parts[-1] for named in group)}
+    latest: dict[tuple[str, ...], _Named] = {}
+    earlier = []
+    for named in sorted(group, key=lambda named: -int(named.fields.get("when", 0))):
+        *folders, name = named.file.parts
+        first_name = re.sub(r"-\d+\.ipynb$", ".ipynb", name)
+        name = first_name if first_name in known and name not in notebooks else name
+        if name.endswith(".ipynb") and latest.setdefault((*folders, name), named) is not named:
+            earlier.append(named)
+    return [[named for named in group if named not in earlier], *([named] for named in earlier)]
 
 
 def _attempt(group: list[_Named], source: str, zone: tzinfo) -> Attempt:

@@ -63,7 +63,9 @@ def sort_out(
             else:
                 attempt.files.append(file.at(tuple(rest)))
         elif _holds_work(file):
-            attempts.setdefault(_stem(top), Attempt(_stem(top))).files.append(file)
+            # The name only says whose it is, so the notebook takes the lab's.
+            named = file.at((notebooks[0],)) if len(notebooks) == 1 and not file.is_zip else file
+            attempts.setdefault(_stem(top), Attempt(_stem(top))).files.append(named)
         else:
             loose.append(file)
     for file in loose:

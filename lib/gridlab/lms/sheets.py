@@ -107,7 +107,7 @@ def _filled(
     elif maximum and out_of and maximum != out_of:
         warnings.append(f'Marks are out of {out_of:g}, as asked, but "{column.title}" is out of {maximum:g}.')
     replaced = 0
-    for mark, place in _placed(roster, marks, senders, warnings):
+    for mark, place in _placed(roster, marks, senders, out_of or maximum, warnings):
         cell = _scaled(mark, out_of or maximum)
         for index in roster.people[place].rows:
             old = rows[index][column.index].strip()
@@ -125,7 +125,7 @@ def _filled(
 
 
 def _placed(
-    roster: Roster, marks: Sequence[Mark], senders: Mapping[str, Sender], warnings: list[str]
+    roster: Roster, marks: Sequence[Mark], senders: Mapping[str, Sender], out_of: float | None, warnings: list[str]
 ) -> list[tuple[Mark, int]]:
     found = match(roster, senders, [mark.id for mark in marks])
     if marks and not found.sure and not found.doubtful:
@@ -138,7 +138,7 @@ def _placed(
         if mark.score is not None and mark.id not in found.sure:
             who = " or ".join(str(roster.people[place]) for place in found.doubtful.get(mark.id, []))
             why = f"is not the only match for {who}" if who else f"is not in {roster.path.name}"
-            score = f"{_figure(mark.score)} of {_figure(mark.maximum)}"
+            score = f"{_scaled(mark, out_of)} of {_figure(out_of or mark.maximum)}"
             warnings.append(f"{label(mark.id, senders)} {why}. Enter the mark by hand: {score}.")
     return [(mark, found.sure[mark.id]) for mark in marks if mark.score is not None and mark.id in found.sure]
 

@@ -12,7 +12,7 @@ _TO_RETEACH = 3
 _PER_TASK = 6
 _BINS = 10
 _TROUBLES = {
-    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or enter marks in the formgrader."),
+    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or enter a mark in your LMS."),
     "flagged": ("Flagged", "These have a mark, but a person should confirm it."),
     "waiting": ("Waiting for marks", "Mark these in the formgrader, then write the feedback again."),
     "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),

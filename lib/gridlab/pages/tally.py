@@ -1,5 +1,6 @@
 """Count up a class, one student at a time, keeping only what the report shows."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -100,7 +101,10 @@ def _kind_of(result: TaskResult) -> tuple[str, ...]:
         return (_FAULTS.get(failure.fault, "the answer could not be checked"),)
     given = [panel.text for panel in failure.given]
     if failure.tried.startswith("Checked: "):
-        return (f"fails the check: {failure.tried.removeprefix('Checked: ')}",)
+        # Its numbers differ from one answer to the next.
+        how = failure.fault or re.sub(r"[\d.,]+", "", failure.problem)
+        title = f"fails the check: {failure.tried.removeprefix('Checked: ')}"
+        return (f"{title} ({failure.fault})" if failure.fault else title, how)
     shown = failure.tried if failure.tried.endswith(")") else " ".join(given[:1])
     return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
 

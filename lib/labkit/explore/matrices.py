@@ -138,7 +138,7 @@ def rotation() -> Explorer:
             outline(picture, after, cell)
         way = " clockwise" if turns.value > 0 else " anticlockwise" if turns.value else ""
         journey = f"is at {place(ones[0])} of" if ones else "is missing from"
-        note = Note(f"After {abs(turns.value) * 90}°{way}, the 1 {journey} your result.")
+        note = Note(f"After {abs(turns.value) * 90}°{way}, the 1 {journey} your result. Is that where it belongs?")
         return View(picture, [note, *size_notes(answer.value, *shape(m)), *answer.notes])
 
     return explorer.show(draw)

@@ -3,6 +3,7 @@
 import random
 import time
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from labkit.explore.job import Halt, Job
@@ -10,6 +11,8 @@ from labkit.explore.mazes import a_maze
 from labkit.explore.notes import Note, misshapen, size_notes, yes_or_no
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
+from labkit.pictures.dots import Walk, in_order
+from labkit.pictures.grid import cells
 from labkit.pictures.mazes import draw_maze
 from labkit.values import plain
 
@@ -25,10 +28,11 @@ def search() -> Explorer:
     explorer = Explorer("Your findSolvableMaze(15, 30) runs here. Each call of createRandomMaze counts as a try.")
     tries, seconds = 0, 0.0
     latest: Any = None
+    walk: Walk | None = None
 
     def work() -> None:
-        nonlocal tries, seconds, latest
-        tries, seconds, latest, start = 0, 0.0, None, time.monotonic()
+        nonlocal tries, seconds, latest, walk
+        tries, seconds, latest, walk, start = 0, 0.0, None, None, time.monotonic()
         create = job.function("createRandomMaze")
 
         def counted(*arguments: Any, **options: Any) -> Any:
@@ -44,12 +48,19 @@ def search() -> Explorer:
         latest = plain(job.function("findSolvableMaze")(_ROWS, _COLUMNS))
         if wanted := a_maze(latest):
             raise Halt(misshapen("findSolvableMaze", wanted, latest))
-        job.notes = size_notes(latest, _ROWS, _COLUMNS) or [Note("Your findSolvableMaze returned this maze.")]
+        if wrong_size := size_notes(latest, _ROWS, _COLUMNS):
+            raise Halt(*wrong_size)
+        job.notes = [Note("Your findSolvableMaze returned this maze.")]
+        with suppress(Exception):  # The other answers have explorers of their own for what goes wrong in them.
+            if plain(job.function("isSolvableMaze")(plain(latest))) is False:
+                job.notes.append(Note("Your isSolvableMaze says that it has no way through.", "bad"))
+            walk = in_order({cell for cell, entry in cells(job.function("tracePath")(plain(latest))) if entry == "."})
+            job.notes.append(Note("The route is the one that your tracePath marks."))
 
     job = Job(explorer, "Start the search", "findSolvableMaze", work)
 
     def draw() -> View:
-        picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest)[0]
+        picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest, walk)[0]
         picture.titled(f"Tries: {tries:,} in {seconds:.1f} s")
         waiting = Note("Searching…" if job.running else "Press the button to begin.", "waiting")
         return View(picture, job.notes or [waiting])
@@ -59,7 +70,7 @@ def search() -> Explorer:
 
 def density() -> Explorer:
     """Plot the share of mazes that your isSolvableMaze calls solvable against the share of walls."""
-    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} mazes of 15×30 for each point of this plot.")
+    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} mazes of 15×30, with open ends, for each point.")
     solved: Counter[int] = Counter()  # By percentage of walls.
     rounds = 0
 
@@ -69,7 +80,7 @@ def density() -> Explorer:
         while rounds < _ROUNDS:
             found = []
             for percentage in _PERCENTAGES:
-                walls = set(shuffler.sample(range(_ROWS * _COLUMNS), _ROWS * _COLUMNS * percentage // 100))
+                walls = set(shuffler.sample(range(1, _ROWS * _COLUMNS - 1), _ROWS * _COLUMNS * percentage // 100))
                 maze = [[int(i * _COLUMNS + j in walls) for j in range(_COLUMNS)] for i in range(_ROWS)]
                 verdict = plain(judge(maze))
                 if wanted := yes_or_no(verdict):

@@ -48,7 +48,8 @@ def _draw_walk(picture: Picture, grid: Grid, walk: Walk, step: int | None) -> No
             picture.line([grid.centre(a), grid.centre(b)], BLUE, size * 0.16 if k < len(done) else 1)
     for cell in walk.cells:
         picture.dot(*grid.centre(cell), size * 0.16)
-    for a, b in breaks[:3]:  # Later breaks mostly follow from the first, and would bury it.
+    # Later long jumps mostly follow from the first, and would bury it.
+    for a, b in breaks[:3] + [(a, b) for a, b in breaks[3:] if abs(a[0] - b[0]) + abs(a[1] - b[1]) == 2]:
         picture.line([grid.centre(a), grid.centre(b)], RED, 2.5, dashed=True)
         for end in (a, b):
             picture.dot(*grid.centre(end), size * 0.27, WHITE, RED, 3)

@@ -69,11 +69,14 @@ def draw_number_line(fractions: Sequence[str], new: Collection[str] = ()) -> Pic
     tips = {text: (_LENGTH * a / b, -heights[b]) for (a, b), text in parsed.items()}
     for x, y in tips.values():
         picture.line([(x, 0), (x, y)], RULE)
-    for text, (x, y) in tips.items():
+    labelled: list[tuple[float, float]] = []
+    for text, (x, y) in sorted(tips.items(), key=lambda tip: tip[1][1]):
         picture.dot(x, y, *((4, WHITE, RED) if text in new else (3.5, BLUE, "none")))
         # A label needs clear space above its dot, so in a crowd only the simplest fractions have one.
         reach = text_width(text, 12) / 2 + 4
-        if not any(abs(x - x2) < reach and 0 < y - y2 < 26 for x2, y2 in tips.values()):
+        is_crowded = any(abs(x - x2) < 2 * reach and y - y2 < 14 for x2, y2 in labelled)
+        if not is_crowded and not any(abs(x - x2) < reach and 0 < y - y2 < 26 for x2, y2 in tips.values()):
+            labelled.append((x, y))
             picture.text(x, y - 14, text, 12, RED if text in new else INK, text in new)
     picture.line([(0, 0), (_LENGTH, 0)], INK, 2)
     for a, b in parsed:

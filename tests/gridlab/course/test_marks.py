@@ -1,8 +1,10 @@
 """From an LMS's download to its sheet, with late work."""
 
+import json
+import re
 import zipfile
 
-from builders import gradebook, graded, run, sheet, solved
+from builders import gradebook, graded, mark_by_hand, run, sheet, solved
 
 SETTINGS = 'timezone = "Europe/London"\ngrace_minutes = 15\npenalty_per_day = 10\n[labs.lab4]\ndue = "{}"\n'
 
@@ -37,6 +39,33 @@ def test_a_canvas_zip_becomes_its_sheet_in_three_commands(small_course, lab4, tm
     assert "2 answers" in warnings
     marks = {who: row["Lab 4 (4001)"] for who, row in sheet(small_course / "marks.csv", "ID").items() if who}
     assert {who: mark and float(mark) for who, mark in marks.items()} == {"1001": 8, "1002": 4, "1003": "", "1004": ""}
+
+
+def test_the_roster_lends_its_names_and_ids_and_whoever_does_not_fit_it_is_named(small_course, lab4, tmp_path):
+    course, work = small_course, solved(lab4)["lab4.ipynb"]
+    entries = {f"300{n}-7000{n} - Student {x} - Jul 16, 2030 905 AM/lab4.ipynb": work for n, x in enumerate("ABZ")}
+    entries["3003-70003 - Student C - Jul 16, 2030 905 AM/lab4.pdf"] = b"%PDF-1.7"
+    rows = "".join(f's00{n},"{x}, Student",s00{n}@example.org\n' for n, x in enumerate("ABCD"))
+    (course / "roster.csv").write_text("username,name,email\n" + rows)
+    extensions = "".join(f'{key} = "2030-07-17"\n' for key in ("S000", "s003", "s999"))
+    (course / "gridlab.toml").write_text(SETTINGS.format("2030-07-15 12:00") + "[labs.lab4.extensions]\n" + extensions)
+
+    done = run("gridlab", "grade", "lab4", "--json", download(tmp_path / "in.zip", entries), cwd=course, status=1)
+    report = json.loads(done.stdout)
+    assert [(student["name"], student["score"]) for student in report["students"]] == [
+        ("A, Student", 4),
+        ("B, Student", 3.6),
+        ("Student Z", 3.6),
+        ("C, Student", None),
+    ]
+    assert report["missing"] == ["D, Student (s003)"]
+    assert "Student Z (3002) is not on the roster" in done.stderr
+    assert re.findall(r"extension for (\w+) is not used", done.stderr) == ["s999"]
+
+    mark_by_hand(course, "lab4", "3000", "testing", 3)
+    warnings = run("gridlab", "export", "lab4", "--to", "csv", cwd=course).stderr
+    assert "3000, testing: 3 of 1" in warnings
+    assert "2 answers" in warnings
 
 
 def test_an_extension_or_a_later_due_date_takes_a_penalty_off_again(small_course, lab4, tmp_path):

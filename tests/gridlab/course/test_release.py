@@ -4,7 +4,7 @@ import pytest
 
 from builders import LABS, ROOT, cell_of, editing_source, lab_of, run, tree
 from gridlab.course.folder import open_course
-from gridlab.course.release import released_files
+from gridlab.course.release import released_files, stale_headings
 from gridlab.course.source import load_source
 from gridlab.disk import list_files
 
@@ -37,6 +37,13 @@ def test_a_release_holds_no_model_answer_hidden_test_or_reference_code(name, rel
         runs |= {"\n".join(own[at : at + 4]) for at in range(len(own) - 3) if not public & {*own[at : at + 4]}}
     assert len(runs) > 100
     assert not [run for run in runs if run in released]
+
+
+def test_a_heading_that_states_other_points_is_reported(small_course):
+    with editing_source(small_course, "lab4") as notebook:
+        cell_of(notebook, "largest_checks")["metadata"]["nbgrader"]["points"] = 2.5
+    assert stale_headings(lab_of("lab4", small_course)) == ['"2. The largest number (2 points)" is worth 2.5.']
+    assert not [line for name in LABS for line in stale_headings(lab_of(name))]
 
 
 def test_a_failed_release_says_why_and_leaves_the_last_one(small_course):

@@ -132,7 +132,6 @@ REPAIRS = {
         rewrite("root_checks", "import math as m\n{}"),
         swap_text("root", "math.", "m."),
     ),
-    "older release": (TWO, "another release", released_as("det_checks", 'check = Check("det")\ncheck.report()')),
     "older label": (TWO, "Recognised", released_as("det", "def det(m): ...", "old"), rewrite("det", RIGHT_DET)),
     "another kernel": ("plain", "not conda", lambda notebook: notebook["metadata"]["kernelspec"].update(name="conda")),
     **{f"{lab} from Colab": (lab, "hidden labels", colab) for lab in [*LABS, "plain"]},
@@ -209,6 +208,11 @@ def test_a_text_answer_reaches_its_marker(case, stripped):
 def test_a_retyped_picture_reaches_its_marker(offset):
     task = marked(TWO, damaged(TWO, retyped(TWO, "pretty_maze", offset)))[0].tasks["pretty_maze"]
     assert (task.score, "██" in task.code, "██" in task.printed) == (None, True, True)
+
+
+def test_a_test_cell_of_an_older_release_is_replaced_without_a_note():
+    result, lost = marked(TWO, damaged(TWO, released_as("det_checks", 'check = Check("det")\ncheck.report()')))
+    assert (lost, result.notes) == ({}, ())
 
 
 def test_the_stub_of_an_older_release_is_not_attempted():

@@ -92,18 +92,18 @@ def test_each_systems_download_is_recognised(course, name, source, student, stam
 @pytest.mark.parametrize(
     ("entries", "expected"),
     [
-        ({"s001.ipynb": NEW, "Student Á.b.ipynb": b"damaged"}, ["Student Á.b/Student Á.b.ipynb", "s001/s001.ipynb"]),
-        ({"s001.IPYNB.txt": NEW, "s002.json": NEW}, ["s001/s001.ipynb", "s002/s002.ipynb"]),
+        ({"s001.ipynb": NEW, "Student Á.b.ipynb": b"damaged"}, [f"Student Á.b/{NB}", f"s001/{NB}"]),
+        ({"s001.IPYNB.txt": NEW, "s002.json": NEW}, [f"s001/{NB}", f"s002/{NB}"]),
         ({"s001/mine.ipynb": NEW, "s001/data/a.txt": b""}, ["s001/data/a.txt", "s001/mine.ipynb"]),
         ({f"s001/{NB}": NEW, "s001/b.ipynb": OLD}, ["s001/b.ipynb", f"s001/{NB}"]),
         ({f"s001/{NB}": NEW, f"s001/.ipynb_checkpoints/{NB}": OLD, ".ipynb_checkpoints/a.ipynb": OLD}, [f"s001/{NB}"]),
         ({f"s001/{LAB}/{NB}": NEW, "s001/lab1/lab1.ipynb": OLD, "s002/lab1/lab1.ipynb": OLD}, [f"s001/{NB}"]),
         ({f"week 2/s001/{NB}": NEW, f"week 2/s002/{NB}": NEW}, [f"s001/{NB}", f"s002/{NB}"]),
-        ({"submissions/s001.ipynb": NEW}, ["s001/s001.ipynb"]),
-        ({"a.zip": zipped({"s001.ipynb": NEW, "s002.ipynb": NEW})}, ["s001/s001.ipynb", "s002/s002.ipynb"]),
+        ({"submissions/s001.ipynb": NEW}, [f"s001/{NB}"]),
+        ({"a.zip": zipped({"s001.ipynb": NEW, "s002.ipynb": NEW})}, [f"s001/{NB}", f"s002/{NB}"]),
         ({"s001.zip": zipped({"a.zip": zipped({f"a\\{NB}": NEW, "a\\b.py": b""})})}, ["s001/b.py", f"s001/{NB}"]),
         ({f"s001/{NB}": NEW, f"s001/{NB}.txt": OLD}, ["s001/lab2_mazes (2).ipynb", f"s001/{NB}"]),
-        ({"s1_2030_12_25.ipynb": NEW}, ["s1_2030_12_25/s1_2030_12_25.ipynb"]),
+        ({"s1_2030_12_25.ipynb": NEW}, [f"s1_2030_12_25/{NB}"]),
     ],
 )
 def test_in_a_plain_folder_the_id_is_the_name_of_the_file_or_folder(course, entries, expected, unpacked):
@@ -119,6 +119,13 @@ def test_the_submitted_folder_itself_is_left_as_it_is(course):
     assert course.take_path(course.submitted).taken == ["s001"]
     assert tree(course.root) == before
     assert course.work("s001")["timestamp.txt"] == STAMP
+
+
+@pytest.mark.parametrize(("first", "second"), [(NB, "lab2_mazes-1.ipynb"), ("a.ipynb", "a-2.ipynb"), (NB, NB)])
+def test_of_two_uploads_of_one_notebook_in_a_canvas_download_the_later_is_graded(course, first, second):
+    course.take({f"astudent_1001_999_{first}": OLD, f"astudent_1001_1000_{second}": NEW, "astudent_1001_998_a.py": b""})
+    assert course.work("1001") == {second: NEW, "a.py": b""}
+    assert course.kept() == [OLD]
 
 
 def test_namesakes_stay_apart_and_canvass_late_mark_is_recorded_without_a_time(course):
@@ -250,7 +257,7 @@ def test_an_unsafe_entry_is_refused_by_name_and_costs_no_one_else(course, monkey
     [problem] = course.take({"s001.ipynb": NEW, name: data}).problems
     assert problem.file.startswith(getattr(name, "filename", name))
     assert reason in problem.reason
-    assert [path.name for path in course.home.rglob("*.ipynb")] == ["s001.ipynb"]
+    assert [path.name for path in course.home.rglob("*.ipynb")] == [NB]
 
 
 def test_a_link_in_a_folder_is_not_followed(course):

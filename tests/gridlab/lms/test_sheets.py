@@ -90,7 +90,7 @@ def test_brightspace_is_matched_by_name_and_namesakes_are_left_to_the_instructor
     senders = [Sender("Student A", "brightspace", "009"), Sender("Student B", "brightspace", "007")]
     sheet, warnings = export("brightspace", [mark("009", 22), mark("007")], NAMED, senders)
     assert sheet[1:] == [["#007", "10", "#"], ["#008", "", "#"], ["#009", "", "#"]]
-    assert "Student B (008) or Student B (009). Enter the mark by hand: 17.5 of 22." in warnings
+    assert "Student B (008) or Student B (009). Enter the mark by hand: 7.95 of 10." in warnings
 
 
 def test_two_submissions_for_one_person_are_both_left_out(export):

@@ -90,8 +90,21 @@ def corridors() -> list[Maze]:
 
 
 def large() -> list[Maze]:
-    """The corridors, and a wide-open hall with and without a way out."""
-    return [*corridors(), [[0] * 30 for _ in range(25)], sealed_hall()]
+    """The corridors, a wide-open hall with and without a way out, and halls that are dead ends."""
+    return [*corridors(), _zigzag(), [[0] * 30 for _ in range(25)], sealed_hall(), *_side_halls()]
+
+
+def _side_halls() -> list[Maze]:
+    """The way out runs round the edge. Whichever way a search turns first, in one of these it meets the hall."""
+    below = [[int((r == 1 and 0 < c < 29) or (c == 28 and r > 0)) for c in range(30)] for r in range(25)]
+    beside = [[int((c == 1 and 0 < r < 24) or (r == 23 and c > 0)) for c in range(30)] for r in range(25)]
+    return [below, beside]
+
+
+def _zigzag() -> Maze:
+    """A short route through both row 1, column 11 and row 11, column 1."""
+    route = {(0, 0), (1, 0), (12, 1)} | {place for n in range(1, 12) for place in ((1, n), (n, 11), (11, n), (13, n))}
+    return [[int((r, c) not in route) for c in range(12)] for r in range(14)]
 
 
 def large_to_trace() -> list[Maze]:

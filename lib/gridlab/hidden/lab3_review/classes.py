@@ -32,7 +32,8 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
     import sys
     import types
 
-    cls: Any = answers.get(name)
+    named: Any = answers.get(name)
+    cls: Any = named if isinstance(named, type) else getattr(named, "__wrapped__", None)  # It may be cached.
     if function not in answers:
         return "unused"
     if not isinstance(cls, type):
@@ -119,7 +120,7 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
         if id(item) in visited:
             continue
         visited[id(item)] = item
-        if item is cls or isinstance(item, cls):
+        if item is cls or cls in type(item).__mro__:
             return "used"
         if isinstance(item, types.CodeType):
             waiting += item.co_consts
