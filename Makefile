@@ -21,10 +21,11 @@ lab: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/grading.py
+	$(BIN)/python benchmarks/profile_grading.py
 	$(BIN)/python benchmarks/redraw.py
 
 test: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval-lax source tests
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --nbval-lax source tests

@@ -19,12 +19,14 @@ import psutil
 import gridlab
 import labkit
 from gridlab.course.folder import open_course
+from gridlab.course.gradebook import find_alembic
 from gridlab.course.sample import sample_class
 from gridlab.course.source import load_source
 from gridlab.course.starter import start_course
 from gridlab.disk import write_files
 
 LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
+QUICKSTART = "ps1"  # nbgrader's own sample assignment: two notebooks of plain tests.
 BIN = Path(sys.executable).parent
 # The same stubs as ours, and nbgrader's own executor.
 STOCK = """
@@ -55,8 +57,12 @@ def timed(course: Path, program: str, *arguments: str) -> tuple[float, float, st
 
 def course_with_class(root: Path, lab: str, size: int) -> Path:
     shutil.rmtree(root, ignore_errors=True)
-    start_course(root)
-    timed(root, "gridlab", "release", lab)
+    if lab == QUICKSTART:
+        timed(root.parent, "nbgrader", "quickstart", root.name)
+        timed(root, "nbgrader", "generate_assignment", lab)
+    else:
+        start_course(root)
+        timed(root, "gridlab", "release", lab)
     for student, files in sample_class(load_source(open_course(root), lab).lab, size):
         write_files(root / "submitted" / student / lab, files)
     return root
@@ -65,7 +71,8 @@ def course_with_class(root: Path, lab: str, size: int) -> Path:
 def beside_stock(scratch: Path, lab: str, size: int) -> None:
     ours = course_with_class(scratch / "ours", lab, size)
     stock = course_with_class(scratch / "stock", lab, size)
-    (stock / "nbgrader_config.py").write_text(STOCK)
+    if lab != QUICKSTART:
+        (stock / "nbgrader_config.py").write_text(STOCK)
     our_seconds, _, output = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
     stock_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)
     timed(stock, "nbgrader", "export")
@@ -97,6 +104,7 @@ def main() -> None:
     parser.add_argument("--large", type=int, default=3000, help="the class that shows growth; 0 leaves it out")
     parser.add_argument("labs", nargs="*", default=LABS)
     options = parser.parse_args()
+    find_alembic()
     for package in (gridlab, labkit):
         compileall.compile_dir(package.__path__[0], quiet=1)
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
@@ -107,6 +115,8 @@ def main() -> None:
             at_scale(Path(folder), options.labs[-1], options.large)
         for lab in options.labs if options.students else ():
             beside_stock(Path(folder), lab, options.students)
+        if options.students:
+            beside_stock(Path(folder), QUICKSTART, -(-options.students // 3))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from gridlab.course.source import load_source
 from gridlab.grading import diagnosis, judge
 from gridlab.grading.sandbox.process import Sandbox
 
-SIZE = 100
+SIZE = 300
 spent: Counter[str] = Counter()
 
 

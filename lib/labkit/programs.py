@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 import linecache
 import os
 import pickle
@@ -25,7 +26,7 @@ class Program:
     def __init__(self, name: str) -> None:
         self.name = name
         self.globals: dict[str, Any] = {}
-        self._compiled: dict[tuple[str, ...], CodeType] = {}
+        self._has_files = False
         try:
             with open(name, encoding="utf-8-sig", errors="replace") as file:
                 self.source = file.read()
@@ -49,14 +50,13 @@ class Program:
                     sys.path.remove(home)
 
     def run(self, given: Given) -> None:
-        variables = tuple(given.variables)
-        if variables not in self._compiled:
-            self._compiled[variables] = self._compile(variables)
+        code = _compiled(self.name, self.source, tuple(given.variables))
         os.chdir(self._folder)
-        for name in os.listdir():
+        for name in os.listdir() if given.files or self._has_files else ():
             if name not in given.files:
                 with suppress(OSError):
                     os.remove(name)
+        self._has_files = bool(given.files)
         for name, text in given.files.items():
             # Emptying a file before writing it makes some file systems wait for the disk.
             file = os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
@@ -68,15 +68,19 @@ class Program:
         known = len(linecache.cache)
         try:
             with suppress(SystemExit):
-                exec(self._compiled[variables], self.globals)
+                exec(code, self.globals)
         finally:
             _forget_files(known)
 
-    def _compile(self, variables: tuple[str, ...]) -> CodeType:
-        tree = ast.parse(self.source, self.name)
-        for name in variables:
-            _replace_first_assignment(tree, name)
-        return compile(tree, self.name, "exec", dont_inherit=True)
+
+@functools.lru_cache(8)
+def _compiled(name: str, source: str, variables: tuple[str, ...]) -> CodeType:
+    if not variables:
+        return compile(source, name, "exec", dont_inherit=True)
+    tree = ast.parse(source, name)
+    for variable in variables:
+        _replace_first_assignment(tree, variable)
+    return compile(tree, name, "exec", dont_inherit=True)
 
 
 def _forget_files(known: int) -> None:

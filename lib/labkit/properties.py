@@ -75,7 +75,6 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     import types
 
     from labkit import faults
-    from labkit.console import Flood
 
     find, real = answers.get("findSolvableMaze"), answers.get("createRandomMaze")
     if not callable(find):
@@ -133,19 +132,19 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
             report["shared"] = isinstance(maze, list) and len(set(map(id, maze))) < len(maze)
         except OffScript:
             pass
-        except Flood:
-            if report["calls"] <= least + 1:
-                raise
-            report |= {"calls": report["wait"] + 1, "maze": last}  # Only the stretch made it print so much.
         return report
 
     before = (plain.__code__, plain.__kwdefaults__) if plain else None
+    silenced = "print" not in answers  # A line for each try would be most of a long search's time.
+    answers.setdefault("print", lambda *_, **__: None)
     try:
         # An answer that tosses its own coins is found out on a tiny maze, before it can hang on a large one.
         rehearsal = search(0, 0, [[0, 0], [0, 0]])
         most = max([wait, *(limit + 100 for limit in limits())]) if wait > 1000 else wait
         return search(wait, most, solvable) if rehearsal["calls"] else rehearsal
     finally:
+        if silenced:
+            del answers["print"]
         if plain and before:
             plain.__code__, plain.__kwdefaults__ = before
         answers["createRandomMaze"] = real

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -16,7 +16,8 @@ from labkit.verdict import Verdict
 EXAMPLES_SHARE = 0.1
 PARTIAL_SHARE = 0.5  # The most that a group earns unless all of it passes.
 RULE_COST = 0.25
-_SHRINK_ROUNDS = 100
+_SHRINK_ROUNDS = 200
+_SHRINK_BATCH = 12
 _SHRINK_WIDTH = 60
 
 
@@ -148,14 +149,16 @@ def _shrink(plan: Plan, group: Group, case: Case, outcome: Outcome, runner: Runn
     """A smaller input that fails in the same way, for as long as there is one."""
     if not plan.smaller or not group.case:
         return case, outcome
+    inputs: Iterator[Any] | None = None
     for _ in range(_SHRINK_ROUNDS):
-        inputs = plan.smaller(*pickle.loads(case.request.arguments))
-        cases = [group.case(as_arguments(item)) for item in islice(inputs, _SHRINK_WIDTH)]
-        tried = [(c, c.assess(line)) for c, line in zip(cases, runner([c.request for c in cases]) if cases else [])]
-        alike = [(c, o) for c, o in tried if (o.kind, o.reply.fault) == (outcome.kind, outcome.reply.fault)]
-        if alike:
-            case, outcome = alike[0]
-        if not alike or tried[-1][1].reply.fault in ACCIDENTS:
+        inputs = inputs or islice(plan.smaller(*pickle.loads(case.request.arguments)), _SHRINK_WIDTH)
+        # The boldest cuts come first and often do, so the rest wait their turn.
+        if not (cases := [group.case(as_arguments(item)) for item in islice(inputs, _SHRINK_BATCH)]):
+            break
+        tried = [(c, c.assess(line)) for c, line in zip(cases, runner([c.request for c in cases]))]
+        if alike := [(c, o) for c, o in tried if (o.kind, o.reply.fault) == (outcome.kind, outcome.reply.fault)]:
+            (case, outcome), inputs = alike[0], None
+        if tried[-1][1].reply.fault in ACCIDENTS:
             break
     return case, outcome
 

@@ -24,7 +24,7 @@ from gridlab.reference.poker import poker_hand_ranking
 from gridlab.reference.rotation import rotate_transform
 
 def findSolvableMaze(r, c):
-    return [createRandomMaze(r, c) for _ in range(7)][-1]
+    return [[0] * len(row) for row in [createRandomMaze(r, c) for _ in range(7)][-1]]
 """
 # The answer behind each explorer, and something that it shows when that answer is right.
 FUNCTIONS = {
@@ -285,6 +285,12 @@ def findSolvableMaze(r, c):
     assert "Tries: 0" not in repr(explorer)
     assert capsys.readouterr().out == "from a cell\n"
     assert builtins.print is loud
+
+
+def test_a_found_maze_is_shown_with_the_students_route_or_verdict(write):
+    assert "A route of 44 cells" in rerun(explore.search())
+    write("def findSolvableMaze(r, c): return [[1] * c for _ in range(r)]")
+    assert "no way through" in rerun(explore.search())
 
 
 def test_a_hopeless_search_gives_up(write, monkeypatch):

@@ -25,6 +25,7 @@ _MAX_OUTPUTS = 20
 _MAX_TEXT = 20_000
 _MAX_PICTURE = 1_000_000
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b")
+_PROGRAM = re.compile(r"%%writefile ([\w.]+)\n(.+)", re.DOTALL)
 _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
 
@@ -155,6 +156,9 @@ class Shell(_Base):  # type: ignore[misc]
                 line += part.count("\n")
 
     def _tree(self, name: str, source: str) -> ast.Module:
+        if program := _PROGRAM.fullmatch(source):  # What IPython makes of it, in a tenth of the time.
+            body = program[2].removesuffix("\n") + "\n"
+            return ast.parse(f"get_ipython().run_cell_magic('writefile', {program[1]!r}, {body!r})", name)
         try:
             return ast.parse(source, name)
         except SyntaxError:
