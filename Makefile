@@ -28,4 +28,4 @@ test: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --nbval-lax source tests
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval-lax source tests
