@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 LAB, TASKS = "lab2_mazes", ("solvable", "trace_path")
 LIMIT_MS = 100
 # Each cell is clicked twice, so that the maze stays much as it began.
-CLICKS = [f"row {n // 30}, column {n % 30}" for n in random.Random(0).sample(range(450), 50) for _ in range(2)]
+CLICKS = [cell for cell in random.Random(0).sample(range(450), 50) for _ in range(2)]
 # From the click until the frame after the new picture has arrived.
 TIMED_CLICK = """button => new Promise(done => {
     const start = performance.now();
@@ -41,9 +41,9 @@ def in_kernel() -> list[float]:
     explorer.controls["Rows"].value, explorer.controls["Columns"].value = 15, 30
     assert "A route of" in repr(explorer), explorer
     times = []
-    for name in CLICKS:
+    for cell in CLICKS:
         start = time.perf_counter()
-        explorer.cells.value = name
+        explorer.cells.index = cell
         times.append(1000 * (time.perf_counter() - start))
     return times
 
@@ -63,11 +63,14 @@ def in_browser() -> list[float]:
         maze = notebook.explorer("maze")
         notebook.drag(maze, "Rows", 1)
         notebook.drag(maze, "Columns", 1)
-        maze.get_by_role("button", name="row 14, column 29").hover()
+        maze.get_by_title("row 14, column 29").hover()
+        notebook.page.wait_for_timeout(2000)
+        # Looking a button up by its role would keep the page busy for longer than the click does.
+        buttons = [maze.locator(".labkit-cells button").nth(cell).element_handle() for cell in CLICKS]
         times = []
-        for name in CLICKS:
-            notebook.page.wait_for_timeout(150)
-            times.append(maze.get_by_role("button", name=name, exact=True).evaluate(TIMED_CLICK))
+        for button in buttons:
+            notebook.page.wait_for_timeout(300)
+            times.append(button.evaluate(TIMED_CLICK))
         return times
 
 

@@ -23,7 +23,7 @@ def best_of_mazes(notebook):
     maze = notebook.explorer("maze")
     notebook.drag(maze, "Rows", 1)
     notebook.drag(maze, "Columns", 1)
-    expect(maze.get_by_role("button", name="row 14, column 29")).to_be_visible()
+    expect(maze.get_by_title("row 14, column 29")).to_be_visible()
     expect(maze).to_contain_text("unbroken route")
     save(maze, IMAGES / "maze.png")
     save(notebook.explorer("product"), IMAGES / "product.png")

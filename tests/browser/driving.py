@@ -173,6 +173,10 @@ class Notebook:
         self.page.evaluate(f"{self._PANEL}.dispose()")
 
 
+def button(explorer, name):
+    return explorer.get_by_role("button", name=name, exact=True).or_(explorer.get_by_title(name, exact=True))
+
+
 def press(explorer, name):
     """Click a button or, by a name such as "row 0, column 1", a cell."""
-    explorer.get_by_role("button", name=name, exact=True).click()
+    button(explorer, name).click()

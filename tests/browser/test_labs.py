@@ -98,6 +98,10 @@ def test_a_maze_follows_clicks_and_outlives_a_broken_answer(open_lab):
         notebook.page.mouse.click(box["x"] + box["width"] * 29.5 / 30, box["y"] + box["height"] * 14.5 / 15)
         expect(maze).to_contain_text(f"isSolvableMaze returns {verdict}")
     expect(maze.get_by_role("img")).to_have_count(1)
+    notebook.drag(maze, "Rows", 0)
+    expect(maze.locator(".labkit-cells button")).to_have_count(30)
+    spoken = notebook.page.context.new_cdp_session(notebook.page).send("Accessibility.getFullAXTree")["nodes"]
+    assert "row 0, column 29" in {node.get("name", {}).get("value") for node in spoken}
 
     route = notebook.explorer("route")
     press(route, "Run my code again")
@@ -135,5 +139,5 @@ def test_the_review_explorers_show_the_students_results(open_lab):
     expect(farey).to_contain_text("279 fractions")
 
     poker = notebook.explorer("poker")
-    poker.get_by_role("button", name="8h", exact=True).press("Space")
+    poker.get_by_title("8h", exact=True).press("Space")
     expect(poker).to_contain_text("'Three of a Kind'")

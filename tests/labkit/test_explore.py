@@ -96,7 +96,7 @@ def rerun(explorer):
 
 
 def click(explorer, name):
-    explorer.cells.value = name
+    explorer.cells.index = explorer.cells.tooltips.index(name)
     return repr(explorer)
 
 

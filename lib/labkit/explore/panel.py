@@ -27,11 +27,11 @@ _STYLE = f"""<style>
 .labkit .widget-play button:has(.fa-pause)::after {{ content: " Pause" }}
 .labkit .widget-play button:has(.fa-stop)::after {{ content: " Rewind" }}
 .labkit-stage {{ position: relative; align-self: flex-start; max-width: 100% }}
-.labkit .labkit-cells {{ position: absolute; margin: 0 }}
+.labkit .labkit-cells {{ position: absolute; margin: 0; contain: strict; will-change: transform }}
 .labkit-cells > div {{ display: contents }}
 .labkit .labkit-cells button.widget-toggle-button {{
   width: auto; height: auto; min-width: 0; min-height: 0; margin: 0; padding: 0; font-size: 0; line-height: 0;
-  background: none !important; box-shadow: none !important; cursor: pointer }}
+  content-visibility: hidden; background: none !important; box-shadow: none !important; cursor: pointer }}
 .labkit .labkit-cells button.widget-toggle-button:is(:hover, :focus-visible) {{
   outline: 2px dashed {BLUE} !important; outline-offset: -2px; background: #7fb8e630 !important }}
 .labkit-notes {{ min-height: 4.6em; max-width: 60em; font-size: 14px }}
@@ -146,9 +146,12 @@ class Explorer:
         self._notes.value = f'<div role="status">{notes}</div>'
         if grid := view.grid:
             labels = self._names or tuple(place((i, j)) for i in range(grid.rows) for j in range(grid.columns))
-            if labels != self.cells.options:
+            if labels != self.cells.tooltips:
+                # The browser rebuilds every button on every click unless their texts are 0, 1, 2 and so on. So those
+                # are hidden, the tooltips name the cells, and a change of icon asks for a rebuild when one is due.
                 with self.cells.hold_sync():
-                    self.cells.options = labels
+                    self.cells.tooltips, self.cells.icons = labels, [f"none-{grid.rows}-{grid.columns}"]
+                    self.cells.options = [str(number) for number in range(len(labels))]
                     self.cells.index = None
             left, top, width, height = view.picture.frame()
             layout = self.cells.layout

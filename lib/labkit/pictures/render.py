@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import io
 import warnings
+from collections.abc import Iterator
 from html import escape
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from labkit.pictures.canvas import PAPER, Box, Line, Picture, Text
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
+_MANY = 10
 _DPI = 72  # One point is then one pixel.
 
 
@@ -62,7 +65,7 @@ def to_svg(picture: Picture) -> str:
         f'<svg role="img" aria-label="{escape(picture.alt)}" viewBox="{left} {top} {width} {height}" width="{width}"'
         ' font-family="DejaVu Sans, Verdana, sans-serif" stroke-linecap="round" stroke-linejoin="round"'
         f' style="display:block;max-width:100%;background:{PAPER};border-radius:8px">'
-        f"{''.join(map(_element, [*picture.shapes, *picture.texts]))}</svg>"
+        f"{''.join(map(_paths, _runs(picture.shapes)))}{''.join(map(_element, picture.texts))}</svg>"
     )
 
 
@@ -85,6 +88,33 @@ def _patch(shape: Box | Line) -> Patch:
     return FancyBboxPatch(
         (shape.x, shape.y), shape.width, shape.height, corners, fc=shape.fill, ec=shape.edge, lw=shape.weight
     )
+
+
+def _runs(shapes: list[Box | Line]) -> Iterator[list[Box | Line]]:
+    """Neighbours that look alike and may be one element, since a browser is slow over hundreds."""
+
+    def look(s: Box | Line) -> object:
+        if isinstance(s, Line):
+            return (s.colour, s.weight) if s.fill == "none" and not s.dashed else id(s)
+        return (s.fill, s.edge, s.weight) if not s.radius or s.width == s.height == 2 * s.radius else id(s)
+
+    return (list(run) for _, run in groupby(shapes, look))
+
+
+def _paths(run: list[Box | Line]) -> str:
+    s = run[0]
+    if len(run) < _MANY:
+        return "".join(map(_element, run))
+    stroke = s.colour if isinstance(s, Line) else s.edge
+    return f'<path d="{"".join(map(_outline, run))}" fill="{s.fill}" stroke="{stroke}" stroke-width="{s.weight:g}"/>'
+
+
+def _outline(s: Box | Line) -> str:
+    if isinstance(s, Line):
+        return "M" + " ".join(f"{x:g},{y:g}" for x, y in s.points)
+    if r := s.radius:
+        return f"M{s.x:g},{s.y + r:g}a{r:g},{r:g} 0 1 1 {2 * r:g},0a{r:g},{r:g} 0 1 1 {-2 * r:g},0"
+    return f"M{s.x:g},{s.y:g}h{s.width:g}v{s.height:g}h{-s.width:g}z"
 
 
 def _element(s: Box | Line | Text) -> str:
