@@ -8,9 +8,10 @@ from functools import lru_cache
 
 _CACHED = 2500  # More than the cells of any one notebook.
 _LONGEST_PARSED = 20_000
+# Python before 3.11.5 gets a possessive repeat of a group wrong, so only single characters have one.
 _STRING_OR_COMMENT = re.compile(
     "|".join(
-        [rf"{q * 3}(?:[^\\{q}]++|\\.|{q}(?!{q}{q}))*+{q * 3}|{q * 3}|{q}(?:[^\\{q}\n]++|\\.)*+{q}?" for q in "\"'"]
+        [rf"{q * 3}(?:[^\\{q}]++|\\.|{q}(?!{q}{q}))*{q * 3}|{q * 3}|{q}(?:[^\\{q}\n]++|\\.)*{q}?" for q in "\"'"]
         + [r"#[^\n]*", r"\\."]
     ),
     re.DOTALL,
@@ -18,7 +19,7 @@ _STRING_OR_COMMENT = re.compile(
 _CONTINUES = re.compile(r"\s|$|[)\]}]|(else|elif|except|finally)\b")
 _OPENS_BLOCK = re.compile(r"(?:async +)?(?:def|class)\b|@")
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)|^(\w++) *= *lambda\b", re.MULTILINE)
-_ASSIGNMENT = re.compile(r"^[ \t]*+(\w++(?: *+, *+\w++)*+) *+(?::[^=\n]*+)?=(?!=)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^[ \t]*+(\w++(?: *+, *+\w++)*) *+(?::[^=\n]*+)?=(?!=)", re.MULTILINE)
 _IMPORT = re.compile(r"^[ \t]*+(?:from ++[\w.]++ ++)?import ++(\([\w\s,]*+|[^\n;]++)", re.MULTILINE)
 _WRITEFILE = re.compile(r"""\s*+%%(?:writefile|file) ++["']?(?:\./)?([^\s"']+)[^\n]*\n?""")
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
