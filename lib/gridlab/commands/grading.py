@@ -33,14 +33,13 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
         intake = _take_in(course, lab, path) if path else Intake("plain")
         before = _totals(Ledger(book, lab))
         warnings = update_lab(course, book, source)
-        ledger = Ledger(book, lab)
+        ledger, register = Ledger(book, lab), Register(course, lab.name)
         students = out_of_date(course, lab, ledger)
         workers = min(jobs, -(-len(students) // _PER_WORKER))
         with progress_bar(f"Grading {lab.name}") as progress:
-            changes = grade_students(course, lab, ledger, students, workers, scheduler, progress)
+            changes = grade_students(course, lab, ledger, register, students, workers, scheduler, progress)
         after = _totals(ledger)
         moved = [(s, before[s], after[s]) for s in sorted(before) if s in after and before[s] != after[s]]
-        register = Register(course, lab.name)
         missing = register.missing()
         summary = Summary()
         marks = class_marks(course, lab, ledger, register)

@@ -17,7 +17,6 @@ from gridlab.course.source import load_source
 from gridlab.errors import GridlabError
 from gridlab.grading.lab import Lab
 from gridlab.grading.standing import StudentMark
-from gridlab.lms.senders import known_students
 from gridlab.lms.sheets import Mark, write_sheet
 
 
@@ -36,7 +35,7 @@ def feedback(name: str, root: Path) -> int:
 def export(
     name: str, root: Path, to: str, output: Path | None, roster: Path | None, column: str | None, out_of: float | None
 ) -> int:
-    with _graded(name, root) as (course, lab, _, standings):
+    with _graded(name, root) as (course, lab, register, standings):
         marks = [
             Mark(
                 mark.id,
@@ -51,8 +50,8 @@ def export(
     if not output:
         output = course.root / "reports" / lab.name / ("marks.csv" if to == "csv" else f"marks_{to}.csv")
         output.parent.mkdir(parents=True, exist_ok=True)
-    senders = known_students(course.root, lab.name)
-    warnings = write_sheet(to, marks, lab.name, output, roster or course.settings.roster, senders, column, out_of)
+    roster = roster or course.settings.roster
+    warnings = write_sheet(to, marks, lab.name, output, roster, register.senders, column, out_of)
     section("Warnings:", warnings, aside=True, most=None)
     say(f"Wrote {output}, from {count(len(marks), 'submission')}.")
     return 0
@@ -69,7 +68,7 @@ def _graded(name: str, root: Path) -> Iterator[tuple[Course, Lab, Register, Iter
     def watched(marks: Iterable[StudentMark]) -> Iterator[StudentMark]:
         nonlocal waiting
         for mark in marks:
-            waiting += sum(task.needs_marking for task in mark.tasks.values())
+            waiting += mark.waiting
             above = {key: task for key, task in mark.tasks.items() if task.score > task.maximum}
             too_high.extend(f"{mark.id}, {key}: {task.score:g} of {task.maximum:g}" for key, task in above.items())
             yield mark

@@ -33,9 +33,8 @@ class Summary:
 
     def add(self, mark: StudentMark) -> None:
         who = f"{mark.id} ({mark.name})" if mark.name else mark.id
-        waiting = sum(task.needs_marking for task in mark.tasks.values())
         self.incomplete |= mark.incomplete
-        self.waiting += waiting
+        self.waiting += mark.waiting
         self.repaired += len(mark.result.notes) > len(mark.result.flags)
         self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
         self.late += [f"{who}: {mark.lateness}, {mark.penalty:g} points off"] * bool(mark.lateness)
@@ -46,7 +45,7 @@ class Summary:
         for key, task in mark.tasks.items():
             self.scores.setdefault(key, []).append(task.score)
         shown = "failed" if mark.score is None else f"{mark.score:g}"
-        self.rows.append([who, shown, f"{mark.maximum:g}", str(waiting or ""), str(len(mark.result.notes) or "")])
+        self.rows.append([who, shown, f"{mark.maximum:g}", str(mark.waiting or ""), str(len(mark.result.notes) or "")])
 
 
 def print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], summary: Summary, **more: Any) -> None:

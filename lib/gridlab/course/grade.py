@@ -45,10 +45,16 @@ def out_of_date(course: Course, lab: Lab, ledger: Ledger) -> list[str]:
 
 
 def grade_students(
-    course: Course, lab: Lab, ledger: Ledger, students: Sequence[str], workers: int, scheduler: str, progress: Progress
+    course: Course,
+    lab: Lab,
+    ledger: Ledger,
+    register: Register,
+    students: Sequence[str],
+    workers: int,
+    scheduler: str,
+    progress: Progress,
 ) -> Changes:
     """Results go into the gradebook first and onto disk second, so a result on disk is one that need not be redone."""
-    register = Register(course, lab.name)
     changes = Changes()
     batch: list[tuple[str, dict[str, bytes], Graded]] = []
 

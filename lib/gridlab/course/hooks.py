@@ -1,5 +1,6 @@
 """What nbgrader_config.py plugs into nbgrader, so that its commands and the formgrader use our engine."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from gridlab.course.gradebook import find_alembic, open_gradebook, update_lab
 from gridlab.course.ledger import Ledger
 from gridlab.course.marks import class_marks
 from gridlab.course.register import Register
-from gridlab.course.release import labkit_files, write_handout
+from gridlab.course.release import labkit_files, released_files, write_handout
 from gridlab.course.settings import load_settings
 from gridlab.course.source import Source, load_source
 from gridlab.course.stubs import MakeStubs
@@ -70,7 +71,7 @@ class _Releaser(_Exporter):
         for name in programs_of(source.lab.notebooks):
             (folder / name).unlink(missing_ok=True)
         write_files(folder, labkit_files(source.lab))
-        write_handout(self._course, source)
+        write_handout(folder, released_files(source))
         return super().from_filename(filename, resources, **options)
 
 
@@ -81,6 +82,7 @@ class _Engine(_Exporter):
 
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent, **options)
+        self._register_of = functools.cache(lambda lab: Register(self._course, lab))
         # nbgrader skips a notebook that was renamed. The engine finds it, so ask for the lab's own names.
         for folder, lab in self._lab_in.items():
             parent.assignments[folder] = [str(Path(folder, f"{name}.ipynb")) for name in self._sources[lab].full]
@@ -95,9 +97,9 @@ class _Engine(_Exporter):
 
     def _grade(self, course: Course, source: Source, student: str) -> None:
         with exclusively(course), open_gradebook(course) as book:
-            ledger = Ledger(book, source.lab)
-            changes = grade_students(course, source.lab, ledger, [student], 1, "", lambda *_: None)
-            [mark] = class_marks(course, source.lab, ledger, Register(course, source.lab.name), only=student)
+            ledger, register = Ledger(book, source.lab), self._register_of(source.lab.name)
+            changes = grade_students(course, source.lab, ledger, register, [student], 1, "", lambda *_: None)
+            [mark] = class_marks(course, source.lab, ledger, register, only=student)
         for line in [*changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
             self.log.warning("%s: %s", student, line)
         if mark.failed:

@@ -13,20 +13,20 @@ class Register:
     """`submitted` have a folder in submitted/. `students` also has those who sent something other than a notebook."""
 
     def __init__(self, course: Course, lab: str) -> None:
-        self._senders = known_students(course.root, lab)
+        self.senders = known_students(course.root, lab)
         self._roster = roster = read_roster(course.settings.roster) if course.settings.roster else None
         self._deadline = course.settings.deadline(lab)
         self.submitted = set(course.students(lab))
-        self.students = sorted(self.submitted | {s for s, sender in self._senders.items() if sender.problem})
+        self.students = sorted(self.submitted | {s for s, sender in self.senders.items() if sender.problem})
         self._people: dict[str, Person] = {}
         self._doubtful: dict[str, list[Person]] = {}
         if roster:
-            found = match(roster, self._senders, self.students, by_name=roster.source == "moodle")
+            found = match(roster, self.senders, self.students, by_name=roster.source == "moodle")
             self._people = {student: roster.people[place] for student, place in found.sure.items()}
             self._doubtful = {s: [roster.people[place] for place in places] for s, places in found.doubtful.items()}
 
     def sender(self, student: str) -> Sender:
-        return self._senders.get(student, Sender())
+        return self.senders.get(student, Sender())
 
     def name(self, student: str) -> str:
         """The roster's spelling comes first, since Canvas squashes names in its downloads."""
@@ -34,7 +34,7 @@ class Register:
 
     def missing(self) -> list[str]:
         """A line for each student on the roster who has sent nothing at all."""
-        return missing_students(self._roster, self._senders, self.students) if self._roster else []
+        return missing_students(self._roster, self.senders, self.students) if self._roster else []
 
     def deadline(self) -> Deadline | None:
         """The lab's deadline, with each extension under the student's id here, whichever id the settings use."""
@@ -50,7 +50,7 @@ class Register:
         for student in [s for s in self.students if s not in self._people] if self._roster else ():
             others = " or ".join(map(str, self._doubtful.get(student, ())))
             trouble = f"is not the only match for {others}" if others else "is not on the roster"
-            lines.append(f"{label(student, self._senders)} {trouble}.")
+            lines.append(f"{label(student, self.senders)} {trouble}.")
         return lines
 
     def unused_extensions(self) -> list[str]:

@@ -62,13 +62,14 @@ def labkit_files(lab: Lab) -> dict[str, bytes]:
 
 def write_release(course: Course, source: Source) -> Path:
     """Write release/<lab>/ and the zip to hand out, and give the zip's path."""
-    with replacing(course.folder("release", source.lab.name)) as new:
-        write_files(new, released_files(source))
-    return write_handout(course, source)
-
-
-def write_handout(course: Course, source: Source) -> Path:
     folder, files = course.folder("release", source.lab.name), released_files(source)
+    with replacing(folder) as new:
+        write_files(new, files)
+    return write_handout(folder, files)
+
+
+def write_handout(folder: Path, files: dict[str, bytes]) -> Path:
+    """The zip of a release folder's files, beside that folder."""
     return write_zip(folder.with_name(f"{folder.name}.zip"), {f"{folder.name}/{n}": c for n, c in files.items()})
 
 

@@ -39,6 +39,11 @@ class StudentMark:
         return None if self.failed else round(max(0.0, sum(t.score for t in self.tasks.values()) - self.penalty), 4)
 
     @property
+    def waiting(self) -> int:
+        """How many tasks wait for a person."""
+        return sum(task.needs_marking for task in self.tasks.values())
+
+    @property
     def incomplete(self) -> bool:
         """Whether there is no mark, or the grader broke on a task that no person has marked yet."""
         return self.failed or any(

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from builders import tree
 from gridlab.errors import GridlabError
 from gridlab.lms import contents, files
 from gridlab.lms.intake import take_in
@@ -26,10 +27,6 @@ def zipped(entries, day=1):
         for name, content in entries.items():
             archive.writestr(zipfile.ZipInfo(name, (2030, 8, day, 0, 0, 0)) if isinstance(name, str) else name, content)
     return data.getvalue()
-
-
-def tree(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 class Course:
