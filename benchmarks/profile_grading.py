@@ -6,10 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 from gridlab.course.folder import open_course
-from gridlab.course.sample import sample_class
-from gridlab.course.source import load_source
-from gridlab.grading import diagnosis, judge
-from gridlab.grading.sandbox.process import Sandbox
+from gridlab.grading import diagnosis, grader
+from gridlab.lab.sample import sample_class
+from gridlab.lab.source import load_source
+from gridlab.run.sandbox.process import Sandbox
 
 SIZE = 300
 spent: Counter[str] = Counter()
@@ -38,17 +38,17 @@ def main() -> None:
     clock(Sandbox, "begin", "forking and confining")
     clock(Sandbox, "end", "clearing up")
     clock(diagnosis.Diagnosis, "__call__", "known mistakes, once per batch")
-    for name in ("match_notebooks", "repair", "arrange"):
-        clock(judge, name, "reading and repair")
+    for name in ("match_notebooks", "repair"):
+        clock(grader, name, "reading and repair")
     for name in sys.argv[1:] or ["lab1_grids", "lab2_mazes", "lab3_review"]:
         lab = load_source(open_course(Path(__file__).parents[1]), name).lab
         submissions = [files for _, files in sample_class(lab, SIZE)]
-        grader = judge.Judge(lab)
-        grader.grade(submissions[0])
+        worker = worker.Grader(lab)
+        worker.grade(submissions[0])
         spent.clear()
         start = time.perf_counter()
         for files in submissions:
-            grader.grade(files)
+            worker.grade(files)
         total = time.perf_counter() - start
         spent["judging replies, cards, marked notebook"] = total - spent.total()
         print(f"{name}: {1000 * total / SIZE:.0f} ms per submission")

@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from gridlab.course.folder import open_course
-from gridlab.course.source import load_source
 from gridlab.disk import write_files
-from gridlab.grading.answers import model_answers, submission
 from gridlab.grading.workers import grade
+from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.source import load_source
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent

@@ -14,7 +14,7 @@ import nbformat
 from nbgrader.nbgraderformat import MetadataValidator
 
 from builders import ROOT, lab_of, solved
-from gridlab.grading.judge import Judge
+from gridlab.grading.grader import Grader
 
 PLAIN = {
     "setup": "import math",
@@ -53,7 +53,7 @@ def lab_named(name):
 @cache
 def judge_of(name, cell_seconds=3.0):
     """Judges are kept side by side, as changing labs would cost a second each time."""
-    return Judge(replace(lab_named(name), cell_seconds=cell_seconds))
+    return Grader(replace(lab_named(name), cell_seconds=cell_seconds))
 
 
 def damaged(name, *edits, **answers):

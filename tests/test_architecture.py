@@ -7,30 +7,16 @@ import pytest
 
 from builders import ROOT
 
-# Each part, and the other parts that it may import.
-MAY_IMPORT = {
-    "labkit": set(),
-    "errors": set(),
-    "disk": set(),
-    "reference": set(),
-    "template": {"labkit"},
-    "hidden": {"reference", "labkit"},
-    "lms": {"disk", "errors"},
-    "grading": {"labkit", "disk", "errors"},
-    "audit": {"grading", "errors"},
-    "pages": {"grading", "labkit"},
-    "course": {"pages", "lms", "grading", "hidden", "labkit", "disk", "errors"},
-    "commands": {"course", "audit", "lms", "grading", "disk", "errors"},
-    "cli": {"errors"},
-    "__main__": {"cli"},
-    "__init__": set(),
-}
+# Each part may import those before it.
+ORDER = [
+    *("labkit", "errors", "disk", "reference", "hidden", "course", "lab", "intake", "repair", "run", "grading"),
+    *("gradebook", "returning", "desk", "authoring", "course.hooks", "commands", "cli", "__main__", "__init__"),
+]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 
 
 def part_of(dotted):
-    first, second, *_ = [*dotted.split("."), ""]
-    return second if first == "gridlab" else first
+    return max((part for part in ORDER if f"{dotted}.".removeprefix("gridlab.").startswith(f"{part}.")), key=len)
 
 
 def imports_of(path):
@@ -41,13 +27,12 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("part", MAY_IMPORT)
+@pytest.mark.parametrize("part", ORDER)
 def test_each_part_imports_only_what_lies_below_it(part):
     owners = {path: part_of(".".join(path.relative_to(ROOT / "lib").with_suffix("").parts)) for path in MODULES}
-    assert set(owners.values()) == set(MAY_IMPORT)
     for path in [path for path, owner in owners.items() if owner == part]:
         used = {part_of(name) for name in imports_of(path) if name.startswith(("gridlab.", "labkit"))}
-        assert used - {part} <= MAY_IMPORT[part], path
+        assert used <= set(ORDER[: ORDER.index(part) + 1]), path
 
 
 def test_labkit_needs_only_what_comes_with_jupyter_matplotlib_and_ipywidgets():

@@ -1,8 +1,8 @@
 """What students get: checks, pictures and explorers. It holds no solution to any task."""
 
-from labkit.cases import RAISES
-from labkit.check import Check
-from labkit.kernel import progress
-from labkit.messages import Given
+from labkit.checks.cases import RAISES
+from labkit.checks.check import Check
+from labkit.notebook import progress
+from labkit.runner.messages import Given
 
 __all__ = ["RAISES", "Check", "Given", "progress"]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from labkit.values import stand_in_for_list
+from labkit.runner.values import stand_in_for_list
 
 _Maze = list[list[int]]
 
@@ -34,7 +34,7 @@ def random_maze(maze: Any, rows: int, columns: int) -> str | None:
 
 def draw_mazes(answers: dict[str, Any], rows: int, columns: int, count: int) -> list[str] | None:
     """Probe: that many mazes, each written like '01/10', or None if one cannot be written so."""
-    from labkit import faults
+    from labkit.runner import faults
 
     if not callable(answers.get("createRandomMaze")):
         raise faults.missing("createRandomMaze", answers)
@@ -74,7 +74,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     import time
     import types
 
-    from labkit import faults
+    from labkit.runner import faults
 
     find, real = answers.get("findSolvableMaze"), answers.get("createRandomMaze")
     if not callable(find):

@@ -8,10 +8,10 @@ from itertools import product
 import pytest
 
 from labkit import RAISES, Check, Given
-from labkit.card import card
-from labkit.kernel import run_here
-from labkit.trial import run_trial
-from labkit.verdict import Verdict, read_verdict
+from labkit.checks.card import card
+from labkit.checks.trial import run_trial
+from labkit.checks.verdict import Verdict, read_verdict
+from labkit.runner.here import run_here
 
 
 def flip(m):
@@ -227,7 +227,7 @@ def test_the_card_marks_the_differing_cells_and_keeps_text_as_text():
 
 def test_a_test_cell_does_not_hide_the_students_own_names(monkeypatch, capsys):
     namespace = {}
-    monkeypatch.setattr("labkit.kernel.answers", lambda: namespace)
+    monkeypatch.setattr("labkit.notebook.answers", lambda: namespace)
     exec("def check(x): return x\ndef same(x): return check(x)\nfrom labkit import Check", namespace)
     exec("check = Check('same', points=2)\ncheck.example(1, gives=1)\npoints = check.report()", namespace)
     assert repr(namespace["points"]) == "2.0"

@@ -146,7 +146,8 @@ def test_figures_do_not_pile_up():
 def test_heavy_libraries_load_only_when_something_is_drawn():
     code = """
 import sys
-from labkit import explore, pictures
+from labkit import explore
+from labkit import pictures
 explore.still("nothing")
 assert not {"matplotlib", "ipywidgets", "IPython", "numpy", "gridlab"} & set(sys.modules)
 explore.transpose()._repr_mimebundle_()

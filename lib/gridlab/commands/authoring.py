@@ -3,14 +3,14 @@
 import shlex
 from pathlib import Path
 
-from gridlab.audit.trials import audit as run_audit
+from gridlab.authoring.audit import audit as run_audit
+from gridlab.authoring.release import faults_of, stale_headings, write_release
+from gridlab.authoring.starter import start_course, start_lab
 from gridlab.commands.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
-from gridlab.course.gradebook import open_gradebook, update_lab
-from gridlab.course.gradescope import write_autograder
-from gridlab.course.release import faults_of, stale_headings, write_release
-from gridlab.course.source import load_source
-from gridlab.course.starter import start_course, start_lab
+from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.lab.source import load_source
+from gridlab.returning.gradescope import write_autograder
 
 _AUDITED = {
     "wrong": "mistakes caught",

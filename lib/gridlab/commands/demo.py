@@ -3,15 +3,15 @@
 import tempfile
 from pathlib import Path
 
+from gridlab.authoring.starter import start_course
 from gridlab.commands.authoring import release
 from gridlab.commands.grading import grade
 from gridlab.commands.returning import export, feedback
 from gridlab.commands.terminal import say
 from gridlab.course.folder import open_course
-from gridlab.course.sample import sample_class
-from gridlab.course.source import load_source
-from gridlab.course.starter import start_course
 from gridlab.disk import write_files
+from gridlab.lab.sample import sample_class
+from gridlab.lab.source import load_source
 
 _CLASS_SIZE = 12
 

@@ -7,16 +7,16 @@ from typing import TextIO
 from gridlab.commands.summary import Summary, print_json, print_next_steps, print_tables
 from gridlab.commands.terminal import progress_bar, reserved_stdout, section
 from gridlab.course.folder import Course, exclusively, open_course
-from gridlab.course.grade import grade_students, out_of_date
-from gridlab.course.gradebook import open_gradebook, update_lab
-from gridlab.course.ledger import Ledger
-from gridlab.course.marks import class_marks
-from gridlab.course.register import Register
-from gridlab.course.source import load_source
 from gridlab.errors import GridlabError
-from gridlab.grading.lab import Lab
-from gridlab.lms.intake import Intake, take_in
-from gridlab.lms.roster import read_roster
+from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.totals import class_marks
+from gridlab.gradebook.update import grade_students, out_of_date
+from gridlab.intake.download import Intake, take_in
+from gridlab.intake.enrolment import Enrolment
+from gridlab.intake.roster import read_roster
+from gridlab.lab.model import Lab
+from gridlab.lab.source import load_source
 
 _PER_WORKER = 8  # Starting a worker costs as much as grading this many.
 
@@ -31,18 +31,18 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
     lab = source.lab
     with exclusively(course), open_gradebook(course) as book:
         intake = _take_in(course, lab, path) if path else Intake("plain")
-        before = _totals(Ledger(book, lab))
+        before = _totals(Entries(book, lab))
         warnings = update_lab(course, book, source)
-        ledger, register = Ledger(book, lab), Register(course, lab.name)
-        students = out_of_date(course, lab, ledger)
+        entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
+        students = out_of_date(course, lab, entries)
         workers = min(jobs, -(-len(students) // _PER_WORKER))
         with progress_bar(f"Grading {lab.name}") as progress:
-            changes = grade_students(course, lab, ledger, register, students, workers, scheduler, progress)
-        after = _totals(ledger)
+            changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
+        after = _totals(entries)
         moved = [(s, before[s], after[s]) for s in sorted(before) if s in after and before[s] != after[s]]
-        missing = register.missing()
+        missing = enrolment.missing()
         summary = Summary()
-        marks = class_marks(course, lab, ledger, register)
+        marks = class_marks(course, lab, entries, enrolment)
         if json_out:
             strays = [vars(problem) for problem in intake.problems]
             print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=len(students))
@@ -59,7 +59,7 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
-    section("Notes:", warnings + intake.notes + register.unused_extensions() + register.strangers(), most=None)
+    section("Notes:", warnings + intake.notes + enrolment.unused_extensions() + enrolment.strangers(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)
@@ -78,5 +78,5 @@ def _take_in(course: Course, lab: Lab, path: Path) -> Intake:
     return take_in(path, course.root, submitted, lab.name, names, roster, course.settings.timezone)
 
 
-def _totals(ledger: Ledger) -> dict[str, float]:
-    return {student: round(entry.total, 4) for student, entry in ledger.entries.items() if entry.total is not None}
+def _totals(entries: Entries) -> dict[str, float]:
+    return {student: round(entry.total, 4) for student, entry in entries.students.items() if entry.total is not None}

@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 from gridlab.commands.terminal import count, say, table
 from gridlab.course.folder import Course
-from gridlab.grading.lab import Lab
-from gridlab.grading.standing import StudentMark
+from gridlab.gradebook.marks import StudentMark
+from gridlab.lab.model import Lab
 
 _ROWS = 40  # A larger class gets figures per task only.
 

@@ -1,1 +1,1 @@
-"""Everything that touches the course folder."""
+"""The course folder, its settings, and nbgrader's hooks."""

@@ -9,20 +9,20 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions
 
+from gridlab.authoring.release import labkit_files, released_files, write_handout
 from gridlab.course.folder import Course, exclusively
-from gridlab.course.grade import grade_students
-from gridlab.course.gradebook import find_alembic, open_gradebook, update_lab
-from gridlab.course.ledger import Ledger
-from gridlab.course.marks import class_marks
-from gridlab.course.register import Register
-from gridlab.course.release import labkit_files, released_files, write_handout
 from gridlab.course.settings import load_settings
-from gridlab.course.source import Source, load_source
-from gridlab.course.stubs import MakeStubs
-from gridlab.course.submissions import RESULT_FILE
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.grading.lab import programs_of
+from gridlab.gradebook.database import find_alembic, open_gradebook, update_lab
+from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.submissions import RESULT_FILE
+from gridlab.gradebook.totals import class_marks
+from gridlab.gradebook.update import grade_students
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.model import programs_of
+from gridlab.lab.source import Source, load_source
+from gridlab.lab.stubs import MakeStubs
 
 
 def configure(c: Any) -> None:
@@ -82,7 +82,7 @@ class _Engine(_Exporter):
 
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent, **options)
-        self._register_of = functools.cache(lambda lab: Register(self._course, lab))
+        self._enrolment_of = functools.cache(lambda lab: Enrolment(self._course, lab))
         # nbgrader skips a notebook that was renamed. The engine finds it, so ask for the lab's own names.
         for folder, lab in self._lab_in.items():
             parent.assignments[folder] = [str(Path(folder, f"{name}.ipynb")) for name in self._sources[lab].full]
@@ -97,9 +97,9 @@ class _Engine(_Exporter):
 
     def _grade(self, course: Course, source: Source, student: str) -> None:
         with exclusively(course), open_gradebook(course) as book:
-            ledger, register = Ledger(book, source.lab), self._register_of(source.lab.name)
-            changes = grade_students(course, source.lab, ledger, register, [student], 1, "", lambda *_: None)
-            [mark] = class_marks(course, source.lab, ledger, register, only=student)
+            entries, enrolment = Entries(book, source.lab), self._enrolment_of(source.lab.name)
+            changes = grade_students(course, source.lab, entries, enrolment, [student], 1, "", lambda *_: None)
+            [mark] = class_marks(course, source.lab, entries, enrolment, only=student)
         for line in [*changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
             self.log.warning("%s: %s", student, line)
         if mark.failed:

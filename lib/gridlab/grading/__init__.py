@@ -1,1 +1,1 @@
-"""One submission in, one result out: repair, sandbox, judge."""
+"""Runs become results: a pure function from a lab and a submission's files."""

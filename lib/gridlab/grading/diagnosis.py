@@ -7,12 +7,12 @@ from types import CodeType
 from typing import Any
 
 from gridlab.disk import folder_with
-from gridlab.grading.catalogue import Known, cells_of
-from gridlab.grading.lab import Cell, Notebook
-from gridlab.grading.source_text import without_writefile, written_file
-from labkit.cases import Outcome
-from labkit.kernel import run_here
-from labkit.trial import Plan
+from gridlab.lab.catalogue import Known, cells_of
+from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.source_text import without_writefile, written_file
+from labkit.checks.cases import Outcome
+from labkit.checks.trial import Plan
+from labkit.runner.here import run_here
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
 _STAGES = (6, 24, None)
@@ -20,7 +20,7 @@ _SECONDS = 0.75  # A known mistake is either quick or endless, so it needs less 
 
 
 class Diagnosis:
-    """Compares answers to one task with its mistakes. Those are the instructor's code, so they run in the judge."""
+    """Compares answers to one task with its mistakes. Those are the instructor's code, so they run in the grader."""
 
     def __init__(self, notebook: Notebook, test: Cell, plan: Plan, known: list[Known]) -> None:
         self._notebook, self._test, self._plan = notebook, test, plan

@@ -3,13 +3,9 @@
 import json
 from dataclasses import dataclass, field
 
-from labkit.verdict import Verdict, read_verdict
+from labkit.checks.verdict import Verdict, read_verdict
 
 _VERSION = 1
-
-
-class Ungradable(Exception):
-    """The submission cannot be given a mark. The message says why."""
 
 
 @dataclass(frozen=True)

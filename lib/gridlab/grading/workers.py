@@ -10,14 +10,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from gridlab.errors import GridlabError
-from gridlab.grading.judge import Graded, Judge, failed
-from gridlab.grading.lab import Lab
+from gridlab.grading.grader import Graded, Grader, failed
+from gridlab.lab.model import Lab
 
 _lock = threading.Lock()
-_judge: Judge | None = None
+_grader: Grader | None = None
 
 
-class Job(NamedTuple):
+class Order(NamedTuple):
     """A submission's files. `only` names the one task to check, and `tag` comes back with the result."""
 
     tag: Any
@@ -25,23 +25,23 @@ class Job(NamedTuple):
     only: str = ""
 
 
-def judge_for(lab: Lab) -> Judge:
-    """This process's judge. It is kept for as long as the lab stays the same."""
-    global _judge
-    if _judge is None or (_judge.lab.fingerprint, _judge.lab.private) != (lab.fingerprint, lab.private):
-        if _judge:
-            _judge.close()
-        _judge = Judge(lab)
-    return _judge
+def grader_for(lab: Lab) -> Grader:
+    """This process's grader. It is kept for as long as the lab stays the same."""
+    global _grader
+    if _grader is None or (_grader.lab.fingerprint, _grader.lab.private) != (lab.fingerprint, lab.private):
+        if _grader:
+            _grader.close()
+        _grader = Grader(lab)
+    return _grader
 
 
 def grade(lab: Lab, files: Mapping[str, bytes], only: str = "") -> Graded:
     """The pure function that every kind of worker calls."""
     with _lock:
-        return judge_for(lab).grade(files, only)
+        return grader_for(lab).grade(files, only)
 
 
-def grade_all(lab: Lab, jobs: Iterable[Job], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
+def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
     if scheduler:
         yield from _on_cluster(lab, iter(jobs), scheduler)
@@ -51,10 +51,10 @@ def grade_all(lab: Lab, jobs: Iterable[Job], workers: int, scheduler: str = "") 
         yield from _on_processes(lab, iter(jobs), workers)
 
 
-def _on_processes(lab: Lab, jobs: Iterator[Job], workers: int) -> Iterator[tuple[Any, Graded]]:
+def _on_processes(lab: Lab, jobs: Iterator[Order], workers: int) -> Iterator[tuple[Any, Graded]]:
     pool = _pool(lab, workers)
 
-    def submit(job: Job) -> Future[Graded]:
+    def submit(job: Order) -> Future[Graded]:
         nonlocal pool
         try:
             return pool.submit(_work, job.files, job.only)
@@ -81,15 +81,15 @@ def _start_worker(lab: Lab) -> None:
 
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))
     threading.Thread(target=follow_parent, daemon=True).start()
-    judge_for(lab)
+    grader_for(lab)
 
 
 def _work(files: Mapping[str, bytes], only: str) -> Graded:
-    assert _judge
-    return _judge.grade(files, only)
+    assert _grader
+    return _grader.grade(files, only)
 
 
-def _on_cluster(lab: Lab, jobs: Iterator[Job], scheduler: str) -> Iterator[tuple[Any, Graded]]:
+def _on_cluster(lab: Lab, jobs: Iterator[Order], scheduler: str) -> Iterator[tuple[Any, Graded]]:
     try:
         from distributed import Client
     except ImportError:
@@ -126,7 +126,7 @@ def _grade_remotely(lab: _Whole, job: _Whole) -> Graded:
 
 
 def _in_flight(
-    lab: Lab, jobs: Iterator[Job], submit: Callable[[Job], Future[Graded]], most: int
+    lab: Lab, jobs: Iterator[Order], submit: Callable[[Order], Future[Graded]], most: int
 ) -> Iterator[tuple[Any, Graded]]:
     running: dict[Future[Graded], Any] = {}
     while True:

@@ -1,4 +1,4 @@
-"""Judge a traced maze: do its dots form one route?"""
+"""Grader a traced maze: do its dots form one route?"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -6,11 +6,11 @@ from itertools import count
 
 from labkit.explore.notes import Answer, Note, a_table, ask, run, size_notes
 from labkit.explore.panel import Explorer, View
-from labkit.messages import Given
 from labkit.pictures import building
 from labkit.pictures.boards import draw_bingo, draw_board, draw_building, draw_sudoku
 from labkit.pictures.canvas import Picture
 from labkit.pictures.grid import Cell, Grid, Rows, cells, outline, place, short
+from labkit.runner.messages import Given
 
 _CARD = [[1, 30, 34, 55, 75], [10, 16, 40, 50, 67], [5, 20, 38, 48, 61], [4, 26, 43, 49, 70], [15, 17, 33, 51, 66]]
 _SUDOKU = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"

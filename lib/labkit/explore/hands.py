@@ -12,7 +12,7 @@ from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
 from labkit.pictures.deck import DECK, RANKS, SUITS
 from labkit.pictures.grid import Cell, Grid
-from labkit.values import plain
+from labkit.runner.values import plain
 
 _NAME = "poker_hand_ranking"
 _DEALS = 100_000

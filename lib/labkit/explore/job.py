@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
-from labkit import faults
 from labkit.explore import notes
 from labkit.explore.notes import Note
 from labkit.explore.panel import Explorer
-from labkit.kernel import answers
-from labkit.timeout import time_limit
+from labkit.runner import faults
+from labkit.runner.here import answers
+from labkit.runner.timeout import time_limit
 
 _FRAME = 0.15  # Seconds between redraws.
 _one_at_a_time = threading.Lock()

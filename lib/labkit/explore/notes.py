@@ -4,10 +4,10 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from labkit.kernel import attempt
-from labkit.messages import CALL_SECONDS, Given
 from labkit.pictures.grid import shape, short
-from labkit.values import stand_in_for_list
+from labkit.runner.here import safe_call
+from labkit.runner.messages import CALL_SECONDS, Given
+from labkit.runner.values import stand_in_for_list
 
 SECONDS = CALL_SECONDS
 _SIGNS = {"plain": "", "good": "✓ ", "bad": "✗ ", "waiting": "○ "}
@@ -44,7 +44,7 @@ Wants = Callable[[Any], str]
 
 def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
     """Call the student's function."""
-    result = attempt(name, *arguments, seconds=SECONDS)
+    result = safe_call(name, *arguments, seconds=SECONDS)
     if result.problem:
         return Answer(False, None, [trouble(name, result.problem)])
     printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
@@ -55,7 +55,7 @@ def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
 
 def run(program: str, given: Given) -> Answer:
     """Run the student's program. The value is what it printed."""
-    result = attempt(program, given, seconds=SECONDS)
+    result = safe_call(program, given, seconds=SECONDS)
     if result.problem:
         return Answer(False, None, [trouble(program, result.problem)])
     verb = "prints" if result.printed else "prints nothing."

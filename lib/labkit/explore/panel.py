@@ -9,10 +9,10 @@ import ipywidgets as widgets
 from IPython.core.getipython import get_ipython
 
 from labkit.explore.notes import Note
-from labkit.faults import exception_text
 from labkit.pictures.canvas import BLUE, Picture
 from labkit.pictures.grid import Cell, Grid, place
 from labkit.pictures.render import to_svg
+from labkit.runner.faults import exception_text
 
 _STYLE = f"""<style>
 .labkit {{ gap: 4px; padding: 4px 0 }}

@@ -5,10 +5,10 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
-from labkit import faults
-from labkit.console import Screen
-from labkit.kernel import answers
-from labkit.timeout import time_limit
+from labkit.runner import faults
+from labkit.runner.console import Screen
+from labkit.runner.here import answers
+from labkit.runner.timeout import time_limit
 
 _SECONDS = 8.0  # The answer may have to import matplotlib first.
 _SHOWN = 20_000

@@ -14,7 +14,7 @@ from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
 from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import cells
 from labkit.pictures.mazes import draw_maze
-from labkit.values import plain
+from labkit.runner.values import plain
 
 _ROWS, _COLUMNS = 15, 30
 _MOST_TRIES = 300_000  # A right answer needs more about once in a billion searches.

@@ -5,10 +5,10 @@ import shutil
 import zipfile
 
 from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, sheet, solved, tree
+from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
-from gridlab.course.release import released_files
-from gridlab.course.source import load_source
 from gridlab.disk import write_files
+from gridlab.lab.source import load_source
 
 LAB = "lab2_mazes"
 NOTEBOOK = f"{LAB}.ipynb"

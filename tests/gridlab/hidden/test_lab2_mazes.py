@@ -6,7 +6,7 @@ import pytest
 from gridlab.hidden.lab2_mazes import chance, matrix_inputs, maze_inputs
 from gridlab.reference import matrices, mazes, routes
 from labkit import properties
-from labkit.trial import as_arguments
+from labkit.checks.trial import as_arguments
 
 
 def gather(module, names):

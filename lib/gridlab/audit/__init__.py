@@ -1,1 +1,0 @@
-"""How well a lab's checks tell right from wrong."""

@@ -1,0 +1,1 @@
+"""Start a lab, audit its checks, and release it."""

@@ -1,0 +1,110 @@
+"""Grade a lab's known answers and mutants with the real grader, and sort what comes of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from gridlab.authoring.mutants import mutants
+from gridlab.errors import GridlabError
+from gridlab.grading.result import Result
+from gridlab.grading.workers import Order, grade_all
+from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.catalogue import known_answers
+from gridlab.lab.model import Cell, Lab
+
+GUESS_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class _Trial:
+    tasks: tuple[str, ...]
+    answer: Cell
+    kind: str  # wrong, guess, right or mutant
+    name: str
+    source: str
+    held_out: bool = False
+
+
+@dataclass
+class Findings:
+    """For one task. `counts` has, per kind of answer, how many were marked rightly and how many there were."""
+
+    counts: dict[str, list[int]] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    survivors: list[str] = field(default_factory=list)
+
+    def count(self, kind: str, good: bool) -> bool:
+        tally = self.counts.setdefault(kind, [0, 0])
+        tally[:] = tally[0] + good, tally[1] + 1
+        return good
+
+
+def audit(
+    lab: Lab, task: str, with_mutants: bool, workers: int, progress: Callable[[int, int], None]
+) -> dict[str, Findings]:
+    """The findings per autograded task, or for the one task that is named."""
+    tested = [key for key, (notebook, cell) in lab.tasks.items() if cell.is_test and notebook.answer_to(cell)]
+    if task and task not in tested:
+        raise GridlabError(f"{lab.name} has no autograded task {task}. Its tasks are: {', '.join(tested)}.")
+    trials = [t for t in _trials(lab, tested, with_mutants) if not task or task in t.tasks]
+    model = model_answers(lab)
+    jobs = (
+        Order(number, submission(lab, model | {t.answer: t.source}), t.tasks[0] if len(t.tasks) == 1 else "")
+        for number, t in enumerate(trials)
+    )
+    results: dict[int, Result] = {}
+    for number, graded in grade_all(lab, jobs, workers):
+        results[number] = graded.result
+        progress(len(results), len(trials))
+    findings = {key: Findings() for key in ([task] if task else tested)}
+    for number, trial in enumerate(trials):
+        _record(lab, trial, results[number], findings[task or trial.tasks[0]])
+    return findings
+
+
+def _trials(lab: Lab, tested: list[str], with_mutants: bool) -> Iterator[_Trial]:
+    tests: dict[Cell, list[str]] = {}
+    for key in tested:
+        notebook, test = lab.tasks[key]
+        answer = notebook.answer_to(test)
+        assert answer
+        tests.setdefault(answer, []).append(key)
+        yield _Trial((key,), answer, "right", "the model answer", answer.model)
+        for known in known_answers(lab, test.task_id):
+            for number, spelling in enumerate(known.spellings):
+                yield _Trial((key,), answer, known.kind, known.name, spelling, held_out=number > 0)
+    # A mutant is caught if any test of its answer notices it.
+    for answer, keys in tests.items() if with_mutants else ():
+        yield from (_Trial(tuple(keys), answer, "mutant", m.diff, m.source) for m in mutants(answer.model))
+
+
+def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None:
+    name = f"{trial.name} (a further spelling)" if trial.held_out else trial.name
+    tasks = [result.tasks[key] for key in trial.tasks] if not result.failure else []
+    if result.failure or any(task.score is None for task in tasks):
+        cause = result.failure or tasks[0].message
+        if not any(fault.endswith(cause) for fault in findings.faults):  # A broken check breaks for every answer.
+            findings.faults.append(f"Could not be marked: {name}\n{cause}")
+        return
+    score = sum(task.score or 0 for task in tasks)
+    maximum = sum(lab.tasks[key][1].points for key in trial.tasks)
+    full = score == maximum and all(
+        task.verdict.status == "passed" if task.verdict else not task.message for task in tasks
+    )
+    verdict = tasks[0].verdict
+    if trial.kind == "mutant":
+        if not findings.count("mutant", not full):
+            findings.survivors.append(trial.name)
+    elif trial.kind == "right":
+        if not findings.count("right", full):
+            findings.faults.append(f"A right answer was refused: {name}\n{tasks[0].message}")
+    elif trial.kind == "guess":
+        if not findings.count("guess", score <= GUESS_SHARE * maximum):
+            findings.faults.append(f"A guess earns {score:g} of {maximum:g} points: {name}")
+    elif not findings.count("wrong", not full):
+        findings.faults.append(f"A known mistake earns full marks: {name}")
+    elif verdict and not findings.count("hint", verdict.mistake == trial.name):
+        if verdict.mistake:
+            findings.faults.append(f"A mistake gets the hint of another, {verdict.mistake!r}: {name}")
+        else:
+            findings.remarks.append(f"Caught, but not recognised: {name}")

@@ -1,0 +1,46 @@
+"""Start a course from the three labs, or a lab from the template."""
+
+import re
+import shutil
+from pathlib import Path
+
+from gridlab.course.folder import Course
+from gridlab.errors import GridlabError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the labs inside the package; a checkout has them at its top.
+_STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
+_LABS = ("lab1_grids", "lab2_mazes", "lab3_review")
+
+
+def start_course(root: Path) -> None:
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise GridlabError(f"{root} already exists and is not an empty folder. Give a new one.")
+    for lab in _LABS:
+        _copy(_STARTER / "source" / lab, root / "source" / lab, "*.py")
+    for name in ("nbgrader_config.py", "gridlab.toml"):
+        shutil.copyfile(_STARTER / name, root / name)
+
+
+def start_lab(course: Course, name: str) -> Path:
+    if not re.fullmatch(r"[^\W_][\w-]*", name):
+        raise GridlabError(f"{name!r} will not do as a lab's name. Use letters, digits, _ and -, as in lab4_words.")
+    folder = course.folder("source", name)
+    if folder.exists():
+        raise GridlabError(f"{folder} already exists. Choose another name.")
+    if "hidden" not in course.layout.ignore:
+        raise GridlabError(
+            "nbgrader would hand the new lab's hidden/ folder to students. First add to nbgrader_config.py:\n"
+            "  from gridlab.course.hooks import configure\n  configure(c)"
+        )
+    _copy(Path(__file__).parent / "template", folder)
+    draft = folder / "lab.ipynb"
+    text = draft.read_text(encoding="utf-8").replace("LAB_NAME", name)
+    draft.unlink()
+    (folder / f"{name}.ipynb").write_text(text, encoding="utf-8")
+    return folder
+
+
+def _copy(source: Path, target: Path, *left_out: str) -> None:
+    ignore = shutil.ignore_patterns("__pycache__", ".*", *left_out)
+    shutil.copytree(source, target, ignore=ignore, copy_function=shutil.copyfile)

@@ -1,0 +1,1 @@
+"""Results, people's marks and penalties become totals."""

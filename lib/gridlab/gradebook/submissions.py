@@ -1,0 +1,82 @@
+"""A student's files on disk: what they handed in, and what the grader made of it."""
+
+import hashlib
+import os
+from datetime import datetime
+from pathlib import Path
+
+from nbgrader.utils import parse_utc
+
+from gridlab.course.folder import Course
+from gridlab.disk import list_files, replacing, write_files
+from gridlab.errors import Ungradable
+from gridlab.grading.grader import Graded
+from gridlab.grading.result import Result, read_result
+from gridlab.lab.model import Lab
+from gridlab.repair.notebook_file import MAX_BYTES
+
+RESULT_FILE = "result.json"
+EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+
+_MAX_FILES = 2000
+_MAX_TOTAL = 200_000_000
+_CLUTTER = ["labkit", "__MACOSX", ".git", ".venv", "venv"]
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif")
+
+
+def submitted_files(course: Course, lab: str, student: str) -> dict[str, bytes]:
+    return files_in(course.folder("submitted", lab, student), course.layout.ignore)
+
+
+def files_in(folder: Path, ignore: list[str]) -> dict[str, bytes]:
+    """A submission's files. Links are left out: one could point at the model answers."""
+    files: dict[str, bytes] = {}
+    room = _MAX_TOTAL
+    try:
+        for name, path in list_files(folder, [*ignore, *_CLUTTER]):
+            if path.is_file() and not path.is_symlink():
+                size = min(path.stat().st_size, MAX_BYTES + 1 if name.endswith(".ipynb") else room + 1)
+                room -= size
+                if room < 0 or len(files) == _MAX_FILES:
+                    limit = f"{_MAX_FILES} files or {_MAX_TOTAL // 10**6} MB"
+                    raise Ungradable(f"The submission is past the limit of {limit}. Ask for the lab's files alone.")
+                with path.open("rb") as file:
+                    files[name] = file.read(size)
+    except OSError as error:
+        raise Ungradable(f"{error.filename} cannot be read: {error.strerror}.") from None
+    submitted_at(files)
+    return files
+
+
+def submitted_at(files: dict[str, bytes]) -> datetime | None:
+    """The time of submission in UTC, where there is one."""
+    text = files.get("timestamp.txt", b"").decode("utf-8-sig", "replace").strip()
+    try:
+        return parse_utc(text) if text else None
+    except (ValueError, OverflowError):
+        raise Ungradable(f"timestamp.txt holds {text[:40]!r}, which is not a time. Correct or delete it.") from None
+
+
+def fingerprint(lab: Lab, files: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(lab.fingerprint.encode())
+    for name, content in sorted(files.items()):
+        digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
+        digest.update(content)
+    return digest.hexdigest()
+
+
+def stored_result(course: Course, lab: str, student: str) -> Result | None:
+    try:
+        return read_result((course.folder("autograded", lab, student) / RESULT_FILE).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+
+
+def store(course: Course, lab: Lab, student: str, graded: Graded, files: dict[str, bytes]) -> None:
+    """Write the student's folder in autograded/. The formgrader serves it, so it gets no file that could run."""
+    pictures = {
+        name: content for name, content in (files | dict(lab.files)).items() if name.lower().endswith(_PICTURES)
+    }
+    stamps = {name: files[name] for name in EXCHANGE_FILES if name in files}
+    with replacing(course.folder("autograded", lab.name, student)) as folder:
+        write_files(folder, {**pictures, **stamps, **graded.notebooks, RESULT_FILE: graded.result.to_json().encode()})

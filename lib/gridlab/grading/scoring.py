@@ -1,0 +1,114 @@
+"""From what happened when a notebook ran to the result of each task."""
+
+import re
+from dataclasses import dataclass, replace
+
+from gridlab.grading.autograded import with_pictures
+from gridlab.grading.result import TaskResult
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.source_text import same
+from gridlab.repair.cells import Piece, Repaired
+from gridlab.repair.versions import own_code
+from gridlab.run.outputs import Output
+from labkit.checks.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Run:
+    """A repaired notebook with its outputs, and the verdicts of its labkit tests."""
+
+    repaired: Repaired
+    outputs: dict[Piece, list[Output]]
+    verdicts: dict[Cell, Verdict]
+    unprotected: list[str]
+    lost_statements: bool = False
+
+
+def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:
+    answer = notebook.answer_to(cell)
+    piece, answered = run.repaired.piece_of(cell), run.repaired.piece_of(answer)
+    assert piece, "every graded cell is restored"
+    code = own_code(run.repaired, answer) if answer else ""
+    if cell in run.verdicts:
+        return replace(_from_verdict(run.verdicts[cell], cell, answered or piece, run), code=code)
+    if cell.is_test:
+        return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
+    if cell.is_answer and _is_untouched(run, piece):
+        return TaskResult(0.0, "Not attempted.")
+    shown = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
+    return TaskResult(
+        None,
+        code=with_pictures(code, piece.attachments),
+        printed="".join(map(_as_text, shown)),
+        pictures=tuple(o["data"]["image/png"] for o in shown if "image/png" in o.get("data", ())),
+    )
+
+
+def unanswered(run: Run) -> list[str]:
+    """The ids of the answer cells that are as they were released."""
+    return [p.origin.grade_id for p in run.repaired.pieces if p.origin and p.origin.is_answer and _is_untouched(run, p)]
+
+
+def _is_untouched(run: Run, piece: Piece) -> bool:
+    if not piece.origin or not same(piece.source, piece.origin.source) or piece.origin in run.repaired.elsewhere:
+        return False
+    # Students often leave the stub alone and write in a new cell below it.
+    following = run.repaired.pieces[run.repaired.pieces.index(piece) + 1 :][:1]
+    return not any(not p.origin and p.kind == piece.kind and p.source.strip() for p in following)
+
+
+def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
+    if verdict.status == "broken":
+        return TaskResult(None, verdict.text(), verdict, doubtful=True)
+    failure = verdict.failure
+    undefined = failure is not None and failure.fault in ("missing", "NameError")
+    errors = [output for output in run.outputs.get(answer, []) if output["output_type"] == "error"]
+    unreadable = [error for error in errors if error["ename"] in ("SyntaxError", "IndentationError", "TabError")]
+    # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
+    if failure and (causes := unreadable or errors * undefined):
+        cause = "\n".join(causes[0]["traceback"])
+        if unreadable and failure.fault in ("missing", "unwritten"):
+            failure = replace(failure, problem=f"The answer cell did not run: {cause}", hint="")
+        else:
+            failure = replace(failure, problem=f"{failure.problem}\nA line of the answer cell failed: {cause}".strip())
+        verdict = replace(verdict, failure=failure)
+    # A statement that was left out for being slow may have been needed after all.
+    return TaskResult(verdict.points(test.points), verdict.text(), verdict, doubtful=undefined and run.lost_statements)
+
+
+def _showing(pieces: list[Piece], answer: Piece) -> list[Piece]:
+    """A manually marked cell, and the cells up to the next task, which show it at work."""
+    showing = [answer]
+    for piece in pieces[pieces.index(answer) + 1 :]:
+        if answer.kind != "code" or (piece.origin and (piece.origin.is_answer or piece.origin.is_graded)):
+            break
+        showing.append(piece)
+    return showing
+
+
+def _as_text(output: Output) -> str:
+    if output["output_type"] == "stream":
+        return str(output["text"])
+    if output["output_type"] == "error":
+        return "\n".join(output["traceback"]) + "\n"
+    return "" if "image/png" in output["data"] else output["data"]["text/plain"] + "\n"
+
+
+def _plain_score(test: Cell, outputs: list[Output], ignored_stderr: str) -> TaskResult:
+    """nbgrader's rule: an error or any stderr earns nothing, a number is partial credit, all else earns full marks."""
+    for output in outputs:
+        if output["output_type"] == "error":
+            return TaskResult(0.0, "\n".join(output["traceback"]))
+        if output.get("name") == "stderr" and not (ignored_stderr and re.search(ignored_stderr, output["text"])):
+            return TaskResult(0.0, f"The test cell wrote to stderr: {output['text'][:500]}")
+        if output["output_type"] == "execute_result":
+            try:
+                score = float(output["data"]["text/plain"])
+            except ValueError:
+                break
+            if score > test.points:
+                return TaskResult(None, f"The test gave {score:g} points, but is worth {test.points:g}.", doubtful=True)
+            if 0 <= score < test.points:
+                return TaskResult(score, f"The tests gave {score:g} of {test.points:g} points.")
+            break
+    return TaskResult(test.points)

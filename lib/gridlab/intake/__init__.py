@@ -1,0 +1,1 @@
+"""A download becomes submissions: files, layouts, rosters and attempts."""

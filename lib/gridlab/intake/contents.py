@@ -1,0 +1,107 @@
+"""One attempt's files, arranged as they will lie in its folder: zips opened, and the notebook at the top."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from gridlab.intake.files import MAX_FILE_BYTES, MB, SUBMISSION, UNREADABLE, File, in_zip, past_limits, safe_name
+
+_MAX_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Contents:
+    files: dict[str, File]  # By path within the folder.
+    refused: list[File]
+    digest: str
+
+    @property
+    def has_notebook(self) -> bool:
+        return any(path.endswith(".ipynb") for path in self.files)
+
+
+def arrange(files: list[File], notebooks: Sequence[str], stack: ExitStack) -> Contents:
+    opened = [_checked(file) for file in _open_zips(files, stack) if ".ipynb_checkpoints" not in file.parts]
+    usable = [_as_notebook(file) if file.is_notebook else file for file in opened if not file.refused]
+    refused = [file for file in opened if file.refused]
+    found = [file.parts for file in usable if file.parts[-1].endswith(".ipynb")]
+    home = min(found, key=lambda parts: (parts[-1] not in notebooks, len(parts), parts), default=("",))[:-1]
+    placed: dict[str, File] = {}
+    hashes: dict[str, bytes] = {}
+    taken: dict[str, bool] = {}
+    # The notebook's neighbours come first, and a true .ipynb before a renamed one, so that they keep their names.
+    for file in sorted(usable, key=lambda f: (f.parts[: len(home)] != home, not f.shown.endswith(".ipynb"), f.parts)):
+        parts = file.parts[len(home) :] if file.parts[: len(home)] == home else file.parts
+        if parts[0].casefold() == "timestamp.txt":
+            refused.append(replace(file, refused="it is not a time of submission that can be relied on"))
+        elif (content := content_hash(file)) is None:
+            refused.append(replace(file, refused="it cannot be read, so download it again"))
+        else:
+            path = _free_path(parts, taken)
+            placed[path], hashes[path] = file, content
+    return Contents(placed, refused, digest(hashes))
+
+
+def content_hash(file: File) -> bytes | None:
+    checksum = hashlib.sha256()
+    try:
+        with file.open() as stream:
+            while chunk := stream.read(1 << 18):
+                checksum.update(chunk)
+    except UNREADABLE:
+        return None
+    return checksum.digest()
+
+
+def digest(hashes: Mapping[str, bytes]) -> str:
+    return hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()[:12]
+
+
+def _open_zips(files: list[File], stack: ExitStack) -> list[File]:
+    """The limits count for all of a student's zips together, so nesting gains nothing."""
+    unpacked: list[File] = []
+
+    def expand(files: Iterable[File], depth: int) -> Iterable[File]:
+        for file in files:
+            if not file.is_zip:
+                yield file
+            elif depth == _MAX_DEPTH or sum(member.is_zip for member in unpacked) > 50:
+                yield replace(file, refused=f"zips may be {_MAX_DEPTH} deep at most, and hold 50 others")
+            else:
+                folder = (*file.parts[:-1], file.parts[-1][:-4] or "zip")
+                members = in_zip(file.at(folder), SUBMISSION, stack)
+                if excess := past_limits(unpacked + members, SUBMISSION):
+                    yield replace(file, refused=excess)
+                else:
+                    unpacked.extend(members)
+                    yield from expand(members, depth + 1)
+
+    return list(expand(files, 0))
+
+
+def _checked(file: File) -> File:
+    too_big = file.size > MAX_FILE_BYTES and not file.refused
+    return replace(file, refused=f"it is larger than {MAX_FILE_BYTES // MB} MB") if too_big else file
+
+
+def _as_notebook(file: File) -> File:
+    stem = re.sub(r"\.ipynb|\.(txt|json)$", "", file.parts[-1], flags=re.IGNORECASE).lstrip(".")
+    return file.at((*file.parts[:-1], f"{stem or 'notebook'}.ipynb"))
+
+
+def _free_path(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
+    """A path that clashes with no other, even where case is ignored. `taken` says which paths are folders."""
+    path = ""
+    for depth, part in enumerate(map(safe_name, parts), 1):
+        is_folder = depth < len(parts)
+        stem, ending = os.path.splitext(part)
+        copy = 1
+        while (key := (path + part).casefold()) in taken and not (is_folder and taken[key]):
+            copy += 1
+            part = f"{stem} ({copy}){ending}"
+        taken[key] = is_folder
+        path += part + ("/" if is_folder else "")
+    return path

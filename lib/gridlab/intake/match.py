@@ -1,0 +1,114 @@
+"""Which line of the roster each submission belongs to. A doubtful match is reported, never guessed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from gridlab.intake.roster import Person, Roster
+from gridlab.intake.senders import Sender
+from gridlab.intake.table import words
+
+_Key = tuple[str, str]  # A way of knowing someone, and its value.
+
+
+@dataclass(frozen=True)
+class Matches:
+    """People are given by their place in the roster."""
+
+    sure: dict[str, int]
+    doubtful: dict[str, list[int]]
+
+
+def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str], by_name: bool = False) -> Matches:
+    """Try ids, then names. With `by_name`, names also count where the LMS's own ids are there and disagree."""
+    index: dict[_Key, set[int]] = defaultdict(set)
+    for place, person in enumerate(roster.people):
+        for key in _person_keys(person):
+            index[key].add(place)
+    kinds = {kind for person in roster.people for kind in person.ids}
+    claims: dict[int, list[str]] = defaultdict(list)
+    doubtful = {}
+    for student in students:
+        keys = _sender_keys(student, senders.get(student, Sender()), set() if by_name else kinds)
+        places = next((index[key] for key in keys if key in index), set())
+        if len(places) == 1:
+            claims[min(places)].append(student)
+        elif places:
+            doubtful[student] = sorted(places)
+    sure = {}
+    for place, claimants in claims.items():
+        # Two submissions for one person: which of them counts is for the instructor to say.
+        if len(claimants) == 1:
+            sure[claimants[0]] = place
+        else:
+            doubtful |= {student: [place] for student in claimants}
+    return Matches(sure, doubtful)
+
+
+def missing_students(roster: Roster | None, senders: Mapping[str, Sender], submitted_ids: Iterable[str]) -> list[str]:
+    """One printable line for everyone who has nothing to grade, with the reason where it is known."""
+    submitted = set(submitted_ids)
+    empty_handed = {student: sender for student, sender in senders.items() if student not in submitted}
+    lines = []
+    if roster:
+        found = match(roster, senders, submitted)
+        # Moodle numbers its participants anew for each assignment, so another lab's worksheet gives only names.
+        by_name = roster.source == "moodle" and not found.sure
+        found = match(roster, senders, submitted, by_name)
+        reasons = {}
+        for student, place in match(roster, senders, empty_handed, by_name).sure.items():
+            reasons[place] = empty_handed.pop(student).problem
+        present = set(found.sure.values())
+        alike: dict[tuple[int, ...], int] = defaultdict(int)
+        for places in found.doubtful.values():
+            alike[tuple(places)] += 1
+        for group, count in alike.items():
+            if count >= len(group):
+                present.update(group)
+            else:
+                reasons |= dict.fromkeys(group, f"only {count} of the {len(group)} students of this name handed in")
+        lines = [_line(str(p), reasons.get(place, "")) for place, p in enumerate(roster.people) if place not in present]
+    return lines + [_line(label(student, senders), sender.problem) for student, sender in empty_handed.items()]
+
+
+def label(student: str, senders: Mapping[str, Sender]) -> str:
+    name = senders.get(student, Sender()).name
+    return f"{name} ({student})" if name else student
+
+
+def _line(who: str, reason: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in (f"{who}: {reason}" if reason else who))
+
+
+def _person_keys(person: Person) -> Iterable[_Key]:
+    yield from person.ids.items()
+    for value in person.ids.values():
+        yield from (("id", value), ("loose", _loose(value)))
+        if not person.name:
+            yield "nameless", value
+    parts = words(person.name)
+    for turn in range(len(parts)):  # Surname first or last; Canvas runs the words together.
+        name = "".join(parts[turn:] + parts[:turn])
+        yield "name", name
+        yield from (("both", f"{name} {value}") for value in person.ids.values())
+
+
+def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
+    """The surest first. An LMS's internal number may equal someone else's student number, so it is not enough."""
+    own = sender.lms_id or student
+    name = "".join(words(sender.name))
+    if sender.source == "plain":
+        return [("id", own), ("loose", _loose(own)), ("name", "".join(words(own)))]
+    if sender.source == "blackboard":
+        keys = [("username", own), ("id", own), ("loose", _loose(own))]
+        return keys if "username" in kinds else [*keys, ("name", name)]
+    if sender.source in kinds:
+        return [(sender.source, own)]
+    keys = [(sender.source, own), ("both", f"{name} {own}"), ("name", name)]
+    return keys if sender.source == "brightspace" else [*keys, ("nameless", own)]
+
+
+def _loose(value: str) -> str:
+    """An id without its case, its email domain, or what a spreadsheet does to numbers."""
+    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", value.casefold().partition("@")[0].strip())

@@ -1,0 +1,146 @@
+"""The class list: an LMS's own export, or any CSV with a column of ids, emails or names."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gridlab.errors import GridlabError
+from gridlab.intake.table import Table, read_table, words
+
+# Headings are compared without case, accents, spaces or punctuation.
+_HEADINGS = {
+    "username": "username user userid login loginid sisloginid netid uid benutzername anmeldename kasutajanimi",
+    "number": "id studentid studentnumber studentno idnumber number sisuserid sisid orgdefinedid sid matric matricno "
+    "matriculationnumber matrikelnummer matrikelnr identifier identifiant candidatenumber rollno rollnumber",
+    "canvas": "canvasid canvasuserid",
+    "email": "email emailaddress mail studentemail emailadresse courriel adressedecourriel correo epost",
+    "name": "name fullname student studentname displayname sortablename vollstandigername nomcomplet "
+    "nombrecompleto nomecompleto nimi naam",
+    "first": "firstname first givenname givennames forename vorname prenom nombre eesnimi voornaam",
+    "last": "lastname last surname familyname nachname nom apellido apellidos perekonnanimi achternaam",
+}
+_ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
+_NOT_A_STUDENT = re.compile(
+    r"(points possible|student, test|(grand )?totals?:?|sum|average|#\s.*|```.*)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    ids: Mapping[str, str]  # By kind: username, number, canvas, moodle, email.
+    rows: tuple[int, ...]  # Where the table lists them.
+    submitted: str = ""  # The time in a Moodle worksheet, as written.
+
+    @property
+    def id(self) -> str:
+        """The id that a person would know them by, else their name."""
+        return next(iter(self.ids.values()), self.name)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})" if self.name and self.ids else self.id
+
+
+@dataclass(frozen=True)
+class Roster:
+    path: Path
+    source: str  # canvas, moodle, blackboard, brightspace or csv.
+    people: list[Person]
+    table: Table
+    columns: Mapping[str, int]  # By role: the kinds of id, name, first, last; for Moodle grade, maximum, submitted.
+
+
+def read_roster(path: Path) -> Roster:
+    table = read_table(path, lambda heading: _squash(heading) in _ROLES)
+    if len(table.header) == 1 and _squash(table.header[0]) not in _ROLES and re.search(r"[\d@]", table.header[0]):
+        table = Table(["id"], [table.header, *table.rows])  # A bare list of ids.
+    source, columns = _layout(table)
+    if not columns:
+        raise GridlabError(
+            f"{path} has no column that names the students; its first row is {' '.join(table.header)[:80]!r}. "
+            'Head one column "id", "username", "email" or "name".'
+        )
+    people: dict[object, Person] = {}
+    for index, row in enumerate(table.rows):
+        if person := _person(row, index, columns, path):
+            # One student may be listed once for each section. Namesakes without ids stay apart.
+            key = (person.name, *person.ids.items()) if person.ids else index
+            people[key] = replace(person, rows=(*people[key].rows, index)) if key in people else person
+    if not people:
+        raise GridlabError(f"{path} lists no students. Export the class list again.")
+    return Roster(path, source, list(people.values()), table, columns)
+
+
+def _layout(table: Table) -> tuple[str, dict[str, int]]:
+    headings = [_squash(heading) for heading in table.header]
+    columns: dict[str, int] = {}
+    for index, heading in enumerate(headings):
+        if heading in _ROLES:
+            role = _ROLES[heading]
+            columns.setdefault("other" if role == "number" and role in columns else role, index)
+    if worksheet := _worksheet(table, headings):
+        columns = {role: index for role, index in columns.items() if index != worksheet["moodle"]}
+        return "moodle", columns | worksheet
+    if {"id", "section"} <= set(headings) and {"student", "sisloginid"} & set(headings):
+        columns = {role: index for role, index in columns.items() if role not in ("number", "other")}
+        sis = {"number": headings.index("sisuserid")} if "sisuserid" in headings else {}
+        return "canvas", columns | sis | {"canvas": headings.index("id")}
+    if {"endoflineindicator", "orgdefinedid"} & set(headings):
+        return "brightspace", columns
+    has_items = any(re.search(r"\|\s*\d+\s*$", heading) for heading in table.header)
+    if "username" in columns and (has_items or {"lastaccess", "availability"} & set(headings)):
+        return "blackboard", columns
+    return "csv", columns
+
+
+def _worksheet(table: Table, headings: list[str]) -> dict[str, int]:
+    """The columns of a Moodle grading worksheet: by their English headings, else by their order and content."""
+    english = {
+        "moodle": "identifier",
+        "grade": "grade",
+        "maximum": "maximumgrade",
+        "submitted": "lastmodifiedsubmission",
+    }
+    found = {role: headings.index(heading) for role, heading in english.items() if heading in headings}
+    if "moodle" in found and "grade" in found:
+        return found
+    dates = [index for index, heading in enumerate(table.header) if heading.strip().endswith((")", "）"))]
+    if not dates or not table.rows or not all(re.fullmatch(r"\D{3,}\d+", row[0].strip()) for row in table.rows):
+        return {}
+    for index in range(2, dates[0]):
+        cells = {row[index] for row in table.rows}
+        if len(cells) == 1 and re.fullmatch(r"\d+([.,]\d+)?", cells.pop()) and not table.rows[0][index + 1].isdigit():
+            found = {"moodle": 0, "grade": index - 1, "maximum": index} | ({"name": 1} if index > 3 else {})
+            return found | ({"submitted": dates[0]} if len(dates) > 1 else {})
+    return {}
+
+
+def _person(row: list[str], index: int, columns: Mapping[str, int], path: Path) -> Person | None:
+    cells = {role: _clean(row[column]) for role, column in columns.items()}
+    if any(map(_NOT_A_STUDENT.fullmatch, (next(filter(None, map(_clean, row)), ""), cells.get("name", "")))):
+        return None
+    kinds = ("username", "number", "other", "canvas", "moodle", "email")
+    ids = {kind: value for kind in kinds if (value := cells.get(kind, "").removeprefix("#"))}
+    for value in ids.values():
+        if re.fullmatch(r"\d([.,]\d+)?E\+\d+", value):
+            raise GridlabError(
+                f"{path}: a spreadsheet has rounded an id to {value}. Export the file again, and use it as it comes."
+            )
+    if "moodle" in ids:
+        ids["moodle"] = re.sub(r"^\D+", "", ids["moodle"])
+    # Beside a first name, a column headed "Name" may hold the surname or the whole name.
+    first, rest = cells.get("first", ""), cells.get("last") or cells.get("name", "")
+    name = rest if "last" not in cells and first in rest else f"{first} {rest}".strip()
+    return Person(name, ids, (index,), cells.get("submitted", "")) if name or ids else None
+
+
+def _clean(cell: str) -> str:
+    """Without stray spaces, or the ="007" and '007 that keep a spreadsheet from dropping zeros."""
+    text = " ".join(unicodedata.normalize("NFC", cell).replace("\u200b", "").split())
+    return re.sub(r'^="(.*)"$|^\'(\d+)$', lambda found: found[1] or found[2] or "", text)
+
+
+def _squash(heading: str) -> str:
+    return "".join(words(heading))

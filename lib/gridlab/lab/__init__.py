@@ -1,0 +1,1 @@
+"""A lab as data: its source, stubs, plans and known answers."""

@@ -1,0 +1,128 @@
+"""Read a lab from source/, through nbgrader's own release steps."""
+
+import copy
+import functools
+import hashlib
+import json
+import re
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.nbgraderformat import read
+from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
+from traitlets.utils.importstring import import_item
+
+import gridlab.hidden
+import labkit
+from gridlab.course.folder import QUIET, Course
+from gridlab.disk import list_files
+from gridlab.errors import GridlabError
+from gridlab.lab.model import Cell, Lab, Notebook, programs_of
+
+_LABKIT_LIMITS = {"cell_seconds": 3.0, "memory_mb": 512}
+_PLAIN_MEMORY_MB = 2048
+
+
+@dataclass(frozen=True)
+class Source:
+    """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as students get it (`released`)."""
+
+    lab: Lab
+    full: dict[str, Any]
+    released: dict[str, Any]
+
+
+def load_source(course: Course, name: str) -> Source:
+    folder = course.folder("source", name)
+    ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
+    found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore)}
+    stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("*.ipynb"))}
+    notebooks = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
+    uses_labkit = any(notebook.uses_labkit for notebook in notebooks)
+    keeps_hidden = uses_labkit or "hidden" in course.layout.ignore
+    hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
+    withheld = {*hidden, *programs_of(notebooks)}
+    files = {n: content for n, content in found.items() if n not in withheld and not n.endswith(".ipynb")}
+    for shipped in _shipped_packages(notebooks):
+        hidden = {f"hidden/{path.name}": path.read_bytes() for path in sorted(shipped.glob("*.toml"))} | hidden
+
+    settings, options = course.settings, {"config": course.config, "log": QUIET}
+    stderr = IgnorePattern(**options)
+    timeout = Execute(**options).timeout
+    plain_limits = {"cell_seconds": timeout if timeout and timeout > 0 else 3600, "memory_mb": _PLAIN_MEMORY_MB}
+    limits = _LABKIT_LIMITS if uses_labkit else plain_limits
+    rules: dict[str, Any] = {
+        "editable": sorted(Autograde(course.layout, **options).exclude_overwriting.get(name, [])),
+        "use_kernel": settings.runner == "kernel",
+        "cell_seconds": settings.cell_seconds or limits["cell_seconds"],
+        "memory_mb": settings.memory_mb or limits["memory_mb"],
+        "ignored_stderr": stderr.pattern if stderr.enabled else "",
+    }
+    # Autotests are salted afresh each time, so the model stage stands for a notebook that has them.
+    cells = [(c.kind, c.model, c.grade_id, c.points) for notebook in notebooks for c in notebook.cells]
+    salted = any(b"AUTOTEST" in content for n, content in found.items() if n.endswith(".ipynb"))
+    digest = hashlib.sha256(json.dumps([[*stages], rules, _engine_version(), [] if salted else cells]).encode())
+    templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
+    for relative, content in sorted({**(found if salted else files), **hidden, **templates}.items()):
+        digest.update(f"{relative}\0{len(content)}\0".encode() + content)
+    steps = ("source", "release", "submitted", "autograded", "feedback")
+    private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
+    rules["editable"] = frozenset(rules["editable"])
+    lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
+    return Source(lab, {n: versions[1] for n, versions in stages.items()}, {n: v[2] for n, v in stages.items()})
+
+
+def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
+    """The notebook with its model answers, with its hidden tests, and as released."""
+    converter = GenerateAssignment(course.layout, config=copy.deepcopy(course.config), log=QUIET)
+    resources = {
+        "nbgrader": {"notebook": path.stem, "assignment": lab, "student": ".", "db_url": course.layout.db_url},
+        "metadata": {"path": str(path.parent)},
+    }
+    try:
+        notebook = model = full = read(str(path), nbformat.current_nbformat)
+        with chdir(course.root):
+            for step in converter.preprocessors:
+                step = import_item(step) if isinstance(step, str) else step
+                if issubclass(step, ClearSolutions):
+                    model = copy.deepcopy(notebook)
+                if issubclass(step, SaveCells):
+                    full = copy.deepcopy(notebook)
+                else:
+                    notebook, resources = step(parent=converter, log=QUIET)(notebook, resources)
+    except Exception as error:
+        cause = str(error.__context__ or error).partition("\n")[0].rstrip(".")
+        raise GridlabError(f"{path} is not a valid source notebook: {cause}. Correct it, then try again.") from None
+    return model, full, notebook
+
+
+def _notebook(name: str, model: Any, full: Any, released: Any) -> Notebook:
+    cells = tuple(
+        Cell(r.get("id", ""), r.cell_type, r.source, f.source, m.source, json.loads(json.dumps(r.metadata)))
+        for m, f, r in zip(model.cells, full.cells, released.cells, strict=True)
+    )
+    return Notebook(name, cells, json.loads(json.dumps(released.metadata)))
+
+
+def _shipped_packages(notebooks: tuple[Notebook, ...]) -> list[Path]:
+    """The packages of gridlab.hidden that the test cells import. Their known answers belong to the lab too."""
+    text = "\n".join(cell.full for notebook in notebooks for cell in notebook.cells if cell.is_test)
+    names = sorted(set(re.findall(r"gridlab\.hidden(?:\.| import )(\w+)", text)))
+    return [Path(gridlab.hidden.__file__).parent / name for name in names]
+
+
+@functools.cache
+def _engine_version() -> str:
+    """A digest of the code that decides marks, so that an upgrade regrades."""
+    package = Path(gridlab.hidden.__file__).parents[1]
+    paths = [
+        path
+        for part in ("lab", "repair", "run", "grading", "hidden", "reference")
+        for path in (package / part).rglob("*.py")
+    ]
+    paths += [path for part in ("", "checks", "runner") for path in (Path(labkit.__file__).parent / part).glob("*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

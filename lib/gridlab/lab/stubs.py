@@ -1,0 +1,27 @@
+"""The release step that turns model answers into stubs."""
+
+import re
+from typing import Any
+
+from nbgrader.preprocessors import ClearSolutions
+
+from gridlab.lab.source_text import written_file
+
+_POINTS = re.compile(r"(\bCheck\(.*?\bpoints=)[\d.]+", re.DOTALL)
+
+
+class MakeStubs(ClearSolutions):  # type: ignore[misc]
+    """nbgrader's ClearSolutions, with three additions.
+
+    A program's stub does not raise, so `%run` works on it. Cell metadata `{"gridlab": {"stub": text}}` gives a stub of
+    its own. A check's `points=` follows the cell's points, so those are changed in one place.
+    """
+
+    def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> tuple[Any, Any]:
+        cell, resources = super().preprocess_cell(cell, resources, cell_index)
+        if written_file(cell.source):
+            cell.source = re.sub(r"(# YOUR CODE HERE)\n *raise NotImplementedError\(\)", r"\1", cell.source)
+        cell.source = cell.metadata.pop("gridlab", {}).get("stub", cell.source)
+        if "points" in (marks := cell.metadata.get("nbgrader", {})) and cell.source.rstrip().endswith(".report()"):
+            cell.source = _POINTS.sub(rf"\g<1>{marks['points']:g}", cell.source, count=1)
+        return cell, resources

@@ -1,1 +1,0 @@
-"""What comes from and goes back to a learning management system: downloads, rosters and grade sheets."""

@@ -1,0 +1,1 @@
+"""A submitted file becomes the lab's cells."""

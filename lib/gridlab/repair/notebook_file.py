@@ -1,0 +1,122 @@
+"""Read the cells out of a submitted notebook, however it was saved."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from gridlab.errors import Ungradable
+
+MAX_BYTES = 50_000_000
+_MAX_CELLS = 2000
+_MAX_CODE = 500_000
+_PICTURE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*+")
+
+
+@dataclass(frozen=True)
+class SubmittedCell:
+    """`pristine` means that the cell still matches the checksum it was released with, perhaps in an older release."""
+
+    kind: str
+    source: str
+    id: str = ""
+    grade_id: str = ""
+    pristine: bool = False
+    skipped: bool = False
+    attachments: Any = None
+
+
+@dataclass(frozen=True)
+class SubmittedNotebook:
+    name: str
+    cells: list[SubmittedCell]
+    kernel: str
+    notes: list[str]
+
+
+def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
+    """Outputs are never read, so forged ones count for nothing."""
+    if len(content) > MAX_BYTES:
+        raise Ungradable(
+            f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB. Clear its outputs and resend it."
+        )
+    if not content.strip():
+        raise Ungradable(f"{name} is an empty file. Ask for it to be saved and sent again.")
+    text, notes = _decode(name, content)
+    try:
+        data = json.loads(text.strip("\0\x1a\ufeff"), strict=False)
+        if "cells" in data:
+            raw = data["cells"]
+        else:
+            raw = [cell for sheet in data["worksheets"] for cell in sheet["cells"]]
+            notes.append(f"Converted {name} from an older notebook format.")
+        cells = [_cell(cell) for cell in raw[: _MAX_CELLS + 1] if isinstance(cell, dict)]
+    except (ValueError, RecursionError, KeyError, TypeError) as error:
+        raise Ungradable(f"{name} is not a readable notebook: {_why(text, error)}. Ask for the .ipynb file.") from None
+    code = sum(len(cell.source) for cell in cells if cell.kind == "code")
+    # Colab writes a pasted picture into the text of its cell.
+    prose = sum(len(_PICTURE.sub("", cell.source)) for cell in cells if cell.kind != "code")
+    if len(raw) > _MAX_CELLS or max(code, prose) > _MAX_CODE:
+        limit = f"{_MAX_CELLS:,} cells, or {_MAX_CODE:,} characters of code or of text"
+        raise Ungradable(f"{name} is past the limit of {limit}. Ask for a shorter notebook.")
+    return SubmittedNotebook(name, cells, _text(_field(_field(data, "metadata"), "kernelspec").get("name")), notes)
+
+
+def _decode(name: str, content: bytes) -> tuple[str, list[str]]:
+    encoding: str = json.detect_encoding(content)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        text, encoding = content.decode("cp1252", "replace"), "Windows-1252"
+    label = "UTF-8 with a BOM" if encoding == "utf-8-sig" else encoding.replace("utf", "UTF")
+    return text, [] if encoding == "utf-8" else [f"Read {name} as {label}, the encoding in which it was saved."]
+
+
+def _why(text: str, error: Exception) -> str:
+    start = text.lstrip()[:5]
+    for sign, kind in {"%PDF": "a PDF", "<": "a web page", "PK": "a zip archive"}.items():
+        if start.startswith(sign):
+            return f"it is {kind}"
+    if start.startswith("{") and isinstance(error, json.JSONDecodeError):
+        return f"it is damaged or cut off at line {error.lineno}"
+    return "it holds no list of cells"
+
+
+def _cell(cell: dict[str, Any]) -> SubmittedCell:
+    source = _text(cell.get("source", cell.get("input")))
+    kind = cell["cell_type"] if cell.get("cell_type") in ("code", "raw") else "markdown"
+    metadata = _field(cell, "metadata")
+    marks, tags = _field(metadata, "nbgrader"), metadata.get("tags")
+    return SubmittedCell(
+        kind,
+        source,
+        id=_text(cell.get("id") or metadata.get("id")),
+        grade_id=_text(marks.get("grade_id")),
+        pristine="checksum" in marks and marks["checksum"] == _checksum(source, kind, marks),
+        skipped=isinstance(tags, list) and "skip-execution" in tags,
+        attachments=cell.get("attachments"),
+    )
+
+
+def _text(value: Any) -> str:
+    """A string, or a list of lines, as text that can be saved again."""
+    lines = [line for line in (value if isinstance(value, list) else [value]) if isinstance(line, str)]
+    # Format 3 and some converters leave out the line ends.
+    glue = "" if any("\n" in line for line in lines) else "\n"
+    return glue.join(lines).replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+
+
+def _checksum(source: str, kind: str, marks: dict[str, Any]) -> str:
+    """nbgrader's checksum of a cell. Importing nbgrader for it would cost each worker seconds."""
+    grade, solution = marks.get("grade", False), marks.get("solution", False)
+    locked = False if solution else True if grade else marks.get("locked", False)
+    points = marks.get("points")
+    scored = float(points) if grade and isinstance(points, (int, float)) and abs(points) < 1e9 else ""
+    text = f"{source}{kind}{grade}{solution}{locked}{marks.get('grade_id')}{scored}"
+    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
+def _field(data: Any, key: str) -> dict[str, Any]:
+    value = data.get(key) if isinstance(data, dict) else None
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,41 @@
+"""The card that students know from the notebook, with its input drawn where that helps."""
+
+import re
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from labkit.checks.card import card
+from labkit.checks.verdict import Panel, Verdict
+
+_CARD = r"'(10|[2-9JQKA])([hsdc])'"
+_HAND = re.compile(rf"\w+\(\[{_CARD}(, {_CARD}){{2,7}}\]\)")
+_HAND_GOES_HERE = "\0hand\0"
+_SUITS = {"h": "♥", "d": "♦", "s": "♠", "c": "♣"}
+_NUMBER_ROW = re.compile(r"-?\d{1,6}( -?\d{1,6}){0,19}")
+
+
+def illustrated_card(verdict: Verdict) -> Markup:
+    failure = verdict.failure
+    if not failure:
+        return Markup(card(verdict))
+    hand = _hand(failure.tried)
+    given = (Panel("input", _HAND_GOES_HERE),) if hand else tuple(map(_as_table, failure.given))
+    html = card(replace(verdict, failure=replace(failure, given=given)))
+    return Markup(html.replace(_HAND_GOES_HERE, hand, 1) if hand else html)
+
+
+def _as_table(panel: Panel) -> Panel:
+    """A file of numbers as a grid. One with unusual spacing stays text, since the spacing may be what went wrong."""
+    rows = panel.text.split("\n")
+    if panel.grid or not 1 < len(rows) <= 20 or not all(map(_NUMBER_ROW.fullmatch, rows)):
+        return panel
+    return replace(panel, grid=[row.split() for row in rows])
+
+
+def _hand(call: str) -> str:
+    if not _HAND.fullmatch(call):
+        return ""
+    cards = re.findall(_CARD, call)
+    faces = "".join(f'<span class="suit-{suit}">{rank}<b>{_SUITS[suit]}&#xfe0e;</b></span>' for rank, suit in cards)
+    return f'<div class="hand" role="img" aria-label="The hand {" ".join(map("".join, cards))}">{faces}</div>'

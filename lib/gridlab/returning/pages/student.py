@@ -1,0 +1,39 @@
+"""One student's feedback page."""
+
+from dataclasses import dataclass
+
+from gridlab.gradebook.marks import StudentMark, TaskMark
+from gridlab.returning.pages.outline import Outline, Task
+from gridlab.returning.pages.render import render
+
+
+@dataclass(frozen=True)
+class _Section:
+    """`code_is_in` is the earlier section that shows the same answer cell, if there is one."""
+
+    anchor: str
+    task: Task
+    mark: TaskMark
+    state: str
+    untouched: bool
+    code_is_in: "_Section | None"
+
+
+def student_page(outline: Outline, student: StudentMark) -> bytes:
+    sections: list[_Section] = []
+    for task in outline.tasks if student.tasks else ():
+        earlier = next((section for section in sections if section.task.answer == task.answer), None)
+        anchor, state = f"task-{len(sections) + 1}", task.state(student)
+        untouched = state == "blank" and task.answer in student.result.unanswered
+        sections.append(_Section(anchor, task, student.tasks[task.key], state, untouched, earlier))
+    # A doubt about a task is addressed to the marker. The task itself says that it waits.
+    doubts = tuple(m.result.message for m in student.tasks.values() if m.result.doubtful and m.result.message)
+    return render(
+        "student.html",
+        lab=outline,
+        student=student,
+        sections=sections,
+        earned=sum(mark.score for mark in student.tasks.values()),
+        waiting=[section for section in sections if section.state == "waiting"],
+        notes=[note for note in student.result.notes if not note.endswith(doubts)],
+    )

@@ -1,0 +1,89 @@
+"""Code, Markdown and sentences as HTML that holds no markup of the writer's own."""
+
+import builtins
+import functools
+import keyword
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from gridlab.lab.source_text import written_file
+
+_MAX_CODE = 50_000
+
+# Each group is named for its CSS class. A string need not end, as the code may not be valid.
+_TOKEN = re.compile(
+    r"(?P<comment>#.*|^%.*)"
+    r"|(?P<string>(?:\b[rbfRBF]{1,2})?(?:"
+    r"""(?P<three>'''|\"\"\")(?s:\\.|.)*?(?:(?P=three)|\Z)|'(?:\\.|[^'\n])*'?|"(?:\\.|[^"\n])*"?))"""
+    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)"
+    r"|(?P<number>\b\d[\w.]*)"
+    r"|(?P<name>(?<=\bdef )\w+|(?<=\bclass )\w+)"
+    r"|(?P<word>\.?[^\W\d]\w*)",
+    re.MULTILINE,
+)
+
+
+def listing(code: str) -> Markup:
+    """Highlighted Python, one element to a line so that CSS can number them."""
+    shown = code[:_MAX_CODE].replace("\r\n", "\n").rstrip()
+    lines = [""]
+    for kind, piece in _pieces(shown):
+        for n, part in enumerate(piece.split("\n")):
+            if n:
+                lines.append("")
+            lines[-1] += f'<span class="{kind}">{escape(part)}</span>' if kind else str(escape(part))
+    body = "".join(f'<span class="line">{line}\n</span>' for line in lines)
+    rest = f'<p class="quiet">… and {len(code) - _MAX_CODE:,} more characters.</p>' if len(code) > _MAX_CODE else ""
+    # An error in a program gives its line in the file, which starts below the %%writefile line.
+    kind = "listing program" if shown.startswith("%%") and written_file(shown) else "listing"
+    return Markup(f'<pre class="{kind}" tabindex="0"><code>{body}</code></pre>{rest}')
+
+
+def _pieces(code: str) -> Iterator[tuple[str, str]]:
+    done = 0
+    for token in _TOKEN.finditer(code):
+        kind = token.lastgroup or ""
+        if kind != "word" or token[0] in vars(builtins):
+            yield "", code[done : token.start()]
+            yield "builtin" if kind == "word" else kind, token[0]
+            done = token.end()
+    yield "", code[done:]
+
+
+def prose(markdown: str) -> Markup:
+    """A student's Markdown. Its HTML and links stay text, and only pictures that it holds itself are shown."""
+    return Markup(_markdown().render(markdown))
+
+
+@functools.cache
+def _markdown() -> MarkdownIt:
+    def image(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+        source, words = str(tokens[index].attrs["src"]), tokens[index].content or "A picture in your answer"
+        if source.startswith("data:image/"):
+            return f'<img src="{escape(source)}" alt="{escape(words)}">'
+        return f"<i>[A picture that is not in the notebook: {escape(source)}]</i>"
+
+    markdown = MarkdownIt("js-default").disable(["link", "autolink"])
+    markdown.add_render_rule("image", image)
+    # The student's headings stand below the page's own.
+    markdown.add_render_rule("heading_open", lambda *_: "<h4>")
+    markdown.add_render_rule("heading_close", lambda *_: "</h4>")
+    return markdown
+
+
+def sentence(text: str) -> Markup:
+    """Plain text, in which `this` is code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def number(value: float) -> str:
+    return f"{round(value, 2):g}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{number(count)} {noun}{'s' * (count != 1)}"

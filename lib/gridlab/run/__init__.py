@@ -1,0 +1,1 @@
+"""Cells and requests run, in the sandbox or in an ordinary kernel."""

@@ -1,0 +1,1 @@
+"""What a test cell asks for, and the verdict on what came back."""

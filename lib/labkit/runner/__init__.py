@@ -1,0 +1,1 @@
+"""What runs beside the student's code, in a kernel, a browser or the sandbox."""

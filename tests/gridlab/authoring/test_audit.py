@@ -1,0 +1,56 @@
+import ast
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from builders import LABS, lab_of, run
+from gridlab.authoring.audit import audit
+from gridlab.authoring.mutants import mutants
+from gridlab.lab.catalogue import known_answers
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_no_known_mistake_passes_no_right_answer_fails_and_no_hint_is_wrong(name):
+    lab = lab_of(name)
+    for task, found in audit(lab, "", with_mutants=False, workers=1, progress=lambda *_: None).items():
+        known = known_answers(lab, task)
+        mistakes = [entry for entry in known if entry.kind == "wrong"]
+        assert found.faults == []
+        assert len(mistakes) >= 8
+        assert all(entry.hint and len(entry.spellings) > 1 for entry in mistakes)
+        assert sum(entry.kind == "right" for entry in known) >= 5
+        assert found.counts["guess"][1]
+        # Each held-out spelling is recognised too, but for a few whose routes differ from the first one's.
+        assert len(found.remarks) <= (3 if task == "trace_path" else 0), found.remarks
+
+
+def test_each_mutant_is_valid_python_with_one_changed_place():
+    found = mutants("%%writefile f.py\nif a < 1 and not b:\n    print('x')\n")
+    assert {"+if a <= 1 and (not b):", "+if a < 2 and (not b):", "+if a < 1 and b:", "+    pass"} <= {
+        mutant.diff.splitlines()[-1] for mutant in found
+    }
+    for mutant in found:
+        header, _, body = mutant.source.partition("\n")
+        assert header == "%%writefile f.py"
+        ast.parse(body)
+
+
+def test_the_audit_finds_the_weak_test_of_a_plain_nbgrader_lab(tmp_path):
+    def cell(name, source, **marks):
+        marks = {"grade": False, "solution": False, "locked": False, "schema_version": 3, "grade_id": name, **marks}
+        return new_code_cell(source, metadata={"nbgrader": marks})
+
+    answer = cell(
+        "adult", "def adult(age):\n    ### BEGIN SOLUTION\n    return age >= 18\n    ### END SOLUTION", solution=True
+    )
+    test = cell("adult_checks", "assert adult(30)\nassert not adult(5)", grade=True, locked=True, points=1)
+    folder = tmp_path / "source" / "ps1"
+    (folder / "hidden").mkdir(parents=True)
+    nbformat.write(new_notebook(cells=[answer, test]), folder / "ps1.ipynb")
+    assert "+    return age > 18" in run("gridlab", "audit", "ps1", "--course", tmp_path, "--jobs", 1).stdout
+
+    (tmp_path / "nbgrader_config.py").write_text("from gridlab.course.hooks import configure\nconfigure(get_config())")
+    (folder / "hidden" / "adult.toml").write_text('[[wrong]]\nname = "over 18"\ncode = "def adult(a): return a > 18"')
+    output = run("gridlab", "audit", "ps1", "--course", tmp_path, "--no-mutants", status=1).stdout
+    assert "A known mistake earns full marks: over 18" in output

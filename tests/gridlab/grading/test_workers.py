@@ -1,0 +1,67 @@
+"""The marks are the same on any number of processes, on a cluster and in a kernel."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
+from gridlab.lab.sample import sample_class
+
+WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli import main; sys.exit(main())"
+
+
+def scores(students):
+    return {(who, key): task["score"] for who, student in students.items() for key, task in student["tasks"].items()}
+
+
+@pytest.mark.parametrize("name", LABS)
+def test_the_kernel_gives_the_sandboxs_marks(name, course):
+    for student, files in list(sample_class(lab_of(name), 5))[3:]:
+        hand_in(course, name, student, files)
+    in_sandbox = scores(graded(course, name))
+    assert len(set(in_sandbox.values())) > 3
+    (course / "gridlab.toml").write_text('[grading]\nrunner = "kernel"\n')
+    done = run("gridlab", "grade", name, "--json", cwd=course)
+    assert "runs in a Jupyter kernel as you" in done.stderr
+    assert scores({student["id"]: student for student in json.loads(done.stdout)["students"]}) == in_sandbox
+
+
+def test_without_fork_grading_falls_back_to_the_kernel_and_says_so(small_course, lab4):
+    hand_in(small_course, "lab4", "s001", solved(lab4, largest=None))
+    done = run("python", "-c", WITHOUT_FORK, "grade", "lab4", "--json", cwd=small_course)
+    assert json.loads(done.stdout)["students"][0]["score"] == 2
+    assert "runs in a Jupyter kernel as you" in done.stderr
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(small_course, lab4, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    for student, files in sample_class(lab4, 40):
+        hand_in(small_course, "lab4", student, files)
+    here = graded(shutil.copytree(small_course, tmp_path / "here"), "lab4", "--jobs", 1)
+
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, local_directory=tmp_path, **on_loopback) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        workers = client.run(os.getpid)
+        command = [BIN / "gridlab", "grade", "lab4", "--json", "--scheduler", cluster.scheduler_address]
+        with subprocess.Popen(command, cwd=small_course, stdout=subprocess.PIPE) as grader:
+            try:
+                busy = []
+                while not busy:
+                    assert grader.poll() is None, "The class was graded before a worker could be killed."
+                    time.sleep(0.02)
+                    if (small_course / "autograded").exists():
+                        busy = [address for address, tasks in client.processing().items() if tasks]
+                os.kill(workers[busy[0]], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+                output = grader.communicate(timeout=300)[0]
+            finally:
+                grader.kill()
+    assert grader.returncode == 0
+    assert {student["id"]: student for student in json.loads(output)["students"]} == here
