@@ -43,7 +43,7 @@ def main() -> None:
     for name in sys.argv[1:] or ["lab1_grids", "lab2_mazes", "lab3_review"]:
         lab = load_source(open_course(Path(__file__).parents[1]), name).lab
         submissions = [files for _, files in sample_class(lab, SIZE)]
-        worker = worker.Grader(lab)
+        worker = grader.Grader(lab)
         worker.grade(submissions[0])
         spent.clear()
         start = time.perf_counter()

@@ -31,7 +31,6 @@ from damage import (
 )
 from gridlab.repair.matching import match_notebooks
 from gridlab.repair.notebook import repair
-from gridlab.repair.ordering import arrange
 
 ONE, TWO, THREE = LABS
 WRONG_DET = "def det(m):\n    return 0"
@@ -314,7 +313,6 @@ def test_a_huge_notebook_is_repaired(case):
     extra = [below("det", source) for source in reversed(HUGE[case])]
     match = match_notebooks(lab, damaged(TWO, rewrite("det", "{} + f0()"), *extra, strip))[TWO]
     done = repair(notebook, match)
-    arrange(notebook, done)
     assert all(done.piece_of(cell) for cell in notebook.cells if cell.grade_id)
 
 
