@@ -111,9 +111,9 @@ class Grader:
                 continue
             repaired = repair(notebook, matches[notebook.name])
             run = runs[notebook] = self._run(notebook, repaired, beside, only)
-            notes += repaired.notes
+            notes += [*repaired.notes, *run.notes]
             flags += repaired.flags
-            said = list(dict.fromkeys(repaired.flags + repaired.notes))
+            said = list(dict.fromkeys([*repaired.flags, *repaired.notes, *run.notes]))
             notebooks[f"{notebook.name}.ipynb"] = autograded_notebook(notebook, repaired.pieces, run.outputs, said)
         tasks = {
             key: score_task(self.lab, notebook, cell, runs[notebook])
@@ -165,6 +165,7 @@ class Grader:
             session.run_to(len(repaired.pieces))
         finally:
             session.end()
+        notes = []
         for piece, accidents in session.lost.items():
             for line, accident in accidents.items():
                 error = {"output_type": "error", "ename": "Stopped", "evalue": ACCIDENT_TEXT[accident], "line": line}
@@ -173,8 +174,8 @@ class Grader:
                     lines = piece.source.splitlines()
                     what = f"the line `{lines[line - 1].strip()[:80]}`" if 0 < line <= len(lines) else "a part"
                     where = describe(piece.origin) if piece.origin else "a cell"
-                    repaired.notes.append(f"Left out {what} of {where}. {ACCIDENT_TEXT[accident]}")
-        return Run(repaired, session.outputs, verdicts, session.missing_protections(), bool(session.lost))
+                    notes.append(f"Left out {what} of {where}. {ACCIDENT_TEXT[accident]}")
+        return Run(repaired, session.outputs, verdicts, session.missing_protections(), bool(session.lost), tuple(notes))
 
     def _verdict(self, notebook: Notebook, test: Cell, runner: Runner, earlier: Mapping[str, Verdict]) -> Verdict:
         plan = self._plans[test]

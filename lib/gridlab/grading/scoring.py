@@ -22,6 +22,7 @@ class Run:
     verdicts: dict[Cell, Verdict]
     unprotected: list[str]
     lost_statements: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:

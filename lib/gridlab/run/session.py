@@ -67,6 +67,7 @@ class Session:
     ) -> None:
         self._lab, self._files, self._forgiving = lab, files, forgiving
         self._pieces = pieces
+        self._unreadable: set[Piece] = set()
         sources = [piece.source for piece in pieces if self._is_sent(piece)]
         sources += [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
         imported = set(re.findall(r"\w+", " ".join(line for source in sources for line in _IMPORT.findall(source))))
@@ -115,9 +116,9 @@ class Session:
     def end(self) -> None:
         self._sandbox.end()
 
-    @staticmethod
-    def _is_sent(piece: Piece) -> bool:
-        return piece.runs and not (piece.origin and piece.origin.checked_name) and bool(piece.source.strip())
+    def _is_sent(self, piece: Piece) -> bool:
+        is_check = piece.origin and piece.origin.checked_name
+        return piece.runs and not is_check and piece not in self._unreadable and bool(piece.source.strip())
 
     def _run(self, pieces: list[Piece]) -> bool:
         """Run pieces, and say whether the session survived."""
@@ -145,7 +146,7 @@ class Session:
             return True
         piece = pieces[min(done, len(pieces) - 1)]
         if line in self.lost.setdefault(piece, {}) or line < 0:
-            piece.runs = False  # Even reading the cell is too much.
+            self._unreadable.add(piece)  # Even reading the cell is too much.
         self.lost[piece][line] = accident
         self.outputs.pop(piece, None)
         return False
