@@ -15,9 +15,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from labkit import pictures
-from labkit.pictures.canvas import RED, YELLOW, Box
+from labkit.pictures.canvas import RED, YELLOW
 from labkit.pictures.dots import in_order
 from labkit.pictures.render import to_svg
+from labkit.pictures.shapes import Box
 
 # The arguments of each picture, and something that its alt text must say.
 EXAMPLES = {
@@ -44,6 +45,16 @@ def test_a_picture_is_an_image_with_alt_text(name):
     assert metadata["image/png"]["alt"].startswith("A title. ")
     assert said in data["text/plain"]
     assert 'alt="A title. ' in data["text/html"]
+
+
+@pytest.mark.parametrize("name", pictures.__all__)
+def test_without_matplotlib_a_picture_is_an_svg_image(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.backends.backend_agg", None)
+    arguments, said = EXAMPLES[name]
+    data, _ = getattr(pictures, name)(*arguments, title="A \x00 title")._repr_mimebundle_()
+    svg = ElementTree.fromstring(base64.b64decode(re.search(r'svg\+xml;base64,(.*?)"', data["text/html"])[1]))
+    assert svg.tag == "{http://www.w3.org/2000/svg}svg" and len(svg) > 3
+    assert said in data["text/plain"]
 
 
 def test_text_stays_text():

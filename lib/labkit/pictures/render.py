@@ -10,7 +10,7 @@ from html import escape
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from labkit.pictures.canvas import PAPER, Box, Line, Picture, Text
+from labkit.pictures.shapes import PAPER, Box, Drawing, Line, Text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ _MANY = 10
 _DPI = 72  # One point is then one pixel.
 
 
-def to_figure(picture: Picture) -> Figure:
+def to_figure(picture: Drawing) -> Figure:
     """A figure that pyplot never hears of, so it is freed like any other object."""
     from matplotlib.collections import PatchCollection
     from matplotlib.figure import Figure
@@ -47,7 +47,7 @@ def to_figure(picture: Picture) -> Figure:
     return figure
 
 
-def to_png(picture: Picture) -> str:
+def to_png(picture: Drawing) -> str:
     """Base64, at twice the size for sharp screens."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
@@ -59,10 +59,11 @@ def to_png(picture: Picture) -> str:
     return base64.b64encode(file.getvalue()).decode()
 
 
-def to_svg(picture: Picture) -> str:
+def to_svg(picture: Drawing) -> str:
     left, top, width, height = picture.frame()
     return (
-        f'<svg role="img" aria-label="{escape(picture.alt)}" viewBox="{left} {top} {width} {height}" width="{width}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label="{escape(printable(picture.alt))}"'
+        f' viewBox="{left} {top} {width} {height}" width="{width}"'
         ' font-family="DejaVu Sans, Verdana, sans-serif" stroke-linecap="round" stroke-linejoin="round"'
         f' style="display:block;max-width:100%;background:{PAPER};border-radius:8px">'
         f"{''.join(map(_paths, _runs(picture.shapes)))}{''.join(map(_element, picture.texts))}</svg>"
