@@ -11,6 +11,15 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
+
+
+def to_text(data: bytes) -> str:
+    """The text in a file that a user brought."""
+    return str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best())
+
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)

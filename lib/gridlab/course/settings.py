@@ -1,9 +1,10 @@
 """The course's settings, read from its optional gridlab.toml."""
 
-import codecs
 import difflib
 import math
 import tomllib
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
@@ -12,9 +13,22 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from gridlab.course.late import Deadline
+from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 
 _LATE_KEYS = ("grace_minutes", "penalty_per_day")
+_TOP_KEYS = ("version", "timezone", "roster", "dropped", *_LATE_KEYS)
+_LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", *_LATE_KEYS)
+
+
+@dataclass(frozen=True)
+class LabSettings:
+    """Students are as the file names them: by any id, username or email. `Enrolment` says whom each one means."""
+
+    deadline: Deadline | None = None
+    groups: tuple[tuple[str, ...], ...] = ()
+    bonus: tuple[str, ...] = ()  # Tasks that are left out of the maximum.
+    practice: bool | None = None  # None when the file does not say.
 
 
 @dataclass(frozen=True)
@@ -24,11 +38,15 @@ class Settings:
     runner: Literal["sandbox", "kernel"] = "sandbox"
     memory_mb: int | None = None
     cell_seconds: float | None = None
-    deadlines: Mapping[str, Deadline] = field(default_factory=dict)
+    dropped: tuple[str, ...] = ()
+    labs: Mapping[str, LabSettings] = field(default_factory=dict)
+
+    def lab(self, name: str) -> LabSettings:
+        return self.labs.get(name, LabSettings())
 
     def deadline(self, lab: str) -> Deadline | None:
         """None when the lab has no due date."""
-        return self.deadlines.get(lab)
+        return self.lab(lab).deadline
 
 
 def load_settings(course_root: Path) -> Settings:
@@ -42,15 +60,11 @@ def load_settings(course_root: Path) -> Settings:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+        return tomllib.loads(to_text(path.read_bytes()))
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise GridlabError(f"it cannot be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise GridlabError("it is not UTF-8 text. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise GridlabError(f'{error}. Put text and dates in quotes, as in due = "2030-01-15 23:59".') from None
 
@@ -58,7 +72,7 @@ def _read(path: Path) -> dict[str, Any]:
 def _settings(top: dict[str, Any], root: Path) -> Settings:
     if top.get("version", 1) != 1:
         raise GridlabError(f"version is {top['version']!r}, but this gridlab reads version = 1. Upgrade gridlab.")
-    _table(top, "", ("version", "timezone", "roster", "grading", "labs", *_LATE_KEYS))
+    _table(top, "", (*_TOP_KEYS, "grading", "labs"))
     zone = _zone(top.get("timezone", "UTC"))
     grading = _table(top.get("grading", {}), "grading", ("runner", "memory_mb", "cell_seconds"))
     runner = grading.get("runner", "sandbox")
@@ -67,19 +81,46 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
     memory = _number(grading, "grading.", "memory_mb", 64, 1_000_000)
     seconds = _number(grading, "grading.", "cell_seconds", 0.1, 86_400)
     _late_rules(top, "")
-    labs = _table(top.get("labs", {}), "labs")
-    deadlines = {lab: deadline for lab in labs if (deadline := _deadline(lab, top, zone, root))}
+    labs = {lab: _lab(lab, top, zone, root) for lab in _table(top.get("labs", {}), "labs")}
     roster = _roster(top.get("roster"), root)
-    return Settings(zone, roster, runner, None if memory is None else int(memory), seconds, deadlines)
+    dropped = _names(top.get("dropped", []), "dropped", '["s003"]')
+    return Settings(zone, roster, runner, None if memory is None else int(memory), seconds, dropped, labs)
 
 
-def _deadline(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> Deadline | None:
+def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettings:
     where = f"labs.{lab}"
-    table = _table(top["labs"][lab], where, ("due", "extensions", *_LATE_KEYS))
-    # A misspelt lab would otherwise lose its deadline without a word.
+    table = _table(top["labs"][lab], where, _LAB_KEYS)
+    # A misspelt lab would otherwise lose its settings without a word.
     known = [folder.name for folder in (root / "source").glob("*") if folder.is_dir()]
     if known and lab not in known:
         raise GridlabError(f"[{where}] names no lab in source/. {_suggest(lab, known)}")
+    practice = table.get("practice")
+    if not isinstance(practice, bool | None):
+        raise GridlabError(f"{where}.practice is {practice!r}. Write true or false, without quotes.")
+    groups = _groups(table.get("groups", []), f"{where}.groups")
+    bonus = _names(table.get("bonus", []), f"{where}.bonus", '["find_maze"]')
+    return LabSettings(_deadline(table, where, top, zone), groups, bonus, practice)
+
+
+def _groups(value: object, where: str) -> tuple[tuple[str, ...], ...]:
+    example = '[["s001", "s002"], ["s003", "s004"]]'
+    if not isinstance(value, list) or not all(isinstance(group, list) for group in value):
+        raise GridlabError(f"{where} is {value!r}. Give a list of lists, as in {example}.")
+    groups = tuple(_names(group, where, example) for group in value if group)
+    counts = Counter(member.casefold() for group in groups for member in group)
+    if twice := [member for member, count in counts.items() if count > 1]:
+        raise GridlabError(f"{where} has {twice[0]} more than once. Put each student in one group.")
+    return groups
+
+
+def _names(value: object, where: str, example: str) -> tuple[str, ...]:
+    """A list of ids. One that is a number needs no quotes."""
+    if not isinstance(value, list) or not all(type(name) in (str, int) and str(name).strip() for name in value):
+        raise GridlabError(f"{where} has {value!r}. Give a list of ids in quotes, as in {example}.")
+    return tuple(dict.fromkeys(unicodedata.normalize("NFC", str(name).strip()) for name in value))
+
+
+def _deadline(table: dict[str, Any], where: str, top: dict[str, Any], zone: ZoneInfo) -> Deadline | None:
     grace, per_day = _late_rules(top | table, f"{where}.")
     extensions = _table(table.get("extensions", {}), f"{where}.extensions")
     if "due" not in table:
@@ -157,7 +198,7 @@ def _table(value: object, where: str, keys: Collection[str] = ()) -> dict[str, A
     for key in value:
         if keys and key not in keys:
             place = f"in [{where}]" if where else "at the top of the file"
-            if where and key in ("version", "timezone", "roster", *_LATE_KEYS):
+            if where and key in _TOP_KEYS:
                 raise GridlabError(f"{key} is not a setting {place}. Move it above the first [section].")
             raise GridlabError(f"{key} is not a setting {place}. {_suggest(key, keys)}")
     return value

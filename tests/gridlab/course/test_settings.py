@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gridlab.course.settings import Settings, load_settings
+from gridlab.course.settings import LabSettings, Settings, load_settings
 from gridlab.errors import GridlabError
 
 STARTER = (Path(__file__).parents[3] / "gridlab.toml").read_text()
@@ -52,6 +52,13 @@ def test_an_id_with_a_dot_needs_no_quotes(load):
     assert settings.deadline("lab1_grids").due_for("a.student").day == 8
 
 
+def test_drops_groups_and_bonus_need_no_due_date_and_numbers_no_quotes(load):
+    settings = load('dropped = [1003]\n[labs.lab1_grids]\ngroups = [[1001, "s002"]]\nbonus = ["a"]\npractice = true')
+    assert settings.dropped == ("1003",)
+    assert settings.lab("lab1_grids") == LabSettings(None, (("1001", "s002"),), ("a",), True)
+    assert settings.lab("lab2_mazes") == LabSettings()
+
+
 def test_a_roster_beside_the_settings_is_found(tmp_path):
     (tmp_path / "roster.csv").touch()
     assert load_settings(tmp_path).roster == tmp_path / "roster.csv"
@@ -76,6 +83,13 @@ def test_a_roster_beside_the_settings_is_found(tmp_path):
         (f'{LONDON}due = "2030-03-31 01:30"', "clocks skip"),
         (f'{LONDON}due = "2030-10-27 01:30"', "comes twice"),
         ("[labs.lab1_grids.extensions]\ns001 = 2030-01-15", "no due date"),
+        ('dropped = "s003"', "Give a list of ids"),
+        ("dropped = [true]", "Give a list of ids"),
+        (f'{LONDON}dropped = ["s003"]', "Move it above"),
+        (f'{LONDON}groups = ["s001", "s002"]', "list of lists"),
+        (f'{LONDON}groups = [["s001", "s002"], ["S001"]]', "s001 more than once"),
+        (f'{LONDON}bonus = "sudoku"', "Give a list"),
+        (f'{LONDON}practice = "yes"', "true or false"),
     ],
 )
 def test_a_slip_is_named_with_its_remedy(load, text, message):
