@@ -12,7 +12,7 @@ from gridlab.gradebook.database import open_gradebook
 from gridlab.gradebook.entries import Entries
 from gridlab.gradebook.marks import StudentMark
 from gridlab.gradebook.totals import class_marks
-from gridlab.gradebook.update import out_of_date
+from gridlab.gradebook.update import out_of_date, store_penalties
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
@@ -78,6 +78,7 @@ def _graded(name: str, root: Path) -> Iterator[tuple[Course, Lab, Enrolment, Ite
         if not entries.students:
             raise GridlabError(f"Nothing of {lab.name} has been graded. Run `gridlab grade {lab.name} PATH` first.")
         stale = out_of_date(course, lab, entries)
+        store_penalties(course, lab, entries, enrolment)
         yield course, lab, enrolment, watched(class_marks(course, lab, entries, enrolment))
     if stale:
         changed = f"the lab or the work has changed since {count(len(stale), 'submission')} got marks"

@@ -17,7 +17,7 @@ from gridlab.errors import GridlabError
 from gridlab.gradebook.database import find_alembic, open_gradebook, update_lab
 from gridlab.gradebook.entries import Entries
 from gridlab.gradebook.submissions import RESULT_FILE
-from gridlab.gradebook.totals import class_marks
+from gridlab.gradebook.totals import student_mark
 from gridlab.gradebook.update import grade_students
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import programs_of
@@ -99,7 +99,7 @@ class _Engine(_Exporter):
         with exclusively(course), open_gradebook(course) as book:
             entries, enrolment = Entries(book, source.lab), self._enrolment_of(source.lab.name)
             changes = grade_students(course, source.lab, entries, enrolment, [student], 1, "", lambda *_: None)
-            [mark] = class_marks(course, source.lab, entries, enrolment, only=student)
+            mark = student_mark(course, source.lab, entries, enrolment, student)
         for line in [*changes.unprotected, *mark.result.notes, *(text for _, text in changes.overridden)]:
             self.log.warning("%s: %s", student, line)
         if mark.failed:

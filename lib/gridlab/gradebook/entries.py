@@ -1,23 +1,26 @@
-"""One lab's submissions in the gradebook, read and written in bulk.
+"""One lab's rows in the gradebook, read in bulk. nbgrader's own totals search every grade for every student."""
 
-nbgrader's own methods commit once per cell, and its totals search the whole grade table for every student.
-"""
-
-import re
-from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import and_, bindparam, insert, or_, select, update
+from sqlalchemy import select
 
-from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
 
-_ASSIGNMENTS, _NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
-_GRADES, _COMMENTS, _STUDENTS = api.Grade.__table__, api.Comment.__table__, api.Student.__table__
+SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
+GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__
+STUDENTS, LABS = api.Student.__table__, api.Assignment.__table__
+
+
+@dataclass(frozen=True, slots=True)
+class HandMark:
+    """What a person has entered for one task."""
+
+    score: float | None = None
+    extra: float | None = None
+    comment: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,137 +38,88 @@ class Grade:
         return 0.0 if base is None else base + (self.extra or 0)
 
 
+@dataclass(frozen=True, slots=True)
+class Comment:
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class NotebookRow:
+    id: str
+    penalty: float | None
+    flagged: bool
+
+
 @dataclass(slots=True)
 class Entry:
-    """A student's rows: notebooks (id and penalty) by name, grades by task, and comments (id and text) by cell."""
+    """A student's rows: notebooks by name, grades by task, and comments by `notebook/grade_id`."""
 
     id: str
-    timestamp: datetime | None = None
+    timestamp: datetime | None = None  # In UTC, without a zone, as nbgrader keeps it.
     extension: timedelta | None = None
-    notebooks: dict[str, tuple[str, float | None]] = field(default_factory=dict)
+    notebooks: dict[str, NotebookRow] = field(default_factory=dict)
     grades: dict[str, Grade] = field(default_factory=dict)
-    comments: dict[str, tuple[str, str]] = field(default_factory=dict)
-    total: float | None = None  # Over every graded cell in the gradebook, also one that the lab has lost.
+    comments: dict[str, Comment] = field(default_factory=dict)
+    total: float | None = None  # Before penalties, over every graded cell, also one that the lab has lost.
 
 
 class Entries:
-    """`students` is the gradebook as it was last read. Comments are keyed `notebook/grade_id`."""
+    """`students`, `names` and `due` are the gradebook as it was last read."""
 
     def __init__(self, book: Any, lab: Lab) -> None:
-        self._db, self._lab = book.db, lab
-        self.assignment = self._db.scalar(select(api.Assignment).filter_by(name=lab.name))
-        self._assignment_id = self.assignment and self.assignment.id
-        notebooks = self.assignment.notebooks if self.assignment else []
-        self._notebooks = {notebook.name: notebook.id for notebook in notebooks}
+        self.db, self.lab = book.db, lab
+        assignment = self.db.scalar(select(api.Assignment).filter_by(name=lab.name))
+        notebooks = assignment.notebooks if assignment else []
+        self.lab_id: str | None = assignment.id if assignment else None
+        self.notebook_ids = {notebook.name: notebook.id for notebook in notebooks}
         graded = {(n.name, c.name): c.id for n in notebooks for c in n.grade_cells + n.task_cells}
         places = {key: (notebook.name, cell.grade_id) for key, (notebook, cell) in lab.tasks.items()}
-        self._tasks = {key: graded[place] for key, place in places.items() if place in graded}
-        self._graded = list(graded.values())
-        self._commented = {f"{n.name}/{c.name}": c.id for n in notebooks for c in n.solution_cells + n.task_cells}
-        self._pending: dict[Any, list[dict[str, Any]]] = defaultdict(list)
+        self.task_ids = {key: graded[place] for key, place in places.items() if place in graded}
+        self.answer_ids = {f"{n.name}/{c.name}": c.id for n in notebooks for c in n.solution_cells + n.task_cells}
+        self._graded_ids = list(graded.values())
         self.read()
 
     def read(self) -> None:
-        self.names = {row.id: f"{row.first_name or ''} {row.last_name or ''}".strip() for row in self._rows(_STUDENTS)}
-        self.students: dict[str, Entry] = {}
-        by_id = {}
-        for row in self._rows(_ASSIGNMENTS, _ASSIGNMENTS.c.assignment_id == self._assignment_id):
-            by_id[row.id] = self.students[row.student_id] = Entry(row.id, row.timestamp, row.extension)
-        notebooks, tasks, cells = (
-            {v: k for k, v in ids.items()} for ids in (self._notebooks, self._tasks, self._commented)
+        due = self.db.scalar(select(LABS.c.duedate).where(LABS.c.id == self.lab_id))
+        self.due: datetime | None = due.replace(tzinfo=UTC) if due else None
+        self.names = {row.id: f"{row.first_name or ''} {row.last_name or ''}".strip() for row in self._rows(STUDENTS)}
+        self.students = self._entries()
+
+    def by_hand(self, student: str, task: str) -> HandMark:
+        entry = self.students[student]
+        grade, comment = entry.grades[task], entry.comments.get(self.answer_of(task))
+        return HandMark(grade.manual, grade.extra, comment.text if comment else "")
+
+    def answer_of(self, task: str) -> str:
+        """The cell that holds the task's comment, as `notebook/grade_id`. Several tasks may share one."""
+        notebook, cell = self.lab.tasks[task]
+        return f"{notebook.name}/{(notebook.answer_to(cell) or cell).grade_id}"
+
+    def _entries(self) -> dict[str, Entry]:
+        notebooks, tasks, answers = (
+            {row: name for name, row in ids.items()} for ids in (self.notebook_ids, self.task_ids, self.answer_ids)
         )
-        for row in self._rows(_NOTEBOOKS, _NOTEBOOKS.c.notebook_id.in_(notebooks)):
-            by_id[row.id] = by_id[row.assignment_id]
-            by_id[row.id].notebooks[notebooks[row.notebook_id]] = row.id, row.late_submission_penalty
-        for row in self._rows(_GRADES, _GRADES.c.cell_id.in_(self._graded)):
+        # Read from the leaves up, so that no row lacks its parent when another process adds a student meanwhile.
+        grades = self._rows(GRADES, GRADES.c.cell_id.in_(self._graded_ids))
+        comments = self._rows(COMMENTS, COMMENTS.c.cell_id.in_(answers))
+        submitted = self._rows(NOTEBOOKS, NOTEBOOKS.c.notebook_id.in_(notebooks))
+        students, by_id = {}, {}
+        for row in self._rows(SUBMISSIONS, SUBMISSIONS.c.assignment_id == self.lab_id):
+            by_id[row.id] = students[row.student_id] = Entry(row.id, row.timestamp, row.extension)
+        for row in submitted:
+            entry = by_id[row.id] = by_id[row.assignment_id]
+            entry.notebooks[notebooks[row.notebook_id]] = NotebookRow(row.id, row.late_submission_penalty, row.flagged)
+        for row in grades:
             grade = Grade(row.id, row.auto_score, row.manual_score, row.extra_credit, row.needs_manual_grade)
             entry = by_id[row.notebook_id]
             if grade.auto is not None or grade.manual is not None:
                 entry.total = (entry.total or 0) + grade.score
             if row.cell_id in tasks:
                 entry.grades[tasks[row.cell_id]] = grade
-        for row in self._rows(_COMMENTS, _COMMENTS.c.cell_id.in_(cells)):
-            by_id[row.notebook_id].comments[cells[row.cell_id]] = row.id, row.manual_comment or ""
-
-    def holds(self, student: str, result: Result) -> bool:
-        """Whether the gradebook has this result's scores."""
-        grades = self.students[student].grades if student in self.students else {}
-        scores = {key: result.tasks[key].score if key in result.tasks else None for key in self._tasks}
-        return student in self.students and scores == {key: grade.auto for key, grade in grades.items()}
-
-    def enter(
-        self, student: str, name: str, timestamp: datetime | None, result: Result, changed: Collection[str]
-    ) -> None:
-        """Queue a result for `commit`. A person's marks stay, and wait for review where the task has `changed`."""
-        if student not in self.names:
-            # The formgrader writes names into its pages unescaped.
-            name = re.sub('[<>"]', "", name)
-            first, _, last = name.partition(", ")[::-1] if ", " in name else name.rpartition(" ")
-            self._insert(_STUDENTS, id=student, first_name=first or None, last_name=last or None)
-        entry = self.students.get(student)
-        entry = entry or Entry(self._insert(_ASSIGNMENTS, assignment_id=self._assignment_id, student_id=student))
-        self._pending[_SET_TIMESTAMP].append({"row": entry.id, "timestamp": timestamp})
-        rows = {}
-        for notebook, notebook_id in self._notebooks.items():
-            known = entry.notebooks.get(notebook)
-            rows[notebook] = (
-                known[0] if known else self._insert(_NOTEBOOKS, assignment_id=entry.id, notebook_id=notebook_id)
-            )
-            # Only ever raised, since a person may have raised it too.
-            self._pending[_FLAG] += [{"row": rows[notebook]}] * bool(result.flags or result.failure)
-        for key, cell_id in self._tasks.items():
-            task, old = result.tasks.get(key, TaskResult(None)), entry.grades.get(key)
-            row = (
-                old.id
-                if old
-                else self._insert(_GRADES, cell_id=cell_id, notebook_id=rows[self._lab.tasks[key][0].name])
-            )
-            review = bool(old and (old.auto != task.score or key in changed or (old.waits and old.manual is not None)))
-            unsure = task.score is None or task.doubtful
-            self._pending[_SET_SCORE].append({"row": row, "auto_score": task.score, "review": review, "unsure": unsure})
-        for cell, cell_id in self._commented.items():
-            comment = entry.comments.get(cell)
-            row = (
-                comment[0]
-                if comment
-                else self._insert(_COMMENTS, cell_id=cell_id, notebook_id=rows[cell.partition("/")[0]])
-            )
-            self._pending[_SET_COMMENT].append(
-                {"row": row, "auto_comment": "No response." if cell in result.unanswered else None}
-            )
-
-    def set_penalty(self, notebook_row: str, points: float | None) -> None:
-        self._pending[_SET_PENALTY].append({"row": notebook_row, "late_submission_penalty": points})
-
-    def commit(self) -> None:
-        """Write all that is queued, in one transaction."""
-        for table in (_STUDENTS, _ASSIGNMENTS, _NOTEBOOKS, _GRADES, _COMMENTS):
-            if rows := self._pending.pop(table, None):
-                self._db.execute(insert(table), rows)
-        for statement, rows in self._pending.items():
-            if rows:
-                self._db.execute(statement, rows)
-        self._pending.clear()
-        self._db.commit()
-
-    def _insert(self, table: Any, **columns: Any) -> str:
-        self._pending[table].append(row := {"id": api.new_uuid(), **columns})
-        return str(row["id"])
+        for row in comments:
+            by_id[row.notebook_id].comments[answers[row.cell_id]] = Comment(row.id, row.manual_comment or "")
+        return students
 
     def _rows(self, table: Any, *conditions: Any) -> Any:
-        return self._db.execute(select(table).where(*conditions))
-
-
-def _by_row(table: Any) -> Any:
-    return update(table).where(table.c.id == bindparam("row"))
-
-
-_SET_TIMESTAMP, _SET_PENALTY, _SET_COMMENT = _by_row(_ASSIGNMENTS), _by_row(_NOTEBOOKS), _by_row(_COMMENTS)
-_FLAG = _by_row(_NOTEBOOKS).values(flagged=True)
-# Decided in the database, because a person may be marking while the class is graded.
-_SET_SCORE = _by_row(_GRADES).values(
-    needs_manual_grade=or_(
-        and_(_GRADES.c.manual_score.is_(None), bindparam("unsure")),
-        and_(_GRADES.c.manual_score.is_not(None), bindparam("review")),
-    )
-)
+        return self.db.execute(select(table).where(*conditions)).all()

@@ -1,4 +1,4 @@
-"""A student's standing in a lab, once a person's marks and any late penalty are counted."""
+"""A student's mark in a lab, once a person's marks and any late penalty are counted."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ from gridlab.grading.result import Result, TaskResult
 
 @dataclass(frozen=True)
 class TaskMark:
-    """`score` counts a person's mark before the grader's, and is 0 while there is neither."""
+    """`score` counts a person's mark before the grader's, and is 0 while there is neither. It includes `extra`."""
 
     score: float
     maximum: float
@@ -15,37 +15,53 @@ class TaskMark:
     needs_marking: bool
     comment: str
     result: TaskResult
+    extra: float = 0.0
+    is_bonus: bool = False
 
 
 @dataclass(frozen=True)
 class StudentMark:
-    """`tasks` is empty if the submission has no mark, and `result.failure` then says why. `penalty` is in points."""
+    """`tasks` is empty if the submission could not be graded, and `result.failure` then says why."""
 
     id: str
     name: str
     maximum: float
     result: Result
     tasks: dict[str, TaskMark] = field(default_factory=dict)
-    penalty: float = 0.0
+    penalty: float = 0.0  # In points.
     lateness: str = ""
+    entered: float | None = None  # A total that a person gave, in place of the tasks and the penalty.
+    reasons: tuple[str, ...] = ()  # What people decided about the submission, for the student to read.
+    submitter: str = ""  # Who handed in the work, if it is a group's and that is someone else.
+
+    @property
+    def work_of(self) -> str:
+        """The id under which the work is stored and marked."""
+        return self.submitter or self.id
 
     @property
     def failed(self) -> bool:
-        return bool(self.result.failure) and not self.tasks
+        return bool(self.result.failure) and not self.tasks and self.entered is None
+
+    @property
+    def earned(self) -> float:
+        """Before the penalty."""
+        return sum(task.score for task in self.tasks.values())
 
     @property
     def score(self) -> float | None:
-        """After the penalty."""
-        return None if self.failed else round(max(0.0, sum(t.score for t in self.tasks.values()) - self.penalty), 4)
+        """The total, as every page, sheet and screen gives it."""
+        if self.entered is not None:
+            return self.entered
+        return None if self.failed else round(max(0.0, self.earned - self.penalty), 4)
 
     @property
     def waiting(self) -> int:
         """How many tasks wait for a person."""
-        return sum(task.needs_marking for task in self.tasks.values())
+        return sum(task.needs_marking for task in self.tasks.values()) if self.entered is None else 0
 
     @property
     def incomplete(self) -> bool:
         """Whether there is no mark, or the grader broke on a task that no person has marked yet."""
-        return self.failed or any(
-            t.result.doubtful and t.result.score is None and not t.by_person for t in self.tasks.values()
-        )
+        broken = any(t.result.doubtful and t.result.score is None and not t.by_person for t in self.tasks.values())
+        return self.failed or (broken and self.entered is None)

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field, replace
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.gradebook import submissions
-from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.entries import Entries, Grade
+from gridlab.gradebook.lateness import Lateness
+from gridlab.gradebook.writer import Writer
 from gridlab.grading.grader import Graded, failed
+from gridlab.grading.result import Result
 from gridlab.grading.workers import Order, grade_all
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
 
 Progress = Callable[[int, int], None]
+_Batch = list[tuple[str, dict[str, bytes], Graded]]
 
 _BATCH_SECONDS = 0.5
 
@@ -25,23 +29,12 @@ class Changes:
     graded: list[str] = field(default_factory=list)
     overridden: list[tuple[str, str]] = field(default_factory=list)
     unprotected: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
 
 
 def out_of_date(course: Course, lab: Lab, entries: Entries) -> list[str]:
     """The students whose submission, or whose lab, is not the one that was graded."""
-
-    def is_current(student: str) -> bool:
-        result = submissions.stored_result(course, lab.name, student)
-        if not result or result.retry or not entries.holds(student, result):
-            return False
-        try:
-            return result.fingerprint == submissions.fingerprint(
-                lab, submissions.submitted_files(course, lab.name, student)
-            )
-        except Ungradable as error:
-            return result.failure == str(error)
-
-    return [student for student in course.students(lab.name) if not is_current(student)]
+    return [student for student in course.students(lab.name) if not _is_current(course, lab, entries, student)]
 
 
 def grade_students(
@@ -54,11 +47,11 @@ def grade_students(
     scheduler: str,
     progress: Progress,
 ) -> Changes:
-    """Results go into the gradebook first and onto disk second, so a result on disk is one that need not be redone."""
+    """Grade these students, and leave `entries` and the stored penalties up to date."""
     changes = Changes()
-    batch: list[tuple[str, dict[str, bytes], Graded]] = []
+    batch: _Batch = []
 
-    def jobs() -> Iterator[Order]:
+    def orders() -> Iterator[Order]:
         for student in students:
             try:
                 files = submissions.submitted_files(course, lab.name, student)
@@ -67,49 +60,90 @@ def grade_students(
             else:
                 yield Order((student, files), files)
 
-    def save() -> None:
-        for student, files, graded in batch:
-            edited = _note_overrides(course, lab, entries, student, graded, changes)
-            entries.enter(student, enrolment.name(student), submissions.submitted_at(files), graded.result, edited)
-        entries.commit()
-        for student, files, graded in batch:
-            result = replace(graded.result, fingerprint=submissions.fingerprint(lab, files))
-            submissions.store(course, lab, student, replace(graded, result=result), files)
-            changes.graded.append(student)
-            changes.unprotected.update(graded.unprotected)
-        batch.clear()
-
     saved = time.monotonic()
     if students:
-        for (student, files), graded in grade_all(lab, jobs(), workers, scheduler):
+        for (student, files), graded in grade_all(lab, orders(), workers, scheduler):
             batch.append((student, files, graded))
             progress(len(changes.graded) + len(batch), len(students))
             if time.monotonic() - saved > _BATCH_SECONDS:
-                save()
+                _save(course, entries, enrolment, batch, changes)
                 saved = time.monotonic()
-        save()
+        _save(course, entries, enrolment, batch, changes)
         entries.read()
+    store_penalties(course, lab, entries, enrolment)
     return changes
 
 
-def _note_overrides(
-    course: Course, lab: Lab, entries: Entries, student: str, graded: Graded, changes: Changes
-) -> set[str]:
-    """Record where a person's mark stands over something that has changed. Gives the tasks that want a second look."""
-    entry = entries.students.get(student)
-    marked = {key: grade for key, grade in entry.grades.items() if grade.manual is not None} if entry else {}
-    before = submissions.stored_result(course, lab.name, student) if marked else None
-    changed = set()
-    for key, grade in marked.items():
-        task, maximum = graded.result.tasks.get(key), lab.tasks[key][1].points
-        if task and task.score is not None and grade.auto is not None and task.score != grade.auto:
-            reason = f"an automatic one that went from {grade.auto:g} to {task.score:g}"
-        elif task and before and key in before.tasks and before.tasks[key].code != task.code:
-            reason = "an answer that has changed since"
-        elif (grade.manual or 0) > maximum:
-            reason = f"a task that is now worth {maximum:g}"
-        else:
-            continue
-        changed.add(key)
-        changes.overridden.append((student, f"{key}: the manual mark {grade.manual:g} stands over {reason}"))
-    return changed
+def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> None:
+    """Copy the due date and the penalties into the gradebook, where nbgrader's own commands look for them."""
+    lateness, writer = Lateness(course, entries, enrolment), Writer(entries)
+    if lateness.deadline:
+        writer.set_due(lateness.deadline.due)
+    for student, entry in entries.students.items():
+        for notebook, points in lateness.penalties(student, entry).items():
+            writer.set_penalty(student, notebook, points)
+    writer.commit()
+    entries.read()
+
+
+def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> bool:
+    result, entry = submissions.stored_result(course, lab.name, student), entries.students.get(student)
+    if not result or result.retry or not entry:
+        return False
+    scores = {key: result.tasks[key].score if key in result.tasks else None for key in entries.task_ids}
+    if scores != {key: grade.auto for key, grade in entry.grades.items()}:
+        return False
+    try:
+        files = submissions.submitted_files(course, lab.name, student)
+    except Ungradable as error:
+        return result.failure == str(error)
+    return result.fingerprint == submissions.fingerprint(lab, files)
+
+
+def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch, changes: Changes) -> None:
+    """Empty the batch into the gradebook first and onto disk second, so a result on disk need not be redone."""
+    lab, writer = entries.lab, Writer(entries)
+    for student, files, graded in batch:
+        before = submissions.stored_result(course, lab.name, student)
+        stale = _stale_marks(entries, student, before, graded.result)
+        changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
+        flag = bool(_doubts(graded.result) - _doubts(before or Result()))
+        submitted = submissions.submitted_at(files)
+        writer.enter_result(student, enrolment.name(student), submitted, graded.result, stale, flag)
+    writer.commit()
+    for student, files, graded in batch:
+        result = replace(graded.result, fingerprint=submissions.fingerprint(lab, files))
+        submissions.store(course, lab, student, replace(graded, result=result), files)
+        changes.graded.append(student)
+        changes.unprotected.update(graded.unprotected)
+    batch.clear()
+
+
+def _doubts(result: Result) -> set[str]:
+    return {*result.flags, result.failure} - {""}
+
+
+def _stale_marks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
+    """By task, why a person's mark wants another look."""
+    entry, stale = entries.students.get(student), {}
+    for key, grade in entry.grades.items() if entry else ():
+        if grade.manual is not None and (change := _change(key, grade, entries.lab, before, now)):
+            stale[key] = f"the manual mark {grade.manual:g} stands over {change}"
+    return stale
+
+
+def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result) -> str:
+    task, maximum = now.tasks.get(key), lab.tasks[key][1].points
+    score = task.score if task else None
+    if before and before.failure and not now.failure:
+        return "work that could not be graded then" + ("" if score is None else f", and now earns {score:g}")
+    if before and now.failure and now.failure != before.failure:
+        return "new work that cannot be graded"
+    if score != grade.auto:
+        old, new = ("none" if points is None else f"{points:g}" for points in (grade.auto, score))
+        return f"an automatic one that went from {old} to {new}"
+    if task and before and key in before.tasks and before.tasks[key].code != task.code:
+        return "an answer that has changed since"
+    if (grade.manual or 0) > maximum:
+        return f"a task that is now worth {maximum:g}"
+    return ""
