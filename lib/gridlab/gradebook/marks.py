@@ -17,6 +17,7 @@ class TaskMark:
     result: TaskResult
     extra: float = 0.0
     is_bonus: bool = False
+    rubric: tuple[tuple[str, float, bool], ...] = ()  # Each item's text and points, and whether it was given.
 
 
 @dataclass(frozen=True)
