@@ -6,20 +6,18 @@ from pathlib import Path
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the labs inside the package; a checkout has them at its top.
-_STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
-_LABS = ("lab1_grids", "lab2_mazes", "lab3_review")
+from gridlab.hidden import LABS, STARTER
 
 
 def start_course(root: Path) -> None:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise GridlabError(f"{root} already exists and is not an empty folder. Give a new one.")
-    for lab in _LABS:
-        _copy(_STARTER / "source" / lab, root / "source" / lab, "*.py")
+    for lab in LABS:
+        _copy(STARTER / "source" / lab, root / "source" / lab)
+        for program in (root / "source" / lab).glob("*.py"):  # Left by running the notebook in a checkout.
+            program.unlink()
     for name in ("nbgrader_config.py", "gridlab.toml"):
-        shutil.copyfile(_STARTER / name, root / name)
+        shutil.copyfile(STARTER / name, root / name)
 
 
 def start_lab(course: Course, name: str) -> Path:
@@ -41,6 +39,6 @@ def start_lab(course: Course, name: str) -> Path:
     return folder
 
 
-def _copy(source: Path, target: Path, *left_out: str) -> None:
-    ignore = shutil.ignore_patterns("__pycache__", ".*", *left_out)
+def _copy(source: Path, target: Path) -> None:
+    ignore = shutil.ignore_patterns("__pycache__", ".*")
     shutil.copytree(source, target, ignore=ignore, copy_function=shutil.copyfile)

@@ -1,16 +1,12 @@
 """A lab as plain data: all that a worker needs in order to grade, on any machine."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from gridlab.lab.check_cell import CheckCell, check_cell
 from gridlab.lab.source_text import written_file
-
-_CHECK_CELL = re.compile(
-    r"""\bCheck\(\s*["']([^"']+)["'].*^\w+\.report\(\)\s*(#[^\n]*\s*)*\Z""", re.DOTALL | re.MULTILINE
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +54,13 @@ class Cell:
         return "skip-execution" in self.metadata.get("tags", ())
 
     @cached_property
+    def check(self) -> CheckCell | None:
+        return check_cell(self.full) if self.is_test else None
+
+    @cached_property
     def checked_name(self) -> str:
         """The function or program that a labkit test cell checks, or '' for any other cell."""
-        match = _CHECK_CELL.search(self.full) if self.is_test else None
-        return match[1] if match else ""
+        return self.check.name if self.check else ""
 
     @property
     def points(self) -> float:

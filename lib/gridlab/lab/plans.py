@@ -1,5 +1,6 @@
 """Turn a lab's labkit test cells into plans. This happens once per batch, and so does working out expected values."""
 
+import ast
 import contextlib
 import importlib
 import io
@@ -9,12 +10,11 @@ import sys
 from typing import Any
 
 from gridlab.disk import folder_with
+from gridlab.lab.check_cell import parsed, reported
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.source_text import statements
 from labkit.checks.trial import Plan
 from labkit.runner.faults import exception_text
-
-_REPORT = re.compile(r"^(\w+)\.report\(\)", re.MULTILINE)
 
 
 def load_plans(lab: Lab) -> dict[Cell, Plan | str]:
@@ -33,6 +33,7 @@ def load_plans(lab: Lab) -> dict[Cell, Plan | str]:
 
 
 def _plan(notebook: Notebook, test: Cell) -> Plan | str:
+    assert test.check
     scope: dict[str, Any] = {}
     provided = [c for c in notebook.cells[: notebook.cells.index(test)] if c.kind == "code" and c.is_locked]
     imports = [s for c in provided if not c.is_test for s in statements(c.full) if s.startswith(("import ", "from "))]
@@ -46,8 +47,9 @@ def _plan(notebook: Notebook, test: Cell) -> Plan | str:
                     re.search(rf"\b{word}\b", test.full) for word in re.findall(r"\w+", statement.split("import")[-1])
                 ):
                     exec(statement, scope)
-            exec(compile(_REPORT.sub(r"_plan = \1._plan", test.full), name, "exec", dont_inherit=True), scope)
-        plan: Plan = scope["_plan"]
+            steps = [statement for statement in parsed(test.full).body if not reported(statement)]
+            exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
+        plan: Plan = scope[test.check.variable]._plan
         return plan if plan.requests else ""
     except Exception as error:
         return exception_text(error)

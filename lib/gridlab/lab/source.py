@@ -4,7 +4,6 @@ import copy
 import functools
 import hashlib
 import json
-import re
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,11 +15,12 @@ from nbgrader.nbgraderformat import read
 from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
 from traitlets.utils.importstring import import_item
 
-import gridlab.hidden
 import labkit
 from gridlab.course.folder import QUIET, Course
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
+from gridlab.hidden import borrowed_files
+from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 
 _LABKIT_LIMITS = {"cell_seconds": 3.0, "memory_mb": 512}
@@ -47,8 +47,8 @@ def load_source(course: Course, name: str) -> Source:
     hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
     withheld = {*hidden, *programs_of(notebooks)}
     files = {n: content for n, content in found.items() if n not in withheld and not n.endswith(".ipynb")}
-    for shipped in _shipped_packages(notebooks):
-        hidden = {f"hidden/{path.name}": path.read_bytes() for path in sorted(shipped.glob("*.toml"))} | hidden
+    modules = {module for notebook in notebooks for cell in notebook.cells for module in imported(cell.full)}
+    hidden = borrowed_files(modules) | hidden
 
     settings, options = course.settings, {"config": course.config, "log": QUIET}
     stderr = IgnorePattern(**options)
@@ -108,21 +108,12 @@ def _notebook(name: str, model: Any, full: Any, released: Any) -> Notebook:
     return Notebook(name, cells, json.loads(json.dumps(released.metadata)))
 
 
-def _shipped_packages(notebooks: tuple[Notebook, ...]) -> list[Path]:
-    """The packages of gridlab.hidden that the test cells import. Their known answers belong to the lab too."""
-    text = "\n".join(cell.full for notebook in notebooks for cell in notebook.cells if cell.is_test)
-    names = sorted(set(re.findall(r"gridlab\.hidden(?:\.| import )(\w+)", text)))
-    return [Path(gridlab.hidden.__file__).parent / name for name in names]
-
-
 @functools.cache
 def _engine_version() -> str:
     """A digest of the code that decides marks, so that an upgrade regrades."""
-    package = Path(gridlab.hidden.__file__).parents[1]
+    package = Path(__file__).parents[1]
     paths = [
-        path
-        for part in ("lab", "repair", "run", "grading", "hidden", "reference")
-        for path in (package / part).rglob("*.py")
+        path for part in ("lab", "repair", "run", "grading", "reference") for path in (package / part).rglob("*.py")
     ]
     paths += [path for part in ("", "checks", "runner") for path in (Path(labkit.__file__).parent / part).glob("*.py")]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

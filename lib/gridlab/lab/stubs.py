@@ -5,9 +5,8 @@ from typing import Any
 
 from nbgrader.preprocessors import ClearSolutions
 
+from gridlab.lab.check_cell import with_points
 from gridlab.lab.source_text import written_file
-
-_POINTS = re.compile(r"(\bCheck\(.*?\bpoints=)[\d.]+", re.DOTALL)
 
 
 class MakeStubs(ClearSolutions):  # type: ignore[misc]
@@ -22,6 +21,6 @@ class MakeStubs(ClearSolutions):  # type: ignore[misc]
         if written_file(cell.source):
             cell.source = re.sub(r"(# YOUR CODE HERE)\n *raise NotImplementedError\(\)", r"\1", cell.source)
         cell.source = cell.metadata.pop("gridlab", {}).get("stub", cell.source)
-        if "points" in (marks := cell.metadata.get("nbgrader", {})) and cell.source.rstrip().endswith(".report()"):
-            cell.source = _POINTS.sub(rf"\g<1>{marks['points']:g}", cell.source, count=1)
+        if "points" in (marks := cell.metadata.get("nbgrader", {})):
+            cell.source = with_points(cell.source, marks["points"])
         return cell, resources

@@ -4,9 +4,10 @@ import random
 from collections.abc import Iterator
 from itertools import count, islice
 
-from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
 from gridlab.reference import buildings, number_files
 from labkit import Given
+
+from .layouts import TIDY, UNTIDY, Layout, Rows, simpler
 
 _FILE = "apartments.txt"
 

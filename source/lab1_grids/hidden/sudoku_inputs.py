@@ -4,9 +4,10 @@ import random
 from collections.abc import Iterator
 from itertools import combinations, cycle, permutations, product
 
-from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
 from gridlab.reference import number_files, sudoku
 from labkit import Given
+
+from .layouts import TIDY, UNTIDY, Layout, Rows, simpler
 
 _SEED_ROWS = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
 _BANDS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))

@@ -4,9 +4,10 @@ import random
 from collections.abc import Iterator
 from itertools import combinations, product
 
-from gridlab.hidden.lab1_grids.layouts import TIDY, UNTIDY, Layout, Rows, simpler
 from gridlab.reference import bingo, number_files
 from labkit import Given
+
+from .layouts import TIDY, UNTIDY, Layout, Rows, simpler
 
 _FILE = "bingo.txt"
 # Shrinking leads here. The numbers count up each column, so the one that matters stands out.

@@ -1,1 +1,0 @@
-"""Per lab: the hidden inputs, and the known right and wrong answers."""
