@@ -155,7 +155,7 @@ class Notebook:
         self.command("notebook:run-cell")
 
     def explorer(self, name):
-        view = self.cell(f"explore.{name}()").locator(".labkit")
+        view = self.cell(f"explore.{name}(").locator(".labkit")
         expect(view.locator("svg")).to_be_visible()
         return view
 

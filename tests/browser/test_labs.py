@@ -36,7 +36,7 @@ def open_lab(page, server, folder):
         code = [cell for cell in notebook.cells() if cell["cell_type"] == "code"]
         assert all(cell["execution_count"] for cell in code if cell["source"])
         assert not [o for cell in code for o in cell["outputs"] if "traceback" in o or o.get("name") == "stderr"]
-        explorers = [name for cell in code for name in re.findall(r"explore\.(\w+)\(\)", cell["source"])]
+        explorers = [name for cell in code for name in re.findall(r"explore\.(?!still)(\w+)\(", cell["source"])]
         assert len(explorers) >= 5
         for name in explorers:
             expect(notebook.explorer(name)).to_contain_text(re.compile("not attempted yet|Press the button"))

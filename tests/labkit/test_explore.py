@@ -128,6 +128,31 @@ def test_a_broken_answer_gets_a_message_and_a_fixed_one_works_again(name, write)
     assert "✗" not in repr(explorer)
 
 
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_an_explorer_runs_the_functions_that_it_is_told_of(name, write):
+    used = explore.answers_used(name)
+    write("".join(f"my_{parameter} = {function}\n" for parameter, function in used.items()))
+    if name == "search":
+        write("def my_name(r, c): return [[0] * len(row) for row in [my_create(r, c) for _ in range(7)][-1]]")
+    write(f"del {', '.join(used.values())}")
+    shown = rerun(getattr(explore, name)(**{parameter: f"my_{parameter}" for parameter in used}))
+    assert FUNCTIONS[name][1].replace("tracePath", "my_name") in shown
+    assert "✗" not in shown
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_an_explorer_runs_the_program_that_it_is_told_of(name):
+    Path("mine.py").write_text("matrix = []\nprint(2)")
+    assert "Your mine.py prints" in repr(getattr(explore, name)("mine.py"))
+
+
+def test_an_explorer_does_without_a_dropped_task(write):
+    write("del tracePath, createRandomMaze, minorMatrix")
+    assert explore.answers_used("maze", trace=None, create=None) == {"name": "isSolvableMaze"}
+    assert repr(explore.maze(trace=None, create=None)).endswith("returns True")
+    assert "✗" not in repr(explore.determinant(minor=None))
+
+
 @pytest.mark.parametrize("name", ["transpose", "maze", "search", "odds"])
 def test_an_endless_answer_is_stopped(name, write, monkeypatch):
     explorer = getattr(explore, name)()

@@ -1,8 +1,11 @@
 """Explorers: make one the last line of a cell, and play with your own answer.
 
+Each takes the name of the function or program that it runs, in case a lab calls it something else.
+
 Each loads on first use, and ipywidgets with it, so that importing this package costs a grader nothing.
 """
 
+import inspect
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +20,13 @@ _MODULES = {
     "plain": ["still"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
+
+
+def answers_used(explorer: str, /, *arguments: Any, **options: Any) -> dict[str, str]:
+    """The functions and programs that such a call of an explorer runs, by the parameter that names each."""
+    call = inspect.signature(__getattr__(explorer)).bind(*arguments, **options)
+    call.apply_defaults()
+    return {parameter: name for parameter, name in call.arguments.items() if isinstance(name, str)}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,10 +7,10 @@ from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, YELLOW, P
 from labkit.pictures.grid import Cell, draw_grid, outline, shape, short
 
 
-def determinant() -> Explorer:
+def determinant(name: str = "det", minor: str | None = "minorMatrix") -> Explorer:
     """Expand a determinant one level, with your minorMatrix and your det. A 2×2 one is also an area."""
     explorer, choice = (
-        Explorer("Click an entry of m to change it. At size 2, the determinant is an area."),
+        Explorer("Click an entry of m to change it. At size 2, the determinant is an area.", name, minor),
         Choice((0, 0)),
     )
     entries = [[3, 1, 2, -1], [1, 2, -2, 0], [2, 0, 4, 1], [-3, 5, 1, 2]]
@@ -28,11 +28,13 @@ def determinant() -> Explorer:
 
     def draw() -> View:
         m = [row[: size.value] for row in entries[: size.value]]
-        picture, whole = Picture(""), ask("det", m, wants=a_number)
+        picture, whole = Picture(""), ask(name, m, wants=a_number)
         grid = draw_matrix(picture, "m", m, lit=[(0, j) for j in range(size.value)])
         outline(picture, grid, choice.within(*shape(m)))
-        notes = [Note("Your det(m) returns", code=short(whole.value, 40))] if whole.ok else []
-        notes += whole.notes + (_expand(picture, m, whole.value, grid.right + 40) if whole.ok else [])
+        notes = [Note(f"Your {name}(m) returns", code=short(whole.value, 40))] if whole.ok else []
+        notes += whole.notes
+        if whole.ok and minor:
+            notes += _expand(picture, name, minor, m, whole.value, grid.right + 40)
         if size.value == 2:
             _draw_area(picture, m, max(picture.right, grid.right) + 50)
             notes.append(Note("The rows of m span the shaded shape. Its area is the determinant without its sign."))
@@ -41,14 +43,14 @@ def determinant() -> Explorer:
     return explorer.show(draw, choose)
 
 
-def _expand(picture: Picture, m: list[list[int]], whole: float, x: float) -> list[Note]:
+def _expand(picture: Picture, name: str, minor: str, m: list[list[int]], whole: float, x: float) -> list[Note]:
     """Draw a term for each entry of the top row. Every minor, and every determinant of one, is the student's."""
     terms, total = [], 0
     for j, (sign, entry) in enumerate(zip("+−+−", m[0])):
-        part = ask("minorMatrix", m, 0, j, wants=a_table)
-        value = ask("det", part.value, wants=a_number) if part.ok else part
+        part = ask(minor, m, 0, j, wants=a_table)
+        value = ask(name, part.value, wants=a_number) if part.ok else part
         if not value.ok:
-            return [Note("The expansion needs your minorMatrix, and your det of each minor."), *value.notes]
+            return [Note(f"The expansion needs your {minor}, and your {name} of each minor."), *value.notes]
         factor = f"{sign} {_bracketed(entry)} ×"
         picture.text(x + text_width(factor, 14), 14 * len(part.value), factor, 14, INK, True, "end")
         grid = draw_grid(

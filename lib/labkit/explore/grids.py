@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Collection
 from itertools import count
 
-from labkit.explore.notes import Answer, Note, a_table, ask, run, size_notes
+from labkit.explore.notes import Note, a_table, ask, run, size_notes
 from labkit.explore.panel import Explorer, View
 from labkit.pictures import building
 from labkit.pictures.boards import draw_bingo, draw_board, draw_building, draw_sudoku
@@ -16,9 +16,9 @@ _CARD = [[1, 30, 34, 55, 75], [10, 16, 40, 50, 67], [5, 20, 38, 48, 61], [4, 26,
 _SUDOKU = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
 
 
-def halloween() -> Explorer:
-    """A building with the apartments lit that your halloween.py prints."""
-    explorer = Explorer("The lights are on in the apartments that your program prints.")
+def halloween(name: str = "halloween.py") -> Explorer:
+    """A building with the apartments lit that your program prints."""
+    explorer = Explorer("The lights are on in the apartments that your program prints.", name)
     lengths = [6, 5, 5, 4, 3, 3, 2, 1]
 
     def rebuild() -> None:
@@ -30,7 +30,7 @@ def halloween() -> Explorer:
     def draw() -> View:
         numbers = count(1)
         floors = [[next(numbers) for _ in range(length)] for length in lengths[: height.value]]
-        answer = run("halloween.py", Given(files={"apartments.txt": _as_file(floors)}))
+        answer = run(name, Given(files={"apartments.txt": _as_file(floors)}))
         lines, notes = [line.strip() for line in (answer.value or "").splitlines()], answer.notes
         known = {str(number) for _, number in cells(floors)}
         if strange := [line for line in lines if line not in known]:
@@ -39,20 +39,20 @@ def halloween() -> Explorer:
                 *notes,
             ]
         elif lines:
-            notes = [Note("Your halloween.py prints, one to a line:", code=short("  ".join(lines), 200))]
+            notes = [Note(f"Your {name} prints, one to a line:", code=short("  ".join(lines), 200))]
         return View(draw_building(floors, lines), notes)
 
     return explorer.show(draw)
 
 
-def numbering() -> Explorer:
+def numbering(name: str = "numbering") -> Explorer:
     """The building that your numbering describes, at any size."""
-    explorer = Explorer("Drag the sliders. What happens past floor 9, and past apartment 9?")
+    explorer = Explorer("Drag the sliders. What happens past floor 9, and past apartment 9?", name)
     floors, apartments = explorer.slider("Floors", 3, 1, 12), explorer.slider("Apartments", 4, 1, 12)
 
     def draw() -> View:
-        answer = ask("numbering", floors.value, apartments.value, wants=a_table)
-        title = f"numbering({floors.value}, {apartments.value})"
+        answer = ask(name, floors.value, apartments.value, wants=a_table)
+        title = f"{name}({floors.value}, {apartments.value})"
         if not answer.ok:
             return View(building([["?"] * apartments.value] * floors.value, title=title), answer.notes)
         notes = size_notes(answer.value, floors.value, apartments.value)
@@ -64,29 +64,31 @@ def numbering() -> Explorer:
     return explorer.show(draw)
 
 
-def bingo() -> Explorer:
+def bingo(name: str = "bingo.py") -> Explorer:
     """A card to edit, and what your bingo.py says of it."""
-    return _editor(_CARD, ("Number", 0, 80), draw_bingo, lambda text: run("bingo.py", Given(files={"bingo.txt": text})))
+    return _editor(name, _CARD, ("Number", 0, 80), draw_bingo, lambda text: Given(files={"bingo.txt": text}))
 
 
-def sudoku() -> Explorer:
+def sudoku(name: str = "sudoku.py") -> Explorer:
     """A sudoku to edit, and what your sudoku.py says of it."""
     return _editor(
+        name,
         [[int(digit) for digit in row] for row in _SUDOKU.split()],
         ("Digit", 1, 9),
         draw_sudoku,
-        lambda text: run("sudoku.py", Given(files={"edited.txt": text}, typed="edited.txt")),
+        lambda text: Given(files={"edited.txt": text}, typed="edited.txt"),
     )
 
 
 def _editor(
+    name: str,
     start: list[list[int]],
     span: tuple[str, int, int],
     draw_table: Callable[[Rows, Collection[Cell]], tuple[Picture, Grid]],
-    judge: Callable[[str], Answer],
+    given: Callable[[str], Given],
 ) -> Explorer:
     label, low, high = span
-    explorer = Explorer(f"Click a cell, then drag the slider or type over the {label.lower()} beside it.")
+    explorer = Explorer(f"Click a cell, then drag the slider or type over the {label.lower()} beside it.", name)
     changes: dict[Cell, int] = {}
     chosen = (0, 0)
 
@@ -108,14 +110,14 @@ def _editor(
         picture, grid = draw_table(table, [(i, j) for (i, j), entry in changes.items() if entry != start[i][j]])
         outline(picture, grid, chosen)
         picture.alt += f" The chosen cell is at {place(chosen)}."
-        return View(picture, judge(_as_file(table)).notes, grid)
+        return View(picture, run(name, given(_as_file(table))).notes, grid)
 
     return explorer.show(draw, choose)
 
 
-def tic_tac_toe() -> Explorer:
+def tic_tac_toe(name: str = "tic_tac_toe.py") -> Explorer:
     """A game to click through, and what your tic_tac_toe.py says after each move."""
-    explorer = Explorer("Click a square to play it. Only your program knows when the game is over.")
+    explorer = Explorer("Click a square to play it. Only your program knows when the game is over.", name)
     moves: list[Cell] = []
     players = ["X", "O"]
 
@@ -136,7 +138,7 @@ def tic_tac_toe() -> Explorer:
         board = [[marks.get((i, j), " ") for j in range(3)] for i in range(3)]
         picture, grid = draw_board(board)
         picture.titled("The board is full" if len(moves) == 9 else f"{players[len(moves) % 2]} to play")
-        answer = run("tic_tac_toe.py", Given(variables={"matrix": board}))
+        answer = run(name, Given(variables={"matrix": board}))
         return View(picture, [*answer.notes, Note("It was run with", code=f"matrix = {board}")], grid)
 
     return explorer.show(draw, play)

@@ -14,7 +14,6 @@ from labkit.pictures.deck import DECK, RANKS, SUITS
 from labkit.pictures.grid import Cell, Grid
 from labkit.runner.values import plain
 
-_NAME = "poker_hand_ranking"
 _DEALS = 100_000
 # How many of all the hands of five cards have each ranking.
 _HANDS = {
@@ -33,9 +32,9 @@ _ALL = sum(_HANDS.values())
 _DECADE = 55  # The length of a bar grows this much for ten times the share.
 
 
-def poker() -> Explorer:
+def poker(name: str = "poker_hand_ranking") -> Explorer:
     """Deal or pick five cards, and see what your poker_hand_ranking calls them."""
-    explorer = Explorer("Deal a hand, or pick cards from the deck. A sixth card pushes out the first.")
+    explorer = Explorer("Deal a hand, or pick cards from the deck. A sixth card pushes out the first.", name)
     hand = ["10s", "10c", "8d", "Kh", "8s"]
 
     def deal() -> None:
@@ -59,39 +58,39 @@ def poker() -> Explorer:
             picture.text(*grid.centre(cell), card[:-1] + pip, 12, colour, card in hand)
         if len(hand) < 5:
             return View(picture, [Note(f"Pick {5 - len(hand)} more.", "waiting")], grid)
-        answer = ask(_NAME, hand, wants=_a_ranking)
-        notes = [Note(f"Your {_NAME} returns", code=repr(answer.value))] if answer.ok else []
+        answer = ask(name, hand, wants=_a_ranking)
+        notes = [Note(f"Your {name} returns", code=repr(answer.value))] if answer.ok else []
         return View(picture, notes + answer.notes, grid)
 
     return explorer.show(draw, pick, names=DECK)
 
 
-def odds() -> Explorer:
+def odds(name: str = "poker_hand_ranking") -> Explorer:
     """Deal many hands to your poker_hand_ranking, and compare its counts with the true odds."""
-    explorer = Explorer(f"Your {_NAME} ranks {_DEALS:,} random hands. A wrong rule shows as a wrong count.")
+    explorer = Explorer(f"Your {name} ranks {_DEALS:,} random hands. A wrong rule shows as a wrong count.", name)
     counts: Counter[str] = Counter()
     hand: list[str] = []
 
     def work() -> None:
         counts.clear()
         hand.clear()
-        rank, dealer = job.function(_NAME), random.Random()
+        rank, dealer = job.function(name), random.Random()
         for _ in range(_DEALS):
             hand[:] = dealer.sample(DECK, 5)
             ranking = plain(rank(list(hand)))
             if wanted := _a_ranking(ranking):
-                raise Halt(misshapen(_NAME, wanted, ranking))
+                raise Halt(misshapen(name, wanted, ranking))
             counts[ranking] += 1
             job.tick()
 
-    job = Job(explorer, "Start dealing", _NAME, work)
+    job = Job(explorer, "Start dealing", name, work)
 
     def draw() -> View:
-        seen = {name: counts[name] for name in _HANDS}
+        seen = {ranking: counts[ranking] for ranking in _HANDS}
         dealt, notes = sum(seen.values()), list(job.notes)
         if notes and notes[0].kind == "bad" and hand:
             notes.append(Note("The hand was", code=str(hand)))
-        if far := [name for name in _HANDS if _is_far(seen[name], dealt * _HANDS[name] / _ALL)]:
+        if far := [ranking for ranking in _HANDS if _is_far(seen[ranking], dealt * _HANDS[ranking] / _ALL)]:
             notes.append(Note(f"Too far from the true odds to be luck: {', '.join(far)}.", "bad"))
         elif dealt == _DEALS:
             notes.append(Note("Your counts are as near to the true odds as luck allows.", "good"))

@@ -26,19 +26,19 @@ class Choice:
         return min(self._cell[0], rows - 1), min(self._cell[1], columns - 1)
 
 
-def transpose() -> Explorer:
+def transpose(name: str = "transpose") -> Explorer:
     """Follow an entry to its place in your transpose."""
-    explorer, choice = Explorer("Click an entry of m to follow it to its new place."), Choice((0, 2))
+    explorer, choice = Explorer("Click an entry of m to follow it to its new place.", name), Choice((0, 2))
     rows, columns = explorer.slider("Rows", 3, 1, 6), explorer.slider("Columns", 4, 1, 6)
 
     def draw() -> View:
         m = _counting(rows.value, columns.value)
         i, j = choice.within(*shape(m))
-        picture, answer = Picture(""), ask("transpose", m, wants=a_table)
+        picture, answer = Picture(""), ask(name, m, wants=a_table)
         grid = draw_matrix(picture, "m", m, lit=[(i, j)], tinted=m[i])
         outline(picture, grid, (i, j))
         found = [cell for cell, entry in cells(answer.value or []) if entry == m[i][j]]
-        after = _result(picture, "your transpose(m)", answer, grid.right + _GAP, lit=found, tinted=m[i])
+        after = _result(picture, f"your {name}(m)", answer, grid.right + _GAP, lit=found, tinted=m[i])
         if not answer.ok:
             return View(picture, answer.notes, grid)
         for cell in found:
@@ -50,9 +50,9 @@ def transpose() -> Explorer:
     return explorer.show(draw, choice.set)
 
 
-def product() -> Explorer:
+def product(name: str = "matMul") -> Explorer:
     """See the row and the column behind each entry of your matMul."""
-    explorer, choice = Explorer("Click an entry of the product to see where it comes from."), Choice((0, 1))
+    explorer, choice = Explorer("Click an entry of the product to see where it comes from.", name), Choice((0, 1))
     rows, inner = explorer.slider("Rows of m1", 2, 1, 4), explorer.slider("Shared length", 3, 1, 4)
     columns = explorer.slider("Columns of m2", 4, 1, 4)
     digits = random.Random(4).choices(range(1, 10), k=32)
@@ -63,13 +63,13 @@ def product() -> Explorer:
         m2 = [digits[16 + 4 * i :][: columns.value] for i in range(inner.value)]
         i, j = choice.within(rows.value, columns.value)
         across, down = [(i, k) for k in range(inner.value)], [(k, j) for k in range(inner.value)]
-        picture, answer = Picture(""), ask("matMul", m1, m2, wants=a_table)
+        picture, answer = Picture(""), ask(name, m1, m2, wants=a_table)
         left = draw_matrix(picture, "m1", m1, lit=across)
         outline(picture, left, (i, 0), columns=inner.value)
         right = draw_matrix(picture, "m2", m2, left.right + _GAP, lit=down)
         outline(picture, right, (0, j), rows=inner.value)
         shown = answer.value or [["?"] * columns.value] * rows.value
-        grid = draw_matrix(picture, "your matMul(m1, m2)", shown, right.right + _GAP, lit=[(i, j)])
+        grid = draw_matrix(picture, f"your {name}(m1, m2)", shown, right.right + _GAP, lit=[(i, j)])
         outline(picture, grid, (i, j))
         picture.text(left.right + 22, 17, "×", 20, MUTED)
         picture.text(right.right + 22, 17, "=", 20, MUTED)
@@ -86,9 +86,9 @@ def product() -> Explorer:
     return explorer.show(draw, choice.set)
 
 
-def minor() -> Explorer:
+def minor(name: str = "minorMatrix") -> Explorer:
     """Strike out a row and a column, and see what your minorMatrix keeps."""
-    explorer, choice = Explorer("Click an entry of m to strike out its row and its column."), Choice((1, 2))
+    explorer, choice = Explorer("Click an entry of m to strike out its row and its column.", name), Choice((1, 2))
     rows, columns = explorer.slider("Rows", 4, 2, 6), explorer.slider("Columns", 5, 2, 6)
 
     def draw() -> View:
@@ -97,14 +97,14 @@ def minor() -> Explorer:
         struck = {cell: entry for cell, entry in cells(m) if cell[0] == i or cell[1] == j}
         picture, answer = (
             Picture(f"m: {describe(m)}. Struck out: {place((i, j))}."),
-            ask("minorMatrix", m, i, j, wants=a_table),
+            ask(name, m, i, j, wants=a_table),
         )
         grid = draw_grid(picture, m, label="m", fills=dict.fromkeys(struck, SHADE))
         x, y = grid.centre((i, j))
         picture.line([(3, y), (grid.right - 3, y)], _STRIKE, 2.5)
         picture.line([(x, 3), (x, grid.bottom - 3)], _STRIKE, 2.5)
         kept = [cell for cell, entry in cells(answer.value or []) if entry in struck.values()]
-        after = _result(picture, f"your minorMatrix(m, {i}, {j})", answer, grid.right + _GAP, lit=kept)
+        after = _result(picture, f"your {name}(m, {i}, {j})", answer, grid.right + _GAP, lit=kept)
         if not answer.ok:
             return View(picture, answer.notes, grid)
         notes = size_notes(answer.value, rows.value - 1, columns.value - 1)
@@ -117,21 +117,21 @@ def minor() -> Explorer:
     return explorer.show(draw, choice.set)
 
 
-def rotation() -> Explorer:
+def rotation(name: str = "rotate_transform") -> Explorer:
     """Turn a matrix with your rotate_transform."""
-    explorer = Explorer("Drag the slider, and watch where the top row of m goes.")
+    explorer = Explorer("Drag the slider, and watch where the top row of m goes.", name)
     turns, size = explorer.slider("Quarter turns", 1, -8, 8), explorer.slider("Size", 3, 1, 6)
 
     def draw() -> View:
         m = _counting(size.value, size.value)
-        picture, answer = Picture(""), ask("rotate_transform", m, turns.value, wants=a_table)
+        picture, answer = Picture(""), ask(name, m, turns.value, wants=a_table)
         grid = draw_matrix(picture, "m", m, lit=[(0, 0)], tinted=m[0])
         outline(picture, grid, (0, 0))
         picture.text(
             grid.right + 28, grid.bottom / 2, "↻" if turns.value > 0 else "↺" if turns.value else "=", 30, BLUE
         )
         ones = [cell for cell, entry in cells(answer.value or []) if entry == 1]
-        after = _result(picture, f"your rotate_transform(m, {turns.value})", answer, grid.right + 76, ones, m[0])
+        after = _result(picture, f"your {name}(m, {turns.value})", answer, grid.right + 76, ones, m[0])
         if not answer.ok:
             return View(picture, answer.notes)
         for cell in ones:

@@ -34,11 +34,12 @@ _WALLS = """
 class _Editor:
     """A maze that sliders, buttons and clicks change."""
 
-    def __init__(self, explorer: Explorer) -> None:
+    def __init__(self, explorer: Explorer, create: str | None) -> None:
         self.notes: list[Note] = []  # Why the last new maze could not be used.
         self._walls = {cell for cell, digit in cells(_WALLS.split()) if digit == "1"}
         self._rows, self._columns = explorer.slider("Rows", 8, 1, 15), explorer.slider("Columns", 14, 1, 30)
-        explorer.button("New random maze", self._renew)
+        if create:
+            explorer.button("New random maze", lambda: self._renew(create))
         explorer.button("Clear the walls", self._walls.clear)
 
     def maze(self) -> list[list[int]]:
@@ -47,8 +48,8 @@ class _Editor:
     def toggle(self, cell: Cell) -> None:
         self._walls ^= {cell}
 
-    def _renew(self) -> None:
-        answer = ask("createRandomMaze", self._rows.value, self._columns.value, wants=a_maze)
+    def _renew(self, create: str) -> None:
+        answer = ask(create, self._rows.value, self._columns.value, wants=a_maze)
         self.notes = size_notes(answer.value, self._rows.value, self._columns.value) if answer.ok else answer.notes
         if not self.notes:
             self._walls.clear()
@@ -59,14 +60,14 @@ def a_maze(value: Any) -> str:
     return a_table(value) or ("" if all(entry in (0, 1) for _, entry in cells(value)) else "rows of 0 and 1 only")
 
 
-def random_maze() -> Explorer:
+def random_maze(name: str = "createRandomMaze") -> Explorer:
     """Mazes of any size from your createRandomMaze."""
-    explorer = Explorer("Each maze comes from your createRandomMaze. About half of its cells should be walls.")
+    explorer = Explorer(f"Each maze comes from your {name}. About half of its cells should be walls.", name)
     rows, columns = explorer.slider("Rows", 8, 1, 15), explorer.slider("Columns", 14, 1, 30)
     explorer.button("New random maze")
 
     def draw() -> View:
-        answer = ask("createRandomMaze", rows.value, columns.value, wants=a_maze)
+        answer = ask(name, rows.value, columns.value, wants=a_maze)
         if not answer.ok:
             return View(draw_maze([[0] * columns.value] * rows.value)[0], answer.notes)
         entries = [entry for _, entry in cells(answer.value)]
@@ -77,19 +78,21 @@ def random_maze() -> Explorer:
     return explorer.show(draw, rerun=False)
 
 
-def maze() -> Explorer:
+def maze(
+    name: str = "isSolvableMaze", trace: str | None = "tracePath", create: str | None = "createRandomMaze"
+) -> Explorer:
     """Build and break walls, and see the verdict of your isSolvableMaze and the route of your tracePath."""
-    explorer = Explorer("Click a cell to build or remove a wall.")
-    editor = _Editor(explorer)
+    explorer = Explorer("Click a cell to build or remove a wall.", name, trace)
+    editor = _Editor(explorer, create)
 
     def draw() -> View:
         m = editor.maze()
-        verdict = ask("isSolvableMaze", m, wants=yes_or_no)
-        walk, about_route = _trace(m)
-        notes = [Note("Your isSolvableMaze returns", code=str(verdict.value))] if verdict.ok else []
+        verdict = ask(name, m, wants=yes_or_no)
+        walk, about_route = _trace(trace, m) if trace else (None, [])
+        notes = [Note(f"Your {name} returns", code=str(verdict.value))] if verdict.ok else []
         # The cell of tracePath comes further down the notebook, so it may not even have run.
-        if about_route[0].kind == "waiting" or "tracePath" not in answers():
-            about_route = [Note("Once you have written tracePath, its route appears here too.", "waiting")]
+        if trace and (about_route[0].kind == "waiting" or trace not in answers()):
+            about_route = [Note(f"Once you have written {trace}, its route appears here too.", "waiting")]
         elif verdict.ok and walk is not None and verdict.value != bool(walk.cells):
             about_route.append(Note("Your two functions disagree about this maze.", "bad"))
         picture, grid = draw_maze(m, walk)
@@ -99,10 +102,10 @@ def maze() -> Explorer:
     return explorer.show(draw, editor.toggle)
 
 
-def route() -> Explorer:
+def route(name: str = "tracePath", create: str | None = "createRandomMaze") -> Explorer:
     """Play or step along the route of your tracePath."""
-    explorer = Explorer("Press play, or drag Step, to walk your route. Click a cell to build or remove a wall.")
-    editor = _Editor(explorer)
+    explorer = Explorer("Press play, or drag Step, to walk your route. Click a cell to build or remove a wall.", name)
+    editor = _Editor(explorer, create)
     walk: Walk | None = None
     notes: list[Note] = []
     stepping = False
@@ -120,7 +123,7 @@ def route() -> Explorer:
         nonlocal walk, notes, stepping
         m = editor.maze()
         if not stepping:
-            walk, notes = _trace(m)
+            walk, notes = _trace(name, m)
             notes, editor.notes = editor.notes + notes, []
             play.max = step.max = len(walk.cells) - 1 if walk and walk.cells and walk.sure else 0
             play.value = step.value = 0
@@ -133,23 +136,23 @@ def route() -> Explorer:
     return explorer.show(draw, editor.toggle)
 
 
-def _trace(m: list[list[int]]) -> tuple[Walk | None, list[Note]]:
+def _trace(name: str, m: list[list[int]]) -> tuple[Walk | None, list[Note]]:
     """The student's route, which is empty if they say there is none, and at least one note on it."""
-    answer = ask("tracePath", m, wants=lambda value: "" if value is None else a_table(value))
+    answer = ask(name, m, wants=lambda value: "" if value is None else a_table(value))
     if not answer.ok:
         return None, answer.notes
     if answer.value is None:
-        return Walk([]), [Note("Your tracePath finds no route: it returns", code="None"), *answer.notes]
+        return Walk([]), [Note(f"Your {name} finds no route: it returns", code="None"), *answer.notes]
     if wrong_size := size_notes(answer.value, *shape(m)):
-        return None, [Note("tracePath should return a copy of the maze.", "bad"), *wrong_size]
+        return None, [Note(f"{name} should return a copy of the maze.", "bad"), *wrong_size]
     dots = {cell for cell, entry in cells(answer.value) if entry == "."}
     if not dots:
-        return None, [Note("Your tracePath returns a maze with no '.' in it.", "bad"), *answer.notes]
+        return None, [Note(f"Your {name} returns a maze with no '.' in it.", "bad"), *answer.notes]
     walk = in_order(dots)
     faults = [f"The route goes through the wall at {place((i, j))}." for i, j in walk.cells if m[i][j]][:1]
-    for name, cell in (("entrance", (0, 0)), ("exit", (len(m) - 1, len(m[0]) - 1))):
+    for end, cell in (("entrance", (0, 0)), ("exit", (len(m) - 1, len(m[0]) - 1))):
         if cell not in dots:
-            faults.append(f"The {name} is not on the route.")
+            faults.append(f"The {end} is not on the route.")
     for a, b in walk.breaks()[:1]:
         kind = "a diagonal step" if abs(a[0] - b[0]) == abs(a[1] - b[1]) == 1 else "a gap"
         faults.append(f"The dots are not one route: there is {kind} between {place(a)} and {place(b)}.")
@@ -160,4 +163,4 @@ def _trace(m: list[list[int]]) -> tuple[Walk | None, list[Note]]:
         return walk, [Note(fault, "bad") for fault in faults] + answer.notes
     if not walk.sure:
         return walk, [Note(f"Your {len(dots)} dots touch in too many places to be put in order here."), *answer.notes]
-    return walk, [Note(f"Your tracePath marks an unbroken route of {len(dots)} cells.", "good"), *answer.notes]
+    return walk, [Note(f"Your {name} marks an unbroken route of {len(dots)} cells.", "good"), *answer.notes]

@@ -52,9 +52,13 @@ class View(NamedTuple):
 
 
 class Explorer:
-    """Add controls, then `show` a function that draws. It draws again after every use of a control."""
+    """Add controls, then `show` a function that draws. It draws again after every use of a control.
 
-    def __init__(self, instructions: str) -> None:
+    `answers` names the student's functions or programs that the drawing depends on.
+    """
+
+    def __init__(self, instructions: str, *answers: str | None) -> None:
+        self._answers = [name for name in answers if name]
         self.controls: dict[str, Any] = {}
         self.closed = False
         self._instructions = instructions

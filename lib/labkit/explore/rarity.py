@@ -23,9 +23,14 @@ _PERCENTAGES = range(0, 65, 5)
 _WIDTH, _HEIGHT = 520, 220
 
 
-def search() -> Explorer:
+def search(
+    name: str = "findSolvableMaze",
+    create: str = "createRandomMaze",
+    solvable: str | None = "isSolvableMaze",
+    trace: str | None = "tracePath",
+) -> Explorer:
     """Watch your findSolvableMaze(15, 30) at work, with a live count of its tries."""
-    explorer = Explorer("Your findSolvableMaze(15, 30) runs here. Each call of createRandomMaze counts as a try.")
+    explorer = Explorer(f"Your {name}(15, 30) runs here. Each call of {create} counts as a try.", name)
     tries, seconds = 0, 0.0
     latest: Any = None
     walk: Walk | None = None
@@ -33,31 +38,32 @@ def search() -> Explorer:
     def work() -> None:
         nonlocal tries, seconds, latest, walk
         tries, seconds, latest, walk, start = 0, 0.0, None, None, time.monotonic()
-        create = job.function("createRandomMaze")
+        make = job.function(create)
 
         def counted(*arguments: Any, **options: Any) -> Any:
             nonlocal tries, seconds, latest
             if tries >= _MOST_TRIES:
-                raise Halt(Note("That is far too many tries. Can your isSolvableMaze ever return True?", "bad"))
-            latest = create(*arguments, **options)
+                raise Halt(Note(f"That is far too many tries. Can your {solvable or 'test'} ever return True?", "bad"))
+            latest = make(*arguments, **options)
             tries, seconds = tries + 1, time.monotonic() - start
             job.tick()
             return latest
 
-        job.scope["createRandomMaze"] = counted
-        latest = plain(job.function("findSolvableMaze")(_ROWS, _COLUMNS))
+        job.scope[create] = counted
+        latest = plain(job.function(name)(_ROWS, _COLUMNS))
         if wanted := a_maze(latest):
-            raise Halt(misshapen("findSolvableMaze", wanted, latest))
+            raise Halt(misshapen(name, wanted, latest))
         if wrong_size := size_notes(latest, _ROWS, _COLUMNS):
             raise Halt(*wrong_size)
-        job.notes = [Note("Your findSolvableMaze returned this maze.")]
+        job.notes = [Note(f"Your {name} returned this maze.")]
         with suppress(Exception):  # The other answers have explorers of their own for what goes wrong in them.
-            if plain(job.function("isSolvableMaze")(plain(latest))) is False:
-                job.notes.append(Note("Your isSolvableMaze says that it has no way through.", "bad"))
-            walk = in_order({cell for cell, entry in cells(job.function("tracePath")(plain(latest))) if entry == "."})
-            job.notes.append(Note("The route is the one that your tracePath marks."))
+            if solvable and plain(job.function(solvable)(plain(latest))) is False:
+                job.notes.append(Note(f"Your {solvable} says that it has no way through.", "bad"))
+            if trace:
+                walk = in_order({cell for cell, entry in cells(job.function(trace)(plain(latest))) if entry == "."})
+                job.notes.append(Note(f"The route is the one that your {trace} marks."))
 
-    job = Job(explorer, "Start the search", "findSolvableMaze", work)
+    job = Job(explorer, "Start the search", name, work)
 
     def draw() -> View:
         picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest, walk)[0]
@@ -68,15 +74,15 @@ def search() -> Explorer:
     return explorer.show(draw, rerun=False)
 
 
-def density() -> Explorer:
+def density(name: str = "isSolvableMaze") -> Explorer:
     """Plot the share of mazes that your isSolvableMaze calls solvable against the share of walls."""
-    explorer = Explorer(f"Your isSolvableMaze judges {_ROUNDS} mazes of 15×30, with open ends, for each point.")
+    explorer = Explorer(f"Your {name} judges {_ROUNDS} mazes of 15×30, with open ends, for each point.", name)
     solved: Counter[int] = Counter()  # By percentage of walls.
     rounds = 0
 
     def work() -> None:
         nonlocal solved, rounds
-        solved, rounds, judge, shuffler = Counter(), 0, job.function("isSolvableMaze"), random.Random()
+        solved, rounds, judge, shuffler = Counter(), 0, job.function(name), random.Random()
         while rounds < _ROUNDS:
             found = []
             for percentage in _PERCENTAGES:
@@ -84,12 +90,12 @@ def density() -> Explorer:
                 maze = [[int(i * _COLUMNS + j in walls) for j in range(_COLUMNS)] for i in range(_ROWS)]
                 verdict = plain(judge(maze))
                 if wanted := yes_or_no(verdict):
-                    raise Halt(misshapen("isSolvableMaze", wanted, verdict))
+                    raise Halt(misshapen(name, wanted, verdict))
                 found += [percentage] * verdict
                 job.tick()
             solved, rounds = solved + Counter(found), rounds + 1
 
-    job = Job(explorer, "Start the experiment", "isSolvableMaze", work)
+    job = Job(explorer, "Start the experiment", name, work)
 
     def draw() -> View:
         notes = [Note("Press the button to fill in the plot.", "waiting")] if not rounds and not job.notes else []
@@ -115,7 +121,7 @@ def _plot(solved: Counter[int], rounds: int) -> Picture:
     picture.text(_WIDTH / 2, _HEIGHT + 38, "cells that are walls", 13)
     picture.text(-44, -22, "mazes that your solver calls solvable", 13, anchor="start")
     picture.line([at(50, 0), at(50, 1)], MUTED, 1.5, dashed=True)
-    picture.text(at(50, 0)[0], -12, "createRandomMaze", 12, MUTED)
+    picture.text(at(50, 0)[0], -12, "a fair coin", 12, MUTED)
     if rounds:
         points = [at(percentage, solved[percentage] / rounds) for percentage in _PERCENTAGES]
         picture.line(points, BLUE, 2.5)

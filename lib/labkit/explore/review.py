@@ -14,26 +14,26 @@ from labkit.pictures.grid import shape, short
 from labkit.pictures.sequences import LEVEL, draw_number_line, parse_fraction
 
 
-def minefield() -> Explorer:
+def minefield(name: str = "count_mines") -> Explorer:
     """Lay and lift mines, and see the counts from your count_mines."""
-    explorer = Explorer("Click the board to lay or lift a mine. Try the edges and the corners.")
+    explorer = Explorer("Click the board to lay or lift a mine. Try the edges and the corners.", name)
     mines = {(0, 1), (1, 2), (2, 1), (2, 5), (3, 0), (4, 6)}
     rows, columns = explorer.slider("Rows", 5, 1, 9), explorer.slider("Columns", 7, 1, 9)
     explorer.button("Clear the mines", mines.clear)
 
     def draw() -> View:
         board = [[int((i, j) in mines) for j in range(columns.value)] for i in range(rows.value)]
-        answer = ask("count_mines", board, wants=a_table)
-        picture, grid = draw_minefield(board, answer.value or [["?"]], "your count_mines(board)")
+        answer = ask(name, board, wants=a_table)
+        picture, grid = draw_minefield(board, answer.value or [["?"]], f"your {name}(board)")
         notes = size_notes(answer.value, *shape(board)) if answer.ok else []
         return View(picture, notes + answer.notes, grid)
 
     return explorer.show(draw, lambda cell: mines.symmetric_difference_update({cell}))
 
 
-def nesting() -> Explorer:
+def nesting(name: str = "freq_count") -> Explorer:
     """Type a nested list, and see the counts from your freq_count beside its levels."""
-    explorer = Explorer("Change the list or the element, then press Enter.")
+    explorer = Explorer("Change the list or the element, then press Enter.", name)
 
     def field(label: str, text: str, width: str) -> Any:
         return explorer.add(
@@ -50,14 +50,14 @@ def nesting() -> Explorer:
             return View(explorer.view.picture, [Note(advice, "bad")])
         picture = pictures.nesting(nested, element)
         levels, x = round(picture.bottom / LEVEL), picture.right + 20
-        answer = ask("freq_count", nested, element, wants=_level_counts)
+        answer = ask(name, nested, element, wants=_level_counts)
         if not answer.ok:
             return View(picture, answer.notes)
         counts = dict(answer.value)
         for level in range(levels):
             words = f"you count {short(counts[level])}" if level in counts else "no count"
             picture.text(x, level * LEVEL + 17, words, 13, BLUE, True, "start")
-        notes = [Note("Your freq_count returns", code=short(answer.value, 200))]
+        notes = [Note(f"Your {name} returns", code=short(answer.value, 200))]
         if [level for level, _ in answer.value] != list(range(levels)):
             notes.append(Note(f"The list has levels 0 to {levels - 1}. Each should appear once, in order.", "bad"))
         return View(picture, notes + answer.notes)
@@ -65,19 +65,19 @@ def nesting() -> Explorer:
     return explorer.show(draw)
 
 
-def farey() -> Explorer:
+def farey(name: str = "farey") -> Explorer:
     """Watch the fractions from your farey fill the number line as n grows."""
-    explorer = Explorer("Drag n. A hollow dot is a fraction that your farey(n - 1) did not have.")
+    explorer = Explorer(f"Drag n. A hollow dot is a fraction that your {name}(n - 1) did not have.", name)
     n = explorer.slider("n", 5, 1, 30)
 
     def draw() -> View:
-        answer = ask("farey", n.value, wants=_fractions)
+        answer = ask(name, n.value, wants=_fractions)
         if not answer.ok:
             return View(draw_number_line([]), answer.notes)
         texts = answer.value
-        before = ask("farey", n.value - 1, wants=_fractions).value if n.value > 1 else None
+        before = ask(name, n.value - 1, wants=_fractions).value if n.value > 1 else None
         picture = draw_number_line(texts, set(texts) - set(before or texts))
-        notes = [Note(f"Your farey({n.value}) returns {len(texts)} fractions:", code=short("  ".join(texts), 160))]
+        notes = [Note(f"Your {name}({n.value}) returns {len(texts)} fractions:", code=short("  ".join(texts), 160))]
         sizes = [a / b for a, b in map(parse_fraction, texts)]
         for k in [k for k in range(1, len(texts)) if sizes[k] <= sizes[k - 1]][:1]:
             fault = "are the same number" if sizes[k] == sizes[k - 1] else "are in the wrong order"
