@@ -19,6 +19,8 @@ _MARK = "background:rgba(230,159,0,.4);outline:2px solid rgb(213,94,0);outline-o
 def card(verdict: Verdict) -> str:
     """The card that stands under a test cell and on a feedback page."""
     parts = [f"<div><b>{_sign(verdict.status)} {escape(verdict.title)}</b>: {verdict.headline}</div>"]
+    if verdict.note:
+        parts.append(f"<div>{escape(verdict.note)}</div>")
     if verdict.status == "failed" and len(verdict.checks) > 1:
         items = [f"<span>{_sign('passed' if ok else 'failed')} {escape(about)}</span>" for about, ok in verdict.checks]
         parts.append(f'<div style="display:flex;flex-wrap:wrap;gap:.1em 1.2em;font-size:.92em">{"".join(items)}</div>')

@@ -10,7 +10,7 @@ from typing import Any
 
 from labkit import notebook
 from labkit.checks.cases import Case, Judge, tidy_output
-from labkit.checks.trial import Group, Plan, as_arguments
+from labkit.checks.plan import Group, Plan, as_arguments
 from labkit.runner.messages import Request
 
 
@@ -19,13 +19,16 @@ class Check:
 
     `name` is a function's name, or a program's if it ends in `.py`. `title` heads the card, and is the name by default.
     `look="maze"` draws grids as mazes. `asks` is the question that a program must put before it reads a line.
+    `leans_on` names other answers that this one may call, so that a mistake in one of those costs only once.
 
     An input is a tuple of arguments; anything else is the only argument. A program's only argument is a `Given`, and
     its result is the text that it prints.
     """
 
-    def __init__(self, name: str, *, points: float, title: str = "", look: str = "", asks: str = "") -> None:
-        self._plan = Plan(name, title or name, points, look)
+    def __init__(
+        self, name: str, *, points: float, title: str = "", look: str = "", asks: str = "", leans_on: Iterable[str] = ()
+    ) -> None:
+        self._plan = Plan(name, title or name, points, look, leans_on=_names(leans_on))
         self._kind = "run" if name.endswith(".py") else "call"
         self._asks = asks
         self._cell_globals = sys._getframe(1).f_globals
@@ -101,6 +104,10 @@ class Check:
             expected = tidy_output(expected)
         request = Request(self._kind, self._plan.name, pickle.dumps(arguments))
         return Case(request, arguments, expected, judge, self._asks)
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def _cases(about: str, inputs: Iterable[Any], case: Callable[[tuple[Any, ...]], Case]) -> list[Case]:

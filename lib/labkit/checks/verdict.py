@@ -37,6 +37,7 @@ class Verdict:
     failure: Failure | None = None
     look: str = ""
     mistake: str = ""  # The name of the known mistake that the answer behaves like.
+    note: str = ""  # How the mark came about, where that is not the usual way.
 
     @property
     def headline(self) -> str:
@@ -51,6 +52,8 @@ class Verdict:
 
     def text(self) -> str:
         lines = [f"{self.title}: {self.headline}"]
+        if self.note:
+            lines.append(self.note)
         if failure := self.failure:
             lines += ["", failure.tried] if failure.tried else [""]
             panels = failure.results if failure.tried.endswith(")") else failure.given + failure.results

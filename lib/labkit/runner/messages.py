@@ -24,7 +24,11 @@ class Given:
 
 
 class Request(NamedTuple):
-    """`call` a function, `run` a program, `probe` with a snippet, or list what a function `uses`."""
+    """`call` a function, `run` a program, `probe` with a snippet, or list what a function `uses`.
+
+    Any other kind is the name of a module, loaded when first asked for. Its `answer(target, arguments, namespace,
+    console)` gives the reply as JSON data, such as `{"value": encode(found)}`.
+    """
 
     kind: str
     target: str

@@ -1,6 +1,7 @@
 """Carry out requests beside the student's code. The kernel and the sandbox both use this."""
 
 import functools
+import importlib
 import inspect
 import json
 import os
@@ -10,13 +11,13 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from types import CodeType
 from typing import Any
 
 from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.messages import ACCIDENTS, Request, fault_line
 from labkit.runner.programs import STUB_COMMENT, Program
+from labkit.runner.reach import names_used
 from labkit.runner.values import encode
 
 _RECURSION_DEPTH = 3000  # What a Jupyter kernel allows.
@@ -45,8 +46,11 @@ def perform(
                 elif kind == "probe":
                     console.reset()
                     reply = {"value": encode(_snippet(target)(namespace, *arguments))}
+                elif kind == "uses":
+                    reply = {"value": sorted(names_used(target, namespace))}
                 else:
-                    reply = {"value": sorted(_names_used(target, namespace))}
+                    console.reset()
+                    reply = importlib.import_module(kind).answer(target, arguments, namespace, console)
                 send(json.dumps(reply))
             except KeyboardInterrupt:
                 raise
@@ -137,18 +141,3 @@ def _snippet(source: str) -> Any:
     scope: dict[str, Any] = {}
     exec(compile(source, "<check>", "exec", dont_inherit=True), scope)
     return next(value for value in reversed(scope.values()) if inspect.isfunction(value))
-
-
-def _names_used(name: str, namespace: dict[str, Any]) -> set[str]:
-    """The global names that a function refers to, directly or through its helpers."""
-    found: set[str] = set()
-    waiting = [namespace.get(name)]
-    while waiting:
-        item = waiting.pop()
-        if isinstance(item, CodeType):
-            new = set(item.co_names) - found
-            found |= new
-            waiting += [*item.co_consts, *map(namespace.get, new)]
-        elif inspect.isfunction(item) and item.__globals__ is namespace:
-            waiting.append(item.__code__)
-    return found - {name}
