@@ -1,84 +1,50 @@
-"""Rebuild a submitted notebook so that every answer is found, and every test is the lab's own."""
+"""What repair comes to: the cells to run, and what was found and done on the way."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import (
-    bare,
-    bindings,
-    definitions,
-    essence,
-    global_names,
-    same,
-    statements,
-    words,
-    written_file,
-)
-from gridlab.repair.matching import Match, as_code, holds_answer, in_order, matters
-from gridlab.repair.notebook_file import SubmittedCell
-from gridlab.repair.splits import continues
-
-_WRITEFILE_LINE = re.compile(r"^[ \t#]*+%%? *+(?:writefile|file)\b.*\n?", re.MULTILINE)
-_MAX_PARTS = 12
+from gridlab.lab.model import Cell
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """A cell of the repaired notebook. Each of the lab's cells is the `origin` of one piece at most."""
 
     kind: str
     source: str
     origin: Cell | None = None
-    runs: bool = True
+    runs: bool = False
     attachments: Any = None
-    copy_of: Cell | None = None
-    parts: int = 1
-    was_missing: bool = False
-
-    def __post_init__(self) -> None:
-        self.runs = self.runs and self.kind == "code"
 
     @property
     def is_students(self) -> bool:
-        """Whether the student was free to write in it."""
-        return not self.origin or not (self.origin.is_locked or self.origin.is_demonstration)
+        return is_students(self.origin)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Repaired:
-    """`elsewhere` has the pieces that hold an answer whose own cell does not."""
+    """`flags` are for a person to act on, and `notes` only tell.
 
-    pieces: list[Piece] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
-    elsewhere: dict[Cell, list[Piece]] = field(default_factory=dict)
+    `code` has each answer as its marker reads it, with the student's other cells that belong to it. `versions` has, by
+    grade_id, the sources of an answer that a marker may choose between.
+    """
+
+    pieces: list[Piece]
+    notes: tuple[str, ...]
+    flags: tuple[str, ...]
+    code: Mapping[Cell, str]
+    unanswered: tuple[Cell, ...]
+    versions: Mapping[str, tuple[str, ...]]
+    elsewhere: Mapping[Cell, object] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> Piece | None:
         return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None
 
 
-def mend_cells(notebook: Notebook, match: Match) -> Repaired:
-    """Mend the cells one by one. `ordering.arrange` then puts them in order."""
-    done = Repaired(notes=_notes_on_file(notebook, match), flags=list(match.flags))
-    cells, origins = match.file.cells, match.origins
-    # Of a supplied cell's copies, the one in its place is kept. Of an answer's, the first.
-    kept = {origin: place for place, origin in reversed(list(enumerate(origins)))}
-    if len(kept) < len(origins):
-        kept |= {o: place for place in in_order(notebook, origins) if (o := origins[place]) and not o.is_answer}
-    for place, (cell, origin) in enumerate(zip(cells, origins)):
-        is_copy = kept[origin] != place
-        if origin and not origin.is_answer:
-            _add_supplied(done, cell, origin, is_copy)
-        elif (origin and not is_copy) or not _rejoin(notebook, done, cell, origin):
-            done.pieces.append(_answer(done, cell, origin, is_copy) if origin else _own(notebook, cell))
-    for piece in done.pieces:
-        if piece.origin and piece.origin.is_answer and written_file(piece.origin.source):
-            _restore_writefile(done, piece, piece.origin)
-    if notebook.uses_labkit:
-        _borrow_from_demonstrations(done)
-    return done
+def is_students(origin: Cell | None) -> bool:
+    """Whether the student was free to write in a cell."""
+    return not origin or not (origin.is_locked or origin.is_demonstration)
 
 
 def describe(cell: Cell) -> str:
@@ -87,116 +53,3 @@ def describe(cell: Cell) -> str:
         return f"the {'answer' if cell.is_answer else 'test'} cell of {cell.task_id}"
     start = cell.source.strip().partition("\n")[0][:40].replace("`", "")
     return f"the supplied cell that starts `{start}`" if start else "an empty supplied cell"
-
-
-def _notes_on_file(notebook: Notebook, match: Match) -> list[str]:
-    file = match.file
-    notes = list(file.notes)
-    if file.name.rpartition("/")[2] != f"{notebook.name}.ipynb":
-        notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
-    if file.kernel and file.kernel != (kernel := notebook.metadata.get("kernelspec", {}).get("name", file.kernel)):
-        notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
-    labels, found = {cell.grade_id for cell in file.cells}, set(match.origins)
-    if lost := [cell for cell in notebook.cells if cell.grade_id and cell.grade_id not in labels and cell in found]:
-        which = " and ".join(map(describe, lost)) if len(lost) < 3 else f"{len(lost)} cells"
-        notes.append(f"Recognised {which} by content or position, as the hidden labels (metadata) were missing.")
-    return notes
-
-
-def _own(notebook: Notebook, cell: SubmittedCell) -> Piece:
-    # A pristine cell that the lab does not know is a test that was withdrawn after the release.
-    withdrawn = cell.pristine and not definitions(cell.source)
-    # A cell that was split off a demonstration has its tag, which the student cannot see.
-    skipped = cell.skipped and not (notebook.uses_labkit and bindings(cell.source))
-    return Piece(cell.kind, cell.source, None, not withdrawn and not skipped, cell.attachments)
-
-
-def _answer(done: Repaired, cell: SubmittedCell, answer: Cell, is_copy: bool) -> Piece:
-    if is_copy:
-        done.notes.append(f"Found {describe(answer)} duplicated or split, and read every part.")
-        return Piece(cell.kind, cell.source, None, True, cell.attachments, copy_of=answer)
-    source = answer.source if cell.pristine else cell.source  # The stub may be that of an older release.
-    if cell.kind != answer.kind:
-        kinds = {"markdown": "Markdown", "raw": "raw text", "code": "code"}
-        done.notes.append(f"Turned {describe(answer)} from {kinds[cell.kind]} back into {kinds[answer.kind]}.")
-        source = as_code(cell) if answer.kind == "code" else source
-    return Piece(answer.kind, source, answer, True, cell.attachments)
-
-
-def _rejoin(notebook: Notebook, done: Repaired, cell: SubmittedCell, copy_of: Cell | None) -> bool:
-    """Add the cell to the one before it if it is the rest of that cell."""
-    last = done.pieces[-1] if done.pieces else None
-    if not last or not last.runs or not last.is_students or cell.kind != "code" or last.parts >= _MAX_PARTS:
-        return False
-    answer = last.origin or last.copy_of
-    if copy_of not in (None, answer) or not continues(last.source, cell.source, certain=bool(copy_of)):
-        return False
-    # A pasted answer may be indented as a whole.
-    answers = [c for c in notebook.cells if c.is_answer and definitions(c.source)]
-    is_indented = not re.search(r"^\S", bare(cell.source), re.MULTILINE)
-    if is_indented and any(holds_answer(cell.source, c) for c in answers):
-        return False
-    last.source, last.parts = last.source.rstrip("\n") + "\n" + cell.source, last.parts + 1
-    done.notes.append(f"Joined the parts of {describe(answer) if answer else 'a cell that was split'}.")
-    return True
-
-
-def _restore_writefile(done: Repaired, piece: Piece, answer: Cell) -> None:
-    name = written_file(answer.source)
-    if written_file(piece.source) == name:
-        return
-    writers = [other.source for other in done.pieces if other.runs and written_file(other.source) == name]
-    if all(essence(source) == essence(answer.source) for source in writers):
-        done.notes.append(f"Restored %%writefile {name} as the first line of {describe(answer)}.")
-        piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
-
-
-def _add_supplied(done: Repaired, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
-    """Add a test, a locked cell, a demonstration or prose, and keep what the student defined in it."""
-    changed = cell.kind != origin.kind or not same(cell.source, origin.source)
-    pieces = []
-    if not origin.is_locked:
-        runs = not origin.is_demonstration
-        pieces.append(Piece(cell.kind, cell.source, None if is_copy else origin, runs, cell.attachments))
-        if matters(origin) and origin.kind == "code" and cell.kind != "code" and not is_copy:
-            done.notes.append(f"Turned {describe(origin)} back into code.")
-            pieces = [Piece("code", as_code(cell), origin)]
-    elif is_copy:
-        done.notes.append(f"Dropped a copy of {describe(origin)}.")
-    else:
-        pieces.append(Piece(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
-        if changed and not cell.pristine:
-            done.notes.append(f"Undid changes to {describe(origin)}.")
-    is_replaced = origin.is_locked or origin.is_demonstration
-    if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):
-        # A test may need what was typed, whereas what was typed may need any other cell.
-        pieces.insert(0 if origin.is_test else len(pieces), Piece("code", typed))
-        if origin.is_locked:
-            done.notes.append(f"Kept the imports and definitions typed into {describe(origin)}.")
-    done.pieces += pieces
-
-
-def _typed_into(cell: SubmittedCell, origin: Cell) -> str:
-    if cell.kind != "code":
-        return ""
-    if written_file(cell.source):
-        return cell.source
-    ours = {essence(statement) for statement in statements(origin.source)}
-    fixed = bindings(origin.full) if origin.is_locked else {}
-    binding = {statement for name, statement in bindings(cell.source).items() if name not in fixed}
-    wanted = [s for s in statements(cell.source) if s in binding or s.startswith("sys.")]
-    return "".join(s for s in wanted if essence(s) not in ours and "Check(" not in s).rstrip()
-
-
-def _borrow_from_demonstrations(done: Repaired) -> None:
-    """Graders skip demonstrations, but in Jupyter an answer may well lean on an import or a function from one."""
-    running = [piece for piece in done.pieces if piece.runs and not (piece.origin and piece.origin.is_test)]
-    bound = {name for piece in running for name in bindings(piece.source)}
-    for piece in [p for p in done.pieces if p.origin and p.origin.is_demonstration and p.kind == "code"]:
-        offered = bindings(piece.source).keys() - bound
-        users = [p.source for p in running if p.is_students and offered & words(p.source)] if offered else []
-        if any(offered & global_names(user) for user in users):
-            binding = set(bindings(piece.source).values())
-            needed = "".join(statement for statement in statements(piece.source) if statement in binding)
-            done.pieces.insert(done.pieces.index(piece), Piece("code", needed))
-            bound |= offered

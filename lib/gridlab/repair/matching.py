@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import bindings, definitions, same, words
+from gridlab.lab.source_text import bindings, definitions, essence, same, words
 from gridlab.repair.notebook_file import SubmittedCell, SubmittedNotebook, read_notebook
 
 _ALIKE = 0.7
@@ -70,7 +70,7 @@ def holds_answer(source: str, answer: Cell) -> bool:
         return not names.isdisjoint(definitions(source) if definitions(answer.model) else bindings(source))
     # A docstring to fill in, such as a header, is known by its labels.
     labels = words(answer.source)
-    is_form = answer.kind == "code" and all(s.lstrip().startswith(('"""', "'''")) for s in (source, answer.source))
+    is_form = answer.kind == "code" and not essence(answer.model) and source.lstrip().startswith(('"""', "'''"))
     return is_form and len(labels & words(source)) > _ALIKE * len(labels)
 
 
@@ -111,8 +111,8 @@ def _best_fit(lab: Lab, file: SubmittedNotebook, named: Notebook | None) -> tupl
     origins = fits[notebook]
     _place_by_position(notebook, file.cells, origins)
     is_scant = 3 * len({o for o in origins if o and matters(o)}) < sum(map(matters, notebook.cells))
-    flags = [f"{file.name} holds little of {lab.name}, so it may be the wrong file."] * is_scant
-    return notebook, Match(file, origins, tuple(flags))
+    flags = (f"{file.name} holds little of {lab.name}, so it may be the wrong file.",) if is_scant else ()
+    return notebook, Match(file, origins, flags)
 
 
 def _likeness(notebook: Notebook, cells: list[SubmittedCell], origins: list[Cell | None]) -> int:
@@ -123,7 +123,8 @@ def _likeness(notebook: Notebook, cells: list[SubmittedCell], origins: list[Cell
         if not origin:
             foreign |= bool(cell.grade_id or _CHECKED.search(cell.source))
         elif origin.is_answer:
-            answers |= {origin} if holds_answer(as_code(cell), origin) else set()
+            if holds_answer(as_code(cell), origin):
+                answers.add(origin)
         elif cell.source == origin.source:
             (tests if origin.is_test else supplied).add(origin)
         elif origin.is_test and (answer := notebook.answer_to(origin)) and answer_names(answer) & words(cell.source):
@@ -146,7 +147,7 @@ def _defines(cell: SubmittedCell) -> bool:
 def _choose(name: str, matches: list[Match], refusals: list[str]) -> Match:
     best = max(matches, key=lambda match: (not match.flags, len(match.work), match.file.name == f"{name}.ipynb"))
     others = [match.file.name for match in matches if match.work and match.work != best.work]
-    flags = [f"Marked {best.file.name}, but there are different answers in {', '.join(others)}."] * bool(others)
+    flags = [f"Marked {best.file.name}, but there are different answers in {', '.join(others)}."] if others else []
     flags += [f"Passed over an extra file: {refusal.rpartition('. ')[0]}." for refusal in refusals]
     return replace(best, flags=(*best.flags, *flags))
 

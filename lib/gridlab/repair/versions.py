@@ -2,35 +2,44 @@
 
 import re
 
-from gridlab.lab.model import Cell
+from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bare, bindings, definitions, essence, same, words
-from gridlab.repair.cells import Piece, Repaired
+from gridlab.repair.cells import Repaired
+from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, as_code, holds_answer
 from gridlab.repair.notebook_file import SubmittedCell
 
+_MOST_VERSIONS = 12
 _SENTENCE = re.compile(r"^(?:[^\W\d_]++,? ){6}", re.MULTILINE)
 
 
-def versions_of(done: Repaired, answer: Cell) -> list[Piece]:
+def versions_of(notebook: Notebook, draft: Draft, answer: Cell) -> list[DraftCell]:
     """The cells of code that attempt the answer, unfilled stubs apart."""
-    labelled = done.piece_of(answer)
+    labelled = draft.piece_of(answer)
     is_filled = labelled is not None and not is_stub(labelled, answer)
     is_variable = bool(answer_names(answer)) and not definitions(answer.model)
+    # Any cell may use a variable's name for something else. Where all is in place, only one beside the stub means it.
+    near = _own_cells_around(draft, labelled) if labelled and draft.intact and is_variable else None
 
-    def counts(piece: Piece) -> bool:
+    def counts(piece: DraftCell) -> bool:
         if answer in (piece.origin, piece.copy_of):
             return piece is labelled or holds_answer(piece.source, answer)
-        # A try-out may reuse a variable, and another task may have a helper or an answer of the same name.
-        if is_filled and (is_variable or (piece.origin and piece.origin.is_answer)):
+        if is_variable and (is_filled or (near is not None and piece not in near)):
             return False
-        if piece.origin and not answer_names(answer).isdisjoint(bindings(piece.origin.model)):
-            return False
+        if origin := piece.origin:
+            if same(piece.source, origin.source) or (draft.intact and not notebook.uses_labkit):
+                return False
+            # Another task may have a helper or an answer of the same name.
+            if origin.is_answer and (is_filled or not answer_names(answer)):
+                return False
+            if not answer_names(answer).isdisjoint(bindings(origin.model)):
+                return False
         return holds_answer(piece.source, answer)
 
-    return [p for p in done.pieces if p.runs and p.is_students and counts(p) and not is_stub(p, answer)]
+    return [p for p in draft.pieces if p.runs and p.is_students and counts(p) and not is_stub(p, answer)]
 
 
-def is_stub(piece: Piece, answer: Cell) -> bool:
+def is_stub(piece: DraftCell, answer: Cell) -> bool:
     """Whether what the cell defines of the answer is as released, comments apart."""
     if same(piece.source, answer.source):
         return True
@@ -38,47 +47,62 @@ def is_stub(piece: Piece, answer: Cell) -> bool:
     return bool(names) and all(_is_unfilled(name, piece.source, answer) for name in names)
 
 
-def settle(done: Repaired, answer: Cell, versions: list[Piece], test: Piece | None) -> None:
-    """As in Run All, the last version above the test counts. It becomes the cell that a marker sees."""
-    labelled = done.piece_of(answer)
+def is_untouched(draft: Draft, answer: Cell) -> bool:
+    piece = draft.piece_of(answer)
+    assert piece, "every answer cell is restored"
+    if not same(piece.source, answer.source) or answer in draft.elsewhere:
+        return False
+    # Students often leave the stub alone and write in a new cell below it.
+    following = draft.pieces[draft.pieces.index(piece) + 1 :][:1]
+    return not any(not p.origin and p.kind == piece.kind and p.source.strip() for p in following)
+
+
+def settle(draft: Draft, answer: Cell, versions: list[DraftCell], test: DraftCell | None, chosen: str | None) -> None:
+    """A marker's choice counts or else, as in Run All, the last version above the test. It becomes the answer cell."""
+    labelled = draft.piece_of(answer)
     assert labelled, "every answer cell is restored"
     if answer.kind != "code":
-        if same(labelled.source, answer.source) and (beside := _written_beside(done, labelled)):
-            done.elsewhere[answer] = beside
-            done.notes.append(f"Took the text beside the empty answer cell of {answer.task_id} as the answer.")
-        elif labelled.was_missing and (strays := [piece for piece in done.pieces if _is_own_prose(piece)]):
-            done.elsewhere[answer] = strays
-            done.notes.append(f"Took the student's other text as the answer to {answer.task_id}, whose cell was gone.")
+        _gather_text(draft, answer, labelled)
         return
-    _flag_text_cells(done, answer, versions)
-    if versions in ([], [labelled]):
+    unrun = _code_in_text_cell(draft, answer, versions)
+    if not unrun and versions in ([], [labelled]):
         return
-    places = {piece: number for number, piece in enumerate(done.pieces)}
+    places = {piece: number for number, piece in enumerate(draft.pieces)}
     versions = sorted(versions, key=places.__getitem__)
-    counted = ([piece for piece in versions if not test or places[piece] < places[test]] or versions)[-1]
-    for name in _in_dispute(answer, versions):
+    disputed = _in_dispute(answer, versions)
+    offered = {_code_of(piece): piece for piece in [*versions, *filter(None, [unrun])]}
+    if unrun or disputed:
+        draft.disputed[answer] = list(offered)[-_MOST_VERSIONS:]
+    if answer in draft.disputed and chosen in offered:
+        counted = offered[chosen]
+        _run_last(draft, counted, test or max(offered.values(), key=places.__getitem__))
+        draft.notes.append(f"Of the versions of {answer.task_id}, the one that a marker chose was marked.")
+        _relabel(draft, answer, labelled, counted, [*versions, counted])
+        return
+    if unrun:
+        draft.flags.append(f"A text cell holds code for {answer.task_id}. As in Run All, it was not run.")
+    if unrun and not versions:
+        draft.elsewhere[answer] = [unrun]
+        return
+    for name in disputed:
         which = "the last one above its test" if test else "the last one"
-        done.flags.append(f"There are different versions of {name}. As in Run All, {which} was marked.")
-    if labelled not in versions:
-        done.notes.append(f"Found the answer to {answer.task_id} in another cell.")
-        done.elsewhere[answer] = versions
-    holds_all = definitions(labelled.source) & answer_names(answer) <= definitions(counted.source)
-    if not counted.origin and (labelled not in versions or holds_all):
-        labelled.origin, counted.origin = None, answer
+        draft.flags.append(f"There are different versions of {name}. As in Run All, {which} was marked.")
+    above_test = [piece for piece in versions if not test or places[piece] < places[test]]
+    _relabel(draft, answer, labelled, (above_test or versions)[-1], versions)
 
 
-def own_code(done: Repaired, answer: Cell) -> str:
+def answer_text(draft: Draft, answer: Cell) -> str:
     """An answer's cell, with the student's other cells that belong to it."""
-    piece = done.piece_of(answer)
+    piece = draft.piece_of(answer)
     assert piece, "every answer cell is restored"
-    shown = {piece, *done.elsewhere.get(answer, ())}
+    shown = {piece, *draft.elsewhere.get(answer, ())}
     if answer.kind != "code":
-        shown.update(other for other in _written_beside(done, piece) if not other.origin and other.kind != "code")
-        shown.update(other for other in done.pieces if other.copy_of is answer and other.source != piece.source)
+        shown.update(other for other in _written_beside(draft, piece) if not other.origin and other.kind != "code")
+        shown.update(other for other in draft.pieces if other.copy_of is answer and other.source != piece.source)
     else:
         wanted = (words(piece.source) | answer_names(answer)) - definitions(piece.source)
-        shown.update(p for p in done.pieces if not p.origin and p.runs and definitions(p.source) & wanted)
-    texts = [other.source for other in done.pieces if other in shown]
+        shown.update(p for p in draft.pieces if not p.origin and p.runs and definitions(p.source) & wanted)
+    texts = [other.source for other in draft.pieces if other in shown]
     return "\n\n".join([text for text in texts if text != answer.source] or texts)
 
 
@@ -88,50 +112,101 @@ def _is_unfilled(name: str, source: str, answer: Cell) -> bool:
     )
 
 
-def _in_dispute(answer: Cell, versions: list[Piece]) -> list[str]:
+def _in_dispute(answer: Cell, versions: list[DraftCell]) -> list[str]:
     """The names whose versions differ. An unfilled stub counts only where it comes after an attempt."""
     names = sorted(answer_names(answer))
     if not names:
-        return [answer.task_id] * any(not same(piece.source, versions[0].source) for piece in versions)
+        return [] if all(same(piece.source, versions[0].source) for piece in versions) else [answer.task_id]
     disputed = []
     for name in names:
         texts: set[tuple[str, ...]] = set()
         for source in (piece.source for piece in versions if name in bindings(piece.source)):
             if texts or not _is_unfilled(name, source, answer):
                 texts.add(essence(bindings(source)[name]))
-        disputed += [name] * (len(texts) > 1)
+        if len(texts) > 1:
+            disputed.append(name)
     return disputed
 
 
-def _flag_text_cells(done: Repaired, answer: Cell, versions: list[Piece]) -> None:
+def _own_cells_around(draft: Draft, labelled: DraftCell) -> set[DraftCell]:
+    """The cells that the student added between the answers before and after this one."""
+    place = draft.pieces.index(labelled)
+    found = set()
+    for side in (reversed(draft.pieces[:place]), draft.pieces[place + 1 :]):
+        for other in side:
+            if not other.origin:
+                found.add(other)
+            elif other.origin.is_answer:
+                break
+    return found
+
+
+def _run_last(draft: Draft, piece: DraftCell, before: DraftCell) -> None:
+    """Have a version run right before its test, by moving whichever of the two comes first."""
+    piece.kind, piece.source, piece.runs = "code", _code_of(piece), True
+    first, second = sorted((piece, before), key=draft.pieces.index)
+    if first is not second:
+        draft.pieces.remove(first)
+        is_test = not before.is_students
+        draft.pieces.insert(draft.pieces.index(second) + (first is before or not is_test), first)
+
+
+def _relabel(draft: Draft, answer: Cell, labelled: DraftCell, counted: DraftCell, versions: list[DraftCell]) -> None:
+    if labelled not in versions:
+        draft.notes.append(f"Found the answer to {answer.task_id} in another cell.")
+        draft.elsewhere[answer] = versions
+    holds_all = definitions(labelled.source) & answer_names(answer) <= definitions(counted.source)
+    if not counted.origin and (labelled not in versions or holds_all):
+        labelled.origin, counted.origin = None, answer
+
+
+def _code_of(piece: DraftCell) -> str:
+    return as_code(SubmittedCell(piece.kind, piece.source))
+
+
+def _code_in_text_cell(draft: Draft, answer: Cell, versions: list[DraftCell]) -> DraftCell | None:
     """Run All passes over code in a text cell, but it may be what the student meant to hand in."""
-    for piece in done.pieces:
+    for piece in draft.pieces:
         if piece.kind == "code" or (piece.origin and piece.source == piece.origin.source):
             continue
         if piece.copy_of is answer or not versions:
-            code = Piece("code", as_code(SubmittedCell(piece.kind, piece.source)))
+            code = DraftCell("code", _code_of(piece))
             is_new = not is_stub(code, answer) and not any(same(code.source, other.source) for other in versions)
             if is_new and holds_answer(code.source, answer):
-                done.flags.append(f"A text cell holds code for {answer.task_id}. As in Run All, it was not run.")
-                done.elsewhere |= {} if versions else {answer: [piece]}
-                return
+                return piece
+    return None
 
 
-def _is_own_prose(piece: Piece) -> bool:
+def _gather_text(draft: Draft, answer: Cell, labelled: DraftCell) -> None:
+    if same(labelled.source, answer.source) and (beside := _written_beside(draft, labelled)):
+        draft.elsewhere[answer] = beside
+        draft.notes.append(f"Took the text beside the empty answer cell of {answer.task_id} as the answer.")
+    elif labelled.was_missing and (strays := [piece for piece in draft.pieces if _is_own_prose(piece)]):
+        draft.elsewhere[answer] = strays
+        draft.notes.append(f"Took the student's other text as the answer to {answer.task_id}, whose cell was gone.")
+
+
+def _is_own_prose(piece: DraftCell) -> bool:
     text = _SENTENCE.search(bare(piece.source)) if piece.kind == "code" else piece.source.strip()
     return not piece.origin and bool(text)
 
 
-def _written_beside(done: Repaired, piece: Piece) -> list[Piece]:
+def _written_beside(draft: Draft, piece: DraftCell) -> list[DraftCell]:
     """What the student wrote next to a text answer: in cells of their own, or in the question."""
-    place = done.pieces.index(piece)
+    place = draft.pieces.index(piece)
     found = []
-    for side in (reversed(done.pieces[:place]), done.pieces[place + 1 :]):
+    for side in (reversed(draft.pieces[:place]), draft.pieces[place + 1 :]):
         for other in side:
             if other.origin:
                 is_prose = other.kind != "code" and other.is_students and not other.origin.is_answer
-                found += [other] * (is_prose and len(words(other.source) - words(other.origin.source)) > 8)
+                if is_prose and len(words(other.source) - words(other.origin.source)) > 8:
+                    found.append(other)
                 break
             is_text = other.kind != "code" or not essence(other.source)
-            found += [other] * (is_text and bool(other.source.strip()) and not same(other.source, piece.source))
+            if is_text and other.source.strip() and not same(other.source, piece.source):
+                found.append(other)
     return found
+
+
+def own_code(repaired: Repaired, answer: Cell) -> str:
+    return repaired.code[answer]

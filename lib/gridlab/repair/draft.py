@@ -1,0 +1,44 @@
+"""A notebook while it is being repaired. Nothing outside this package sees one."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gridlab.lab.model import Cell
+from gridlab.repair.cells import is_students
+
+
+@dataclass(eq=False)
+class DraftCell:
+    kind: str
+    source: str
+    origin: Cell | None = None
+    runs: bool = True
+    attachments: Any = None
+    copy_of: Cell | None = None
+    parts: int = 1
+    was_missing: bool = False
+
+    def __post_init__(self) -> None:
+        self.runs = self.runs and self.kind == "code"
+
+    @property
+    def is_students(self) -> bool:
+        return is_students(self.origin)
+
+
+@dataclass
+class Draft:
+    """`intact` means that the lab's cells came back once each, with their ids and in order.
+
+    `elsewhere` has the cells that hold an answer whose own cell does not, and `disputed` the versions of an answer.
+    """
+
+    intact: bool
+    notes: list[str]
+    flags: list[str]
+    pieces: list[DraftCell] = field(default_factory=list)
+    elsewhere: dict[Cell, list[DraftCell]] = field(default_factory=dict)
+    disputed: dict[Cell, list[str]] = field(default_factory=dict)
+
+    def piece_of(self, cell: Cell | None) -> DraftCell | None:
+        return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None

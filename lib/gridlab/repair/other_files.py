@@ -1,0 +1,45 @@
+"""Notice work that was handed in beside the notebook, rather than in it."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.source_text import written_file
+from gridlab.repair.draft import DraftCell
+from gridlab.repair.matching import holds_answer
+from gridlab.repair.versions import is_stub
+
+_SCRIPTS = (".py", ".pyw", ".txt", ".md")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm", ".jpg", ".jpeg", ".heic", ".r")
+_LONGEST = 200_000
+_MOST = 50
+
+
+def answers_in_other_files(
+    lab: Lab, notebook: Notebook, unanswered: list[Cell], files: Mapping[str, bytes]
+) -> list[str]:
+    """A flag for each file that may hold what the notebook lacks."""
+    if not unanswered:
+        return []
+    theirs = [name for name, content in files.items() if content.strip() and lab.files.get(name) != content]
+    released = {written_file(cell.source): cell for cell in notebook.cells}
+    is_blank = len(unanswered) == sum(cell.is_answer for cell in notebook.cells)
+    flags = []
+    for name in [name for name in theirs if name.lower().endswith(_SCRIPTS + _DOCUMENTS)][:_MOST]:
+        code = _as_cell(name, files[name], released) if name.lower().endswith(_SCRIPTS) else DraftCell("code", "")
+        writer = released.get(written_file(code.source)) if written_file(code.source) else None
+        if writer and is_stub(code, writer):
+            continue
+        held = [a.task_id for a in unanswered if holds_answer(code.source, a) and not is_stub(code, a)]
+        if held:
+            flags.append(f"The notebook has no answer to {', '.join(held)}, but {name} seems to. It was not marked.")
+        elif is_blank and name.lower().endswith((".py", *_DOCUMENTS)):
+            flags.append(f"{notebook.name}.ipynb is blank, and the answers may be in {name}. It was not marked.")
+    return flags
+
+
+def _as_cell(name: str, content: bytes, released: Mapping[str, Cell]) -> DraftCell:
+    """A script as the cell that would have held it."""
+    text = content[:_LONGEST].decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    name = PurePosixPath(name).name
+    return DraftCell("code", f"%%writefile {name}\n{text}" if name in released else text)

@@ -1,0 +1,164 @@
+"""Restore a submitted notebook's cells one by one: their kind, their parts, and the lab's own tests."""
+
+import re
+
+from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.source_text import (
+    bare,
+    bindings,
+    definitions,
+    essence,
+    global_names,
+    same,
+    statements,
+    words,
+    written_file,
+)
+from gridlab.repair.cells import describe
+from gridlab.repair.draft import Draft, DraftCell
+from gridlab.repair.matching import Match, as_code, holds_answer, in_order, matters
+from gridlab.repair.notebook_file import SubmittedCell
+from gridlab.repair.splits import continues
+
+_WRITEFILE_LINE = re.compile(r"^[ \t#]*+%%? *+(?:writefile|file)\b.*\n?", re.MULTILINE)
+_MAX_PARTS = 12
+
+
+def restore_cells(notebook: Notebook, match: Match) -> Draft:
+    draft = Draft(_is_intact(notebook, match), _notes_on_file(notebook, match), list(match.flags))
+    cells, origins = match.file.cells, match.origins
+    # Of a supplied cell's copies, the one in its place is kept. Of an answer's, the first.
+    kept = {origin: place for place, origin in reversed(list(enumerate(origins)))}
+    if len(kept) < len(origins):
+        kept |= {o: place for place in in_order(notebook, origins) if (o := origins[place]) and not o.is_answer}
+    for place, (cell, origin) in enumerate(zip(cells, origins)):
+        is_copy = kept[origin] != place
+        if origin and not origin.is_answer:
+            _add_supplied(draft, cell, origin, is_copy)
+        elif (origin and not is_copy) or not _rejoin(notebook, draft, cell, origin):
+            draft.pieces.append(_answer(draft, cell, origin, is_copy) if origin else _own(notebook, cell))
+    for piece in draft.pieces:
+        if piece.origin and piece.origin.is_answer and written_file(piece.origin.source):
+            _restore_writefile(draft, piece, piece.origin)
+    if notebook.uses_labkit:
+        _borrow_from_demonstrations(draft)
+    return draft
+
+
+def _is_intact(notebook: Notebook, match: Match) -> bool:
+    pairs = zip(match.file.cells, match.origins)
+    labelled = [o for cell, o in pairs if o and o.grade_id and (cell.grade_id == o.grade_id or cell.id == o.id != "")]
+    return labelled == [cell for cell in notebook.cells if cell.grade_id]
+
+
+def _notes_on_file(notebook: Notebook, match: Match) -> list[str]:
+    file = match.file
+    notes = list(file.notes)
+    if file.name.rpartition("/")[2] != f"{notebook.name}.ipynb":
+        notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
+    if file.kernel and file.kernel != (kernel := notebook.metadata.get("kernelspec", {}).get("name", file.kernel)):
+        notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
+    labels, found = {cell.grade_id for cell in file.cells}, set(match.origins)
+    if lost := [cell for cell in notebook.cells if cell.grade_id and cell.grade_id not in labels and cell in found]:
+        which = " and ".join(map(describe, lost)) if len(lost) < 3 else f"{len(lost)} cells"
+        notes.append(f"Recognised {which} by content or position, as the hidden labels (metadata) were missing.")
+    return notes
+
+
+def _own(notebook: Notebook, cell: SubmittedCell) -> DraftCell:
+    # A pristine cell that the lab does not know is a test that was withdrawn after the release.
+    withdrawn = cell.pristine and not definitions(cell.source)
+    # A cell that was split off a demonstration has its tag, which the student cannot see.
+    skipped = cell.skipped and not (notebook.uses_labkit and bindings(cell.source))
+    return DraftCell(cell.kind, cell.source, None, not withdrawn and not skipped, cell.attachments)
+
+
+def _answer(draft: Draft, cell: SubmittedCell, answer: Cell, is_copy: bool) -> DraftCell:
+    if is_copy:
+        draft.notes.append(f"Found {describe(answer)} duplicated or split, and read every part.")
+        return DraftCell(cell.kind, cell.source, None, True, cell.attachments, copy_of=answer)
+    source = answer.source if cell.pristine else cell.source  # The stub may be that of an older release.
+    if cell.kind != answer.kind:
+        kinds = {"markdown": "Markdown", "raw": "raw text", "code": "code"}
+        draft.notes.append(f"Turned {describe(answer)} from {kinds[cell.kind]} back into {kinds[answer.kind]}.")
+        source = as_code(cell) if answer.kind == "code" else source
+    return DraftCell(answer.kind, source, answer, True, cell.attachments)
+
+
+def _rejoin(notebook: Notebook, draft: Draft, cell: SubmittedCell, copy_of: Cell | None) -> bool:
+    """Add the cell to the one before it if it is the rest of that cell."""
+    last = draft.pieces[-1] if draft.pieces else None
+    if not last or not last.runs or not last.is_students or cell.kind != "code" or last.parts >= _MAX_PARTS:
+        return False
+    answer = last.origin or last.copy_of
+    if copy_of not in (None, answer) or not continues(last.source, cell.source, certain=bool(copy_of)):
+        return False
+    # A pasted answer may be indented as a whole.
+    answers = [c for c in notebook.cells if c.is_answer and definitions(c.source)]
+    is_indented = not re.search(r"^\S", bare(cell.source), re.MULTILINE)
+    if is_indented and any(holds_answer(cell.source, c) for c in answers):
+        return False
+    last.source, last.parts = last.source.rstrip("\n") + "\n" + cell.source, last.parts + 1
+    draft.notes.append(f"Joined the parts of {describe(answer) if answer else 'a cell that was split'}.")
+    return True
+
+
+def _restore_writefile(draft: Draft, piece: DraftCell, answer: Cell) -> None:
+    name = written_file(answer.source)
+    if written_file(piece.source) == name:
+        return
+    writers = [other.source for other in draft.pieces if other.runs and written_file(other.source) == name]
+    if all(essence(source) == essence(answer.source) for source in writers):
+        draft.notes.append(f"Restored %%writefile {name} as the first line of {describe(answer)}.")
+        piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
+
+
+def _add_supplied(draft: Draft, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
+    """Add a test, a locked cell, a demonstration or prose, and keep what the student defined in it."""
+    changed = cell.kind != origin.kind or not same(cell.source, origin.source)
+    pieces = []
+    if not origin.is_locked:
+        runs = not origin.is_demonstration
+        pieces.append(DraftCell(cell.kind, cell.source, None if is_copy else origin, runs, cell.attachments))
+        if matters(origin) and origin.kind == "code" and cell.kind != "code" and not is_copy:
+            draft.notes.append(f"Turned {describe(origin)} back into code.")
+            pieces = [DraftCell("code", as_code(cell), origin)]
+    elif is_copy:
+        draft.notes.append(f"Dropped a copy of {describe(origin)}.")
+    else:
+        pieces.append(DraftCell(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
+        if changed and not cell.pristine:
+            draft.notes.append(f"Undid changes to {describe(origin)}.")
+    is_replaced = origin.is_locked or origin.is_demonstration
+    if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):
+        # A test may need what was typed, whereas what was typed may need any other cell.
+        pieces.insert(0 if origin.is_test else len(pieces), DraftCell("code", typed))
+        if origin.is_locked:
+            draft.notes.append(f"Kept the imports and definitions typed into {describe(origin)}.")
+    draft.pieces += pieces
+
+
+def _typed_into(cell: SubmittedCell, origin: Cell) -> str:
+    if cell.kind != "code":
+        return ""
+    if written_file(cell.source):
+        return cell.source
+    ours = {essence(statement) for statement in statements(origin.source)}
+    fixed = bindings(origin.full) if origin.is_locked else {}
+    binding = {statement for name, statement in bindings(cell.source).items() if name not in fixed}
+    wanted = [s for s in statements(cell.source) if s in binding or s.startswith("sys.")]
+    return "".join(s for s in wanted if essence(s) not in ours and "Check(" not in s).rstrip()
+
+
+def _borrow_from_demonstrations(draft: Draft) -> None:
+    """Graders skip demonstrations, but in Jupyter an answer may well lean on an import or a function from one."""
+    running = [piece for piece in draft.pieces if piece.runs and not (piece.origin and piece.origin.is_test)]
+    bound = {name for piece in running for name in bindings(piece.source)}
+    for piece in [p for p in draft.pieces if p.origin and p.origin.is_demonstration and p.kind == "code"]:
+        offered = bindings(piece.source).keys() - bound
+        users = [p.source for p in running if p.is_students and offered & words(p.source)] if offered else []
+        if any(offered & global_names(user) for user in users):
+            binding = set(bindings(piece.source).values())
+            needed = "".join(statement for statement in statements(piece.source) if statement in binding)
+            draft.pieces.insert(draft.pieces.index(piece), DraftCell("code", needed))
+            bound |= offered
