@@ -92,6 +92,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     export.add_argument("--column", metavar="TITLE", help="the roster's column for this lab, if its title differs")
     export.add_argument("--out-of", type=float, metavar="MAX", help="scale the marks to this maximum")
 
+    mark = command("mark", "mark", "mark by hand and settle doubts, in a browser")
+    mark.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8890")
+    about = "listen here, to share the desk with other markers"
+    mark.add_argument("--ip", default="127.0.0.1", metavar="ADDRESS", help=about)
+    mark.add_argument("--no-browser", dest="browser", action="store_false", help="only print the link")
+
     audit = command("audit", "authoring", "show how well a lab's checks tell right from wrong")
     audit.add_argument("--task", default="", metavar="ID", help="only this task")
     audit.add_argument("--no-mutants", dest="mutants", action="store_false", help="only the known answers")
