@@ -28,14 +28,22 @@ PLAIN = {
     "root_checks": "assert root(sample[1]) == 2\n### BEGIN HIDDEN TESTS\nassert root(99) == 9\n### END HIDDEN TESTS",
 }
 
+ALIKE = {
+    "basket": "basket = []",
+    "fig": '"""Add one fruit to the basket."""\n### BEGIN SOLUTION\nbasket.append("fig")\n### END SOLUTION',
+    "fig_checks": "assert len(basket) == 1",
+    "pear": '"""Add one fruit to the basket."""\n### BEGIN SOLUTION\nbasket.append("pear")\n### END SOLUTION',
+    "pear_checks": 'assert basket[-1] == "pear"',
+}
+
 
 @cache
 def lab_named(name):
-    """One of the three labs, `plain`, or `other`: a plain lab with the same ids and other tasks."""
-    if name not in ("plain", "other"):
+    """One of the three labs, `plain`, `other` (the same ids, other tasks) or `alike` (answers with equal stubs)."""
+    if name not in ("plain", "other", "alike"):
         return lab_of(name)
     cells = []
-    for key, source in PLAIN.items():
+    for key, source in (ALIKE if name == "alike" else PLAIN).items():
         marks = {"grade_id": key, "schema_version": 3, "solution": "SOLUTION" in source, "task": False}
         marks |= {"grade": key.endswith("_checks"), "locked": not marks["solution"], "points": 2}
         if name == "other":

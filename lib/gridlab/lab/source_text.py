@@ -6,6 +6,9 @@ import textwrap
 import warnings
 from functools import lru_cache
 
+STANDALONE_MARK = "# gridlab standalone"  # Starts a line of the cell that unpacks labkit and the data.
+STANDALONE_ID = "gridlab_unpack"
+
 _CACHED = 2500  # More than the cells of any one notebook.
 _LONGEST_PARSED = 20_000
 # Python before 3.11.5 gets a possessive repeat of a group wrong, so only single characters have one.

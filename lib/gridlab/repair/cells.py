@@ -23,11 +23,20 @@ class Piece:
 
 
 @dataclass(frozen=True)
+class Versions:
+    """The sources of an answer that a marker may choose between, the one that counts, and the flags that they raise."""
+
+    sources: tuple[str, ...]
+    counted: int
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Repaired:
     """`flags` are for a person to act on, and `notes` only tell.
 
-    `code` has each answer as its marker reads it, with the student's other cells that belong to it. `versions` has, by
-    grade_id, the sources of an answer that a marker may choose between.
+    `code` has each answer as its marker reads it, with the student's other cells that belong to it. `versions` is by
+    grade_id.
     """
 
     pieces: list[Piece]
@@ -35,7 +44,7 @@ class Repaired:
     flags: tuple[str, ...]
     code: Mapping[Cell, str]
     unanswered: tuple[Cell, ...]
-    versions: Mapping[str, tuple[str, ...]]
+    versions: Mapping[str, Versions]
     elsewhere: Mapping[Cell, object] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> Piece | None:

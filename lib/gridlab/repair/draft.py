@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridlab.lab.model import Cell
-from gridlab.repair.cells import is_students
+from gridlab.repair.cells import Versions, is_students
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class DraftCell:
 class Draft:
     """`intact` means that the lab's cells came back once each, with their ids and in order.
 
-    `elsewhere` has the cells that hold an answer whose own cell does not, and `disputed` the versions of an answer.
+    `elsewhere` has the cells that hold an answer whose own cell does not.
     """
 
     intact: bool
@@ -38,7 +38,7 @@ class Draft:
     flags: list[str]
     pieces: list[DraftCell] = field(default_factory=list)
     elsewhere: dict[Cell, list[DraftCell]] = field(default_factory=dict)
-    disputed: dict[Cell, list[str]] = field(default_factory=dict)
+    versions: dict[str, Versions] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> DraftCell | None:
         return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None

@@ -6,11 +6,15 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from gridlab.disk import to_text
 from gridlab.errors import Ungradable
+from gridlab.lab.source_text import STANDALONE_ID, STANDALONE_MARK
 
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000
 _MAX_CODE = 500_000
+# What JSON takes for UTF-8, and yet is not, comes from an older system.
+_ENCODINGS = {"utf-8-sig": "UTF-8 with a BOM", "utf-8": "Windows or Mac text"}
 _PICTURE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*+")
 
 
@@ -43,7 +47,10 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
         )
     if not content.strip():
         raise Ungradable(f"{name} is an empty file. Ask for it to be saved and sent again.")
-    text, notes = _decode(name, content)
+    text, notes = to_text(content), []
+    if text.encode(errors="replace") != content:
+        encoding = json.detect_encoding(content)
+        notes.append(f"Read {name} as {_ENCODINGS.get(encoding, encoding.upper())}, as it was saved.")
     try:
         data = json.loads(text.strip("\0\x1a\ufeff"), strict=False)
         if "cells" in data:
@@ -54,6 +61,7 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
         cells = [_cell(cell) for cell in raw[: _MAX_CELLS + 1] if isinstance(cell, dict)]
     except (ValueError, RecursionError, KeyError, TypeError) as error:
         raise Ungradable(f"{name} is not a readable notebook: {_why(text, error)}. Ask for the .ipynb file.") from None
+    cells = [cell for cell in cells if not _unpacks(cell)]
     code = sum(len(cell.source) for cell in cells if cell.kind == "code")
     # Colab writes a pasted picture into the text of its cell.
     prose = sum(len(_PICTURE.sub("", cell.source)) for cell in cells if cell.kind != "code")
@@ -63,14 +71,9 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
     return SubmittedNotebook(name, cells, _text(_field(_field(data, "metadata"), "kernelspec").get("name")), notes)
 
 
-def _decode(name: str, content: bytes) -> tuple[str, list[str]]:
-    encoding: str = json.detect_encoding(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text, encoding = content.decode("cp1252", "replace"), "Windows-1252"
-    label = "UTF-8 with a BOM" if encoding == "utf-8-sig" else encoding.replace("utf", "UTF")
-    return text, [] if encoding == "utf-8" else [f"Read {name} as {label}, the encoding in which it was saved."]
+def _unpacks(cell: SubmittedCell) -> bool:
+    """The grader has its own labkit and data, and never runs a standalone notebook's copy."""
+    return cell.id == STANDALONE_ID or f"\n{STANDALONE_MARK}" in f"\n{cell.source}"
 
 
 def _why(text: str, error: Exception) -> str:

@@ -27,7 +27,7 @@ def arrange(notebook: Notebook, draft: Draft, chosen: Mapping[str, str]) -> None
             _delay_test(draft, test, answer, versions[answer])
     for answer, pieces in versions.items():
         test_cell = draft.piece_of(next((test for test in tests if tests[test] is answer), None))
-        settle(draft, answer, pieces, test_cell, chosen.get(answer.grade_id))
+        settle(draft, answer, pieces, test_cell, chosen.get(f"{notebook.name}/{answer.grade_id}"))
 
 
 def _tests(notebook: Notebook) -> dict[Cell, Cell]:
@@ -36,10 +36,14 @@ def _tests(notebook: Notebook) -> dict[Cell, Cell]:
     for before, cell in zip([None, *notebook.cells], notebook.cells):
         if cell.is_test and (answer := notebook.answer_to(cell)):
             tests[cell] = answer
-        elif before and before.is_answer and cell.is_locked and cell.kind == "code":
-            if definitions(before.source) & words(cell.source):
-                tests[cell] = before
+        elif before and _shows(cell, before):
+            tests[cell] = before
     return tests
+
+
+def _shows(cell: Cell, answer: Cell) -> bool:
+    is_supplied = cell.is_locked and cell.kind == "code"
+    return answer.is_answer and is_supplied and bool(definitions(answer.source) & words(cell.source))
 
 
 def _restore_places(notebook: Notebook, draft: Draft, versions: dict[Cell, list[DraftCell]]) -> None:

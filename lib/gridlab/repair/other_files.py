@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from gridlab.disk import to_text
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.source_text import written_file
 from gridlab.repair.draft import DraftCell
@@ -40,6 +41,6 @@ def answers_in_other_files(
 
 def _as_cell(name: str, content: bytes, released: Mapping[str, Cell]) -> DraftCell:
     """A script as the cell that would have held it."""
-    text = content[:_LONGEST].decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = to_text(content[:_LONGEST]).replace("\r\n", "\n")
     name = PurePosixPath(name).name
     return DraftCell("code", f"%%writefile {name}\n{text}" if name in released else text)

@@ -22,6 +22,7 @@ from gridlab.repair.splits import continues
 
 _WRITEFILE_LINE = re.compile(r"^[ \t#]*+%%? *+(?:writefile|file)\b.*\n?", re.MULTILINE)
 _MAX_PARTS = 12
+_BROWSER_KERNEL = "python"
 
 
 def restore_cells(notebook: Notebook, match: Match) -> Draft:
@@ -54,15 +55,22 @@ def _is_intact(notebook: Notebook, match: Match) -> bool:
 def _notes_on_file(notebook: Notebook, match: Match) -> list[str]:
     file = match.file
     notes = list(file.notes)
-    if file.name.rpartition("/")[2] != f"{notebook.name}.ipynb":
+    if not _is_named_for(notebook, file.name):
         notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
-    if file.kernel and file.kernel != (kernel := notebook.metadata.get("kernelspec", {}).get("name", file.kernel)):
+    kernel = notebook.metadata.get("kernelspec", {}).get("name", file.kernel)
+    if file.kernel not in ("", kernel, _BROWSER_KERNEL):
         notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
     labels, found = {cell.grade_id for cell in file.cells}, set(match.origins)
     if lost := [cell for cell in notebook.cells if cell.grade_id and cell.grade_id not in labels and cell in found]:
         which = " and ".join(map(describe, lost)) if len(lost) < 3 else f"{len(lost)} cells"
         notes.append(f"Recognised {which} by content or position, as the hidden labels (metadata) were missing.")
     return notes
+
+
+def _is_named_for(notebook: Notebook, path: str) -> bool:
+    """By its own name, as a browser numbers a second download, or as its standalone form."""
+    name, stem = path.rpartition("/")[2], re.escape(notebook.name)
+    return bool(re.fullmatch(rf"{stem}(?: ?\(\d+\))?\.ipynb", name)) or f"{notebook.name}_standalone" in name
 
 
 def _own(notebook: Notebook, cell: SubmittedCell) -> DraftCell:

@@ -12,7 +12,7 @@ from gridlab.repair.versions import answer_text, is_untouched
 
 
 def repair(lab: Lab, files: Mapping[str, bytes], chosen: Mapping[str, str] | None = None) -> dict[Notebook, Repaired]:
-    """Each notebook that was handed in. `chosen` gives, by grade_id, the version of an answer that a marker picked.
+    """Each notebook that was handed in. `chosen` has the versions that a marker picked, by `notebook/grade_id`.
 
     Raises Ungradable if none can be read.
     """
@@ -34,6 +34,6 @@ def _repaired(
         flags=(*draft.flags, *(answers_in_other_files(lab, notebook, unanswered, files) if lab else ())),
         code={answer: answer_text(draft, answer) for answer in answers},
         unanswered=tuple(unanswered),
-        versions={answer.grade_id: tuple(sources) for answer, sources in draft.disputed.items()},
+        versions=draft.versions,
         elsewhere=draft.elsewhere,
     )

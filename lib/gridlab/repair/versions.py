@@ -4,7 +4,7 @@ import re
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bare, bindings, definitions, essence, same, words
-from gridlab.repair.cells import Repaired
+from gridlab.repair.cells import Repaired, Versions
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, as_code, holds_answer
 from gridlab.repair.notebook_file import SubmittedCell
@@ -69,26 +69,23 @@ def settle(draft: Draft, answer: Cell, versions: list[DraftCell], test: DraftCel
         return
     places = {piece: number for number, piece in enumerate(draft.pieces)}
     versions = sorted(versions, key=places.__getitem__)
-    disputed = _in_dispute(answer, versions)
-    offered = {_code_of(piece): piece for piece in [*versions, *filter(None, [unrun])]}
-    if unrun or disputed:
-        draft.disputed[answer] = list(offered)[-_MOST_VERSIONS:]
-    if answer in draft.disputed and chosen in offered:
-        counted = offered[chosen]
-        _run_last(draft, counted, test or max(offered.values(), key=places.__getitem__))
-        draft.notes.append(f"Of the versions of {answer.task_id}, the one that a marker chose was marked.")
-        _relabel(draft, answer, labelled, counted, [*versions, counted])
-        return
-    if unrun:
-        draft.flags.append(f"A text cell holds code for {answer.task_id}. As in Run All, it was not run.")
-    if unrun and not versions:
-        draft.elsewhere[answer] = [unrun]
-        return
-    for name in disputed:
-        which = "the last one above its test" if test else "the last one"
-        draft.flags.append(f"There are different versions of {name}. As in Run All, {which} was marked.")
+    flags = _doubts(answer, versions, unrun, test)
+    offered = {_code_of(piece): piece for piece in [*(versions or [labelled]), *filter(None, [unrun])]}
     above_test = [piece for piece in versions if not test or places[piece] < places[test]]
-    _relabel(draft, answer, labelled, (above_test or versions)[-1], versions)
+    counted = (above_test or versions or [labelled])[-1]
+    if flags and chosen in offered:
+        counted = offered[chosen]
+        _run_last(draft, counted, test)
+        versions = list(dict.fromkeys([*versions, counted]))
+    else:
+        draft.flags += flags
+    if flags:
+        sources = tuple(dict.fromkeys([*list(offered)[-_MOST_VERSIONS:], counted.source]))
+        draft.versions[answer.grade_id] = Versions(sources, sources.index(counted.source), flags)
+    if versions:
+        _relabel(draft, answer, labelled, counted, versions)
+    elif unrun:
+        draft.elsewhere[answer] = [unrun]
 
 
 def answer_text(draft: Draft, answer: Cell) -> str:
@@ -141,14 +138,28 @@ def _own_cells_around(draft: Draft, labelled: DraftCell) -> set[DraftCell]:
     return found
 
 
-def _run_last(draft: Draft, piece: DraftCell, before: DraftCell) -> None:
-    """Have a version run right before its test, by moving whichever of the two comes first."""
+def _doubts(
+    answer: Cell, versions: list[DraftCell], unrun: DraftCell | None, test: DraftCell | None
+) -> tuple[str, ...]:
+    flags = [f"A text cell holds code for {answer.task_id}. As in Run All, it was not run."] if unrun else []
+    which = "the last one above its test" if test else "the last one"
+    for name in _in_dispute(answer, versions):
+        flags.append(f"There are different versions of {name}. As in Run All, {which} was marked.")
+    return tuple(flags)
+
+
+def _run_last(draft: Draft, piece: DraftCell, test: DraftCell | None) -> None:
+    """Have a version run right before its test or, if it has none, after all the others."""
     piece.kind, piece.source, piece.runs = "code", _code_of(piece), True
-    first, second = sorted((piece, before), key=draft.pieces.index)
-    if first is not second:
-        draft.pieces.remove(first)
-        is_test = not before.is_students
-        draft.pieces.insert(draft.pieces.index(second) + (first is before or not is_test), first)
+    if not test:
+        draft.pieces.remove(piece)
+        draft.pieces.append(piece)
+    elif draft.pieces.index(piece) < draft.pieces.index(test):
+        draft.pieces.remove(piece)
+        draft.pieces.insert(draft.pieces.index(test), piece)
+    else:  # The version stays below whatever it needs.
+        draft.pieces.remove(test)
+        draft.pieces.insert(draft.pieces.index(piece) + 1, test)
 
 
 def _relabel(draft: Draft, answer: Cell, labelled: DraftCell, counted: DraftCell, versions: list[DraftCell]) -> None:

@@ -29,8 +29,7 @@ from damage import (
     swap_text,
     turn,
 )
-from gridlab.repair.matching import match_notebooks
-from gridlab.repair.notebook import repair
+from gridlab.repair.submission import repair
 
 ONE, TWO, THREE = LABS
 WRONG_DET = "def det(m):\n    return 0"
@@ -311,8 +310,7 @@ def test_a_huge_notebook_is_repaired(case):
     lab = lab_named(TWO)
     [notebook] = lab.notebooks
     extra = [below("det", source) for source in reversed(HUGE[case])]
-    match = match_notebooks(lab, damaged(TWO, rewrite("det", "{} + f0()"), *extra, strip))[TWO]
-    done = repair(notebook, match)
+    done = repair(lab, damaged(TWO, rewrite("det", "{} + f0()"), *extra, strip))[notebook]
     assert all(done.piece_of(cell) for cell in notebook.cells if cell.grade_id)
 
 
