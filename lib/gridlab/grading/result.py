@@ -19,6 +19,7 @@ class TaskResult:
     printed: str = ""  # For a task marked by a person: what the answer showed, as text and as PNG in base64.
     pictures: tuple[str, ...] = ()
     doubtful: bool = False
+    drawings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Result:
     unanswered: tuple[str, ...] = ()  # Answer cells left as released, as notebook/grade_id.
     retry: bool = False  # The grader was at fault, so the next run tries again.
     fingerprint: str = ""  # Of the lab and the submission together.
+    work: str = ""  # A digest of the submission alone.
 
     def to_json(self) -> str:
         return json.dumps({"version": _VERSION, **vars(self)}, default=vars)
@@ -49,6 +51,7 @@ def read_result(text: str) -> Result:
                     **task,
                     "verdict": task["verdict"] and read_verdict(task["verdict"]),
                     "pictures": (*task["pictures"],),
+                    "drawings": (*task.get("drawings", ()),),
                 }
             )
             for key, task in data["tasks"].items()

@@ -33,7 +33,7 @@ _WARM_UP = ["def f(x):\n    return [x]\nf(1)", "%%writefile " + os.devnull + "\n
 # What labs and first-year answers commonly import, loaded once rather than in every fork.
 _COMMON = [
     *("collections", "copy", "dataclasses", "enum", "fractions", "heapq", "itertools", "math", "secrets", "statistics"),
-    *("encodings.utf_8_sig", "labkit.explore", "labkit.header", "labkit.pictures", "labkit.properties"),
+    *("encodings.utf_8_sig", "labkit.explore", "labkit.pictures"),
 ]
 _FIRST_PLOT = "import matplotlib.pyplot\nmatplotlib.pyplot.title('x');"
 
