@@ -10,14 +10,13 @@ from gridlab.errors import Ungradable
 from gridlab.grading.autograded import autograded_notebook, blank_notebook, card_outputs
 from gridlab.grading.diagnosis import Diagnosis
 from gridlab.grading.result import Result, TaskResult
-from gridlab.grading.scoring import Run, score_task, unanswered
+from gridlab.grading.scoring import Run, score_task
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.repair.cells import Repaired, describe
-from gridlab.repair.matching import match_notebooks
-from gridlab.repair.notebook import repair
+from gridlab.repair.submission import repair
 from gridlab.run.kernel import UNPROTECTED, run_in_kernel
 from gridlab.run.outputs import safe_outputs
 from labkit.checks.cases import Outcome
@@ -87,10 +86,10 @@ class Grader:
         doubts = [f"A person should look at {key}. {task.message}" for key, task in tasks.items() if task.doubtful]
         return replace(result, tasks=tasks, notes=(*doubts, *result.notes), flags=(*doubts, *result.flags))
 
-    def grade(self, files: Mapping[str, bytes], only: str = "") -> Graded:
+    def grade(self, files: Mapping[str, bytes], only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
         """Never raises. With `only`, other tasks' labkit checks are left out."""
         try:
-            graded = self._grade(files, self.lab.tasks[only][1] if only else None)
+            graded = self._grade(files, self.lab.tasks[only][1] if only else None, chosen)
             return replace(graded, result=self._doubt_bad_tests(graded.result))
         except Ungradable as error:
             return failed(self.lab, str(error))
@@ -99,17 +98,17 @@ class Grader:
             cause = f"The grader broke, through no fault of the student's ({exception_text(error)}). Grade again."
             return failed(self.lab, cause, retry=True)
 
-    def _grade(self, files: Mapping[str, bytes], only: Cell | None) -> Graded:
-        matches = match_notebooks(self.lab, files)
+    def _grade(self, files: Mapping[str, bytes], only: Cell | None, chosen: Mapping[str, str] | None = None) -> Graded:
+        handed_in = repair(self.lab, files, chosen)
         beside = _files_beside(self.lab, files)
         runs: dict[Notebook, Run] = {}
         notebooks, notes, flags = {}, [], []
         for notebook in self.lab.notebooks:
-            if notebook.name not in matches:
+            if notebook not in handed_in:
                 flags.append(f"{notebook.name}.ipynb was not handed in, so its tasks earn nothing.")
                 notebooks[f"{notebook.name}.ipynb"] = blank_notebook(notebook, flags[-1])
                 continue
-            repaired = repair(notebook, matches[notebook.name])
+            repaired = handed_in[notebook]
             run = runs[notebook] = self._run(notebook, repaired, beside, only)
             notes += [*repaired.notes, *run.notes]
             flags += repaired.flags
@@ -122,7 +121,7 @@ class Grader:
             for key, (notebook, cell) in self.lab.tasks.items()
             if only in (None, cell)
         }
-        blank = [f"{notebook.name}/{name}" for notebook, run in runs.items() for name in unanswered(run)]
+        blank = [f"{n.name}/{cell.grade_id}" for n, repaired in handed_in.items() for cell in repaired.unanswered]
         result = Result(tasks, (*dict.fromkeys(flags + notes),), (*dict.fromkeys(flags),), unanswered=(*blank,))
         return Graded(result, notebooks, (*{gap for run in runs.values() for gap in run.unprotected},))
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import same
 from gridlab.repair.cells import Piece, Repaired
-from gridlab.repair.versions import own_code
 from gridlab.run.outputs import Output
 from labkit.checks.verdict import Verdict
 
@@ -29,12 +27,12 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
     answer = notebook.answer_to(cell)
     piece, answered = run.repaired.piece_of(cell), run.repaired.piece_of(answer)
     assert piece, "every graded cell is restored"
-    code = own_code(run.repaired, answer) if answer else ""
+    code = run.repaired.code[answer] if answer else ""
     if cell in run.verdicts:
         return replace(_from_verdict(run.verdicts[cell], cell, answered or piece, run), code=code)
     if cell.is_test:
         return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
-    if cell.is_answer and _is_untouched(run, piece):
+    if cell in run.repaired.unanswered:
         return TaskResult(0.0, "Not attempted.")
     shown = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
     return TaskResult(
@@ -43,19 +41,6 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
         printed="".join(map(_as_text, shown)),
         pictures=tuple(o["data"]["image/png"] for o in shown if "image/png" in o.get("data", ())),
     )
-
-
-def unanswered(run: Run) -> list[str]:
-    """The ids of the answer cells that are as they were released."""
-    return [p.origin.grade_id for p in run.repaired.pieces if p.origin and p.origin.is_answer and _is_untouched(run, p)]
-
-
-def _is_untouched(run: Run, piece: Piece) -> bool:
-    if not piece.origin or not same(piece.source, piece.origin.source) or piece.origin in run.repaired.elsewhere:
-        return False
-    # Students often leave the stub alone and write in a new cell below it.
-    following = run.repaired.pieces[run.repaired.pieces.index(piece) + 1 :][:1]
-    return not any(not p.origin and p.kind == piece.kind and p.source.strip() for p in following)
 
 
 def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
