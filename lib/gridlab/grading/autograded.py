@@ -8,6 +8,7 @@ from typing import Any
 
 from gridlab.lab.model import Notebook
 from gridlab.repair.cells import Piece
+from gridlab.run.drawings import terminal_html
 from gridlab.run.outputs import Output, is_base64
 from labkit.checks.card import card
 from labkit.checks.verdict import Verdict
@@ -43,6 +44,7 @@ def _cell(piece: Piece, cell_id: str, outputs: list[Output]) -> dict[str, Any]:
     cell: dict[str, Any] = {"id": cell_id, "metadata": origin.metadata if origin else {}}
     if piece.kind == "code":
         source = origin.source if origin and origin.is_test else piece.source
+        outputs = list(map(_in_colour, outputs))
         return {**cell, "cell_type": "code", "source": source, "outputs": outputs, "execution_count": None}
     text = with_pictures(piece.source, piece.attachments)
     is_ours = origin and piece.source in (origin.source, origin.full)
@@ -50,6 +52,15 @@ def _cell(piece: Piece, cell_id: str, outputs: list[Output]) -> dict[str, Any]:
         # On one line, so that nbconvert takes it as one block of finished HTML.
         text = "<div>" + safe_html(text).replace("\n", "&#10;") + "</div>"
     return {**cell, "cell_type": "markdown", "source": text}
+
+
+def _in_colour(output: Output) -> Output:
+    """The formgrader has no styles for terminal colours."""
+    text = output.get("text", "")
+    if output.get("name") != "stdout" or "\x1b" not in text:
+        return output
+    data = {"text/plain": text, "text/html": terminal_html(text)}
+    return {"output_type": "display_data", "data": data, "metadata": {}}
 
 
 def with_pictures(markdown: str, attachments: Any) -> str:
