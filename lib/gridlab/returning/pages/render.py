@@ -29,6 +29,7 @@ def _environment() -> Environment:
         card=illustrated_card,
         listing=text.listing,
         prose=text.prose,
+        remark=text.remark,
         sentence=text.sentence,
         number=text.number,
         counted=text.counted,

@@ -1,16 +1,13 @@
 """Code, Markdown and sentences as HTML that holds no markup of the writer's own."""
 
 import builtins
-import functools
 import keyword
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from gridlab.grading.markup import safe_markdown
 from gridlab.lab.source_text import written_file
 
 _MAX_CODE = 50_000
@@ -57,23 +54,12 @@ def _pieces(code: str) -> Iterator[tuple[str, str]]:
 
 def prose(markdown: str) -> Markup:
     """A student's Markdown. Its HTML and links stay text, and only pictures that it holds itself are shown."""
-    return Markup(_markdown().render(markdown))
+    return Markup(safe_markdown(markdown))
 
 
-@functools.cache
-def _markdown() -> MarkdownIt:
-    def image(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-        source, words = str(tokens[index].attrs["src"]), tokens[index].content or "A picture in your answer"
-        if source.startswith("data:image/"):
-            return f'<img src="{escape(source)}" alt="{escape(words)}">'
-        return f"<i>[A picture that is not in the notebook: {escape(source)}]</i>"
-
-    markdown = MarkdownIt("js-default").disable(["link", "autolink"])
-    markdown.add_render_rule("image", image)
-    # The student's headings stand below the page's own.
-    markdown.add_render_rule("heading_open", lambda *_: "<h4>")
-    markdown.add_render_rule("heading_close", lambda *_: "</h4>")
-    return markdown
+def remark(markdown: str) -> Markup:
+    """A marker's Markdown, which keeps its links and its line breaks."""
+    return Markup(safe_markdown(markdown, links=True, breaks=True))
 
 
 def sentence(text: str) -> Markup:
