@@ -1,23 +1,24 @@
 """Build the student's copy of a lab, once its checks are seen to work."""
 
-import re
 from pathlib import Path
 
 import nbformat
 
 import labkit
+from gridlab.authoring.needs import missing_packages
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, replacing, write_files, write_zip
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Lab
 from gridlab.lab.source import Source
-
-_HEADING = re.compile(r"^#+ +(.*?\b(\d+(?:\.\d+)?) points?\b.*)", re.MULTILINE)
 
 
 def faults_of(lab: Lab) -> list[str]:
     """What stands in the way of a release: the model answers must earn full marks, and the stubs none."""
+    if any(notebook.uses_labkit for notebook in lab.notebooks) and (missing := list(missing_packages(lab))):
+        return missing
     model, stubs = (grade(lab, submission(lab, answers)).result for answers in (model_answers(lab), {}))
     if model.failure or stubs.failure:
         return [model.failure or stubs.failure]
@@ -31,20 +32,6 @@ def faults_of(lab: Lab) -> list[str]:
     return faults
 
 
-def stale_headings(lab: Lab) -> list[str]:
-    """A line for each task whose heading states other points than it is worth."""
-    lines = []
-    for notebook in lab.notebooks:
-        tasks: list[tuple[re.Match[str], list[float]]] = []
-        for cell in notebook.cells:
-            tasks += [(found, []) for found in _HEADING.finditer(cell.source) if cell.kind == "markdown"]
-            if tasks and cell.is_graded:
-                tasks[-1][1].append(cell.points)
-        wrong = [(found, sum(points)) for found, points in tasks if points and float(found[2]) != sum(points)]
-        lines += [f'"{found[1]}" is worth {points:g}.' for found, points in wrong]
-    return lines
-
-
 def released_files(source: Source) -> dict[str, bytes]:
     notebooks = {f"{name}.ipynb": f"{nbformat.writes(nb)}\n".encode() for name, nb in source.released.items()}
     return {**source.lab.files, **notebooks, **labkit_files(source.lab)}
@@ -54,7 +41,13 @@ def labkit_files(lab: Lab) -> dict[str, bytes]:
     """The copy of labkit that goes beside a notebook, so that a student installs nothing of ours."""
     if not any(notebook.uses_labkit for notebook in lab.notebooks):
         return {}
-    found = list_files(Path(labkit.__file__).parent, ["__pycache__", "py.typed"])
+    own, *earlier = map(Path, labkit.__path__)
+    found = list(list_files(own, ["__pycache__", "py.typed"]))
+    # A course from an earlier `init` imports from labkit what now lies in a shipped lab's folder.
+    modules = {name for notebook in lab.notebooks for cell in notebook.cells for name in imported(cell.source)}
+    for path in (path for folder in earlier for path in folder.glob("*.py")):
+        if any(f"{module}.".startswith(f"labkit.{path.stem}.") for module in modules):
+            found.append((path.name, path))
     return {f"labkit/{name}": path.read_bytes() for name, path in found}
 
 

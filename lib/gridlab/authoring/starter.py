@@ -8,6 +8,8 @@ from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.hidden import LABS, STARTER
 
+TEMPLATES = {"basic": "template", "data": "template_data"}
+
 
 def start_course(root: Path) -> None:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
@@ -20,7 +22,7 @@ def start_course(root: Path) -> None:
         shutil.copyfile(STARTER / name, root / name)
 
 
-def start_lab(course: Course, name: str) -> Path:
+def start_lab(course: Course, name: str, template: str) -> Path:
     if not re.fullmatch(r"[^\W_][\w-]*", name):
         raise GridlabError(f"{name!r} will not do as a lab's name. Use letters, digits, _ and -, as in lab4_words.")
     folder = course.folder("source", name)
@@ -31,7 +33,7 @@ def start_lab(course: Course, name: str) -> Path:
             "nbgrader would hand the new lab's hidden/ folder to students. First add to nbgrader_config.py:\n"
             "  from gridlab.course.hooks import configure\n  configure(c)"
         )
-    _copy(Path(__file__).parent / "template", folder)
+    _copy(Path(__file__).parent / TEMPLATES[template], folder)
     draft = folder / "lab.ipynb"
     text = draft.read_text(encoding="utf-8").replace("LAB_NAME", name)
     draft.unlink()

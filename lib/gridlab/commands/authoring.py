@@ -4,11 +4,13 @@ import shlex
 from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
-from gridlab.authoring.release import faults_of, stale_headings, write_release
+from gridlab.authoring.release import faults_of, write_release
+from gridlab.authoring.review import warnings_of
 from gridlab.authoring.starter import start_course, start_lab
 from gridlab.commands.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
 from gridlab.returning.gradescope import write_autograder
 
@@ -29,8 +31,8 @@ def init(root: Path) -> int:
     return status
 
 
-def new(name: str, root: Path) -> int:
-    folder = start_lab(open_course(root), name)
+def new(name: str, root: Path, template: str = "basic") -> int:
+    folder = start_lab(open_course(root), name, template)
     say(f"Started {folder}. Write the tasks in {name}.ipynb, and their reference code and inputs in hidden/.")
     say(f"Then: gridlab audit {name}, and gridlab release {name}")
     return 0
@@ -51,7 +53,7 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
     say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
-    section("Headings that state other points:", stale_headings(source.lab), aside=True)
+    section(f"Warnings about {name}:", warnings_of(source.lab, load_plans(source.lab)), aside=True, most=None)
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
     return True

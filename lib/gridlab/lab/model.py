@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from gridlab.lab.check_cell import CheckCell, check_cell
+from gridlab.lab.packages import declared
 from gridlab.lab.source_text import written_file
 
 
@@ -119,6 +120,11 @@ class Lab:
         graded = [(notebook, cell) for notebook in self.notebooks for cell in notebook.cells if cell.is_graded]
         ids = [cell.task_id for _, cell in graded]
         return {c.task_id if ids.count(c.task_id) == 1 else f"{n.name}/{c.grade_id}": (n, c) for n, c in graded}
+
+    @cached_property
+    def packages(self) -> tuple[str, ...]:
+        """The lines of the lab's requirements.txt, such as `pandas>=2`."""
+        return declared(self.files)
 
     @property
     def maximum(self) -> float:

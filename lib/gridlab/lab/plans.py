@@ -2,34 +2,31 @@
 
 import ast
 import contextlib
-import importlib
 import io
 import linecache
 import re
-import sys
 from typing import Any
 
-from gridlab.disk import folder_with
 from gridlab.lab.check_cell import parsed, reported
+from gridlab.lab.folder import LabFolder
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.source_text import statements
-from labkit.checks.trial import Plan
+from labkit.checks.plan import Plan
 from labkit.runner.faults import exception_text
 
 
-def load_plans(lab: Lab) -> dict[Cell, Plan | str]:
-    """Each test cell's plan, or the error that the cell raised."""
-    with folder_with({**lab.files, **lab.hidden}) as folder, contextlib.chdir(folder):
-        sys.path.insert(0, str(folder))
-        importlib.invalidate_caches()
-        try:
-            return {cell: _plan(n, cell) for n in lab.notebooks for cell in n.cells if cell.checked_name}
-        finally:
-            sys.path.remove(str(folder))
-            # Every lab's own package has the same name.
-            for name, module in list(sys.modules.items()):
-                if name == "hidden" or str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
-                    del sys.modules[name]
+class Plans(dict[Cell, Plan | str]):
+    """Each test cell's plan, or the error that the cell raised. A judge may read the lab's files while these last."""
+
+    folder: LabFolder
+
+
+def load_plans(lab: Lab) -> Plans:
+    plans = Plans()
+    plans.folder = LabFolder({**lab.files, **lab.hidden})
+    with plans.folder.entered():
+        plans.update({cell: _plan(n, cell) for n in lab.notebooks for cell in n.cells if cell.checked_name})
+    return plans
 
 
 def _plan(notebook: Notebook, test: Cell) -> Plan | str:

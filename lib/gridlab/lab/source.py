@@ -4,14 +4,17 @@ import copy
 import functools
 import hashlib
 import json
+import shlex
+from collections.abc import Set
 from contextlib import chdir
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbgrader.converters import Autograde, GenerateAssignment
-from nbgrader.nbgraderformat import read
+from nbgrader.nbgraderformat import SchemaTooOldError, read
 from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
 from traitlets.utils.importstring import import_item
 
@@ -22,6 +25,7 @@ from gridlab.errors import GridlabError
 from gridlab.hidden import borrowed_files
 from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
+from gridlab.lab.notice import with_notice
 
 _LABKIT_LIMITS = {"cell_seconds": 3.0, "memory_mb": 512}
 _PLAIN_MEMORY_MB = 2048
@@ -42,6 +46,7 @@ def load_source(course: Course, name: str) -> Source:
     found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore)}
     stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("*.ipynb"))}
     notebooks = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
+    _refuse_copies(folder, notebooks)
     uses_labkit = any(notebook.uses_labkit for notebook in notebooks)
     keeps_hidden = uses_labkit or "hidden" in course.layout.ignore
     hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
@@ -73,7 +78,9 @@ def load_source(course: Course, name: str) -> Source:
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])
     lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
-    return Source(lab, {n: versions[1] for n, versions in stages.items()}, {n: v[2] for n, v in stages.items()})
+    deadline = settings.deadline(name)
+    released = {n: with_notice(v[2], deadline.due if deadline else None, lab.packages) for n, v in stages.items()}
+    return Source(lab, {n: versions[1] for n, versions in stages.items()}, released)
 
 
 def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
@@ -94,6 +101,11 @@ def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
                     full = copy.deepcopy(notebook)
                 else:
                     notebook, resources = step(parent=converter, log=QUIET)(notebook, resources)
+    except SchemaTooOldError:
+        raise GridlabError(
+            f"{path} was written for an older nbgrader. Keep a copy, then bring it up to date with:\n"
+            f"  nbgrader update {shlex.quote(str(path.parent))}"
+        ) from None
     except Exception as error:
         cause = str(error.__context__ or error).partition("\n")[0].rstrip(".")
         raise GridlabError(f"{path} is not a valid source notebook: {cause}. Correct it, then try again.") from None
@@ -106,6 +118,24 @@ def _notebook(name: str, model: Any, full: Any, released: Any) -> Notebook:
         for m, f, r in zip(model.cells, full.cells, released.cells, strict=True)
     )
     return Notebook(name, cells, json.loads(json.dumps(released.metadata)))
+
+
+def _refuse_copies(folder: Path, notebooks: tuple[Notebook, ...]) -> None:
+    """A stray copy of a notebook would double the lab's points. Two real notebooks may well share ids such as q1."""
+    for pair in combinations(sorted(notebooks, key=lambda notebook: len(notebook.name)), 2):
+        marked = [{(c.grade_id, c.model) for c in n.cells if c.is_graded or c.is_answer} for n in pair]
+        texts = [{cell.model for cell in notebook.cells} for notebook in pair]
+        ids = [{grade_id for grade_id, _ in cells} for cells in marked]
+        if _mostly_shared(*ids) and _mostly_shared(*marked) and _mostly_shared(*texts):
+            original, stray = (f"{notebook.name}.ipynb" for notebook in pair)
+            raise GridlabError(
+                f"{folder / stray} looks like a copy of {original}, so the lab's tasks would count twice. "
+                "Move the one that you do not want out of that folder. If both are wanted, give one's cells other ids."
+            )
+
+
+def _mostly_shared(one: Set[object], other: Set[object]) -> bool:
+    return 2 * len(one & other) > max(len(one), len(other))
 
 
 @functools.cache

@@ -1,1 +1,1 @@
-"""Hidden inputs and known mistakes for the lab on matrices and mazes."""
+"""Hidden inputs and known answers for the lab on matrices and mazes."""

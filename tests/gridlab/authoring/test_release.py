@@ -3,9 +3,11 @@ import json
 import pytest
 
 from builders import LABS, ROOT, cell_of, editing_source, lab_of, run, tree
-from gridlab.authoring.release import released_files, stale_headings
+from gridlab.authoring.release import released_files
+from gridlab.authoring.review import stale_headings
 from gridlab.course.folder import open_course
 from gridlab.disk import list_files
+from gridlab.lab.model import programs_of
 from gridlab.lab.source import load_source
 
 
@@ -13,7 +15,7 @@ from gridlab.lab.source import load_source
 def test_the_checkouts_release_is_up_to_date(name):
     wanted = released_files(load_source(open_course(ROOT), name))
     # labkit is not tracked, and nor is what running the notebook in place leaves behind.
-    found = list_files(ROOT / "release" / name, ["labkit", "*.py", "__pycache__", ".*"])
+    found = list_files(ROOT / "release" / name, ["labkit", "__pycache__", ".*", *programs_of(lab_of(name).notebooks)])
     same = {file: path.read_bytes() for file, path in found} == {f: c for f, c in wanted.items() if "labkit/" not in f}
     assert same, "Run `gridlab release`, and commit release/."
 
@@ -42,7 +44,9 @@ def test_a_release_holds_no_model_answer_hidden_test_or_reference_code(name, rel
 def test_a_heading_that_states_other_points_is_reported(small_course):
     with editing_source(small_course, "lab4") as notebook:
         cell_of(notebook, "largest_checks")["metadata"]["nbgrader"]["points"] = 2.5
-    assert stale_headings(lab_of("lab4", small_course)) == ['"2. The largest number (2 points)" is worth 2.5.']
+    assert next(stale_headings(lab_of("lab4", small_course))).startswith(
+        '"2. The largest number (2 points)" is worth 2.5.'
+    )
     assert not [line for name in LABS for line in stale_headings(lab_of(name))]
 
 

@@ -1,5 +1,6 @@
 """The card that students know from the notebook, with its input drawn where that helps."""
 
+import ast
 import re
 from dataclasses import replace
 
@@ -7,11 +8,9 @@ from markupsafe import Markup
 
 from labkit.checks.card import card
 from labkit.checks.verdict import Panel, Verdict
+from labkit.pictures.deck import DECK, SUITS
 
-_CARD = r"'(10|[2-9JQKA])([hsdc])'"
-_HAND = re.compile(rf"\w+\(\[{_CARD}(, {_CARD}){{2,7}}\]\)")
 _HAND_GOES_HERE = "\0hand\0"
-_SUITS = {"h": "♥", "d": "♦", "s": "♠", "c": "♣"}
 _NUMBER_ROW = re.compile(r"-?\d{1,6}( -?\d{1,6}){0,19}")
 
 
@@ -19,7 +18,7 @@ def illustrated_card(verdict: Verdict) -> Markup:
     failure = verdict.failure
     if not failure:
         return Markup(card(verdict))
-    hand = _hand(failure.tried)
+    hand = _hand(failure.tried) if verdict.look == "cards" else ""
     given = (Panel("input", _HAND_GOES_HERE),) if hand else tuple(map(_as_table, failure.given))
     html = card(replace(verdict, failure=replace(failure, given=given)))
     return Markup(html.replace(_HAND_GOES_HERE, hand, 1) if hand else html)
@@ -34,8 +33,12 @@ def _as_table(panel: Panel) -> Panel:
 
 
 def _hand(call: str) -> str:
-    if not _HAND.fullmatch(call):
+    """The call's only argument as playing cards, if it is a list of real ones."""
+    try:
+        cards = ast.literal_eval(call[call.index("(") :])
+    except (ValueError, SyntaxError):
         return ""
-    cards = re.findall(_CARD, call)
-    faces = "".join(f'<span class="suit-{suit}">{rank}<b>{_SUITS[suit]}&#xfe0e;</b></span>' for rank, suit in cards)
-    return f'<div class="hand" role="img" aria-label="The hand {" ".join(map("".join, cards))}">{faces}</div>'
+    if not isinstance(cards, list) or not cards or not all(card in DECK for card in cards):
+        return ""
+    faces = "".join(f'<span class="suit-{c[-1]}">{c[:-1]}<b>{SUITS[c[-1]][0]}&#xfe0e;</b></span>' for c in cards)
+    return f'<div class="hand" role="img" aria-label="The hand {" ".join(cards)}">{faces}</div>'

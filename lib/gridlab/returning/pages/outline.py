@@ -1,16 +1,12 @@
 """What the pages say of a lab and its tasks. It comes from the released text alone, which holds no secrets."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gridlab.gradebook.marks import StudentMark
+from gridlab.lab.headings import Heading, headings_in
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit.checks.verdict import Verdict
-
-_FENCED = re.compile(r"^(```|~~~).*?^\1", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r"^(#{1,6}) +(.*?)[ #]*$", re.MULTILINE)
-_POINTS = re.compile(r"\s*[(\[][^()\[\]]*\d\s*(points?|pts?|marks?)\b[^()\[\]]*[)\]]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,7 +52,7 @@ def outline_of(lab: Lab) -> Outline:
         answer = notebook.answer_to(cell)
         name = f"{notebook.name}/{answer.grade_id}" if answer else ""
         tasks.append(Task(key, titles.get(cell) or key, name, bool(answer and answer.kind != "code"), cell.is_test))
-    first = [text for cell in lab.notebooks[0].cells[:3] for level, text in _headings(cell) if level == "#"]
+    first = [h.text for cell in lab.notebooks[0].cells[:3] for h in headings_in(cell) if h.level == 1]
     title = first[0] if first and len(lab.notebooks) == 1 else lab.name
     return Outline(lab.name, title, lab.maximum, tuple(tasks))
 
@@ -67,16 +63,9 @@ def _passed(verdict: Verdict | None) -> bool:
 
 def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
     """Of the headings since the task before, the last that states points, or else the last of all."""
-    headings: list[str] = []
+    headings: list[Heading] = []
     for cell in notebook.cells:
-        headings += [text for _, text in _headings(cell)]
+        headings += headings_in(cell)
         if cell.is_graded and headings:
-            heading = ([text for text in headings if _POINTS.search(text)] or headings)[-1]
-            yield cell, _POINTS.sub(lambda found: " (optional)" * ("optional" in found[0].lower()), heading)
+            yield cell, ([heading for heading in headings if heading.points is not None] or headings)[-1].title
             headings = []
-
-
-def _headings(cell: Cell) -> list[tuple[str, str]]:
-    if cell.kind != "markdown" or cell.is_answer:
-        return []
-    return [(level, text.replace("**", "")) for level, text in _HEADING.findall(_FENCED.sub("", cell.source))]

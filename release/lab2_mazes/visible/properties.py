@@ -72,9 +72,9 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     """
     import inspect
     import time
-    import types
 
     from labkit.runner import faults
+    from labkit.runner.reach import reached
 
     find, real = answers.get("findSolvableMaze"), answers.get("createRandomMaze")
     if not callable(find):
@@ -91,20 +91,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
         return _deal(*arguments, **named)
 
     def limits() -> list[int]:
-        found: list[int] = []
-        names: set[str] = set()
-        waiting: list[Any] = [find]
-        while waiting:
-            item = waiting.pop()
-            if type(item) in (int, float) and wait <= item <= 200_000:
-                found.append(int(item))
-            elif isinstance(item, types.CodeType):
-                waiting += [*item.co_consts, *map(answers.get, set(item.co_names) - names)]
-                names.update(item.co_names)
-            elif inspect.isfunction(item) and item.__globals__ is answers:
-                defaults = [*(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()]
-                waiting += [item.__code__, *(value for value in defaults if not callable(value))]
-        return found
+        return [int(x) for x in reached(find, answers) if type(x) in (int, float) and wait <= x <= 200_000]
 
     def search(least: int, most: int, last: _Maze) -> dict[str, Any]:
         size = len(last), len(last[0])

@@ -5,7 +5,6 @@ from itertools import chain
 from pathlib import Path
 
 import pytest
-
 from gridlab.hidden.lab1_grids import (
     bingo_inputs,
     halloween_inputs,
@@ -13,9 +12,10 @@ from gridlab.hidden.lab1_grids import (
     sudoku_inputs,
     tic_tac_toe_inputs,
 )
+
 from gridlab.reference import number_files
 
-SOURCE = Path(__file__).parents[3] / "source" / "lab1_grids"
+SOURCE = Path(__file__).parents[2] / "source" / "lab1_grids"
 CELLS = {c["id"]: "".join(c["source"]) for c in json.loads((SOURCE / "lab1_grids.ipynb").read_bytes())["cells"]}
 PROGRAMS = {
     "halloween": halloween_inputs,

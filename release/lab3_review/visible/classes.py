@@ -26,11 +26,11 @@ def really_used(finding: object, name: str, function: str, inputs: list[Any]) ->
 
 def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) -> str:
     """Call the function while watching the class. This is a probe's snippet, so it uses nothing from outside itself."""
-    import dis
     import inspect
     import itertools
     import sys
-    import types
+
+    from labkit.runner.reach import reached
 
     named: Any = answers.get(name)
     cls: Any = named if isinstance(named, type) else getattr(named, "__wrapped__", None)  # It may be cached.
@@ -113,32 +113,5 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
         return "used" if "read" in seen else "ignored"
 
     # Static methods, a cache and a ready-made pack all leave no trace, so see whether the code can reach the class.
-    waiting: list[Any] = [answers[function]]
-    visited = {}
-    while waiting:
-        item = waiting.pop()
-        if id(item) in visited:
-            continue
-        visited[id(item)] = item
-        if item is cls or cls in type(item).__mro__:
-            return "used"
-        if isinstance(item, types.CodeType):
-            waiting += item.co_consts
-            steps = [step for step in dis.get_instructions(item) if step.opname != "EXTENDED_ARG"]
-            for step, after in itertools.pairwise(steps):
-                if step.opname == "LOAD_GLOBAL":
-                    target = answers.get(step.argval)
-                    # Looking up a table that is kept in the class is not using the class.
-                    if target is cls and after.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                        member = getattr(cls, after.argval, None)
-                        target = cls if callable(member) else member
-                    waiting.append(target)
-        elif inspect.isfunction(item) and item.__globals__ is answers:
-            waiting += [item.__code__, item.__defaults__, inspect.getclosurevars(item).nonlocals]
-        elif isinstance(item, (dict, list, tuple, set, frozenset)):
-            waiting += [*item, *item.values()] if isinstance(item, dict) else item
-        elif isinstance(item, type) and item.__module__ == answers.get("__name__"):
-            waiting += vars(item).values()
-        else:
-            waiting.append(getattr(item, "__wrapped__", None))
-    return "unused"
+    within_reach = reached(answers[function], answers, containers=True)
+    return "used" if any(item is cls or cls in type(item).__mro__ for item in within_reach) else "unused"

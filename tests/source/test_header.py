@@ -1,6 +1,5 @@
 import pytest
-
-from labkit import header
+from gridlab.hidden.lab3_review import header
 
 STUB = '"""\nName:\nClass:\nLab:\nDescription:\n"""'
 FILLED = '"""\nName: Student A\nClass: 101 Python\nLab: 3\nDescription: Review.\n"""'

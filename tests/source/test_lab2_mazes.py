@@ -2,10 +2,9 @@ import math
 import random
 
 import pytest
+from gridlab.hidden.lab2_mazes import chance, matrix_inputs, maze_inputs, properties
 
-from gridlab.hidden.lab2_mazes import chance, matrix_inputs, maze_inputs
 from gridlab.reference import matrices, mazes, routes
-from labkit import properties
 from labkit.checks.trial import as_arguments
 
 

@@ -1,4 +1,4 @@
-"""Statistical judges of `createRandomMaze`, for the mazes that `labkit.properties.draw_mazes` collects.
+"""Statistical judges of `createRandomMaze`, for the mazes that `properties.draw_mazes` collects.
 
 Each test of a sample refuses a fair generator with probability at most `_RISK`. That follows from Hoeffding's and
 Serfling's inequalities, which are bounds and not approximations. A grading makes fewer than fifty such tests, so it
@@ -9,7 +9,7 @@ import math
 from itertools import combinations, pairwise, product
 from typing import Any
 
-from labkit import properties
+from . import properties
 
 _RISK = 1e-8
 

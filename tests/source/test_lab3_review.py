@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-
 from gridlab.hidden.lab3_review import classes, hands, inputs, sequences
+
 from gridlab.reference.farey import farey
 from gridlab.reference.minesweeper import count_mines
 from gridlab.reference.nesting import freq_count
@@ -150,7 +150,7 @@ def test_watching_leaves_the_class_as_it_was():
 
 def test_the_supplied_fraction_adds_and_compares():
     # No check calls these two methods, but a student's answer may.
-    notebook = Path(__file__).parents[3] / "source/lab3_review/lab3_review.ipynb"
+    notebook = Path(__file__).parents[2] / "source/lab3_review/lab3_review.ipynb"
     [cell] = [cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["id"] == "farey"]
     answers = {}
     exec("".join(cell["source"]), answers)

@@ -1,6 +1,5 @@
 import pytest
-
-from labkit import properties
+from gridlab.hidden.lab2_mazes import properties
 
 SCRIPT = ([[[1, 0, 0]], [[0, 1, 0]]], 3, [[0, 0, 0]])
 HELPERS = """

@@ -1,0 +1,113 @@
+"""What `release` warns of: a lab that can be marked, but would mislead its students."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+
+from gridlab.authoring.needs import missing_packages, undeclared_packages
+from gridlab.lab.catalogue import cells_of, known_answers
+from gridlab.lab.check_cell import called, imported, parsed, text_of
+from gridlab.lab.headings import Heading, headings_in
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.source_text import bindings
+from labkit import explore
+from labkit.checks.plan import Plan
+
+_CATALOGUE = re.compile(r"hidden/([^/]+)\.toml")
+
+
+def warnings_of(lab: Lab, plans: Mapping[Cell, Plan | str]) -> list[str]:
+    """Each names its remedy."""
+    found = [*stale_headings(lab), *_stale_catalogues(lab), *missing_packages(lab), *undeclared_packages(lab)]
+    for notebook in lab.notebooks:
+        found += _stale_calls(notebook)
+        for cell in notebook.cells:
+            if isinstance(plan := plans.get(cell), Plan):
+                found += _doubts_about(plan, notebook)
+    return list(dict.fromkeys(found))
+
+
+def stale_headings(lab: Lab) -> Iterator[str]:
+    for notebook in lab.notebooks:
+        tasks: list[tuple[Heading, list[float]]] = []
+        for cell in notebook.cells:
+            tasks += [(heading, []) for heading in headings_in(cell) if heading.points is not None]
+            if tasks and cell.is_graded:
+                tasks[-1][1].append(cell.points)
+        for heading, points in tasks:
+            if points and heading.points != sum(points):
+                yield f'"{heading.text}" is worth {sum(points):g}. Correct the heading, or the points of its cells.'
+
+
+def _stale_calls(notebook: Notebook) -> Iterator[str]:
+    """Explorers and progress cards that name what the notebook no longer has."""
+    if not notebook.uses_labkit:
+        return
+    titles = [cell.check.title for cell in notebook.cells if cell.check]
+    code = [cell for cell in notebook.cells if cell.kind == "code"]
+    for call in (node for cell in code for node in ast.walk(parsed(cell.model)) if isinstance(node, ast.Call)):
+        if ast.unparse(call.func).removeprefix("labkit.") == "progress":
+            for title in filter(None, map(text_of, call.args)):
+                if title not in titles:
+                    yield (
+                        f'The progress card names "{title}", which no check is called. '
+                        f"Take it out of progress(…), or put one of these in its place: {', '.join(titles)}."
+                    )
+        elif ast.unparse(call.func).removeprefix("labkit.") == f"explore.{called(call)}":
+            yield from _stale_explorer(call, _names_in(notebook))
+
+
+def _stale_explorer(call: ast.Call, names: set[str]) -> Iterator[str]:
+    explorer = called(call)
+    arguments = [text_of(argument) or None for argument in call.args]
+    options = {keyword.arg: text_of(keyword.value) or None for keyword in call.keywords if keyword.arg}
+    try:
+        used = explore.answers_used(explorer, *arguments, **options)
+    except (AttributeError, TypeError) as error:
+        yield f"explore.{explorer}(…) cannot run: {str(error).rstrip('.')}. Correct the call."
+        return
+    for parameter, name in used.items():
+        if name not in names:
+            without = "delete the explorer's cell" if parameter == "name" else f"write {parameter}=None"
+            yield (
+                f"explore.{explorer}(…) runs {name}, which the lab does not have. "
+                f'Name its successor, as in explore.{explorer}({parameter}="new_name"), or {without}.'
+            )
+
+
+def _stale_catalogues(lab: Lab) -> Iterator[str]:
+    tasks = {cell.task_id: (notebook, cell) for notebook, cell in lab.tasks.values()}
+    # The files of a course from an earlier `init` lie in the package, and are not the instructor's to delete.
+    borrows = any(name.startswith("gridlab.hidden") for _, cell in tasks.values() for name in imported(cell.full))
+    for file, content in lab.hidden.items():
+        if not (found := _CATALOGUE.fullmatch(file)) or not re.search(rb"\[\[(wrong|guess|right)\]\]", content):
+            continue
+        if found[1] in tasks:
+            yield from _stale_catalogue(lab, *tasks[found[1]], borrows)
+        elif not borrows:
+            yield f"{file} belongs to no task, so its hints are never given. Name it after a task's id, or delete it."
+
+
+def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell, borrows: bool) -> Iterator[str]:
+    name, answer = test.checked_name, notebook.answer_to(test)
+    if not answer or name not in bindings(answer.model):
+        return
+    firsts = [known.spellings[0] for known in known_answers(lab, test.task_id)]
+    lacking = [code for code in firsts if not any(name in bindings(cell) for cell in cells_of(code))]
+    # A few may get the name wrong on purpose.
+    if 2 * len(lacking) > len(firsts):
+        copy = " First copy that file into the lab's folder from a course made by `gridlab init`." if borrows else ""
+        yield (
+            f"{len(lacking)} of the {len(firsts)} answers in hidden/{test.task_id}.toml do not define {name}, "
+            f"so their hints are never given. Replace the old name with {name} throughout that file.{copy}"
+        )
+
+
+def _doubts_about(plan: Plan, notebook: Notebook) -> Iterator[str]:
+    for name in plan.leans_on:
+        if name not in _names_in(notebook):
+            yield f"The check of {plan.title} leans on {name}, which the lab does not have. Correct its leans_on=."
+
+
+def _names_in(notebook: Notebook) -> set[str]:
+    return {name for cell in notebook.cells if cell.kind == "code" for name in bindings(cell.model)}

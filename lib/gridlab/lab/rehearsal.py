@@ -1,0 +1,78 @@
+"""Run one of the instructor's own answers to a task in this process: the model answer, or a known one."""
+
+import ast
+import contextlib
+import functools
+import io
+from collections.abc import Iterator, Mapping
+from types import CodeType
+from typing import Any
+
+from gridlab.disk import write_files
+from gridlab.lab.catalogue import cells_of
+from gridlab.lab.check_cell import parsed
+from gridlab.lab.folder import LabFolder
+from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.source_text import bindings, without_writefile, written_file
+from labkit.runner.here import run_here
+from labkit.runner.messages import Runner
+from labkit.runner.timeout import TooSlow, time_limit
+
+_STATEMENT_SECONDS = 10
+
+
+class Rehearsal:
+    """The model's cells up to a test, among the lab's files, with room for another answer."""
+
+    def __init__(self, notebook: Notebook, test: Cell, files: Mapping[str, bytes]) -> None:
+        self._answer = notebook.answer_to(test)
+        self._cells = list(_needed(notebook.cells[: notebook.cells.index(test)]))
+        self._folder = LabFolder(files)
+
+    @contextlib.contextmanager
+    def runner(self, answer: str, seconds: float) -> Iterator[Runner]:
+        """Runs requests on this answer, and gives each that many seconds."""
+        sources = [
+            text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])
+        ]
+        programs = {written_file(text): without_writefile(text).encode() for text in sources if written_file(text)}
+        write_files(self._folder.path, programs)
+        namespace: dict[str, Any] = {"__name__": "__main__", "In": ["", *sources]}
+        try:
+            with self._folder.entered():
+                self._run_cells(sources, namespace)
+                yield lambda requests: run_here(requests, namespace, seconds)
+        finally:
+            for name in programs:
+                (self._folder.path / name).unlink(missing_ok=True)
+
+    def _run_cells(self, sources: list[str], namespace: dict[str, Any]) -> None:
+        quiet = contextlib.redirect_stdout(io.StringIO())
+        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS) as restart:
+            for statement in (statement for source in sources for statement in _compiled(source)):
+                restart()
+                # As in the sandbox, a statement that fails leaves the others to run.
+                with contextlib.suppress(Exception, SystemExit):
+                    exec(statement, namespace)
+
+
+def _needed(cells: tuple[Cell, ...]) -> Iterator[Cell]:
+    """The code that an answer may build on. A cell that only shows another answer to its marker is none of that."""
+    for_marker = False
+    for cell in cells:
+        if cell.is_answer or cell.is_graded:
+            for_marker = cell.is_answer and cell.is_graded and cell.kind == "code"
+        only_shows = cell.is_demonstration or (for_marker and not bindings(cell.model))
+        if cell.kind == "code" and not cell.is_test and (cell.is_answer or not only_shows):
+            yield cell
+
+
+@functools.cache
+def _compiled(source: str) -> list[CodeType]:
+    if written_file(source):
+        return []
+    modules = [ast.Module([statement], []) for statement in parsed(source).body]
+    try:
+        return [compile(module, "<known answer>", "exec", dont_inherit=True) for module in modules]
+    except SyntaxError:
+        return []
