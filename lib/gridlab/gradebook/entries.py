@@ -7,6 +7,7 @@ from typing import Any
 from nbgrader import api
 from sqlalchemy import select
 
+from gridlab.gradebook.decisions_table import Records
 from gridlab.lab.model import Lab
 
 SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
@@ -65,7 +66,7 @@ class Entry:
 
 
 class Entries:
-    """`students`, `names` and `due` are the gradebook as it was last read."""
+    """`students`, `names`, `due` and `records` are the gradebook as it was last read."""
 
     def __init__(self, book: Any, lab: Lab) -> None:
         self.db, self.lab = book.db, lab
@@ -85,6 +86,7 @@ class Entries:
         self.due: datetime | None = due.replace(tzinfo=UTC) if due else None
         self.names = {row.id: f"{row.first_name or ''} {row.last_name or ''}".strip() for row in self._rows(STUDENTS)}
         self.students = self._entries()
+        self.records = Records(self.db, self.lab.name)
 
     def by_hand(self, student: str, task: str) -> HandMark:
         entry = self.students[student]

@@ -33,6 +33,7 @@ class StudentMark:
     lateness: str = ""
     entered: float | None = None  # A total that a person gave, in place of the tasks and the penalty.
     reasons: tuple[str, ...] = ()  # What people decided about the submission, for the student to read.
+    accepted: bool = False  # A marker has seen that it could not be graded, and left it so.
     submitter: str = ""  # Who handed in the work, if it is a group's and that is someone else.
 
     @property
@@ -43,6 +44,11 @@ class StudentMark:
     @property
     def failed(self) -> bool:
         return bool(self.result.failure) and not self.tasks and self.entered is None
+
+    @property
+    def flagged(self) -> bool:
+        """Whether a person should still look at it."""
+        return bool(self.result.flags) or (self.failed and not self.accepted)
 
     @property
     def earned(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gridlab.course.folder import Course
+from gridlab.gradebook.decisions import with_decisions
 from gridlab.gradebook.entries import Entries, Entry
 from gridlab.gradebook.lateness import Lateness
 from gridlab.gradebook.marks import StudentMark, TaskMark
@@ -35,7 +36,7 @@ def _mark_of(
         if not how_late and enrolment.sender(student).marked_late:
             how_late = "late according to Canvas, which gives no time"
         mark = replace(mark, tasks=_task_marks(entries, entry, result), penalty=penalty, lateness=how_late)
-    return mark
+    return with_decisions(course, lab.name, entries.records, mark)
 
 
 def _result_of(

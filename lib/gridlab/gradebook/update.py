@@ -1,5 +1,6 @@
 """Grade what is new or changed. Workers grade; this process alone writes."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +8,12 @@ from dataclasses import dataclass, field, replace
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.gradebook import submissions
+from gridlab.gradebook.decisions import to_grade, work_digest
 from gridlab.gradebook.entries import Entries, Grade
 from gridlab.gradebook.lateness import Lateness
 from gridlab.gradebook.writer import Writer
 from gridlab.grading.grader import Graded, failed
-from gridlab.grading.result import Result
+from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.workers import Order, grade_all
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
@@ -58,7 +60,8 @@ def grade_students(
             except Ungradable as error:
                 batch.append((student, {}, failed(lab, str(error))))
             else:
-                yield Order((student, files), files)
+                counted, _ = to_grade(entries.records, student, files)
+                yield Order((student, files), counted)
 
     saved = time.monotonic()
     if students:
@@ -97,30 +100,46 @@ def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> boo
         files = submissions.submitted_files(course, lab.name, student)
     except Ungradable as error:
         return result.failure == str(error)
-    return result.fingerprint == submissions.fingerprint(lab, files)
+    return result.fingerprint == _fingerprint(entries, student, files)
+
+
+def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str:
+    """Of the lab, the files that count, and any versions of answers that a marker chose."""
+    counted, chosen = to_grade(entries.records, student, files)
+    if chosen:
+        counted = {**counted, "/chosen": json.dumps(chosen, sort_keys=True).encode()}
+    return submissions.fingerprint(entries.lab, counted)
 
 
 def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch, changes: Changes) -> None:
     """Empty the batch into the gradebook first and onto disk second, so a result on disk need not be redone."""
     lab, writer = entries.lab, Writer(entries)
+    results = {}
     for student, files, graded in batch:
         before = submissions.stored_result(course, lab.name, student)
-        stale = _stale_marks(entries, student, before, graded.result)
+        now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
+        results[student] = now
+        stale = _stale_marks(entries, student, before, now)
         changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
-        flag = bool(_doubts(graded.result) - _doubts(before or Result()))
         submitted = submissions.submitted_at(files)
-        writer.enter_result(student, enrolment.name(student), submitted, graded.result, stale, flag)
+        writer.enter_result(student, enrolment.name(student), submitted, now, stale, _has_new_doubt(before, now))
     writer.commit()
     for student, files, graded in batch:
-        result = replace(graded.result, fingerprint=submissions.fingerprint(lab, files))
-        submissions.store(course, lab, student, replace(graded, result=result), files)
+        submissions.store(course, lab, student, replace(graded, result=results[student]), files)
         changes.graded.append(student)
         changes.unprotected.update(graded.unprotected)
     batch.clear()
 
 
-def _doubts(result: Result) -> set[str]:
-    return {*result.flags, result.failure} - {""}
+def _has_new_doubt(before: Result | None, now: Result) -> bool:
+    """A flag that a person has cleared stays cleared while the work and the doubts are the same."""
+    known = {*before.flags, before.failure} if before and not _is_new_work(before, now) else set()
+    return bool({*now.flags, now.failure} - known - {""})
+
+
+def _is_new_work(before: Result, now: Result) -> bool:
+    """Results of the first release have no digest of the work."""
+    return bool(before.work) and before.work != now.work
 
 
 def _stale_marks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
@@ -132,18 +151,26 @@ def _stale_marks(entries: Entries, student: str, before: Result | None, now: Res
     return stale
 
 
+def _looks_different(old: TaskResult, new: TaskResult, before: Result, now: Result) -> bool:
+    """New work can change what an unchanged answer shows, and a task with no answer cell marks the whole of it."""
+    shown = [(task.printed, task.pictures, task.drawings) for task in (old, new)]
+    return _is_new_work(before, now) and (not new.code or shown[0] != shown[1])
+
+
 def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result) -> str:
     task, maximum = now.tasks.get(key), lab.tasks[key][1].points
     score = task.score if task else None
     if before and before.failure and not now.failure:
         return "work that could not be graded then" + ("" if score is None else f", and now earns {score:g}")
-    if before and now.failure and now.failure != before.failure:
+    if before and now.failure and (now.failure != before.failure or _is_new_work(before, now)):
         return "new work that cannot be graded"
     if score != grade.auto:
         old, new = ("none" if points is None else f"{points:g}" for points in (grade.auto, score))
         return f"an automatic one that went from {old} to {new}"
     if task and before and key in before.tasks and before.tasks[key].code != task.code:
         return "an answer that has changed since"
+    if task and before and key in before.tasks and _looks_different(before.tasks[key], task, before, now):
+        return "work that has changed since"
     if (grade.manual or 0) > maximum:
         return f"a task that is now worth {maximum:g}"
     return ""

@@ -55,7 +55,7 @@ class Writer:
         if comment:
             same_text = func.coalesce(COMMENTS.c.manual_comment, "") == old.comment
             unchanged.append(exists().where(COMMENTS.c.id == comment.id, same_text))
-        needs_marking = GRADES.c.auto_score.is_(None) if new.score is None else waits
+        needs_marking = GRADES.c.auto_score.is_(None) if new.score is None and not waits else waits
         statement = update(GRADES).where(GRADES.c.id == entry.grades[task].id, *unchanged)
         values = {"manual_score": new.score, "extra_credit": new.extra, "needs_manual_grade": needs_marking}
         if not self._db.execute(statement.values(values)).rowcount:
