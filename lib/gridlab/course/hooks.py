@@ -9,7 +9,7 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions
 
-from gridlab.authoring.release import labkit_files, released_files, write_handout
+from gridlab.authoring.release import released_files, write_handout
 from gridlab.course.folder import Course, exclusively
 from gridlab.course.settings import load_settings
 from gridlab.disk import write_files
@@ -63,16 +63,18 @@ class _Exporter(NotebookExporter):
 
 
 class _Releaser(_Exporter):
-    """Adds labkit and the zip, and takes out model programs that running the source notebook left beside it."""
+    """Adds labkit, the due date and the zip, and takes out model programs that running the source left beside it."""
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         source = self._sources[resources["nbgrader"]["assignment"]]
         folder = self._course.folder("release", source.lab.name)
         for name in programs_of(source.lab.notebooks):
             (folder / name).unlink(missing_ok=True)
-        write_files(folder, labkit_files(source.lab))
-        write_handout(folder, released_files(source))
-        return super().from_filename(filename, resources, **options)
+        files = released_files(source)
+        write_files(folder, {name: content for name, content in files.items() if name.startswith("labkit/")})
+        write_handout(folder, files)
+        _, resources = super().from_filename(filename, resources, **options)
+        return files[Path(filename).name].decode(), resources
 
 
 class _Engine(_Exporter):

@@ -46,8 +46,8 @@ def student(id="s001", result=None, penalty=0.0, lateness="", **tasks):
     return StudentMark(id, "", lab.maximum, result or Result(), marks, penalty, lateness)
 
 
-def wrong(tried="f(1)", mistake="", code="", **failure):
-    return mark(0, 2, TaskResult(0, "", Verdict("f", "failed", 0, (), Failure(tried, **failure), "", mistake), code))
+def wrong(tried="f(1)", mistake="", code="", look="", **failure):
+    return mark(0, 2, TaskResult(0, "", Verdict("f", "failed", 0, (), Failure(tried, **failure), look, mistake), code))
 
 
 def really_graded(lab, files, id="s001"):
@@ -112,8 +112,9 @@ def test_a_doubt_about_the_checks_is_for_the_instructor_alone(root):
 @pytest.mark.parametrize(
     ("failure", "drawn"),
     [
-        ({"tried": "rank(['10h', 'Js', 'Qd', 'Kc', 'Ah'])"}, "The hand 10h Js Qd Kc Ah"),
-        ({"tried": "rank(['1h', 'Js', 'Qd', 'Kc', 'Ah'])"}, None),
+        ({"tried": "rank(['10h', 'Js', 'Qd', 'Kc', 'Ah'])", "look": "cards"}, "The hand 10h Js Qd Kc Ah"),
+        ({"tried": "rank(['10h', 'Js', 'Qd', 'Kc', 'Ah'])"}, None),
+        ({"tried": "rank(['1h', 'Js', 'Qd', 'Kc', 'Ah'])", "look": "cards"}, None),
         ({"given": (Panel("a.txt", "1 2\n3 4"),)}, "1 2\n3 4"),
         ({"given": (Panel("a.txt", "1   2\n3 4"),)}, None),
     ],
