@@ -1,6 +1,7 @@
 """Files to and from folders, written whole or not at all where that matters."""
 
 import io
+import math
 import os
 import shutil
 import sys
@@ -13,12 +14,16 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "mac_roman"]
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def to_text(data: bytes) -> str:
-    """The text in a file that a user brought."""
-    return str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best())
+    """The text in a file that a user brought: in Unicode, or in the Western code page of the system that saved it."""
+    # A few names cannot tell a Mac's code page from that of Windows, but its line ends can.
+    code_pages = ["cp1252", "latin_1"] if b"\n" in data else ["mac_roman"]
+    readings = from_bytes(data, cp_isolation=_UNICODE + code_pages, threshold=math.inf, preemptive_behaviour=False)
+    # They come best first, as prose. Names and ids are not prose, so text that is sound UTF-8 is taken as that.
+    return str(min(readings, key=lambda reading: reading.encoding != "utf_8" or "\0" in str(reading)))
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

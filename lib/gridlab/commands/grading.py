@@ -34,7 +34,7 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
         before = _totals(Entries(book, lab))
         warnings = update_lab(course, book, source)
         entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
-        students = out_of_date(course, lab, entries)
+        students = [student for student in out_of_date(course, lab, entries) if student in enrolment.submitted]
         workers = min(jobs, -(-len(students) // _PER_WORKER))
         with progress_bar(f"Grading {lab.name}") as progress:
             changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
@@ -59,7 +59,7 @@ def _grade(course: Course, name: str, path: Path | None, jobs: int, scheduler: s
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
-    section("Notes:", warnings + intake.notes + enrolment.unused_extensions() + enrolment.strangers(), most=None)
+    section("Notes:", warnings + intake.notes + enrolment.notes(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)

@@ -3,13 +3,14 @@
 import difflib
 import logging
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from gridlab.course.settings import Settings, load_settings
 from gridlab.errors import GridlabError
@@ -39,7 +40,13 @@ class Course:
     def students(self, lab: str) -> list[str]:
         """Everyone with a submission."""
         excluded = self.layout.student_id_exclude.split(",")
-        return [name for name in self._names("submitted", lab, "\0") if name not in excluded]
+        names = [name for name in self._names("submitted", lab, "\0") if name not in excluded]
+        for name in names:
+            if any("\ud800" <= c <= "\udfff" for c in name):  # How Python holds bytes that are not text.
+                raise GridlabError(
+                    f"The folder {name!a} in {self.layout.submitted_directory}/ is not named in UTF-8. Rename it."
+                )
+        return names
 
     def require(self, lab: str) -> str:
         """The lab's name, if the course has such a lab."""
@@ -87,19 +94,9 @@ def open_course(root: Path) -> Course:
 @contextmanager
 def exclusively(course: Course) -> Iterator[None]:
     """Refuse to work on a course that another run is working on. The system frees the lock if this process dies."""
-    (course.root / ".gridlab").mkdir(exist_ok=True)
-    with open(course.root / ".gridlab" / "lock", "a") as file:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise GridlabError(
-                f"Another gridlab run is at work in {course.root}. Wait for it, then try again."
-            ) from None
+    try:
+        held = FileLock(course.root / ".gridlab" / "lock").acquire(blocking=False)
+    except Timeout:
+        raise GridlabError(f"Another gridlab run is at work in {course.root}. Wait for it, then try again.") from None
+    with held:
         yield

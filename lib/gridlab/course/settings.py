@@ -25,7 +25,10 @@ _LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", *_LATE_KEYS)
 class LabSettings:
     """Students are as the file names them: by any id, username or email. `Enrolment` says whom each one means."""
 
-    deadline: Deadline | None = None
+    due: datetime | None = None
+    extensions: Mapping[str, datetime] = field(default_factory=dict)
+    grace_minutes: float | None = None
+    penalty_per_day: float | None = None
     groups: tuple[tuple[str, ...], ...] = ()
     bonus: tuple[str, ...] = ()  # Tasks that are left out of the maximum.
     practice: bool | None = None  # None when the file does not say.
@@ -38,15 +41,22 @@ class Settings:
     runner: Literal["sandbox", "kernel"] = "sandbox"
     memory_mb: int | None = None
     cell_seconds: float | None = None
+    grace_minutes: float | None = None
+    penalty_per_day: float | None = None
     dropped: tuple[str, ...] = ()
     labs: Mapping[str, LabSettings] = field(default_factory=dict)
 
     def lab(self, name: str) -> LabSettings:
-        return self.labs.get(name, LabSettings())
+        """A lab that has no section of its own goes by the course's rules for late work."""
+        return self.labs.get(name, LabSettings(grace_minutes=self.grace_minutes, penalty_per_day=self.penalty_per_day))
 
-    def deadline(self, lab: str) -> Deadline | None:
-        """None when the lab has no due date."""
-        return self.lab(lab).deadline
+    def deadline(self, lab: str, due: datetime | None = None) -> Deadline | None:
+        """The lab's rules around `due`, or else around its date in the file. None when there is neither."""
+        own = self.lab(lab)
+        due = due.astimezone(self.timezone) if due else own.due
+        if not due:
+            return None
+        return Deadline(due, timedelta(minutes=own.grace_minutes or 0), own.penalty_per_day, own.extensions)
 
 
 def load_settings(course_root: Path) -> Settings:
@@ -80,11 +90,13 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
         raise GridlabError(f'grading.runner is {runner!r}. Use "sandbox" or "kernel".')
     memory = _number(grading, "grading.", "memory_mb", 64, 1_000_000)
     seconds = _number(grading, "grading.", "cell_seconds", 0.1, 86_400)
-    _late_rules(top, "")
+    grace, per_day = _late_rules(top, "")
     labs = {lab: _lab(lab, top, zone, root) for lab in _table(top.get("labs", {}), "labs")}
     roster = _roster(top.get("roster"), root)
     dropped = _names(top.get("dropped", []), "dropped", '["s003"]')
-    return Settings(zone, roster, runner, None if memory is None else int(memory), seconds, dropped, labs)
+    return Settings(
+        zone, roster, runner, None if memory is None else int(memory), seconds, grace, per_day, dropped, labs
+    )
 
 
 def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettings:
@@ -99,7 +111,9 @@ def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettin
         raise GridlabError(f"{where}.practice is {practice!r}. Write true or false, without quotes.")
     groups = _groups(table.get("groups", []), f"{where}.groups")
     bonus = _names(table.get("bonus", []), f"{where}.bonus", '["find_maze"]')
-    return LabSettings(_deadline(table, where, top, zone), groups, bonus, practice)
+    due = _moment(table["due"], f"{where}.due", zone) if "due" in table else None
+    grace, per_day = _late_rules(top | table, f"{where}.")
+    return LabSettings(due, _extensions(table, where, zone), grace, per_day, groups, bonus, practice)
 
 
 def _groups(value: object, where: str) -> tuple[tuple[str, ...], ...]:
@@ -120,15 +134,11 @@ def _names(value: object, where: str, example: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(unicodedata.normalize("NFC", str(name).strip()) for name in value))
 
 
-def _deadline(table: dict[str, Any], where: str, top: dict[str, Any], zone: ZoneInfo) -> Deadline | None:
-    grace, per_day = _late_rules(top | table, f"{where}.")
-    extensions = _table(table.get("extensions", {}), f"{where}.extensions")
-    if "due" not in table:
-        if extensions:
-            raise GridlabError(f'[{where}] has extensions but no due date. Add one, as in due = "2030-01-15 23:59".')
-        return None
-    dates = {student: _moment(value, f"{where}.extensions.{student}", zone) for student, value in _flat(extensions)}
-    return Deadline(_moment(table["due"], f"{where}.due", zone), timedelta(minutes=grace or 0), per_day, dates)
+def _extensions(lab: dict[str, Any], where: str, zone: ZoneInfo) -> dict[str, datetime]:
+    extensions = _table(lab.get("extensions", {}), f"{where}.extensions")
+    if extensions and "due" not in lab:
+        raise GridlabError(f'[{where}] has extensions but no due date. Add one, as in due = "2030-01-15 23:59".')
+    return {student: _moment(value, f"{where}.extensions.{student}", zone) for student, value in _flat(extensions)}
 
 
 def _late_rules(table: dict[str, Any], where: str) -> tuple[float | None, float | None]:

@@ -2,59 +2,61 @@
 
 import hashlib
 import os
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
-from nbgrader.utils import parse_utc
-
 from gridlab.course.folder import Course
-from gridlab.disk import list_files, replacing, write_files
+from gridlab.disk import list_files, replacing, to_text, write_files
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Graded
 from gridlab.grading.result import Result, read_result
+from gridlab.intake.files import MB, SUBMISSION
+from gridlab.intake.times import from_timestamp
 from gridlab.lab.model import Lab
 from gridlab.repair.notebook_file import MAX_BYTES
 
 RESULT_FILE = "result.json"
 EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
 
-_MAX_FILES = 2000
-_MAX_TOTAL = 200_000_000
 _CLUTTER = ["labkit", "__MACOSX", ".git", ".venv", "venv"]
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 
 
 def submitted_files(course: Course, lab: str, student: str) -> dict[str, bytes]:
-    return files_in(course.folder("submitted", lab, student), course.layout.ignore)
+    return files_in(course.folder("submitted", lab, student), course.layout.ignore, course.settings.timezone)
 
 
-def files_in(folder: Path, ignore: list[str]) -> dict[str, bytes]:
+def files_in(folder: Path, ignore: list[str], zone: tzinfo = UTC) -> dict[str, bytes]:
     """A submission's files. Links are left out: one could point at the model answers."""
     files: dict[str, bytes] = {}
-    room = _MAX_TOTAL
+    room = SUBMISSION.size
     try:
         for name, path in list_files(folder, [*ignore, *_CLUTTER]):
             if path.is_file() and not path.is_symlink():
                 size = min(path.stat().st_size, MAX_BYTES + 1 if name.endswith(".ipynb") else room + 1)
                 room -= size
-                if room < 0 or len(files) == _MAX_FILES:
-                    limit = f"{_MAX_FILES} files or {_MAX_TOTAL // 10**6} MB"
+                if room < 0 or len(files) == SUBMISSION.files:
+                    limit = f"{SUBMISSION.files} files or {SUBMISSION.size // MB} MB"
                     raise Ungradable(f"The submission is past the limit of {limit}. Ask for the lab's files alone.")
                 with path.open("rb") as file:
                     files[name] = file.read(size)
     except OSError as error:
         raise Ungradable(f"{error.filename} cannot be read: {error.strerror}.") from None
-    submitted_at(files)
+    submitted_at(files, zone)
     return files
 
 
-def submitted_at(files: dict[str, bytes]) -> datetime | None:
-    """The time of submission in UTC, where there is one."""
-    text = files.get("timestamp.txt", b"").decode("utf-8-sig", "replace").strip()
-    try:
-        return parse_utc(text) if text else None
-    except (ValueError, OverflowError):
-        raise Ungradable(f"timestamp.txt holds {text[:40]!r}, which is not a time. Correct or delete it.") from None
+def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None:
+    """The time of submission as nbgrader keeps it, in UTC without a zone. `zone` is the course's."""
+    data = files.get("timestamp.txt", b"")
+    if time := from_timestamp(data, zone):
+        return time.astimezone(UTC).replace(tzinfo=None)
+    if text := to_text(data[:400]).strip():
+        raise Ungradable(
+            f"timestamp.txt holds {text[:40]!r}, which is not a time that is clear. "
+            "Write it as 2030-01-15 21:05:00 UTC, or delete it."
+        )
+    return None
 
 
 def fingerprint(lab: Lab, files: dict[str, bytes]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from gridlab.intake.files import MAX_FILE_BYTES, MB, SUBMISSION, UNREADABLE, File, in_zip, past_limits, safe_name
+from gridlab.intake.files import MB, SUBMISSION, UNREADABLE, File, in_zip, past_limits, safe_name
 
 _MAX_DEPTH = 3
 
@@ -17,6 +17,7 @@ class Contents:
     files: dict[str, File]  # By path within the folder.
     refused: list[File]
     digest: str
+    hashes: frozenset[bytes]  # Of the files, whatever their names.
 
     @property
     def has_notebook(self) -> bool:
@@ -24,7 +25,7 @@ class Contents:
 
 
 def arrange(files: list[File], notebooks: Sequence[str], stack: ExitStack) -> Contents:
-    opened = [_checked(file) for file in _open_zips(files, stack) if ".ipynb_checkpoints" not in file.parts]
+    opened = _within_limits([file for file in _open_zips(files, stack) if ".ipynb_checkpoints" not in file.parts])
     usable = [_as_notebook(file) if file.is_notebook else file for file in opened if not file.refused]
     refused = [file for file in opened if file.refused]
     found = [file.parts for file in usable if file.parts[-1].endswith(".ipynb")]
@@ -42,7 +43,7 @@ def arrange(files: list[File], notebooks: Sequence[str], stack: ExitStack) -> Co
         else:
             path = _free_path(parts, taken)
             placed[path], hashes[path] = file, content
-    return Contents(placed, refused, digest(hashes))
+    return Contents(placed, refused, digest(hashes), frozenset(hashes.values()))
 
 
 def content_hash(file: File) -> bytes | None:
@@ -82,9 +83,17 @@ def _open_zips(files: list[File], stack: ExitStack) -> list[File]:
     return list(expand(files, 0))
 
 
-def _checked(file: File) -> File:
-    too_big = file.size > MAX_FILE_BYTES and not file.refused
-    return replace(file, refused=f"it is larger than {MAX_FILE_BYTES // MB} MB") if too_big else file
+def _within_limits(files: list[File]) -> list[File]:
+    """What is taken in can be graded: notebooks and small files come first, and what does not fit is refused."""
+    reason = f"a submission may hold {SUBMISSION.files:,} files and {SUBMISSION.size // MB} MB"
+    checked, count, size = [], 1, 100  # Room for a timestamp.txt.
+    for file in sorted(files, key=lambda file: (not file.parts[-1].endswith(".ipynb"), file.size)):
+        if not file.refused and (count == SUBMISSION.files or size + file.size > SUBMISSION.size):
+            file = replace(file, refused=reason)
+        if not file.refused:
+            count, size = count + 1, size + file.size
+        checked.append(file)
+    return checked
 
 
 def _as_notebook(file: File) -> File:

@@ -44,7 +44,7 @@ def take_in(
     zone: tzinfo,
 ) -> Intake:
     """Take in a folder, a zip or one notebook. `notebooks` are the lab's own, and `zone` is that of the LMS's times."""
-    store = Store(course_root, submitted_dir, lab)
+    store = Store(course_root, str(submitted_dir), lab, zone)
     notebooks = [f"{name.removesuffix('.ipynb')}.ipynb" for name in notebooks]
     senders = known_students(course_root, lab)
     try:
@@ -73,7 +73,7 @@ def _read(
     other_labs = {folder.name for folder in (store.course_root / "source").glob("*")}
     files = _list(path, store, stack)
     in_place = []
-    if path.resolve() == store.submitted_dir.resolve():
+    if path.resolve() == Path(store.submitted_dir).resolve():
         in_place = [file.parts[0] for file in files if file.parts[1:-1][:1] == (store.lab,)]
         files = [file for file in files if len(file.parts) <= 2]
     files = _open_downloads(files, stack)
@@ -82,7 +82,7 @@ def _read(
         if not in_place:
             files = plain.unwrap(files, store.lab, notebooks, not path.is_dir(), stack)
         ids = {value.casefold() for p in roster.people for value in (p.name, *p.ids.values())} if roster else None
-        attempts, strays = plain.sort_out(files, store.lab, notebooks, other_labs, ids)
+        attempts, strays = plain.sort_out(files, store.lab, notebooks, other_labs, ids, zone)
     else:
         attempts, strays = layouts.sort_out(files, source, store.lab, notebooks, zone)
     if source == "moodle" and roster:
@@ -103,7 +103,7 @@ def _list(path: Path, store: Store, stack: ExitStack) -> list[File]:
         raise GridlabError(f"{path} holds the course itself. Give a folder or zip that holds only submissions.")
     if path.is_dir():
         files = list(in_folder(path))
-    elif (file := on_disk(path.resolve(), (path.name,))).is_notebook or layouts.has_lms_name(file):
+    elif (file := on_disk(path.resolve(), path.name)).is_notebook or layouts.has_lms_name(file):
         files = [file]
     else:
         files = in_zip(file.at(()), DOWNLOAD, stack)
@@ -170,7 +170,7 @@ def _offer(student: str, new: Version, contents: Contents, store: Store, notes: 
         return ""
     if old:
         old = replace(old, timestamp=store.as_it_is(student).timestamp)  # nbgrader may have collected since.
-        if _is_earlier(new, old, store.has_kept(student, new)):
+        if _is_earlier(new, old, any(kept.digest == new.digest for kept in store.kept(student).values())):
             store.keep(student, new, contents)
             return (
                 f"A later attempt is already in, so this one is kept in attempts/{student}/{store.lab}. "

@@ -18,8 +18,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from gridlab.disk import to_text
+
 MB = 1_000_000
-MAX_FILE_BYTES = 200 * MB
 # What reading a damaged archive can raise.
 UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -34,7 +35,7 @@ class Limits:
 
 
 DOWNLOAD = Limits(200_000, 20_000 * MB)
-SUBMISSION = Limits(2_000, 500 * MB)
+SUBMISSION = Limits(2_000, 500 * MB)  # For intake and grading alike.
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,10 @@ class File:
         return not self.refused and self.parts[-1].lower().endswith(".zip")
 
     @property
+    def is_work(self) -> bool:
+        return ".ipynb_checkpoints" not in self.parts and (self.is_notebook or self.is_zip)
+
+    @property
     def is_notebook(self) -> bool:
         """By its ending or, where a browser may have changed that, by how it starts."""
         name = self.parts[-1].lower()
@@ -71,28 +76,27 @@ class File:
             return True
         if "." in name and not name.endswith((".json", ".txt")):
             return False
-        head = self.head().removeprefix(b"\xef\xbb\xbf").lstrip()
-        return head.startswith(b"{") and bool(re.search(rb'"(cell_type|nbformat)"\s*:', head))
+        return bool(re.match(r'(?s)\s*\{.*"(cell_type|nbformat)"\s*:', to_text(self.head())))
 
 
-def on_disk(path: Path, parts: tuple[str, ...]) -> File:
-    status = path.lstat()
-    parts = tuple(map(_text, parts))
+def on_disk(path: Path, shown: str) -> File:
+    """A backslash in a name on disk is what is left of a zip from Windows."""
+    status, shown = path.lstat(), _text(shown)
     refused = "" if stat.S_ISREG(status.st_mode) else _LINK
-    return File("/".join(parts), parts, lambda: path.open("rb"), status.st_size, status.st_mtime, refused)
+    return File(shown, _parts(shown), lambda: path.open("rb"), status.st_size, status.st_mtime, refused)
 
 
-def in_folder(folder: Path, above: tuple[str, ...] = ()) -> Iterator[File]:
+def in_folder(folder: Path, above: str = "") -> Iterator[File]:
     for name in sorted(os.listdir(folder)):
-        path, parts = folder / name, (*above, *filter(None, name.split("\\")))
-        if _is_clutter(parts) or not parts:
+        path, shown = folder / name, above + name
+        if _is_clutter(_parts(name)) or not _parts(name):
             continue
         if path.is_symlink() or not path.is_dir():
-            yield on_disk(path, parts)
+            yield on_disk(path, shown)
         elif os.access(path, os.R_OK | os.X_OK):
-            yield from in_folder(path, parts)
+            yield from in_folder(path, f"{shown}/")
         else:
-            yield replace(on_disk(path, parts), refused="you have no permission to read it")
+            yield replace(on_disk(path, shown), refused="you have no permission to read it")
 
 
 def in_zip(file: File, limits: Limits, stack: ExitStack) -> list[File]:
@@ -131,6 +135,10 @@ def safe_name(name: str) -> str:
     return f"{short}_{hashlib.sha256(name.encode()).hexdigest()[:6]}{ending}"
 
 
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File | None:
     name = info.filename
     if not info.flag_bits & 0x800:  # Many archivers write UTF-8 without saying so.
@@ -140,7 +148,7 @@ def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File
             name = info.filename
     name = _text(name)
     path = name.replace("\\", "/")
-    parts = tuple(part for part in path.split("/") if part not in ("", "."))
+    parts = _parts(path)
     if not parts or path.endswith("/") or (_is_clutter(parts) and ".." not in parts):
         return None
     refused = ""
@@ -158,6 +166,10 @@ def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File
         modified = 0
     shown = f"{file.shown}/{name}" if file.parts else name
     return File(shown, file.parts + parts, partial(archive.open, info), info.file_size, modified, refused)
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(part for part in re.split(r"[/\\]", path) if part not in ("", "."))
 
 
 def _too_big(limits: Limits) -> str:

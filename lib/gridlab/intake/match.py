@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+from gridlab.intake.files import printable
 from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
 from gridlab.intake.table import words
@@ -27,15 +28,27 @@ def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str]
         for key in _person_keys(person):
             index[key].add(place)
     kinds = {kind for person in roster.people for kind in person.ids}
+    groups = {tuple(words(person.group)) for person in roster.people if person.group}
     claims: dict[int, list[str]] = defaultdict(list)
+    hinted: dict[int, list[str]] = defaultdict(list)
     doubtful = {}
     for student in students:
-        keys = _sender_keys(student, senders.get(student, Sender()), set() if by_name else kinds)
-        places = next((index[key] for key in keys if key in index), set())
+        sender = senders.get(student, Sender())
+        keys = _sender_keys(student, sender, set() if by_name else kinds)
+        places, found = next((index[key] for key in keys if key in index), set()), claims
+        if sender.source == "moodle":
+            places = {place for place in places if _is_participant(sender, roster, place, groups)}
+        if sender.source == "plain" and not places:
+            places, found = _named_within(sender.lms_id or student, index), hinted
         if len(places) == 1:
-            claims[min(places)].append(student)
+            found[min(places)].append(student)
         elif places:
             doubtful[student] = sorted(places)
+    for place, claimants in hinted.items():
+        if place in claims:
+            doubtful |= {student: [place] for student in claimants}
+        else:
+            claims[place] = claimants
     sure = {}
     for place, claimants in claims.items():
         # Two submissions for one person: which of them counts is for the instructor to say.
@@ -46,7 +59,12 @@ def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str]
     return Matches(sure, doubtful)
 
 
-def missing_students(roster: Roster | None, senders: Mapping[str, Sender], submitted_ids: Iterable[str]) -> list[str]:
+def missing_students(
+    roster: Roster | None,
+    senders: Mapping[str, Sender],
+    submitted_ids: Iterable[str],
+    is_dropped: Callable[[Person], bool] = lambda person: False,
+) -> list[str]:
     """One printable line for everyone who has nothing to grade, with the reason where it is known."""
     submitted = set(submitted_ids)
     empty_handed = {student: sender for student, sender in senders.items() if student not in submitted}
@@ -59,7 +77,7 @@ def missing_students(roster: Roster | None, senders: Mapping[str, Sender], submi
         reasons = {}
         for student, place in match(roster, senders, empty_handed, by_name).sure.items():
             reasons[place] = empty_handed.pop(student).problem
-        present = set(found.sure.values())
+        present = {*found.sure.values(), *(place for place, p in enumerate(roster.people) if is_dropped(p))}
         alike: dict[tuple[int, ...], int] = defaultdict(int)
         for places in found.doubtful.values():
             alike[tuple(places)] += 1
@@ -78,13 +96,31 @@ def label(student: str, senders: Mapping[str, Sender]) -> str:
 
 
 def _line(who: str, reason: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in (f"{who}: {reason}" if reason else who))
+    return printable(f"{who}: {reason}" if reason else who)
+
+
+def _is_participant(sender: Sender, roster: Roster, place: int, groups: Collection[tuple[str, ...]]) -> bool:
+    """A Moodle group's number may equal a participant's, so the name in the download must not say otherwise."""
+    person, name = roster.people[place], words(sender.name)
+    if not name or name == words(person.name) or "moodle" not in person.ids:
+        return True
+    if tuple(name) in groups:
+        return False
+    identifier = roster.table.rows[person.rows[0]][roster.columns["moodle"]]  # Blind marking shows only its word.
+    legible = words(person.name) and "?" not in person.name
+    return not legible or not set(name).isdisjoint(words(f"{person.name} {identifier}"))
+
+
+def _named_within(name: str, index: Mapping[_Key, set[int]]) -> set[int]:
+    """Those whose id is a part of a name such as CS_101_20301234_lab3. A short one could be there by chance."""
+    parts = [loose(part) for part in re.split(r"[\s_()-]+", name) if len(part) > 3 and re.search(r"\d", part)]
+    return {place for part in parts for place in index.get(("loose", part), ())}
 
 
 def _person_keys(person: Person) -> Iterable[_Key]:
     yield from person.ids.items()
     for value in person.ids.values():
-        yield from (("id", value), ("loose", _loose(value)))
+        yield from (("id", value), ("loose", loose(value)))
         if not person.name:
             yield "nameless", value
     parts = words(person.name)
@@ -99,9 +135,9 @@ def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
     own = sender.lms_id or student
     name = "".join(words(sender.name))
     if sender.source == "plain":
-        return [("id", own), ("loose", _loose(own)), ("name", "".join(words(own)))]
+        return [("id", own), ("loose", loose(own)), ("name", "".join(words(own)))]
     if sender.source == "blackboard":
-        keys = [("username", own), ("id", own), ("loose", _loose(own))]
+        keys = [("username", own), ("id", own), ("loose", loose(own))]
         return keys if "username" in kinds else [*keys, ("name", name)]
     if sender.source in kinds:
         return [(sender.source, own)]
@@ -109,6 +145,6 @@ def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
     return keys if sender.source == "brightspace" else [*keys, ("nameless", own)]
 
 
-def _loose(value: str) -> str:
+def loose(value: str) -> str:
     """An id without its case, its email domain, or what a spreadsheet does to numbers."""
     return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", value.casefold().partition("@")[0].strip())

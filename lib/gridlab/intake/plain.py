@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from datetime import tzinfo
 
 from gridlab.intake.files import DOWNLOAD, File, in_zip
 from gridlab.intake.layouts import Attempt
@@ -42,6 +43,7 @@ def sort_out(
     notebooks: Sequence[str],
     other_labs: Collection[str],
     on_roster: Collection[str] | None,
+    zone: tzinfo,
 ) -> tuple[list[Attempt], list[File]]:
     """One attempt a student, and the files that fit no one. Other labs' folders are passed over."""
     nested = [file.parts[:2] for file in files if len(file.parts) > 2]
@@ -58,7 +60,7 @@ def sort_out(
         elif rest:
             attempt = attempts.setdefault(top, Attempt(top))
             rest = rest[1:] if len(rest) > 1 and rest[0] == lab else rest
-            if rest == ["timestamp.txt"] and (time := from_timestamp(file.head())):
+            if rest == ["timestamp.txt"] and (time := from_timestamp(file.head(), zone)):
                 attempt.time = time
             else:
                 attempt.files.append(file.at(tuple(rest)))

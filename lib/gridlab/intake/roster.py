@@ -22,9 +22,13 @@ _HEADINGS = {
     "last": "lastname last surname familyname nachname nom apellido apellidos perekonnanimi achternaam",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
-_NOT_A_STUDENT = re.compile(
-    r"(points possible|student, test|(grand )?totals?:?|sum|average|#\s.*|```.*)", re.IGNORECASE
-)
+_WORKSHEET_HEADINGS = {
+    "status": "status statut estado stato estat staatus olek tila",
+    "group": "group gruppe groupe grupo gruppo groep grup grupp ruhm ryhma",
+}
+_KINDS = ("username", "number", "other", "canvas", "moodle", "email")
+_NOT_A_STUDENT = re.compile(r"points possible|student, test|#\s.*|```.*", re.IGNORECASE)
+_TOTALS = re.compile(r"((grand )?totals?|sum|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Person:
     ids: Mapping[str, str]  # By kind: username, number, canvas, moodle, email.
     rows: tuple[int, ...]  # Where the table lists them.
     submitted: str = ""  # The time in a Moodle worksheet, as written.
+    status: str = ""  # Also from a Moodle worksheet.
+    group: str = ""
 
     @property
     def id(self) -> str:
@@ -49,7 +55,7 @@ class Roster:
     source: str  # canvas, moodle, blackboard, brightspace or csv.
     people: list[Person]
     table: Table
-    columns: Mapping[str, int]  # By role: the kinds of id, name, first, last; for Moodle grade, maximum, submitted.
+    columns: Mapping[str, int]  # By role: the kinds of id and name; for Moodle also grade, maximum, status and so on.
 
 
 def read_roster(path: Path) -> Roster:
@@ -64,7 +70,7 @@ def read_roster(path: Path) -> Roster:
         )
     people: dict[object, Person] = {}
     for index, row in enumerate(table.rows):
-        if person := _person(row, index, columns, path):
+        if not _is_summary(row, columns, len(table.rows)) and (person := _person(row, index, columns, path)):
             # One student may be listed once for each section. Namesakes without ids stay apart.
             key = (person.name, *person.ids.items()) if person.ids else index
             people[key] = replace(person, rows=(*people[key].rows, index)) if key in people else person
@@ -82,6 +88,9 @@ def _layout(table: Table) -> tuple[str, dict[str, int]]:
             columns.setdefault("other" if role == "number" and role in columns else role, index)
     if worksheet := _worksheet(table, headings):
         columns = {role: index for role, index in columns.items() if index != worksheet["moodle"]}
+        for role, spellings in _WORKSHEET_HEADINGS.items():
+            if known := [index for index, heading in enumerate(headings) if heading in spellings.split()]:
+                worksheet[role] = known[0]
         return "moodle", columns | worksheet
     if {"id", "section"} <= set(headings) and {"student", "sisloginid"} & set(headings):
         columns = {role: index for role, index in columns.items() if role not in ("number", "other")}
@@ -117,12 +126,26 @@ def _worksheet(table: Table, headings: list[str]) -> dict[str, int]:
     return {}
 
 
+def _is_summary(row: list[str], columns: Mapping[str, int], rows: int) -> bool:
+    """A row of totals or the like. Sum is a surname too, so it counts only where nothing else names a student."""
+    cells = list(map(_clean, row))
+    first = next((index for index, cell in enumerate(cells) if cell), 0)
+    for place in {first, columns.get("name", first)}:
+        if _NOT_A_STUDENT.fullmatch(cells[place]):
+            return True
+        if _TOTALS.fullmatch(cells[place]):
+            roles = {index: role for role, index in columns.items() if role in (*_KINDS, "name", "first", "last")}
+            others = [cells[index] for index in roles if index != place and cells[index]]
+            figures = [re.fullmatch(r"(\d{1,9})([.,]\d+)?( \w+)?", cell) for cell in others]
+            if cells[place].casefold() == "sum" and roles.get(place) not in _KINDS:
+                return all(figure and place == first and int(figure[1]) < rows for figure in figures)
+            return all(figures)
+    return False
+
+
 def _person(row: list[str], index: int, columns: Mapping[str, int], path: Path) -> Person | None:
     cells = {role: _clean(row[column]) for role, column in columns.items()}
-    if any(map(_NOT_A_STUDENT.fullmatch, (next(filter(None, map(_clean, row)), ""), cells.get("name", "")))):
-        return None
-    kinds = ("username", "number", "other", "canvas", "moodle", "email")
-    ids = {kind: value for kind in kinds if (value := cells.get(kind, "").removeprefix("#"))}
+    ids = {kind: value for kind in _KINDS if (value := cells.get(kind, "").removeprefix("#"))}
     for value in ids.values():
         if re.fullmatch(r"\d([.,]\d+)?E\+\d+", value):
             raise GridlabError(
@@ -133,7 +156,9 @@ def _person(row: list[str], index: int, columns: Mapping[str, int], path: Path) 
     # Beside a first name, a column headed "Name" may hold the surname or the whole name.
     first, rest = cells.get("first", ""), cells.get("last") or cells.get("name", "")
     name = rest if "last" not in cells and first in rest else f"{first} {rest}".strip()
-    return Person(name, ids, (index,), cells.get("submitted", "")) if name or ids else None
+    if not name and not ids:
+        return None
+    return Person(name, ids, (index,), cells.get("submitted", ""), cells.get("status", ""), cells.get("group", ""))
 
 
 def _clean(cell: str) -> str:

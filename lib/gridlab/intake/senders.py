@@ -17,19 +17,27 @@ class Sender:
     lms_id: str = ""  # Exactly as the download gave it.
     marked_late: bool = False  # Canvas says that work was late, but not by how much.
     problem: str = ""  # Why there is nothing to grade; empty once a notebook has come.
+    file_id: str = ""  # Canvas's number for their latest file, by which it takes a file back.
+    folder: str = ""  # Brightspace's name for their latest attempt, by which it takes a file back.
+    status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
+    doubt: str = ""  # Why a person should look at how this work came in.
+    members: tuple[str, ...] = ()  # Whose work this is, if the id is no student's: a Moodle group's, or a stray name.
+    group: str = ""  # The Moodle group through which this student has handed in.
+    chosen: bool = False  # A person has said that this work counts, and not a group mate's.
 
 
 def known_students(course_root: Path, lab: str) -> dict[str, Sender]:
     """Everyone found in any download of this lab so far, by student id."""
     path = course_root / "intake" / f"{lab}.json"
     try:
-        return {student: Sender(**fields) for student, fields in read_record(path).get("students", {}).items()}
+        students = read_record(path).get("students", {})
+        return {s: Sender(**fields | {"members": tuple(fields.get("members", ()))}) for s, fields in students.items()}
     except (TypeError, AttributeError):
         raise damaged(path) from None
 
 
 def save_students(course_root: Path, lab: str, senders: Mapping[str, Sender]) -> None:
-    students = {student: asdict(senders[student]) for student in sorted(senders)}
+    students = {s: {key: value for key, value in asdict(senders[s]).items() if value} for s in sorted(senders)}
     write_record(course_root / "intake" / f"{lab}.json", {"students": students})
 
 

@@ -1,13 +1,16 @@
 """Where attempts are kept: the latest in submitted/, the others in attempts/. Any step may be interrupted."""
 
+import re
 import shutil
 from dataclasses import asdict, dataclass, replace
+from datetime import tzinfo
 from itertools import count
 from pathlib import Path
 
+from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.intake.contents import Contents, content_hash, digest
-from gridlab.intake.files import in_folder
+from gridlab.intake.files import File, in_folder
 from gridlab.intake.senders import damaged, read_record, write_record
 from gridlab.intake.times import from_timestamp, to_timestamp
 
@@ -27,11 +30,14 @@ class Version:
 @dataclass(frozen=True)
 class Store:
     course_root: Path
-    submitted_dir: Path
+    submitted_dir: str  # As nbgrader's settings give it.
     lab: str
+    zone: tzinfo
+    structure: str = "{nbgrader_step}/{student_id}/{assignment_id}"
 
     def folder(self, student: str) -> Path:
-        return self.submitted_dir / student / self.lab
+        place = self.structure.format(nbgrader_step=self.submitted_dir, student_id=student, assignment_id=self.lab)
+        return self.course_root / place
 
     def attempts(self, student: str) -> Path:
         return self.course_root / "attempts" / student / self.lab
@@ -40,30 +46,57 @@ class Store:
         """The attempt in submitted/ as it was taken in, so that repairs made there by hand are left alone."""
         if not any(self.folder(student).glob("*")):
             return None
-        try:
-            fields = read_record(self._record(student))
-            return Version(**fields) if fields else self.as_it_is(student)
-        except TypeError:
-            raise damaged(self._record(student)) from None
+        return _read_version(self._record(student)) or self.as_it_is(student)
 
     def as_it_is(self, student: str) -> Version:
-        files = {"/".join(file.parts): file for file in in_folder(self.folder(student)) if not file.refused}
-        stamp = files.pop("timestamp.txt", None)
-        time = from_timestamp(stamp.head()) if stamp else None
+        files = _files(self.folder(student))
         return Version(
             digest({path: content_hash(file) or b"" for path, file in files.items()}),
-            timestamp=to_timestamp(time) if time else "",
+            timestamp=self._timestamp(self.folder(student)),
             modified=max((file.modified for file in files.values()), default=0),
         )
 
-    def has_kept(self, student: str, version: Version) -> bool:
-        return any(self.attempts(student).glob(f"*{version.digest}"))
+    def kept(self, student: str) -> dict[str, Version]:
+        """The other attempts as they were taken in, by the names of their folders."""
+        found = {}
+        for folder in sorted(self.attempts(student).glob("*")):
+            if named := re.fullmatch(r"(?:copy\d+-)?(?:(\d+)-)?([0-9a-f]{12})", folder.name):
+                by_name = Version(named[2], sequence=int(named[1] or 0), timestamp=self._timestamp(folder))
+                found[folder.name] = _read_version(self._kept_record(student, folder.name)) or by_name
+        return found
+
+    def hashes(self, student: str, kept: str = "") -> frozenset[bytes]:
+        """Of the files in submitted/, or in one kept attempt, whatever their names."""
+        folder = self.attempts(student) / kept if kept else self.folder(student)
+        return frozenset(content_hash(file) or b"" for file in _files(folder).values())
 
     def keep(self, student: str, version: Version, contents: Contents) -> None:
         """File an attempt that is not the one to grade."""
-        target = self.attempts(student) / _name(version)
-        if contents.files and not target.exists():
+        target, current = self.attempts(student) / _name(version), self.current(student)
+        if contents.files and not target.exists() and not (current and _name(current) == target.name):
+            write_record(self._kept_record(student, target.name), asdict(version))
             _move(self._draft(version, contents) / "files", target)
+
+    def retire(self, student: str) -> None:
+        """Move the attempt in submitted/ to the others."""
+        if old := self.current(student):
+            now = self.as_it_is(student)
+            name = _name(replace(old, digest=now.digest))
+            places = (self.attempts(student) / (f"copy{n}-{name}" if n > 1 else name) for n in count(1))
+            place = next(place for place in places if not place.exists())
+            write_record(self._kept_record(student, place.name), asdict(replace(old, timestamp=now.timestamp)))
+            _move(self.folder(student), place)
+
+    def restore(self, student: str, kept: str) -> None:
+        """Let a kept attempt change places with the one in submitted/."""
+        ready = self._work / "ready" / student
+        write_record(self._work / "draft" / "version.json", asdict(self.kept(student)[kept]))
+        shutil.copytree(self.attempts(student) / kept, self._work / "draft" / "files")
+        _move(self._work / "draft", ready)
+        self._finish(student)
+        _move(self.attempts(student) / kept, self._work / "spare")  # Only now that submitted/ has the same files.
+        self._kept_record(student, kept).unlink(missing_ok=True)
+        self.tidy()
 
     def install(self, student: str, version: Version, contents: Contents) -> None:
         """Make this the attempt to grade. Once the draft is ready, the next run can finish what this one starts."""
@@ -87,11 +120,8 @@ class Store:
     def _finish(self, student: str) -> None:
         ready, folder = self._work / "ready" / student, self.folder(student)
         if (ready / "files").exists():
-            if old := self.current(student):
-                name = _name(replace(old, digest=self.as_it_is(student).digest))
-                places = (self.attempts(student) / (f"copy{n}-{name}" if n > 1 else name) for n in count(1))
-                _move(folder, next(place for place in places if not place.exists()))
-            elif folder.exists():
+            self.retire(student)
+            if folder.exists():
                 folder.rmdir()
             _move(ready / "files", folder)
         if (ready / "version.json").exists():
@@ -110,12 +140,37 @@ class Store:
             (draft / "files" / "timestamp.txt").write_text(version.timestamp)
         return draft
 
+    def _timestamp(self, folder: Path) -> str:
+        path = folder / "timestamp.txt"
+        time = from_timestamp(path.read_bytes(), self.zone) if path.is_file() else None
+        return to_timestamp(time) if time else ""
+
+    def _kept_record(self, student: str, name: str) -> Path:
+        return self.course_root / "intake" / self.lab / "kept" / student / f"{name}.json"
+
     def _record(self, student: str) -> Path:
         return self.course_root / "intake" / self.lab / f"{student}.json"
 
     @property
     def _work(self) -> Path:
         return self.course_root / "intake" / self.lab / ".work"
+
+
+def store_of(course: Course, lab: str) -> Store:
+    layout = course.layout
+    return Store(course.root, layout.submitted_directory, lab, course.settings.timezone, layout.directory_structure)
+
+
+def _read_version(path: Path) -> Version | None:
+    try:
+        fields = read_record(path)
+        return Version(**fields) if fields else None
+    except TypeError:
+        raise damaged(path) from None
+
+
+def _files(folder: Path) -> dict[str, File]:
+    return {"/".join(f.parts): f for f in in_folder(folder) if not f.refused and f.parts != ("timestamp.txt",)}
 
 
 def _name(version: Version) -> str:

@@ -1,6 +1,5 @@
 """Reading a CSV file however a spreadsheet saved it."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,15 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 
 _MAX_BYTES = 50_000_000
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -91,14 +85,4 @@ def _text(path: Path) -> str:
         raise GridlabError(f"The roster {path} cannot be read: {error.strerror}. Check the path.") from None
     if len(data) > _MAX_BYTES or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")):
         raise GridlabError(f"{path} is not a CSV file of up to 50 MB. Open it and save it as CSV UTF-8.")
-    encodings = [encoding for bom, encoding in _BOMS if data.startswith(bom)]
-    if 4 * data[:200].count(0) > len(data[:200]):
-        encodings.append("utf-16-be" if data[0] == 0 else "utf-16-le")
-    # Excel's plain CSV is in the system's own code page. Old Macs also end their lines with CR alone.
-    for encoding in [*encodings, "utf-8", "cp1252" if b"\n" in data else "mac-roman", "latin-1"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        break
-    return text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
+    return to_text(data).replace("\ufeff", "").replace("\0", "").rstrip("\x1a")

@@ -55,7 +55,7 @@ def test_an_id_with_a_dot_needs_no_quotes(load):
 def test_drops_groups_and_bonus_need_no_due_date_and_numbers_no_quotes(load):
     settings = load('dropped = [1003]\n[labs.lab1_grids]\ngroups = [[1001, "s002"]]\nbonus = ["a"]\npractice = true')
     assert settings.dropped == ("1003",)
-    assert settings.lab("lab1_grids") == LabSettings(None, (("1001", "s002"),), ("a",), True)
+    assert settings.lab("lab1_grids") == LabSettings(groups=(("1001", "s002"),), bonus=("a",), practice=True)
     assert settings.lab("lab2_mazes") == LabSettings()
 
 

@@ -244,13 +244,12 @@ def link(name):
         ("s002.zip", zipped({f"{n}.ipynb": b"" for n in range(6)}), "more than 5 files"),
         ("s002.zip", zipped({"a.zip": zipped(dict.fromkeys("abcde", b""))}), "more than 5"),
         ("s002.zip", zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped({NB: NEW})})})}), "3 deep"),
-        ("s002.ipynb", b" " * 1001, "larger than"),
+        ("s002.ipynb", b" " * 10_001, "may hold 5 files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unsafe_entry_is_refused_by_name_and_costs_no_one_else(course, monkeypatch, name, data, reason):
     monkeypatch.setattr(contents, "SUBMISSION", files.Limits(5, 10_000))
-    monkeypatch.setattr(contents, "MAX_FILE_BYTES", 1000)
     [problem] = course.take({"s001.ipynb": NEW, name: data}).problems
     assert problem.file.startswith(getattr(name, "filename", name))
     assert reason in problem.reason

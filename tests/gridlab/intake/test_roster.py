@@ -36,6 +36,28 @@ def test_a_class_list_reads_the_same_however_it_was_saved(read, data):
     assert list(map(str, read(data).people)) == ["Student Á (007)", "Student B (s002)"]
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Last name,First name,id\nSum,A,s001\nB,B,s002\nSum,,2\n",
+        "id,name\ns001,Sum\ns002,B\nSum,\nAverage,71.5\n",
+        "name,id\nSum,20300001\nB,20300002\nTotal:,2 students\n",
+        "id,name\n1,Sum\n2,B\n",
+        "username,name\nsum,A Sum\nb,B\n",
+    ],
+)
+def test_sum_is_a_surname_where_the_row_names_a_student_and_a_total_where_not(read, data):
+    assert ["Sum" in person.name for person in read(data).people] == [True, False]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252", "mac-roman"])
+def test_the_shortest_roster_keeps_its_accents(read, encoding):
+    for letter in "ÁÜÕéñøßç’":
+        text = f"id,name\ns001,Student {letter}\n"
+        data = (text.replace("\n", "\r") if encoding == "mac-roman" else text).encode(encoding)
+        assert read(data).people[0].name == f"Student {letter}"
+
+
 def test_a_bare_list_of_ids_loses_no_one_to_the_header(read):
     assert [person.id for person in read("s001\ns002\n").people] == ["s001", "s002"]
 

@@ -1,8 +1,9 @@
 from datetime import UTC
+from zoneinfo import ZoneInfo
 
 import pytest
 
-from gridlab.intake.times import read_time
+from gridlab.intake.times import from_timestamp, read_time, to_timestamp
 
 
 @pytest.mark.parametrize(
@@ -23,10 +24,44 @@ from gridlab.intake.times import read_time
         ("15 January 2030", None),
         ("January 15, 2030", None),
         ("31 February 2030, 21:05", None),
-        ("15 tammikuuta 2030, 21:05", None),
+        ("15 gen 2030 2105", "2030-01-15 21:05:00"),
+        ("15. tammikuuta 2030, 21.05", "2030-01-15 21:05:00"),
+        ("15 listopada 2030, 21:05", None),
         ("-", None),
     ],
 )
 def test_a_time_is_read_only_when_it_is_clear(text, expected):
     time = read_time(text, UTC)
     assert (time and f"{time:%Y-%m-%d %H:%M:%S}") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "zone", "in_utc"),
+    [
+        ("2030-01-15 09:05:00.000000 UTC", "Asia/Tokyo", "09:05"),
+        ("2030-01-15 09:05:00", "Asia/Tokyo", "09:05"),
+        ("2030-01-15T09:05:00Z\r\n", "UTC", "09:05"),
+        ("2030-01-15 09:05:00.123456 America/Los_Angeles", "UTC", "17:05"),
+        ("2030-01-15 09:05:00 EST", "UTC", "14:05"),
+        ("2030-01-15 09:05:00 PST", "UTC", "17:05"),
+        ("2030-01-15 09:05:00 CEST", "UTC", "07:05"),
+        ("2030-01-15 09:05:00 -0800", "UTC", "17:05"),
+        ("2030-01-15 09:05:00 +03", "UTC", "06:05"),
+        ("2030-01-15 09:05:00 UTC+2", "UTC", "07:05"),
+        ("2030-01-15 9:05 PM", "UTC", "21:05"),
+        ("Tue Jan 15 09:05:00 PDT 2030", "UTC", "16:05"),
+        ("2030-01-15 09:05:00 CST", "America/Chicago", "15:05"),
+        ("2030-01-15 09:05:00 CST", "Asia/Shanghai", "01:05"),
+        ("2030-01-15 09:05:00 CST", "UTC", None),
+        ("2030-01-15 09:05:00 XYZ", "UTC", None),
+        ("2030-01-15 09:05:00 Mars/Olympus", "UTC", None),
+        ("2030-01-15 09:05:00 +9900", "UTC", None),
+        ("01/02/2030 09:05", "UTC", None),
+        ("09:05", "UTC", None),
+        ("", "UTC", None),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_timestamp_keeps_its_zone_or_is_not_read(text, zone, in_utc, encoding):
+    time = from_timestamp(text.encode(encoding), ZoneInfo(zone))
+    assert (time and to_timestamp(time)) == (in_utc and f"2030-01-15 {in_utc}:00.{time.microsecond:06} UTC")
