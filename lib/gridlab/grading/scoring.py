@@ -7,7 +7,7 @@ from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.repair.cells import Piece, Repaired
-from gridlab.run.outputs import Output
+from gridlab.run.outputs import Output, shown
 from labkit.checks.verdict import Verdict
 
 
@@ -34,13 +34,8 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
         return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
     if cell in run.repaired.unanswered:
         return TaskResult(0.0, "Not attempted.")
-    shown = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
-    return TaskResult(
-        None,
-        code=with_pictures(code, piece.attachments),
-        printed="".join(map(_as_text, shown)),
-        pictures=tuple(o["data"]["image/png"] for o in shown if "image/png" in o.get("data", ())),
-    )
+    outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
+    return TaskResult(None, code=with_pictures(code, piece.attachments), **shown(outputs)._asdict())
 
 
 def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
@@ -70,14 +65,6 @@ def _showing(pieces: list[Piece], answer: Piece) -> list[Piece]:
             break
         showing.append(piece)
     return showing
-
-
-def _as_text(output: Output) -> str:
-    if output["output_type"] == "stream":
-        return str(output["text"])
-    if output["output_type"] == "error":
-        return "\n".join(output["traceback"]) + "\n"
-    return "" if "image/png" in output["data"] else output["data"]["text/plain"] + "\n"
 
 
 def _plain_score(test: Cell, outputs: list[Output], ignored_stderr: str) -> TaskResult:

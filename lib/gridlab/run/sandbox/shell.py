@@ -222,9 +222,10 @@ def _raise_if_exhausted(error: BaseException) -> None:
 
 
 def _passive(data: dict[str, Any]) -> dict[str, str]:
-    """The text and the PNG picture of an output: the kinds that cannot run as script."""
+    """The forms of an output that `safe_outputs` can show."""
     kept = {"text/plain": str(data.get("text/plain", ""))[:_MAX_TEXT]}
-    picture = data.get("image/png")
-    if isinstance(picture, (bytes, str)) and len(picture) < _MAX_PICTURE:
-        kept["image/png"] = picture if isinstance(picture, str) else base64.b64encode(picture).decode()
+    for kind in ("image/png", "image/jpeg", "image/gif", "image/svg+xml", "text/html", "text/markdown"):
+        form = data.get(kind)
+        if isinstance(form, (bytes, str)) and len(form) < _MAX_PICTURE:
+            kept[kind] = form if isinstance(form, str) else base64.b64encode(form).decode()
     return kept
