@@ -185,7 +185,8 @@ class Grader:
 
         def diagnose(outcomes: list[Outcome]) -> tuple[str, str] | None:
             if test not in self._diagnoses:
-                self._diagnoses[test] = Diagnosis(notebook, test, plan, known_answers(self.lab, test.task_id))
+                known = known_answers(self.lab, test.task_id)
+                self._diagnoses[test] = Diagnosis(notebook, test, plan, known, self.lab.files)
             return self._diagnoses[test](outcomes)
 
         try:
