@@ -123,8 +123,6 @@ class Grader:
         }
         blank = [f"{n.name}/{cell.grade_id}" for n, repaired in handed_in.items() for cell in repaired.unanswered]
         result = Result(tasks, (*dict.fromkeys(flags + notes),), (*dict.fromkeys(flags),), unanswered=(*blank,))
-        versions = {f"{n.name}/{name}": v for n, repaired in handed_in.items() for name, v in repaired.versions.items()}
-        result = replace(result, versions=versions)
         return Graded(result, notebooks, (*{gap for run in runs.values() for gap in run.unprotected},))
 
     def _run(self, notebook: Notebook, repaired: Repaired, files: Mapping[str, bytes], only: Cell | None) -> Run:
