@@ -6,23 +6,26 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from gridlab.errors import GridlabError
+from gridlab.grading.cluster import cluster
 from gridlab.grading.grader import Graded, Grader, failed
 from gridlab.lab.model import Lab
 
+_POLL_SECONDS = 2
 _lock = threading.Lock()
 _grader: Grader | None = None
 
 
 class Order(NamedTuple):
-    """A submission's files. `only` names the one task to check, and `tag` comes back with the result."""
+    """A submission's files. `tag` comes back with the result, and the rest are as for `Grader.grade`."""
 
     tag: Any
     files: Mapping[str, bytes]
     only: str = ""
+    chosen: Mapping[str, str] = {}
 
 
 def grader_for(lab: Lab) -> Grader:
@@ -35,20 +38,25 @@ def grader_for(lab: Lab) -> Grader:
     return _grader
 
 
-def grade(lab: Lab, files: Mapping[str, bytes], only: str = "") -> Graded:
+def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
     """The pure function that every kind of worker calls."""
     with _lock:
-        return grader_for(lab).grade(files, only)
+        return grader_for(lab).grade(files, only, chosen or {})
 
 
 def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
     if scheduler:
-        yield from _on_cluster(lab, iter(jobs), scheduler)
+        with cluster(scheduler, partial(_grade_order, lab)) as dask:
+            yield from _in_flight(lab, iter(jobs), dask.submit, 4 * dask.threads, dask.trouble)
     elif workers <= 1:
-        yield from ((job.tag, grade(lab, job.files, job.only)) for job in jobs)
+        yield from ((job.tag, _grade_order(lab, job)) for job in jobs)
     else:
         yield from _on_processes(lab, iter(jobs), workers)
+
+
+def _grade_order(lab: Lab, job: Order) -> Graded:
+    return grade(lab, job.files, job.only, job.chosen)
 
 
 def _on_processes(lab: Lab, jobs: Iterator[Order], workers: int) -> Iterator[tuple[Any, Graded]]:
@@ -57,8 +65,8 @@ def _on_processes(lab: Lab, jobs: Iterator[Order], workers: int) -> Iterator[tup
     def submit(job: Order) -> Future[Graded]:
         nonlocal pool
         try:
-            return pool.submit(_work, job.files, job.only)
-        except BrokenExecutor:  # A worker was killed. Its jobs are reported, and the rest go on.
+            return pool.submit(_work, job)
+        except BrokenExecutor:  # A worker was killed. A new pool goes on.
             pool = _pool(lab, workers)
             return submit(job)
 
@@ -84,59 +92,41 @@ def _start_worker(lab: Lab) -> None:
     grader_for(lab)
 
 
-def _work(files: Mapping[str, bytes], only: str) -> Graded:
+def _work(job: Order) -> Graded:
     assert _grader
-    return _grader.grade(files, only)
-
-
-def _on_cluster(lab: Lab, jobs: Iterator[Order], scheduler: str) -> Iterator[tuple[Any, Graded]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise GridlabError(
-            "--scheduler needs Dask. Install gridlab with its dask extra: pip install '.[dask]'"
-        ) from None
-    try:
-        client = Client(scheduler, timeout=15, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise GridlabError(f"No Dask scheduler answers at {scheduler} ({error}). Check the address.") from None
-    with client:
-        threads = sum(client.nthreads().values())
-        if not threads:
-            raise GridlabError(f"The Dask scheduler at {scheduler} has no workers. Start some, then grade again.")
-        # As a task rather than scattered data, so that it outlives the worker that holds it.
-        shared = client.submit(_hold, _Whole(lab), pure=False)
-        executor = client.get_executor(pure=False)
-        yield from _in_flight(lab, jobs, lambda job: executor.submit(_grade_remotely, shared, _Whole(job)), 4 * threads)
-
-
-class _Whole:
-    """Keeps Dask from taking an argument apart in search of tasks."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def _hold(lab: _Whole) -> _Whole:
-    return lab
-
-
-def _grade_remotely(lab: _Whole, job: _Whole) -> Graded:
-    return grade(lab.value, job.value.files, job.value.only)
+    return _grade_order(_grader.lab, job)
 
 
 def _in_flight(
-    lab: Lab, jobs: Iterator[Order], submit: Callable[[Order], Future[Graded]], most: int
+    lab: Lab,
+    jobs: Iterator[Order],
+    submit: Callable[[Order], Future[Graded]],
+    most: int,
+    trouble: Callable[[], str] = str,
 ) -> Iterator[tuple[Any, Graded]]:
-    running: dict[Future[Graded], Any] = {}
+    """`trouble` says why no result will ever come, if that is so. A job whose worker is lost gets a second try."""
+    running: dict[Future[Graded], tuple[Order, bool]] = {}
+
+    def start(job: Order, is_retry: bool) -> None:
+        running[submit(job._replace(tag=None))] = job, is_retry
+
     while True:
-        running.update({submit(job): job.tag for job in islice(jobs, most - len(running))})
+        for job in islice(jobs, most - len(running)):
+            start(job, is_retry=False)
         if not running:
             return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            try:
-                graded = future.result()
-            except Exception as error:
-                cause = f"The worker that graded this was lost ({type(error).__name__}). Grade again."
-                graded = failed(lab, cause, retry=True)
-            yield running.pop(future), graded
+        finished = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+        lost = [future for future in finished if future.cancelled() or future.exception()]
+        for future in finished.difference(lost):
+            yield running.pop(future)[0].tag, future.result()
+        if (lost or not finished) and (cause := trouble()):
+            for job in chain((job for job, _ in running.values()), jobs):
+                yield job.tag, failed(lab, cause, retry=True)
+            return
+        for future in lost:
+            job, was_retry = running.pop(future)
+            if was_retry:
+                error = "cancelled" if future.cancelled() else repr(future.exception())[:300]
+                yield job.tag, failed(lab, f"The worker that graded this was lost ({error}). Grade again.", retry=True)
+            else:
+                start(job, is_retry=True)

@@ -1,7 +1,7 @@
 """What repair comes to: the cells to run, and what was found and done on the way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from gridlab.lab.model import Cell
@@ -45,7 +45,6 @@ class Repaired:
     code: Mapping[Cell, str]
     unanswered: tuple[Cell, ...]
     versions: Mapping[str, Versions]
-    elsewhere: Mapping[Cell, object] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> Piece | None:
         return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None

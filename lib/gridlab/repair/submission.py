@@ -22,7 +22,7 @@ def repair(lab: Lab, files: Mapping[str, bytes], chosen: Mapping[str, str] | Non
 
 
 def _repaired(
-    lab: Lab | None, notebook: Notebook, match: Match, files: Mapping[str, bytes], chosen: Mapping[str, str]
+    lab: Lab, notebook: Notebook, match: Match, files: Mapping[str, bytes], chosen: Mapping[str, str]
 ) -> Repaired:
     draft = restore_cells(notebook, match)
     arrange(notebook, draft, chosen)
@@ -31,9 +31,8 @@ def _repaired(
     return Repaired(
         pieces=[Piece(p.kind, p.source, p.origin, p.runs, p.attachments) for p in draft.pieces],
         notes=tuple(draft.notes),
-        flags=(*draft.flags, *(answers_in_other_files(lab, notebook, unanswered, files) if lab else ())),
+        flags=(*draft.flags, *answers_in_other_files(lab, notebook, unanswered, files)),
         code={answer: answer_text(draft, answer) for answer in answers},
         unanswered=tuple(unanswered),
         versions=draft.versions,
-        elsewhere=draft.elsewhere,
     )

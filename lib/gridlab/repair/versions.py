@@ -4,7 +4,7 @@ import re
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bare, bindings, definitions, essence, same, words
-from gridlab.repair.cells import Repaired, Versions
+from gridlab.repair.cells import Versions
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, as_code, holds_answer
 from gridlab.repair.notebook_file import SubmittedCell
@@ -217,7 +217,3 @@ def _written_beside(draft: Draft, piece: DraftCell) -> list[DraftCell]:
             if is_text and other.source.strip() and not same(other.source, piece.source):
                 found.append(other)
     return found
-
-
-def own_code(repaired: Repaired, answer: Cell) -> str:
-    return repaired.code[answer]

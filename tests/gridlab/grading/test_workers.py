@@ -10,6 +10,7 @@ import time
 import pytest
 
 from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
+from gridlab.grading.workers import Order, grade_all
 from gridlab.lab.sample import sample_class
 
 WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli import main; sys.exit(main())"
@@ -65,3 +66,33 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(small_course, lab4
                 grader.kill()
     assert grader.returncode == 0
     assert {student["id"]: student for student in json.loads(output)["students"]} == here
+
+
+WITHOUT_GRIDLAB = "import sys; sys.modules['gridlab'] = None; from dask.__main__ import main; main()"
+
+
+@pytest.mark.parametrize("lost", ["worker", "scheduler"])
+def test_a_scheduler_needs_no_gridlab_and_a_lost_cluster_is_reported(lost, lab4, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("gridlab.grading.cluster._PATIENCE_SECONDS", 1)
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    options += ["--scheduler-file", tmp_path / "address"]
+    commands = {
+        "scheduler": [BIN / "python", "-c", WITHOUT_GRIDLAB, "scheduler", "--port", "0", *options],
+        "worker": [BIN / "dask", "worker", "--nthreads", "1", "--no-nanny", *options],
+    }
+    started = {name: subprocess.Popen(command, cwd=tmp_path) for name, command in commands.items()}
+    try:
+        with distributed.Client(scheduler_file=tmp_path / "address", timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=120)
+            address = client.scheduler.address
+        results = grade_all(lab4, (Order(number, solved(lab4)) for number in range(30)), 1, address)
+        assert next(results)[1].result.tasks["row_sums"].score == 2
+        started[lost].kill()
+        rest = [graded.result for _, graded in results]
+    finally:
+        for process in started.values():
+            process.kill()
+            process.wait()
+    assert (len(rest), rest[-1].retry) == (29, True)
+    assert "lost" in rest[-1].failure and address in rest[-1].failure
