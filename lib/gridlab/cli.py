@@ -103,7 +103,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     audit.add_argument("--no-mutants", dest="mutants", action="store_false", help="only the known answers")
     jobs(audit)
 
-    command("new", "authoring", "start a lab of your own")
+    new = command("new", "authoring", "start a lab of your own")
+    about = "basic (the default): a function and a program; data: a CSV file, a variable, a function and a plot"
+    new.add_argument("--template", choices=["basic", "data"], default="basic", help=about)
     if arguments and arguments[0] in commands.choices:  # Only a command's own parser takes LAB --json PATH.
         return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
