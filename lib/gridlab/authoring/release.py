@@ -6,6 +6,7 @@ import nbformat
 
 import labkit
 from gridlab.authoring.needs import missing_packages
+from gridlab.authoring.standalone import write_standalone
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, replacing, write_files, write_zip
 from gridlab.grading.workers import grade
@@ -60,5 +61,6 @@ def write_release(course: Course, source: Source) -> Path:
 
 
 def write_handout(folder: Path, files: dict[str, bytes]) -> Path:
-    """The zip of a release folder's files, beside that folder."""
+    """The zip of a release folder's files and their standalone notebook, beside that folder. Gives the zip's path."""
+    write_standalone(folder, files)
     return write_zip(folder.with_name(f"{folder.name}.zip"), {f"{folder.name}/{n}": c for n, c in files.items()})
