@@ -90,6 +90,7 @@ def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark
         tasks={key: _with_ticks(records, mark.work_of, key, task) for key, task in mark.tasks.items()},
         entered=totals[-1] if totals else None,
         reasons=(*mark.reasons, *(decision.sentence for decision in standing)),
+        accepted=mark.result.failure in settled - {""},
     )
 
 

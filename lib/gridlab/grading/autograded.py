@@ -1,11 +1,11 @@
 """The marked notebook that the formgrader shows. It holds no hidden test, and nothing that can run as script."""
 
-import functools
 import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from gridlab.grading.markup import safe_markdown
 from gridlab.lab.model import Notebook
 from gridlab.repair.cells import Piece
 from gridlab.run.drawings import terminal_html
@@ -14,6 +14,7 @@ from labkit.checks.card import card
 from labkit.checks.verdict import Verdict
 
 _ACTIVE = re.compile(r"<|\]\s*[(:]")
+_MAX_LEFT_TO_NBCONVERT = 3000  # Its parser can take minutes over a long text.
 
 
 def autograded_notebook(
@@ -48,9 +49,9 @@ def _cell(piece: Piece, cell_id: str, outputs: list[Output]) -> dict[str, Any]:
         return {**cell, "cell_type": "code", "source": source, "outputs": outputs, "execution_count": None}
     text = with_pictures(piece.source, piece.attachments)
     is_ours = origin and piece.source in (origin.source, origin.full)
-    if not is_ours and _ACTIVE.search(text):
+    if not is_ours and (len(text) > _MAX_LEFT_TO_NBCONVERT or _ACTIVE.search(text)):
         # On one line, so that nbconvert takes it as one block of finished HTML.
-        text = "<div>" + safe_html(text).replace("\n", "&#10;") + "</div>"
+        text = "<div>" + safe_markdown(text, links=True, files=True).replace("\n", "&#10;") + "</div>"
     return {**cell, "cell_type": "markdown", "source": text}
 
 
@@ -72,15 +73,3 @@ def with_pictures(markdown: str, attachments: Any) -> str:
                     f"attachment:{name}", f"data:{kind};base64,{''.join(data[kind].split())}", 1
                 )
     return markdown
-
-
-def safe_html(markdown: str) -> str:
-    """Markdown as HTML, with any HTML of its own shown as text."""
-    return str(_renderer().render(markdown))
-
-
-@functools.cache
-def _renderer() -> Any:
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("js-default")
