@@ -37,4 +37,5 @@ def test_each_part_imports_only_what_lies_below_it(part):
 
 def test_labkit_needs_only_what_comes_with_jupyter_matplotlib_and_ipywidgets():
     used = {name.partition(".")[0] for path in (ROOT / "lib/labkit").rglob("*.py") for name in imports_of(path)}
+    used -= {"pyodide", "pyodide_js"}  # The standard library of a browser's Python.
     assert used - set(sys.stdlib_module_names) <= {"labkit", "IPython", "matplotlib", "numpy", "PIL", "ipywidgets"}

@@ -70,6 +70,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     release.add_argument("names", nargs="*", metavar="LAB", help="default: every lab")
     release.add_argument("--gradescope", action="store_true", help="also build a Gradescope autograder zip")
 
+    site = command("site", "site", "build a web site in which the released labs run with nothing installed", lab=False)
+    site.add_argument("names", nargs="*", metavar="LAB", help="default: every released lab")
+    site.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new folder, or an earlier site")
+
     grade = command("grade", "grading", "take in submissions, then grade what is new or changed")
     grade.add_argument(
         "path",
