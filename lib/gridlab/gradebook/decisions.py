@@ -54,10 +54,10 @@ def work_digest(files: Mapping[str, bytes]) -> str:
 def work_on_disk(course: Course, lab: str, student: str) -> str:
     """The digest of the submission, or of whatever was sent in its place."""
     folder = course.folder("submitted", lab, student)
+    if not folder.is_dir():
+        folder = course.root / "attempts" / student / lab
     try:
-        return work_digest(
-            files_in(folder if folder.is_dir() else course.root / "attempts" / student / lab, course.layout.ignore)
-        )
+        return work_digest(files_in(folder, course.layout.ignore, course.settings.timezone))
     except Ungradable:
         return work_digest({})
 
