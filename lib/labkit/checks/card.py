@@ -16,13 +16,13 @@ _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:.95em;white-
 _MARK = "background:rgba(230,159,0,.4);outline:2px solid rgb(213,94,0);outline-offset:-2px;font-weight:bold"
 
 
-def card(verdict: Verdict) -> str:
-    """The card that stands under a test cell and on a feedback page."""
-    parts = [f"<div><b>{_sign(verdict.status)} {escape(verdict.title)}</b>: {verdict.headline}</div>"]
+def card(verdict: Verdict, extra: str = "") -> str:
+    """The card that stands under a test cell and on a feedback page. `extra` is trusted HTML that goes last."""
+    parts = [f"<div><b>{sign(verdict.status)} {escape(verdict.title)}</b>: {verdict.headline}</div>"]
     if verdict.note:
         parts.append(f"<div>{escape(verdict.note)}</div>")
     if verdict.status == "failed" and len(verdict.checks) > 1:
-        items = [f"<span>{_sign('passed' if ok else 'failed')} {escape(about)}</span>" for about, ok in verdict.checks]
+        items = [f"<span>{sign('passed' if ok else 'failed')} {escape(about)}</span>" for about, ok in verdict.checks]
         parts.append(f'<div style="display:flex;flex-wrap:wrap;gap:.1em 1.2em;font-size:.92em">{"".join(items)}</div>')
     if failure := verdict.failure:
         panels = "".join(_panel(panel, verdict.look) for panel in failure.given + failure.results)
@@ -37,23 +37,23 @@ def card(verdict: Verdict) -> str:
             parts.append(f'<div>{escape(sentence)}<div style="{_CODE}">{escape(line)}</div></div>')
         if failure.hint:
             parts.append(f"<div><b>Hint.</b> {escape(failure.hint)}</div>")
-    return _box(verdict.status, parts)
+    return box(verdict.status, [*parts, extra])
 
 
 def progress_card(verdicts: Sequence[Verdict], summary: str) -> str:
     """One line per task, under a bar."""
     bar = "".join(
         f'<span style="flex:1;text-align:center;border-radius:3px;background:rgba({_STATES[v.status][1]},.25)">'
-        f"{_sign(v.status)}</span>"
+        f"{sign(v.status)}</span>"
         for v in verdicts
     )
-    lines = "".join(f"<div>{_sign(v.status)} <b>{escape(v.title)}</b>: {v.headline}</div>" for v in verdicts)
+    lines = "".join(f"<div>{sign(v.status)} <b>{escape(v.title)}</b>: {v.headline}</div>" for v in verdicts)
     state = "passed" if all(v.status == "passed" for v in verdicts) else "unattempted"
     bar = f'<div aria-hidden="true" style="display:flex;gap:3px">{bar}</div>'
-    return _box(state, [f"<div><b>{escape(summary)}</b></div>", bar, f"<div>{lines}</div>"])
+    return box(state, [f"<div><b>{escape(summary)}</b></div>", bar, f"<div>{lines}</div>"])
 
 
-def _box(state: str, parts: list[str]) -> str:
+def box(state: str, parts: list[str]) -> str:
     colour = _STATES[state][1]
     style = (
         f"border-left:5px solid rgb({colour});background:rgba({colour},.08);border-radius:4px;padding:.6em .9em;"
@@ -63,7 +63,7 @@ def _box(state: str, parts: list[str]) -> str:
     return f'<div class="labkit-card tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
 
 
-def _sign(state: str) -> str:
+def sign(state: str) -> str:
     return f'<span role="img" aria-label="{state}" style="font-weight:bold">{_STATES[state][0]}</span>'
 
 

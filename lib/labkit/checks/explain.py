@@ -1,5 +1,7 @@
 """Turn a failed case into what the student is shown, with a hint where the mistake is a general one."""
 
+import base64
+import pickle
 from typing import Any
 
 from labkit.checks.cases import RAISES, SLIPS, Case, Outcome, surplus
@@ -9,6 +11,7 @@ from labkit.runner.values import as_lists
 
 _MAX_TEXT = 3000
 _MAX_SIDE = 40
+_MAX_REQUEST = 6000
 
 _HINTS = {
     "changed": "Whoever called it still needs the original. Which line changes a list that came from the caller?",
@@ -58,7 +61,12 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
             hint = "A function gives None when it ends without return. Does every way through yours reach one?"
     elif outcome.kind == "value":
         problem, hint = _general_mistake(as_lists(result), case.expected)
-    return Failure(tried, tuple(given), tuple(results), problem, hint, reply.fault)
+    return Failure(tried, tuple(given), tuple(results), problem, hint, reply.fault, _kept_request(case))
+
+
+def _kept_request(case: Case) -> str:
+    packed = pickle.dumps(tuple(case.request))
+    return base64.b64encode(packed).decode() if len(packed) <= _MAX_REQUEST else ""
 
 
 def _general_mistake(result: Any, expected: Any) -> tuple[str, str]:

@@ -24,6 +24,7 @@ class Failure:
     problem: str = ""
     hint: str = ""
     fault: str = ""
+    request: str = ""  # The shown case's request, pickled and in base64, if it is small enough to be made again.
 
 
 @dataclass(frozen=True)
