@@ -1,0 +1,50 @@
+"""The kinds of edit that beginners need, likeliest first, each with the question that a student is asked."""
+
+from enum import Enum
+
+
+class Kind(Enum):
+    """A value is the mistake's name in the class report, and its question. No question gives the change away."""
+
+    NAME = "a misspelt or unknown name", "Is every name here spelt as it should be, and known by then?"
+    NO_START = "a variable with no start value", "What does each variable here hold the first time that this line runs?"
+    RETURNS_NONE = "using what a method returns", "Does that method give back the new list, or change the list itself?"
+    CALL = "the wrong brackets, or none", "Does this line call something or look something up? Do its brackets say so?"
+    ASSIGNMENT = "assigning or comparing", "Does this line give the variable the value that you mean it to have?"
+    CHAINED = "a condition that Python reads otherwise", "How does Python group the parts of this condition?"
+    PRINTS = "printing in place of returning", "Does the caller get this value, or only the screen?"
+    EARLY_RETURN = "a return inside the loop", "Has the loop seen all that it needs to when this line runs?"
+    NO_RETURN = "a missing return", "What does the function give back if it gets past this line?"
+    ITEM_OR_LIST = "an item in place of a list", "Is what you add here one item, or a list of items?"
+    LOOP_OVER = "looping over the wrong thing", "Which values does this loop go through: items, or their positions?"
+    EMPTY = "a test for empty that misses some", "Does this test notice every kind of empty input?"
+    MISPLACED = "a start value in the wrong place", "When should this be set: once, or afresh each time round a loop?"
+    COMPARISON = (
+        "a comparison",
+        "Try this comparison with a smaller, an equal and a larger value. Is it right for each?",
+    )
+    BASE_CASE = "a missing base case", "Can the code from here on cope with the smallest input there is?"
+    SHARED = "one list under two names", "Is the list here one of its own, or the same list that is used elsewhere?"
+    INDENT = "a line in the wrong block", "How often should this line run, and under which condition?"
+    BOUND = "off by one", "Work this line out by hand for the first and the last value. Is it exactly right?"
+    VALUE = "a wrong value", "Is this the value that is needed here, for the smallest input too?"
+    GOES_ON = "a loop that stops too soon or too late", "Once this line has run, should the loop go on?"
+    CONDITION = "a condition", "For which values is this condition true? Are those the ones that you mean?"
+    OPERATOR = "a wrong operation", "Is this the operation that the task asks for?"
+    TYPE = "a value of the wrong type", "Which type of value do you have here, and which is needed?"
+    POSITION_OR_ITEM = "a position in place of an item", "Do you need a position here, or the item at that position?"
+    ORDER = "two things the wrong way round", "Are the parts of this line in the right order?"
+    VARIABLE = "the wrong variable", "Is each variable on this line the one that you mean?"
+    NEEDLESS = "a line that does harm", "What does this line do to the result, and do you want that?"
+
+    @property
+    def mistake(self) -> str:
+        return self.value[0]
+
+    @property
+    def question(self) -> str:
+        return self.value[1]
+
+
+# These are often needed although the answer stays wrong, so a second edit is tried on top of them.
+STEPPING_STONES = list(Kind)[: list(Kind).index(Kind.MISPLACED) + 1]

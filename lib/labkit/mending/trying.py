@@ -1,0 +1,125 @@
+"""Beside the student's code: run some requests on a changed copy of an answer, counting the lines that it runs."""
+
+import copy
+import linecache
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from types import FrameType
+from typing import Any
+
+from labkit.runner.messages import Request
+from labkit.runner.perform import perform
+from labkit.runner.timeout import TooSlow
+
+_FILE = "<changed answer>"
+_LARGEST = 100_000  # Items in a list, or bits in a number. A change may make either double without end.
+_WEIGH_EVERY = 8
+
+
+class _Exhausted(TooSlow):
+    """The changed answer has used up its steps."""
+
+
+class _Meter:
+    """A tracer for the student's own lines."""
+
+    def __init__(self, most: int, file: str) -> None:
+        self.steps, self.lines, self._most, self._file = 0, set[int](), most, file
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        before = sys.gettrace()
+        sys.settrace(self._enter if self._most else before)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+    def _enter(self, frame: FrameType, *_: object) -> Any:
+        return self._step if frame.f_globals.get("__name__") == "__main__" else None
+
+    def _step(self, frame: FrameType, *_: object) -> Any:
+        self.steps += 1
+        if frame.f_code.co_filename == self._file:
+            self.lines.add(frame.f_lineno)
+        if self.steps > self._most or (self.steps % _WEIGH_EVERY == 0 and any(map(_is_huge, _values(frame)))):
+            raise _Exhausted
+        return self._step
+
+
+def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dict[str, Any], _: object) -> Any:
+    """The arguments are the requests, and the most steps that they may take together, or 0 for any number."""
+    requests, most = arguments
+    replies: list[str] = []
+    scope = dict(namespace)
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        if program := next((request.target for request in requests if request.target.endswith(".py")), ""):
+            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), program)
+            with open(path, "w", encoding="utf-8") as file:
+                file.write(source)
+            requests = [request._replace(target=path) if request.target == program else request for request in requests]
+            meter = stack.enter_context(_metered(most, path))
+        else:
+            meter = stack.enter_context(_metered(most, _FILE))
+            if not _define(source, scope, bool(most)):
+                return {"value": [[], meter.steps, []]}
+        perform(requests, scope, replies.append)
+    return {"value": [replies, meter.steps, sorted(filter(None, meter.lines))]}
+
+
+@contextmanager
+def _metered(most: int, file: str) -> Iterator[_Meter]:
+    meter = _Meter(most, file)
+    with meter.running():
+        yield meter
+    linecache.cache.pop(file, None)
+
+
+def _define(source: str, scope: dict[str, Any], is_metered: bool) -> bool:
+    """Run the changed cell, on copies of the notebook's data. Says whether that came to an end."""
+    try:
+        code = compile(source, _FILE, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return False
+    linecache.cache[_FILE] = (len(source), None, source.splitlines(keepends=True), _FILE)
+    codes = [code]
+    for inner in codes:
+        codes += [constant for constant in inner.co_consts if isinstance(constant, type(code))]
+        for name in inner.co_names:
+            if hasattr(type(scope.get(name)), "copy"):
+                with suppress(Exception):
+                    scope[name] = copy.deepcopy(scope[name])
+    if is_metered:
+        scope.setdefault("range", _short_range)
+    try:
+        exec(code, scope)
+    except _Exhausted:
+        return False
+    except (Exception, SystemExit):
+        pass  # What was defined before the error still counts, as in a notebook.
+    return True
+
+
+def _short_range(*bounds: int) -> range:
+    """`sum(range(n))` is one step, however long it takes."""
+    numbers = range(*bounds)
+    if numbers[10 * _LARGEST :]:
+        raise _Exhausted
+    return numbers
+
+
+def _values(frame: FrameType) -> list[Any]:
+    variables = frame.f_locals
+    return [variables.get(name) for name in frame.f_code.co_varnames or frame.f_code.co_names]
+
+
+def _is_huge(value: object) -> bool:
+    if type(value) is int:
+        return value.bit_length() > _LARGEST
+    return type(value) in (list, str, tuple) and len(value) > _LARGEST  # type: ignore[arg-type]
