@@ -1,0 +1,1 @@
+"""The released labs as a static JupyterLite site."""

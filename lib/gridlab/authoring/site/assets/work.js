@@ -1,0 +1,200 @@
+// Keeps a student's work: saves every change, and adds the bar with Download and Upload. A JupyterLab extension.
+(() => {
+  const SAVE_AFTER = 400; // Milliseconds.
+  const config = JSON.parse(document.getElementById("jupyter-config-data").textContent);
+  const textOf = (cell) => [cell.source].flat().join("");
+  const gradeId = (cell) => cell.metadata?.nbgrader?.grade_id;
+  const isAnswer = (cell) => cell.metadata?.nbgrader?.solution;
+  const releaseOf = (notebook) => notebook.metadata.gridlab?.release;
+  const published = (path) => `${config.baseUrl}files/${path.split("/").map(encodeURIComponent).join("/")}`;
+
+  function element(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  }
+
+  // JupyterLite would decode a data file and encode it anew, which changes its bytes: 1.0 in JSON becomes 1.
+  function serveDataUnchanged(contents) {
+    const get = contents.get.bind(contents);
+    contents.get = async (path, options) => {
+      if (options?.content && !options.format && !options.type) {
+        const file = await get(path, { content: false });
+        if (file.type === "file" && Date.parse(file.last_modified) === config.gridlabPublishedAt * 1000) {
+          const response = await fetch(published(file.path), { cache: "no-cache" });
+          if (!response.ok) throw new Error(`${file.path} could not be fetched.`);
+          const reader = new FileReader();
+          reader.readAsDataURL(await response.blob());
+          await new Promise((done) => (reader.onloadend = done));
+          return { ...file, format: "base64", content: reader.result.split(",")[1] ?? "" };
+        }
+      }
+      return get(path, options);
+    };
+  }
+
+  // The new release, with the answers and the added code cells of `mine`.
+  function updated(release, mine) {
+    const cells = [...release.cells];
+    const known = new Set(cells.flatMap((cell) => [cell.id, textOf(cell)]));
+    let place = 0;
+    for (const cell of mine.cells) {
+      const same = cells.findIndex((c) => (gradeId(cell) ? gradeId(c) === gradeId(cell) : c.id === cell.id));
+      if (same >= 0) {
+        if (isAnswer(cells[same])) cells[same] = { ...cells[same], source: cell.source };
+        place = same + 1;
+      } else if (cell.cell_type === "code" && !gradeId(cell) && !known.has(textOf(cell))) {
+        cells.splice(place++, 0, cell);
+      }
+    }
+    return { ...release, cells };
+  }
+
+  function keepWork(app, context) {
+    const { contents } = app.serviceManager;
+    const name = () => context.path.split("/").pop();
+    const current = () => context.model.toJSON();
+    const state = element("span", { className: "gridlab-state" });
+    const notices = element("div", { role: "status" });
+    let waiting = null;
+    let saving = Promise.resolve();
+    let release = null;
+
+    function tell(topic, ...words) {
+      notices.querySelector(`[data-topic=${topic}]`)?.remove();
+      if (words.length) notices.appendChild(element("p", {}, ...words)).dataset.topic = topic;
+      app.shell.fit();
+    }
+
+    function save() {
+      clearTimeout(waiting);
+      waiting = null;
+      saving = saving.then(() => context.save()).then(
+        () => {
+          if (waiting) context.model.dirty = true;
+          else state.textContent = "Saved in this browser only.";
+        },
+        () => (state.textContent = "Not saved. Download your work now."),
+      );
+      return saving;
+    }
+
+    // Another tab may have saved since this one did.
+    async function catchUp() {
+      if (waiting || context.model.dirty) return;
+      await saving;
+      const stored = await contents.get(context.path, { content: false });
+      if (waiting || stored.last_modified === context.contentsModel.last_modified) return;
+      await context.revert();
+      clearTimeout(waiting);
+      waiting = null;
+      state.textContent = "Saved in this browser only.";
+    }
+
+    function download() {
+      const file = new Blob([JSON.stringify(current(), null, 1)], { type: "application/x-ipynb+json" });
+      element("a", { href: URL.createObjectURL(file), download: name() }).click();
+      tell("news", `${name()} is in your downloads. Hand in that file, or Upload it on another computer.`);
+    }
+
+    async function replaceWith(notebook, news) {
+      const old = current();
+      const time = new Date().toLocaleString("sv").replaceAll(":", ".");
+      const copy = context.path.replace(/\.ipynb$/, ` until ${time}.ipynb`);
+      await contents.save(copy, { type: "notebook", format: "json", content: old });
+      context.model.fromJSON({ ...notebook, metadata: { ...notebook.metadata, kernelspec: old.metadata.kernelspec } });
+      await save();
+      const link = element("a", { href: `?path=${encodeURIComponent(copy)}`, target: "_blank" }, "a copy");
+      tell("news", `${news} What was here before is kept in `, link, ".");
+      offerUpdate();
+    }
+
+    async function upload(file) {
+      const notebook = await file.text().then(JSON.parse).catch(() => null);
+      const isCell = (cell) => typeof cell?.cell_type === "string" && cell.source != null && cell.metadata;
+      if (notebook?.nbformat !== 4 || !Array.isArray(notebook.cells) || !notebook.cells.every(isCell)) {
+        return tell("news", `${file.name} is not a notebook. Choose the .ipynb file that you downloaded.`);
+      }
+      const [theirs, ours] = [notebook, current()].map(({ cells }) => cells.filter(isAnswer).map(gradeId));
+      if (theirs.length && ours.length && !theirs.some((id) => ours.includes(id))) {
+        return tell("news", `${file.name} belongs to another lab. Open that lab, and upload it there.`);
+      }
+      await replaceWith(notebook, `${file.name} is open.`);
+    }
+
+    function offerUpdate() {
+      const mine = releaseOf(current());
+      if (!release || !mine || mine === releaseOf(release)) return tell("update");
+      const onclick = () => replaceWith(updated(release, current()), "The lab is up to date, with your answers.");
+      const button = element("button", { onclick }, "Update, keeping my answers");
+      tell("update", "Your instructor has changed this lab since you started. ", button);
+    }
+
+    const chooser = element("input", { type: "file", accept: ".ipynb", hidden: true });
+    chooser.onchange = () => upload(chooser.files[0]).finally(() => (chooser.value = ""));
+    const folder = context.path.split("/").slice(0, -1).join("/");
+    const bar = element(
+      "div",
+      { className: "gridlab-bar" },
+      element("a", { href: `${config.baseUrl}index.html` }, "All labs"),
+      element("a", { href: `${config.baseUrl}tree/index.html?path=${encodeURIComponent(folder)}`, target: "_blank" }, "Files"),
+      state,
+      element("button", { onclick: download, title: "To hand in, or to take to another computer" }, "Download"),
+      element("button", { onclick: () => chooser.click(), title: "Go on with a downloaded notebook" }, "Upload"),
+      chooser,
+    );
+    state.textContent = "Your work is saved in this browser only.";
+
+    context.model.sharedModel.changed.connect((_, change) => change.cellsChange && changed());
+    context.model.contentChanged.connect(changed);
+    let cells = JSON.stringify(current().cells);
+    function changed() {
+      waiting ??= setTimeout(() => {
+        // A starting kernel changes the metadata. That is no work, and must not hide a later release.
+        const [before, now] = [cells, (cells = JSON.stringify(current().cells))];
+        if (before !== now) return save();
+        waiting = null;
+        context.model.dirty = false;
+      }, SAVE_AFTER);
+    }
+    addEventListener("beforeunload", () => waiting && save());
+    addEventListener("blur", () => waiting && save());
+    addEventListener("focus", catchUp);
+    navigator.storage?.persist?.();
+
+    app.commands.commandExecuted.connect((_, { id }) => {
+      if (/interrupt/.test(id)) tell("news", "To stop a cell at once, choose Kernel ▸ Restart Kernel. Your notebook stays.");
+      if (/restart/.test(id)) tell("news");
+    });
+    if (!navigator.serviceWorker) {
+      tell("files", "Data files and input() cannot work here. Use an https:// link, in a window that is not private.");
+    }
+    fetch(published(context.path), { cache: "no-cache" })
+      .then((response) => (response.ok ? response.json() : null))
+      .then((found) => ((release = found), offerUpdate()));
+    return element("div", { className: "gridlab-work" }, bar, notices);
+  }
+
+  async function activate(app, scope) {
+    serveDataUnchanged(app.serviceManager.contents);
+    const { Widget } = (await Object.values(scope["@lumino/widgets"])[0].get())();
+    const seen = new WeakSet();
+    const look = async () => {
+      const panel = app.shell.currentWidget;
+      if (!panel?.context?.path.endsWith(".ipynb") || !panel.contentHeader || seen.has(panel)) return;
+      seen.add(panel);
+      await panel.context.ready;
+      panel.contentHeader.addWidget(new Widget({ node: keepWork(app, panel.context) }));
+    };
+    app.shell.currentChanged.connect(look);
+    look();
+  }
+
+  let shared;
+  const plugin = { id: "gridlab:work", autoStart: true, activate: (app) => void activate(app, shared) };
+  (window._JUPYTERLAB ??= {}).gridlab = {
+    init: (scope) => (shared = scope),
+    get: async () => () => ({ __esModule: true, default: plugin }),
+  };
+  document.head.append(element("link", { rel: "stylesheet", href: new URL("work.css", document.currentScript.src) }));
+})();

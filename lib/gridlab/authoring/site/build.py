@@ -1,0 +1,122 @@
+"""Build the site with JupyterLite's own command, then add the labs' Python and pages."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from jupyter_core.paths import jupyter_path
+from jupyterlite_pyodide_kernel.constants import PYODIDE_KERNEL_NPM_NAME, PYODIDE_KERNEL_PLUGIN_ID
+
+from gridlab.authoring.site.front import MARK, front_page
+from gridlab.authoring.site.runtime import FOLDER, asset, runtime
+from gridlab.disk import write_files
+from gridlab.errors import GridlabError
+
+_WIDGETS = "@jupyter-widgets/jupyterlab-manager"
+_PUBLISHED_AT = 1577836800  # The time of every published file, by which the page tells it from a student's own.
+_KERNEL = {"name": "python", "display_name": "Python (Pyodide)", "language": "python"}
+_PAGE = {
+    "appUrl": "./tree",
+    "faviconUrl": "./notebooks/favicon.ico",
+    "disabledExtensions": ["@jupyter-notebook/notebook-extension:tab-icon"],  # Its icons come from a server.
+    "settingsOverrides": {"@jupyterlab/apputils-extension:themes": {"adaptive-theme": True}},
+    "exposeAppInBrowser": True,
+    "gridlabPublishedAt": _PUBLISHED_AT,
+}
+
+
+def build_site(labs: Mapping[str, Mapping[str, bytes]], output: Path) -> None:
+    """`labs` has each lab's released files. What else lies in an earlier site's folder, such as .git, stays."""
+    _require_room(output)
+    files = {f"{lab}/{name}": content for lab, released in labs.items() for name, content in released.items()}
+    contents = {path: content for path, content in files.items() if path.split("/")[1] != "labkit"}
+    own_parts = {path.replace("/labkit/", "/", 1): files[path] for path in files.keys() - contents.keys()}
+    notebooks = {path: _for_the_site(content) for path, content in contents.items() if _is_notebook(path)}
+    per_lab = {path: content for path, content in own_parts.items() if not path.endswith(".py")}
+    python, kernel_settings = runtime(_extension(PYODIDE_KERNEL_NPM_NAME), per_lab)
+    with tempfile.TemporaryDirectory(prefix="gridlab-") as scratch:
+        site = _build_jupyterlite(Path(scratch), contents | notebooks)
+        write_files(site / FOLDER, python)
+        _configure(site, kernel_settings)
+        write_files(site, {"index.html": front_page(notebooks), ".nojekyll": b""})
+        _publish(site, output)
+
+
+def _require_room(output: Path) -> None:
+    front = output / "index.html"
+    if output.is_file() or (any(output.glob("[!.]*")) and not (front.is_file() and MARK in front.read_bytes())):
+        raise GridlabError(f"{output} holds something other than a site from gridlab. Name a new or empty folder.")
+
+
+def _is_notebook(path: str) -> bool:
+    return path.endswith(".ipynb") and path.count("/") == 1
+
+
+def _for_the_site(released: bytes) -> bytes:
+    """The notebook with the browser's kernel, and a stamp by which the page notices a later release."""
+    notebook = json.loads(released)
+    text = json.dumps([[cell["source"], cell["metadata"].get("nbgrader")] for cell in notebook["cells"]])
+    stamp = {"version": 1, "release": hashlib.sha256(text.encode()).hexdigest()[:12]}
+    notebook["metadata"] |= {"kernelspec": _KERNEL, "gridlab": stamp}
+    return json.dumps(notebook).encode()
+
+
+def _extension(name: str) -> Path:
+    for folder in [Path(sys.prefix, "share/jupyter/labextensions"), *map(Path, jupyter_path("labextensions"))]:
+        if (folder / name).is_dir():
+            return folder / name
+    raise GridlabError(f"The Jupyter extension {name} is missing. Install gridlab again, with its site extra.")
+
+
+def _build_jupyterlite(scratch: Path, contents: Mapping[str, bytes]) -> Path:
+    options = {
+        "apps": ["notebooks", "tree", "edit"],
+        "contents": ["contents"],
+        "ignore_contents": [],
+        "output_dir": "site",
+        "no_sourcemaps": True,
+        "no_unused_shared_packages": True,
+        "ignore_sys_prefix": True,  # The instructor's extensions, nbgrader's among them, need a server.
+        "federated_extensions": [str(_extension(name)) for name in (PYODIDE_KERNEL_NPM_NAME, _WIDGETS)],
+        "source_date_epoch": _PUBLISHED_AT,
+    }
+    config = {"LiteBuildConfig": options, "ContentsManager": {"allow_hidden": True}}
+    write_files(scratch / "contents", contents)
+    (scratch / "jupyter_lite_config.json").write_text(json.dumps(config))
+    # As in gridlab.cli: an optional grammar that takes seconds to load.
+    main = "import sys; sys.modules['rfc3987_syntax'] = None; from jupyterlite_core.app import main; main()"
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("JUPYTERLITE_")}
+    command = [sys.executable, "-c", main, "build"]
+    done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        said = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
+        raise GridlabError(f"JupyterLite could not build the site: {said}")
+    return scratch / "site"
+
+
+def _configure(site: Path, kernel_settings: dict[str, Any]) -> None:
+    ours = {name: asset(name) for name in ("work.js", "work.css")}
+    write_files(site / "extensions/gridlab", ours)
+    settings = json.loads((site / "jupyter-lite.json").read_bytes())
+    page = settings["jupyter-config-data"]
+    page["federated_extensions"].append({"name": "gridlab", "load": "work.js", "extension": "./extension"})
+    page |= {**_PAGE, "litePluginSettings": {PYODIDE_KERNEL_PLUGIN_ID: kernel_settings}}
+    (site / "jupyter-lite.json").write_text(json.dumps(settings, indent=1))
+
+
+def _publish(site: Path, output: Path) -> None:
+    """The front page goes first, so that a build that is cut short can be run again."""
+    write_files(output, {"index.html": (site / "index.html").read_bytes()})
+    for entry in site.iterdir():
+        if entry.is_dir():
+            shutil.rmtree(output / entry.name, ignore_errors=True)
+            shutil.copytree(entry, output / entry.name, copy_function=shutil.copyfile)
+        else:
+            shutil.copyfile(entry, output / entry.name)

@@ -1,0 +1,44 @@
+"""The site's front page."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import jinja2
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from gridlab.authoring.site.runtime import asset
+
+MARK = b'<meta name="generator" content="gridlab site">'
+_LONGEST = 400
+
+
+@dataclass(frozen=True)
+class _Link:
+    path: str
+    title: str
+    about: str
+
+
+def front_page(notebooks: Mapping[str, bytes]) -> bytes:
+    """A link to each notebook, under its first heading and with the paragraph after that."""
+    links = [_link(path, content) for path, content in notebooks.items()]
+    return jinja2.Template(asset("front.html").decode(), autoescape=True).render(labs=links).encode()
+
+
+def _link(path: str, notebook: bytes) -> _Link:
+    prose = ["".join(cell["source"]) for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "markdown"]
+    tokens = MarkdownIt().parse("\n\n".join(prose))
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and (title := _plain(tokens[index + 1])):
+            after = tokens[index + 3 : index + 5]
+            about = _plain(after[1]) if after and after[0].type == "paragraph_open" else ""
+            return _Link(path, title, about if len(about) <= _LONGEST else "")
+    return _Link(path, str(PurePosixPath(path).with_suffix("")), "")
+
+
+def _plain(inline: Token) -> str:
+    parts = [part for part in inline.children or [] if part.type in ("text", "code_inline", "softbreak")]
+    return "".join(" " if part.type == "softbreak" else part.content for part in parts).strip()
