@@ -39,3 +39,11 @@ def small_course(released_small_course, tmp_path):
 def lab4(released_small_course):
     """The small course's lab: row_sums (2 points), the program largest (2) and testing (1, marked by a person)."""
     return lab_of("lab4", released_small_course)
+
+
+@pytest.fixture(scope="session")
+def doubtful_class(released_small_course, tmp_path_factory):
+    """The small course with a graded class for the marking desk, not to be changed."""
+    from desk_course import make_class
+
+    return make_class(released_small_course, tmp_path_factory.mktemp("desk") / "course")
