@@ -17,6 +17,9 @@ _EXIT_STATUS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # Under such a locale no file could bear a student's name. Only a new Python, or worker, can be told otherwise.
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     options = vars(_parse(sys.argv[1:] if arguments is None else arguments))
     module, command = options.pop("module"), options.pop("command")
     # jsonschema takes this optional grammar if it can, and building it is two thirds of nbgrader's import time.
@@ -82,6 +85,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         metavar="PATH",
         help="an LMS download, or a folder or zip of <student>.ipynb files or <student>/ folders",
     )
+    layouts = ["canvas", "moodle", "blackboard", "brightspace", "plain"]
+    about = "how the files in PATH are named (default: told from the names and the roster)"
+    grade.add_argument("--from", dest="layout", choices=layouts, default="", help=about)
     jobs(grade)
     grade.add_argument("--json", dest="as_json", action="store_true", help="print the marks as JSON, and nothing else")
     grade.add_argument("--scheduler", default="", metavar="ADDRESS", help="grade on this Dask cluster")
