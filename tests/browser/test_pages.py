@@ -12,7 +12,7 @@ from gridlab.gradebook.marks import StudentMark, TaskMark
 from gridlab.grading.result import Result
 from gridlab.grading.workers import grade
 from gridlab.returning.pages.outline import outline_of
-from gridlab.returning.pages.report import class_report
+from gridlab.returning.pages.report import class_report, extract_of
 from gridlab.returning.pages.student import student_page
 from gridlab.returning.pages.tally import Tally
 
@@ -67,7 +67,7 @@ def pages(tmp_path_factory):
         "mazes": student_page(*mazes),
         "program": student_page(*program),
         "failed": student_page(outline, failed),
-        "report": class_report(tally, [with_markup("missing")], lambda _: "review.html"),
+        "report": class_report(tally, [with_markup("missing")], [extract_of(outline, review, "review.html")]),
     }
     folder = tmp_path_factory.mktemp("pages")
     for name, content in contents.items():

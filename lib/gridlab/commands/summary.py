@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sysconfig
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +26,7 @@ class Summary:
     failed: list[str] = field(default_factory=list)
     flagged: list[str] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
+    maximum: float = 0.0
     repaired: int = 0
     waiting: int = 0
     incomplete: bool = False
@@ -35,9 +35,12 @@ class Summary:
         who = f"{mark.id} ({mark.name})" if mark.name else mark.id
         self.incomplete |= mark.incomplete
         self.waiting += mark.waiting
-        self.repaired += len(mark.result.notes) > len(mark.result.flags)
+        if len(mark.result.notes) > len(mark.result.flags):
+            self.repaired += 1
         self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
-        self.late += [f"{who}: {mark.lateness}, {mark.penalty:g} points off"] * bool(mark.lateness)
+        self.maximum = mark.maximum
+        if mark.lateness and mark.entered is None:
+            self.late.append(f"{who}: {mark.lateness}, {mark.penalty:g} points off")
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:
@@ -64,11 +67,11 @@ def print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], summary: Sum
             "score": mark.score,
             "max": mark.maximum,
             "penalty": mark.penalty,
-            "flagged": bool(mark.result.flags or mark.failed),
-            "notes": [*filter(None, [mark.result.failure]), *mark.result.notes],
+            "flagged": mark.flagged,
+            "notes": [*filter(None, [mark.result.failure]), *mark.result.notes, *mark.reasons],
             "tasks": tasks,
         }
-        out.write("," * bool(number) + "\n" + json.dumps(student))
+        out.write((",\n" if number else "\n") + json.dumps(student))
     out.write("]}\n")
 
 
@@ -85,7 +88,7 @@ def print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
             ["task", "mean", "median", "out of", "full marks"],
             [
                 [key, f"{mean(scores):.1f}", f"{median(scores):.1f}", f"{top:g}", str(sum(s >= top for s in scores))]
-                for key, scores, top in [*columns, ("total", summary.totals, lab.maximum)]
+                for key, scores, top in [*columns, ("total", summary.totals, summary.maximum)]
             ],
         )
 
@@ -94,9 +97,9 @@ def print_next_steps(course: Course, lab: Lab, summary: Summary) -> None:
     if summary.repaired:
         say(f"\n{count(summary.repaired, 'notebook')} needed repairs. The class report and --json list each one.")
     if summary.waiting:
-        jupyter = shlex.quote(str(Path(sysconfig.get_path("scripts"), "jupyter-lab")))
-        say(f"\nWaiting to be marked by a person: {count(summary.waiting, 'answer')}. To open them:")
-        say(f"  cd {shlex.quote(str(course.root))} && {jupyter}")
-        say(f"  then choose Nbgrader > Formgrader > Manual Grading > {lab.name}")
+        say(f"\nWaiting to be marked by a person: {count(summary.waiting, 'answer')}.")
+    if summary.waiting or summary.flagged or summary.failed:
+        where = "" if course.root == Path.cwd() else f" --course {shlex.quote(str(course.root))}"
+        say(f"\nTo mark by hand and to settle doubts: gridlab mark {lab.name}{where}")
     if summary.rows:
         say(f"\nNext: gridlab feedback {lab.name}, and gridlab export {lab.name} --to FORMAT")

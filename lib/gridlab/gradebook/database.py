@@ -5,6 +5,7 @@ import os
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,8 @@ from sqlalchemy.exc import DatabaseError
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
+from gridlab.gradebook.removed import REMOVED_MARKS, keep, work_of
 from gridlab.lab.source import Source
-
-REMOVED_MARKS = "removed_marks.jsonl"
 
 
 def find_alembic() -> None:
@@ -56,6 +56,7 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
     if not assignment:
         db.add(assignment := api.Assignment(lab.name, course_id=book.course_id))
     removing = removing or not assignment.submissions
+    _follow_renames(assignment.notebooks, source)
     stored = {notebook.name: notebook for notebook in assignment.notebooks}
     removed: list[dict[str, Any]] = []
     for name in {**source.full, **stored}:
@@ -64,7 +65,7 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
         notebook, wanted = stored[name], _rows(source, name)
         for row in [*notebook._base_cells, *notebook.source_cells]:
             if (columns := wanted.pop((type(row), row.name), None)) is None and removing:
-                removed += _remove(db, row)
+                removed += _remove(db, name, row)
             for column, value in (columns or {}).items():
                 setattr(row, column, value)
         db.add_all(kind(name=cell, notebook=notebook, **columns) for (kind, cell), columns in wanted.items())
@@ -74,12 +75,31 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
             db.execute(delete(api.SubmittedNotebook).filter_by(notebook_id=notebook.id))
             db.delete(notebook)
     if removed:
-        with open(course.root / REMOVED_MARKS, "a", encoding="utf-8") as file:
-            file.writelines(json.dumps({"version": 1, "lab": lab.name, **entry}) + "\n" for entry in removed)
+        works = {student: work_of(course, lab.name, student) for student in {line["student"] for line in removed}}
+        keep(course, lab.name, ({**line, "work": works[line["student"]]} for line in removed))
     db.commit()
     cells = ", ".join(sorted({entry["cell"] for entry in removed}))
-    note = f"Gone from the lab: {cells}. The marks and comments entered there are kept in {REMOVED_MARKS}."
-    return [note] if cells else []
+    kept = f"The marks and comments entered there are kept in {REMOVED_MARKS}, and come back if the cell's id does."
+    return [f"Gone from the lab: {cells}. {kept}"] if cells else []
+
+
+def _follow_renames(stored: list[Any], source: Source) -> None:
+    """A new notebook that has most of a lost one's cells, as no other has, is that notebook."""
+    names = {notebook.name for notebook in stored}
+    lost = {n: {cell.name: cell.source for cell in n.source_cells} for n in stored if n.name not in source.full}
+    new = {
+        notebook.name: {cell.grade_id: cell.full for cell in notebook.cells if cell.is_answer or cell.is_locked}
+        for notebook in source.lab.notebooks
+        if notebook.name not in names
+    }
+    likeness = {}
+    for (notebook, before), (name, after) in product(lost.items(), new.items()):
+        if 2 * len(before.keys() & after.keys()) > max(len(before), len(after)):
+            likeness[notebook, name] = len(before.items() & after.items())  # Ids such as q1 may be in every notebook.
+    for (notebook, name), alike in likeness.items():
+        rivals = [n for (other, its_name), n in likeness.items() if (other is notebook) != (its_name == name)]
+        if alike > max(rivals, default=0):
+            notebook.name = name
 
 
 def _rows(source: Source, name: str) -> dict[tuple[type, str], dict[str, Any]]:
@@ -98,13 +118,15 @@ def _rows(source: Source, name: str) -> dict[tuple[type, str], dict[str, Any]]:
     return rows
 
 
-def _remove(db: Any, cell: Any) -> list[dict[str, Any]]:
+def _remove(db: Any, notebook: str, cell: Any) -> list[dict[str, Any]]:
     """Delete a cell with its grades and comments, and give what a person had entered there."""
     entered = []
     for kind, columns in [(api.Grade, ("manual_score", "extra_credit")), (api.Comment, ("manual_comment",))]:
         for row in db.scalars(select(kind).filter_by(cell_id=cell.id)).all():
             if values := {column: getattr(row, column) for column in columns if getattr(row, column) not in (None, "")}:
-                entered.append({"student": row.student.id, "cell": cell.name, **values})
+                if kind is api.Grade:
+                    values |= {"auto_score": row.auto_score, "points": cell.max_score, "waits": row.needs_manual_grade}
+                entered.append({"student": row.student.id, "notebook": notebook, "cell": cell.name, **values})
             db.delete(row)
     db.delete(cell)
     return entered

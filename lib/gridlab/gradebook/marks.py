@@ -1,8 +1,10 @@
 """A student's mark in a lab, once a person's marks and any late penalty are counted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from gridlab.grading.result import Result, TaskResult
+from gridlab.lab.model import Lab
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class StudentMark:
     entered: float | None = None  # A total that a person gave, in place of the tasks and the penalty.
     reasons: tuple[str, ...] = ()  # What people decided about the submission, for the student to read.
     accepted: bool = False  # A marker has seen that it could not be graded, and left it so.
+    group: tuple[str, ...] = ()  # The other members, by name or else by id.
     submitter: str = ""  # Who handed in the work, if it is a group's and that is someone else.
 
     @property
@@ -72,3 +75,8 @@ class StudentMark:
         """Whether there is no mark, or the grader broke on a task that no person has marked yet."""
         broken = any(t.result.doubtful and t.result.score is None and not t.by_person for t in self.tasks.values())
         return self.failed or (broken and self.entered is None)
+
+
+def maximum_of(lab: Lab, bonus: Collection[str]) -> float:
+    """What a mark is out of."""
+    return sum(cell.points for key, (_, cell) in lab.tasks.items() if key not in bonus)

@@ -6,15 +6,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from gridlab.course.folder import Course
+from gridlab.disk import write_if_changed
 from gridlab.errors import Ungradable
-from gridlab.gradebook import submissions
+from gridlab.gradebook import removed, replaced, submissions
 from gridlab.gradebook.decisions import to_grade, work_digest
-from gridlab.gradebook.entries import Entries, Grade
+from gridlab.gradebook.due import record_copy
+from gridlab.gradebook.entries import Entries, Entry
 from gridlab.gradebook.lateness import Lateness
+from gridlab.gradebook.staleness import has_new_doubt, is_new_work, stale_marks
+from gridlab.gradebook.totals import bonus_tasks
 from gridlab.gradebook.writer import Writer
 from gridlab.grading.grader import Graded, failed
-from gridlab.grading.result import Result, TaskResult
-from gridlab.grading.workers import Order, grade_all
+from gridlab.grading.result import Result
+from gridlab.grading.workers import Order, grade, grade_all
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
 
@@ -50,6 +54,7 @@ def grade_students(
     progress: Progress,
 ) -> Changes:
     """Grade these students, and leave `entries` and the stored penalties up to date."""
+    bonus_tasks(course, lab)  # A slip there is better told before the wait.
     changes = Changes()
     batch: _Batch = []
 
@@ -60,8 +65,8 @@ def grade_students(
             except Ungradable as error:
                 batch.append((student, {}, failed(lab, str(error))))
             else:
-                counted, _ = to_grade(entries.records, student, files)
-                yield Order((student, files), counted)
+                counted, chosen = to_grade(entries.records, student, files)
+                yield Order((student, files), counted, chosen=chosen)
 
     saved = time.monotonic()
     if students:
@@ -73,20 +78,56 @@ def grade_students(
                 saved = time.monotonic()
         _save(course, entries, enrolment, batch, changes)
         entries.read()
-    store_penalties(course, lab, entries, enrolment)
+    changes.notes, back = removed.restore(course, entries)
+    changes.overridden += back
+    _grade_replaced(course, entries, enrolment)
+    changes.notes += store_penalties(course, lab, entries, enrolment)
     return changes
 
 
-def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> None:
-    """Copy the due date and the penalties into the gradebook, where nbgrader's own commands look for them."""
+def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> list[str]:
+    """Copy the due date and the penalties into the gradebook, where nbgrader's own commands look for them.
+
+    Returns what the instructor should know.
+    """
     lateness, writer = Lateness(course, entries, enrolment), Writer(entries)
-    if lateness.deadline:
-        writer.set_due(lateness.deadline.due)
+    writer.set_due(lateness.due.date)
     for student, entry in entries.students.items():
         for notebook, points in lateness.penalties(student, entry).items():
             writer.set_penalty(student, notebook, points)
     writer.commit()
+    record_copy(course, lab.name)
     entries.read()
+    return [lateness.due.note] if lateness.due.note else []
+
+
+def _grade_replaced(course: Course, entries: Entries, enrolment: Enrolment) -> None:
+    """Grade the other attempts of late students, each once."""
+    lab, lateness = entries.lab, Lateness(course, entries, enrolment)
+    for student in sorted(enrolment.submitted & entries.students.keys()):
+        is_late = lateness.in_words(student, entries.students[student])
+        if not is_late or not submissions.stored_result(course, lab.name, student):
+            continue
+        known, found = replaced.read_replaced(course, lab.name, student), {}
+        for files in replaced.kept_attempts(course, lab.name, student):
+            key = submissions.fingerprint(lab, files)
+            if key in known:
+                found[key] = known[key]
+            elif not (result := grade(lab, files).result).retry:
+                found[key] = replaced.Replaced.of(result, submissions.submitted_at(files, course.settings.timezone))
+        if found:
+            write_if_changed(replaced.replaced_path(course, lab.name, student), replaced.as_json(found))
+
+
+def _replaced_so_far(
+    course: Course, lab: str, student: str, entry: Entry | None, before: Result | None, now: Result
+) -> dict[str, bytes]:
+    """The record of replaced attempts, with the one that goes now: `nbgrader collect` keeps no copy to grade later."""
+    attempts = replaced.read_replaced(course, lab, student)
+    if entry and before and is_new_work(before, now):
+        attempts[before.fingerprint] = replaced.Replaced.of(before, entry.timestamp)
+    attempts.pop(now.fingerprint, None)
+    return {replaced.REPLACED_FILE: replaced.as_json(attempts)} if attempts else {}
 
 
 def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> bool:
@@ -114,63 +155,19 @@ def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str
 def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch, changes: Changes) -> None:
     """Empty the batch into the gradebook first and onto disk second, so a result on disk need not be redone."""
     lab, writer = entries.lab, Writer(entries)
-    results = {}
+    to_store = {}
     for student, files, graded in batch:
         before = submissions.stored_result(course, lab.name, student)
         now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
-        results[student] = now
-        stale = _stale_marks(entries, student, before, now)
+        record = _replaced_so_far(course, lab.name, student, entries.students.get(student), before, now)
+        to_store[student] = replace(graded, result=now, notebooks={**graded.notebooks, **record})
+        stale = stale_marks(entries, student, before, now)
         changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
-        submitted = submissions.submitted_at(files)
-        writer.enter_result(student, enrolment.name(student), submitted, now, stale, _has_new_doubt(before, now))
+        submitted = submissions.submitted_at(files, course.settings.timezone)
+        writer.enter_result(student, enrolment.name(student), submitted, now, stale, has_new_doubt(before, now))
     writer.commit()
     for student, files, graded in batch:
-        submissions.store(course, lab, student, replace(graded, result=results[student]), files)
+        submissions.store(course, lab, student, to_store[student], files)
         changes.graded.append(student)
         changes.unprotected.update(graded.unprotected)
     batch.clear()
-
-
-def _has_new_doubt(before: Result | None, now: Result) -> bool:
-    """A flag that a person has cleared stays cleared while the work and the doubts are the same."""
-    known = {*before.flags, before.failure} if before and not _is_new_work(before, now) else set()
-    return bool({*now.flags, now.failure} - known - {""})
-
-
-def _is_new_work(before: Result, now: Result) -> bool:
-    """Results of the first release have no digest of the work."""
-    return bool(before.work) and before.work != now.work
-
-
-def _stale_marks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
-    """By task, why a person's mark wants another look."""
-    entry, stale = entries.students.get(student), {}
-    for key, grade in entry.grades.items() if entry else ():
-        if grade.manual is not None and (change := _change(key, grade, entries.lab, before, now)):
-            stale[key] = f"the manual mark {grade.manual:g} stands over {change}"
-    return stale
-
-
-def _looks_different(old: TaskResult, new: TaskResult, before: Result, now: Result) -> bool:
-    """New work can change what an unchanged answer shows, and a task with no answer cell marks the whole of it."""
-    shown = [(task.printed, task.pictures, task.drawings) for task in (old, new)]
-    return _is_new_work(before, now) and (not new.code or shown[0] != shown[1])
-
-
-def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result) -> str:
-    task, maximum = now.tasks.get(key), lab.tasks[key][1].points
-    score = task.score if task else None
-    if before and before.failure and not now.failure:
-        return "work that could not be graded then" + ("" if score is None else f", and now earns {score:g}")
-    if before and now.failure and (now.failure != before.failure or _is_new_work(before, now)):
-        return "new work that cannot be graded"
-    if score != grade.auto:
-        old, new = ("none" if points is None else f"{points:g}" for points in (grade.auto, score))
-        return f"an automatic one that went from {old} to {new}"
-    if task and before and key in before.tasks and before.tasks[key].code != task.code:
-        return "an answer that has changed since"
-    if task and before and key in before.tasks and _looks_different(before.tasks[key], task, before, now):
-        return "work that has changed since"
-    if (grade.manual or 0) > maximum:
-        return f"a task that is now worth {maximum:g}"
-    return ""

@@ -64,6 +64,23 @@ class Writer:
             self._db.execute(_SET_COMMENT, {"row": comment.id, "manual_comment": new.comment or None})
         return True
 
+    def restore_grade(self, student: str, task: str, score: float | None, extra: float | None, waits: bool) -> None:
+        """Only where no person has given a mark meanwhile."""
+        grade = self._entries.students[student].grades[task]
+        values = {
+            "manual_score": score,
+            "extra_credit": extra,
+            "needs_manual_grade": grade.waits if score is None else waits,
+        }
+        self._db.execute(update(GRADES).where(GRADES.c.id == grade.id, GRADES.c.manual_score.is_(None)).values(values))
+
+    def restore_comment(self, student: str, cell: str, text: str) -> None:
+        row, is_empty = (
+            self._entries.students[student].comments[cell].id,
+            func.coalesce(COMMENTS.c.manual_comment, "") == "",
+        )
+        self._db.execute(update(COMMENTS).where(COMMENTS.c.id == row, is_empty).values(manual_comment=text))
+
     def set_flagged(self, student: str, flagged: bool) -> None:
         """The flag that the formgrader shows."""
         notebooks = self._entries.students[student].notebooks.values()

@@ -1,74 +1,111 @@
 """Write each student's feedback page, a zip of them all and the class report, and release pages to the exchange."""
 
 import os
-import re
+import shutil
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import quote
 
 from gridlab.course.folder import QUIET, Course
 from gridlab.disk import replacing, write_files, write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.gradebook.marks import StudentMark
 from gridlab.gradebook.submissions import EXCHANGE_FILES
-from gridlab.intake.senders import Sender, known_students
+from gridlab.gradebook.totals import bonus_tasks
+from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
-from gridlab.returning.pages.outline import outline_of
-from gridlab.returning.pages.report import class_report
+from gridlab.returning.pages.outline import Outline, outline_of
+from gridlab.returning.pages.report import class_report, extract_of
 from gridlab.returning.pages.student import student_page
 from gridlab.returning.pages.tally import Tally
+from gridlab.returning.uploads import upload_name
 
 _MAX_STAMP = 1000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Written:
-    """`released` counts the pages that went to nbgrader's exchange as well."""
+    """Each student is in one of `released`, `attached` and `by_hand`."""
 
-    pages: int
     archive: Path
     report: Path
-    released: int
+    pages: int = 0
+    released: list[str] = field(default_factory=list)  # Through nbgrader's exchange.
+    attached: Counter[str] = field(default_factory=Counter)  # How many each LMS can find in the zip.
+    by_hand: list[str] = field(default_factory=list)
 
 
 def write_feedback(
-    course: Course, lab: Lab, marks: Iterable[StudentMark], missing: Sequence[str], progress: Callable[[], None]
+    course: Course, lab: Lab, enrolment: Enrolment, marks: Iterable[StudentMark], progress: Callable[[], None]
 ) -> Written:
-    """Goes through `marks` once. `missing` names those on the roster who sent nothing."""
+    """Goes through `marks` once."""
     reports = course.root / "reports" / lab.name
-    archive, report = reports / "feedback.zip", reports / "report.html"
-    tally, senders = Tally(outline_of(lab)), known_students(course.root, lab.name)
-    # The exchange looks feedback up by the name of a notebook.
-    name = f"{lab.notebooks[0].name}.html"
-    by_exchange = []
-
-    def page_of(student: str) -> str:
-        path = os.path.relpath(course.folder("feedback", lab.name, student) / name, reports)
-        return quote(os.fsencode(Path(path).as_posix()))
-
+    written, extracts = Written(reports / "feedback.zip", reports / "report.html"), []
+    tally = Tally(outline := outline_of(lab, bonus_tasks(course, lab)))
     try:
         reports.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(draft := reports / ".feedback.zip.new", "w", zipfile.ZIP_DEFLATED) as pages:
+        with zipfile.ZipFile(draft := reports / ".feedback.zip.new", "w", zipfile.ZIP_DEFLATED) as archive:
             for mark in marks:
-                page, stamps = student_page(tally.outline, mark), _stamps(course, lab.name, mark.id)
-                # Whatever lay there goes: the exchange would release a page of nbgrader's own, hidden tests and all.
-                with replacing(course.folder("feedback", lab.name, mark.id)) as folder:
-                    write_files(folder, {name: page, **stamps})
-                    (folder / name).chmod(0o664 if course.layout.groupshared else 0o644)  # The exchange copies this.
-                pages.writestr(_name_in_zip(mark.id, senders.get(mark.id, Sender()), name), page)
-                if all(stamps.get(file, b"").strip() and stamps[file].isascii() for file in EXCHANGE_FILES):
-                    by_exchange.append(mark.id)
+                path = write_page(course, lab, outline, mark)
+                source = _add_to_zip(archive, path, enrolment, outline, mark)
+                if can_be_released(path):
+                    written.released.append(mark.id)
+                elif source:
+                    written.attached[source] += 1
+                else:
+                    written.by_hand.append(mark.id)
+                written.pages += 1
                 tally.add(mark)
+                extracts.append(extract_of(outline, mark, os.path.relpath(path, course.root)))
                 progress()
-        draft.replace(archive)
-        write_if_changed(report, class_report(tally, missing, page_of))
+        draft.replace(written.archive)
+        write_if_changed(written.report, class_report(tally, enrolment.missing(), extracts))
+        for student in enrolment.dropped:  # nbgrader's release_feedback would hand out a page from before.
+            shutil.rmtree(course.folder("feedback", lab.name, student), ignore_errors=True)
     except OSError as error:
         raise GridlabError(f"Writing feedback stopped: {error}. Put that right and run the command again.") from None
-    if by_exchange:
-        _release(course, lab.name, by_exchange)
-    return Written(len(tally.names), archive, report, len(by_exchange))
+    if written.released:
+        _release(course, lab.name, written.released)
+    return written
+
+
+def write_page(course: Course, lab: Lab, outline: Outline, mark: StudentMark) -> Path:
+    """Whatever lay in the folder goes: the exchange would release a page of nbgrader's own, hidden tests and all."""
+    folder, name = course.folder("feedback", lab.name, mark.id), f"{lab.notebooks[0].name}.html"
+    stamps, names = _stamps(course, lab.name, mark.id), [name]
+    if set(stamps) == set(EXCHANGE_FILES):
+        # The exchange looks feedback up by the names of the notebooks as the student sent them.
+        sent = sorted(f"{path.stem}.html" for path in course.folder("submitted", lab.name, mark.id).glob("*.ipynb"))
+        if name not in sent:
+            names += sent[:1]
+    with replacing(folder) as draft:
+        write_files(draft, {**dict.fromkeys(names, student_page(outline, mark)), **stamps})
+        for each in names:
+            (draft / each).chmod(0o664 if course.layout.groupshared else 0o644)  # The exchange copies this.
+    return folder / name
+
+
+def can_be_released(page: Path) -> bool:
+    """Whether the work came through the exchange, with what that needs in order to hand the page back."""
+    stamps = [page.with_name(name).read_bytes() if page.with_name(name).is_file() else b"" for name in EXCHANGE_FILES]
+    return all(stamp.strip() and stamp.isascii() for stamp in stamps)
+
+
+def _add_to_zip(archive: zipfile.ZipFile, page: Path, enrolment: Enrolment, outline: Outline, mark: StudentMark) -> str:
+    """Gives the LMS that will find the page there, if one will."""
+    sender, content = enrolment.sender(mark.id), page.read_bytes()
+    if sender.group and enrolment.sender(mark.work_of).members:
+        # Moodle gives each member the file with the group's number. A member's own could be another group's.
+        sender = enrolment.sender(mark.work_of)
+        members = (mark.name or mark.id, *mark.group)
+        content = student_page(outline, replace(mark, id=sender.name, name=sender.name, group=members))
+    name = upload_name(sender, page.name)
+    entry = (name or f"{mark.id}_{page.name}").encode(errors="replace").decode()
+    if entry not in archive.NameToInfo:
+        archive.writestr(entry, content)
+    return sender.source if name else ""
 
 
 def _stamps(course: Course, lab: str, student: str) -> dict[str, bytes]:
@@ -80,14 +117,6 @@ def _stamps(course: Course, lab: str, student: str) -> dict[str, bytes]:
             if path.is_file() and not path.is_symlink() and path.stat().st_size <= _MAX_STAMP:
                 stamps[name] = path.read_bytes()
     return stamps
-
-
-def _name_in_zip(student: str, sender: Sender, page: str) -> str:
-    if sender.source != "moodle":
-        return f"{student}_{page}".encode(errors="replace").decode()
-    # Moodle splits this at underscores, goes by the number alone, and skips names that start with a dot or a tilde.
-    name = re.sub(r"[^\w-]+|_", " ", sender.name).strip() or "Participant"
-    return f"{name}_{sender.lms_id}_assignsubmission_file_{page}"
 
 
 def _release(course: Course, lab: str, students: list[str]) -> None:

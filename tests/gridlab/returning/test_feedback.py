@@ -6,7 +6,6 @@ import re
 import weakref
 import zipfile
 from dataclasses import replace
-from urllib.parse import unquote
 
 import nbformat
 import pytest
@@ -17,6 +16,7 @@ from gridlab.errors import GridlabError
 from gridlab.gradebook.marks import StudentMark, TaskMark
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.workers import grade
+from gridlab.intake.enrolment import Enrolment
 from gridlab.intake.senders import Sender, save_students
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
@@ -56,8 +56,9 @@ def really_graded(lab, files, id="s001"):
     return StudentMark(id, "", lab.maximum, result, marks)
 
 
-def write(root, marks, missing=(), lab=None):
-    return write_feedback(open_course(root), lab or lab_of(LAB), iter(marks), missing, lambda: None)
+def write(root, marks, lab=None, progress=lambda: None):
+    course, lab = open_course(root), lab or lab_of(LAB)
+    return write_feedback(course, lab, Enrolment(course, lab.name), iter(marks), progress)
 
 
 def page_path(root, id="s001", lab=LAB):
@@ -83,6 +84,11 @@ def section(name):
         ({"result": Result(notes=("Restored a cell.",))}, ["Notes from the grader Restored a cell."]),
         ({"card_design": mark(0, 2, TaskResult(None), waits=True)}, ["17 out of 19 so far", "? / 2", "waiting to be"]),
         ({"card_design": mark(1.5, 2, by_person=True, comment="Say why.")}, ["1.5 / 2", "From your markerSay why."]),
+        (
+            {"rotate": TaskMark(2.5, 2, False, False, "", TaskResult(2), 0.5)},
+            ["19.5 out of 19", "0.5 points of extra credit"],
+        ),
+        ({"rotate": TaskMark(1, 2, False, False, "", TaskResult(2), -1)}, ["Your marker took 1 point off"]),
         ({"rotate": mark(1, 2, TaskResult(0.25), by_person=True)}, ["The checks alone gave 0.25"]),
         ({"rotate": wrong(code="x = 1 < 2", hint="Which way?")}, ["f(1)", "Hint. Which way?", "x = 1 < 2"]),
         ({"rotate": wrong(code="x = '\ud800'")}, ["x = '?'"]),
@@ -202,7 +208,7 @@ def test_the_spread_counts_every_mark_once_and_no_failure(root):
     assert re.findall(r"(\d+) to \d+%: ([1-9])", report) == [("0", "1"), ("30", "1"), ("50", "1"), ("90", "2")]
 
 
-def test_the_report_lists_who_needs_attention_and_links_to_their_pages(root):
+def test_the_report_lists_who_needs_attention_and_links_to_their_work(root):
     nothing = {key: mark(0, cell.points) for key, (_, cell) in lab_of(LAB).tasks.items()}
     marks = {
         "failed": StudentMark("s#1 é", "", 19, Result(failure="It is a PDF.")),
@@ -212,18 +218,36 @@ def test_the_report_lists_who_needs_attention_and_links_to_their_pages(root):
         "repaired": student("s005", Result(notes=("Restored a cell.",))),
         "low": student("s006", **nothing),
     }
-    report = write(root, [*marks.values(), student("s007")], missing=["s008"]).report
+    (root / "roster.csv").write_text("id\ns008\n")
+    report = write(root, [*marks.values(), student("s007")]).report
     lists = dict(re.findall(r'<details id="(\w+)"(.*?)</details>', report.read_text(encoding="utf-8"), re.DOTALL))
     assert "s008" in lists.pop("missing")
-    linked = {
-        kind: [(report.parent / unquote(link)).resolve(strict=True) for link in re.findall('href="(.*?)"', markup)]
-        for kind, markup in lists.items()
-    }
-    assert linked == {kind: [page_path(root, one.id)] for kind, one in marks.items()}
+    assert set(lists) == set(marks)
+    for kind, markup in lists.items():
+        [link] = re.findall('href="#(.*?)"', markup)
+        assert f"feedback/{marks[kind].id}/{LAB}/{LAB}.html" in words(report, f'<aside [^>]*id="{link}">.*?</aside>')
+
+
+def test_no_two_mistakes_of_a_task_have_one_title(root):
+    long = "f([" + "0, " * 40
+    failures = [wrong(f"{long}1])"), wrong(f"{long}2])")]
+    failures += [wrong("Checked: it is fair", problem=text) for text in ("It is too dark.", "It never varies.")]
+    report = write(root, [student(f"s00{n}", rotate=task) for n, task in enumerate(failures)]).report
+    titles = re.findall(r'"mistake">\s*<summary>(.*?)<span class="gauge"', report.read_text(encoding="utf-8"))
+    assert len(set(titles)) == 4
+    assert "It never varies." in "".join(titles) and "0, 2])" in "".join(titles)
+
+
+def test_a_comment_is_markdown_that_can_run_nothing(root):
+    write(
+        root, [student(rotate=mark(2, 2, comment="**Good**\n<b>x</b> [docs](https://example.org) [a](javascript:b)"))]
+    )
+    page = page_path(root).read_text(encoding="utf-8")
+    assert '<strong>Good</strong><br>\n&lt;b&gt;x&lt;/b&gt; <a href="https://example.org">docs</a> [a]' in page
 
 
 def test_a_class_without_marks_still_gets_a_report(root):
-    assert "No one has a mark yet" in words(write(root, [], missing=["s001"]).report)
+    assert "No one has a mark yet" in words(write(root, []).report)
 
 
 def test_students_are_not_kept_in_memory(root):
@@ -239,7 +263,7 @@ def test_students_are_not_kept_in_memory(root):
             gc.collect()
             alive.extend(reference().id for reference in seen if reference())
 
-    assert write_feedback(open_course(root), lab_of(LAB), marks(), [], progress).pages == 10
+    assert write(root, marks(), progress=progress).pages == 10
     assert alive == ["s009"]
 
 
@@ -250,6 +274,10 @@ def test_students_are_not_kept_in_memory(root):
         (Sender("Student A", "moodle", "2001"), "Student A_2001_assignsubmission_file_lab3_review.html"),
         (Sender("../Élève_7/A", "moodle", "2001"), "Élève 7 A_2001_assignsubmission_file_lab3_review.html"),
         (Sender("", "moodle", "2001"), "Participant_2001_assignsubmission_file_lab3_review.html"),
+        (Sender("astudent_42", "canvas", "2001", file_id="50001"), "astudent42_2001_50001_lab3_review.html"),
+        (Sender("007", "canvas", "2001", file_id="50001"), "student007_2001_50001_lab3_review.html"),
+        (Sender("", "canvas", "anon_aB3dE", file_id="50001"), "anon_aB3dE_50001_lab3_review.html"),
+        (Sender("A", "brightspace", "2001", folder="2001-7 - A - Jan 15"), "2001-7 - A - Jan 15/lab3_review.html"),
     ],
 )
 def test_the_zip_names_pages_as_the_lms_expects(root, sender, name):
@@ -290,7 +318,7 @@ def test_only_our_page_goes_to_the_exchange_and_only_with_a_usable_secret(root, 
     hand_in(root, LAB, "s001", files)
     page_path(root).parent.mkdir(parents=True)
     page_path(root).with_name("stock.html").write_text("hidden tests")
-    assert write(root, [student()]).released == released
+    assert write(root, [student()]).released == (["s001"] if released else [])
     in_exchange = [path.read_bytes() for path in (root / "exchange").rglob("*.html")]
     assert in_exchange == [page_path(root).read_bytes()] * released
 
@@ -312,10 +340,10 @@ def test_a_broken_exchange_costs_no_page(root):
     assert page_path(root, "s002").exists() and (root / "reports" / LAB / "report.html").exists()
 
 
-def test_nbgrader_fetches_the_page_in_a_class_where_others_used_an_lms(course, tmp_path):
+def test_nbgrader_fetches_the_page_of_a_renamed_notebook_in_a_class_where_others_used_an_lms(course, tmp_path):
     home, files = tmp_path / "home", solved(lab_of(LAB), rotate=None)
     (home / LAB).mkdir(parents=True)
-    (home / LAB / f"{LAB}.ipynb").write_bytes(files[f"{LAB}.ipynb"])
+    (home / LAB / "my lab (1).ipynb").write_bytes(files[f"{LAB}.ipynb"])
 
     def as_student(command):
         options = ["--course=gridlab", "--student=s002", f"--Exchange.root={course / 'exchange'}"]

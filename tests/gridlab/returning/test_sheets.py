@@ -3,8 +3,10 @@ import csv
 import pytest
 
 from gridlab.errors import GridlabError
+from gridlab.gradebook.lateness import LATE_IN_CANVAS
 from gridlab.intake.senders import Sender
-from gridlab.returning.sheets.write import Mark, write_sheet
+from gridlab.returning.sheets.figures import Figures, LabFigures
+from gridlab.returning.sheets.write import write_sheet
 
 # In each export, {} stands for Student A's mark.
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (4000),Lab 2 (4001),Current Score
@@ -36,21 +38,26 @@ NAMED = """OrgDefinedId,Last Name,First Name,Lab 2 Points Grade <Numeric MaxPoin
 """
 
 
-def mark(student, score=17.5):
-    return Mark(student, score, 22, 0, "failed" if score is None else "graded", {"det": score})
+def mark(student, score=17.5, **more):
+    return Figures(student, score, 0, {"det": score}, **more)
+
+
+def lab(marks, senders=(), name="lab2_mazes", title="Lab 2: Matrices and mazes", **options):
+    return LabFigures(name, title, 22, marks, {sender.lms_id: sender for sender in senders}, **options)
 
 
 def rows(text):
-    return list(csv.reader(text.splitlines()))
+    return list(csv.reader(text.splitlines(keepends=True)))
 
 
 @pytest.fixture
 def export(tmp_path):
-    def export(to, marks, roster=None, senders=(), name="out.csv", **options):
+    def export(to, marks, roster=None, senders=(), name="out.csv", scale=(), **options):
+        """`marks` are those of one lab, or several labs."""
         path = tmp_path / "roster.csv"
         path.write_text(roster or "", encoding="utf-8")
-        senders = {sender.lms_id: sender for sender in senders}
-        warnings = write_sheet(to, marks, "lab2_mazes", tmp_path / name, roster and path, senders, **options)
+        labs = marks if isinstance(marks[0], LabFigures) else [lab(marks, senders, **options)]
+        warnings = write_sheet(to, labs, tmp_path / name, roster and path, scale).warnings
         return rows((tmp_path / name).read_text(encoding="utf-8-sig")), "\n".join(warnings)
 
     return export
@@ -90,7 +97,7 @@ def test_brightspace_is_matched_by_name_and_namesakes_are_left_to_the_instructor
     senders = [Sender("Student A", "brightspace", "009"), Sender("Student B", "brightspace", "007")]
     sheet, warnings = export("brightspace", [mark("009", 22), mark("007")], NAMED, senders)
     assert sheet[1:] == [["#007", "10", "#"], ["#008", "", "#"], ["#009", "", "#"]]
-    assert "Student B (008) or Student B (009). Enter the mark by hand: 7.95 of 10." in warnings
+    assert "Student B (008) or Student B (009). Enter the mark by hand: 7.95 of 10 in lab2_mazes." in warnings
 
 
 def test_two_submissions_for_one_person_are_both_left_out(export):
@@ -187,5 +194,134 @@ def test_the_roster_is_never_overwritten(export, tmp_path):
 
 
 def test_canvass_late_mark_is_reported(export):
-    _, warnings = export("csv", [mark("1001")], senders=[Sender("astudent", "canvas", "1001", marked_late=True)])
+    _, warnings = export("csv", [mark("1001", lateness=LATE_IN_CANVAS)], senders=[Sender("astudent", "canvas", "1001")])
     assert "late but gives no time, so no penalty is taken: astudent (1001)" in warnings
+
+
+@pytest.mark.parametrize(
+    ("titles", "filled"),
+    [
+        (["Lab 3: Python review", "Review"], 0),
+        (["Review", "LAB 03 - python review (week 9)"], 1),
+        (["Review", "Python review: lab 3"], 1),
+        (["Lab 3 quiz", "Lab 3 Review"], 1),
+        (["Lab 3", "Exam review"], 0),
+        (["Lab 4: review", "Python review"], 1),
+        (["Review", "Python lab 3"], None),
+        (["Review", "Lab 3 quiz"], None),
+        (["Lab 3", "Lab 3 review quiz"], None),
+        (["Peer review", "Exam review"], None),
+    ],
+)
+def test_a_column_that_shares_only_a_word_with_the_lab_never_wins_by_chance(export, titles, filled):
+    headings = ",".join(f"{title} ({number})" for number, title in enumerate(titles))
+    roster = f"Student,ID,Section,{headings}\nStudent A,1001,One\n"
+    labs = [lab([mark("1001")], name="lab3_review", title="Lab 3: Python review")]
+    if filled is None:
+        with pytest.raises(GridlabError, match="more than one.*--column"):
+            export("canvas", labs, roster)
+    else:
+        assert export("canvas", labs, roster)[0][1].index("17.5") == 3 + filled
+
+
+@pytest.mark.parametrize(
+    ("to", "roster", "cell"),
+    [
+        ("blackboard", 'Username,"Lab 2 [Total Pts: 1,000 Score] |1"\ns001,', "795.45"),
+        ("blackboard", "Username;Lab 2 [Total Pts: 1,000.5 Score] |1\ns001;", "795.85"),
+        ("blackboard", "Username;Lab 2 [Total des points : 1\xa0000 Note] |1\ns001;", "795.45"),
+        ("blackboard", "Username;Lab 2 [Gesamtpunktzahl: 1.000,00 Punkte] |1\ns001;", "795,45"),
+        ("blackboard", "Username;Lab 2 [Gesamtpunktzahl: 12,5 Punkte] |1\ns001;", "9,94"),
+        ("blackboard", "Username;Lab 2 [Gesamtpunktzahl: 1.000 Punkte] |1\ns001;", None),
+        ("canvas", 'Student,ID,Section,Lab 2 (1)\nPoints Possible,,,"1,000.00"\nA,s001,,', "795.45"),
+        ("canvas", 'Student,ID,Section,Lab 2 (1)\nPoints Possible,,,"1,000"\nA,s001,,', "795.45"),
+        ("canvas", "Student;ID;Section;Lab 2 (1)\nPoints Possible;;;1,000\nA;s001;;", None),
+        ("moodle", 'Identifier,Full name,Maximum Grade,Grade\nParticipant 1,s001,"10,000",', "7,95"),
+    ],
+    ids=lambda value: str(value)[-40:],
+)
+def test_a_maximum_with_thousands_is_read_rightly_or_refused(export, to, roster, cell):
+    if cell:
+        assert export(to, [mark("s001")], roster)[0][-1][-1] == cell
+    else:
+        with pytest.raises(GridlabError, match="maximum of .*--out-of"):
+            export(to, [mark("s001")], roster)
+
+
+WORKSHEET = """Identifier,Full name,Status,Grade,{0},Grade can be changed,Last modified (grade),Feedback comments
+Participant 1,Student A,Submitted for grading,,{1},Yes,-,
+Participant 2,Student B,Draft (not submitted),,{1},Yes,-,
+Participant 3,Student C,Submitted for grading,,{1},No,-,
+"""
+PARTICIPANTS = [Sender(f"Student {letter}", "moodle", str(number)) for number, letter in enumerate("ABC", 1)]
+
+
+def test_moodle_gets_only_marks_that_it_will_take_and_the_rest_is_told(export):
+    marks = [mark("1", 24, reason="Marked from the PDF."), mark("2", 11), mark("3")]
+    sheet, warnings = export("moodle", marks, WORKSHEET.format("Maximum Grade", "10.00"), PARTICIPANTS)
+    assert [(row[3], row[-1]) for row in sheet[1:]] == [("10", "Marked from the PDF."), ("5", ""), ("", "")]
+    assert "Student A (1) earned 10.91, but Moodle takes at most 10" in warnings
+    assert "Student B (2): Moodle holds this work as a draft" in warnings
+    assert "locked the grade of Student C (3), so the mark of 7.95 is left out" in warnings
+
+
+def test_a_locked_row_is_known_in_another_language(export):
+    roster = GERMAN.format("").replace("Ja", "Nein", 1)
+    sheet, warnings = export("moodle", [mark("2001")], roster, [Sender("", "moodle", "2001")])
+    assert sheet == rows(roster) and "locked" in warnings
+
+
+def test_a_moodle_scale_gets_its_labels_once_a_person_has_set_their_bounds(export):
+    roster, marks = WORKSHEET.format("Scale", '"Fail\nPass\nMerit"'), [mark("1", 10.99), mark("2", 11)]
+    for scale in [(), (50,), (70, 50)]:
+        with pytest.raises(GridlabError, match="scale Fail, Pass, Merit.*--scale 33,66"):
+            export("moodle", marks, roster, PARTICIPANTS, scale=scale)
+    sheet, _ = export("moodle", marks, roster, PARTICIPANTS, scale=(50, 70))
+    assert [row[3] for row in sheet[1:]] == ["Fail", "Pass", ""]
+
+
+def test_a_term_has_a_row_for_each_student_whatever_their_id_in_each_lab(export):
+    first = lab([mark("s001", 4), mark("s002", 0), mark("s004", None)], name="lab1")
+    second = lab([mark("1001", 5.5)], [Sender("astudent", "canvas", "1001")])
+    sheet, _ = export("csv", [first, second], CANVAS.format("") + '"C, Student",1003,009,s003,One,,,\n')
+    assert sheet == rows(
+        'id,name,lab1,lab2_mazes,total,max\ns001,"A, Student",4,5.5,9.5,44\ns002,"B, Student",0,,0,44\n'
+        's004,,,,,44\ns003,"C, Student",,,,44'
+    )
+
+
+@pytest.mark.parametrize("roster", [None, WORKSHEET.format("Maximum Grade", 10)], ids=["alone", "worksheet"])
+def test_moodles_numbers_never_link_one_labs_student_to_anothers(export, roster):
+    first = lab([mark("1", 1), mark("2", 2)], PARTICIPANTS[:2], name="lab1")
+    second = lab(
+        [mark("1", 20), mark("2", 10)], [Sender("Student B", "moodle", "1"), Sender("Student A", "moodle", "2")]
+    )
+    sheet, _ = export("csv", [first, second], roster)
+    assert [row[1:5] for row in sheet[1:3]] == [["Student A", "1", "10", "11"], ["Student B", "2", "20", "22"]]
+
+
+@pytest.mark.parametrize(
+    ("to", "roster", "row"),
+    [
+        ("canvas", CANVAS.format(""), ["2.5", "7.95", "90"]),
+        ("canvas", None, ["", "11", "17.5"]),
+        (
+            "blackboard",
+            BLACKBOARD.format("").replace("Total [Total Pts: up to", "Lab 1 [Total Pts:"),
+            ["s001", "7.95", "5"],
+        ),
+        ("blackboard", None, ["s001", "11", "17.5"]),
+        ("brightspace", "Username,End-of-Line Indicator\n#s001,#", ["11", "17.5", "#"]),
+        ("brightspace", None, ["11", "17.5", "#"]),
+    ],
+    ids=lambda value: str(value)[:11],
+)
+def test_an_lms_sheet_takes_several_labs(export, to, roster, row):
+    sheet, _ = export(to, [lab([mark("s001", 11)], name="lab1", title="Lab 1"), lab([mark("s001")])], roster)
+    assert [line[-3:] for line in sheet if "s001" in "".join(line)] == [row]
+
+
+def test_two_labs_never_share_a_column(export):
+    labs = [lab([mark("s001")], name=name, column="Lab 2") for name in ("lab1", "lab2")]
+    with pytest.raises(GridlabError, match="lab1 and lab2 would both go into"):
+        export("canvas", labs, CANVAS.format(""))

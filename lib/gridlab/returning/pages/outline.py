@@ -1,9 +1,10 @@
 """What the pages say of a lab and its tasks. It comes from the released text alone, which holds no secrets."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from gridlab.gradebook.marks import StudentMark
+from gridlab.gradebook.marks import StudentMark, maximum_of
 from gridlab.lab.headings import Heading, headings_in
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit.checks.verdict import Verdict
@@ -18,18 +19,19 @@ class Task:
     answer: str
     is_text: bool
     is_test: bool
+    is_bonus: bool = False
 
     @property
     def is_optional(self) -> bool:
-        return "(optional" in self.title.lower()
+        return self.is_bonus or "(optional" in self.title.lower()
 
     def state(self, student: StudentMark) -> str:
         """'waiting', 'full', 'part', 'blank' (not attempted) or 'none'."""
         mark = student.tasks[self.key]
         verdict = mark.result.verdict
-        if mark.needs_marking:
+        if mark.needs_marking and student.entered is None:
             return "waiting"
-        if mark.score >= mark.maximum and (mark.maximum or not mark.result.message or _passed(verdict)):
+        if mark.score - mark.extra >= mark.maximum and (mark.maximum or not mark.result.message or _passed(verdict)):
             return "full"
         if mark.score:
             return "part"
@@ -45,16 +47,20 @@ class Outline:
     tasks: tuple[Task, ...]
 
 
-def outline_of(lab: Lab) -> Outline:
+def outline_of(lab: Lab, bonus: Collection[str] = ()) -> Outline:
+    """`bonus` names the tasks that are not part of the maximum."""
     titles = {cell: title for notebook in lab.notebooks for cell, title in _titles(notebook)}
-    tasks = []
+    uses, tasks = Counter(titles.values()), []
     for key, (notebook, cell) in lab.tasks.items():
         answer = notebook.answer_to(cell)
         name = f"{notebook.name}/{answer.grade_id}" if answer else ""
-        tasks.append(Task(key, titles.get(cell) or key, name, bool(answer and answer.kind != "code"), cell.is_test))
+        heading = titles.get(cell) or key
+        if uses[heading] > 1:
+            heading = f"{heading} ({key})"
+        tasks.append(Task(key, heading, name, bool(answer and answer.kind != "code"), cell.is_test, key in bonus))
     first = [h.text for cell in lab.notebooks[0].cells[:3] for h in headings_in(cell) if h.level == 1]
     title = first[0] if first and len(lab.notebooks) == 1 else lab.name
-    return Outline(lab.name, title, lab.maximum, tuple(tasks))
+    return Outline(lab.name, title, maximum_of(lab, bonus), tuple(tasks))
 
 
 def _passed(verdict: Verdict | None) -> bool:

@@ -7,6 +7,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from gridlab.returning.pages import text
 from gridlab.returning.pages.counterexample import illustrated_card
+from gridlab.run.drawings import terminal_html
 
 
 def render(template: str, **values: object) -> bytes:
@@ -30,6 +31,7 @@ def _environment() -> Environment:
         listing=text.listing,
         prose=text.prose,
         remark=text.remark,
+        terminal=terminal_html,
         sentence=text.sentence,
         number=text.number,
         counted=text.counted,

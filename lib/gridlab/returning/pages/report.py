@@ -2,9 +2,13 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from markupsafe import Markup
+
+from gridlab.gradebook.marks import StudentMark
+from gridlab.returning.pages.outline import Outline
 from gridlab.returning.pages.render import render
 from gridlab.returning.pages.tally import LOW_SHARE, Tally
 
@@ -12,9 +16,9 @@ _TO_RETEACH = 3
 _PER_TASK = 6
 _BINS = 10
 _TROUBLES = {
-    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or enter a mark in your LMS."),
-    "flagged": ("Flagged", "These have a mark, but a person should confirm it."),
-    "waiting": ("Waiting for marks", "Mark these in the formgrader, then write the feedback again."),
+    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or give one in `gridlab mark`."),
+    "flagged": ("Flagged", "These have a mark, but a person should confirm it in `gridlab mark`."),
+    "waiting": ("Waiting for marks", "Mark these in `gridlab mark` or the formgrader, then write the feedback again."),
     "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),
     "low": (f"Under {LOW_SHARE:.0%}", "Before any late penalty, and even with full marks for answers that wait."),
     "late": ("Late", "An extension or a later due date takes a penalty off again."),
@@ -31,8 +35,8 @@ class _Trouble:
     reasons: list[tuple[str, list[str]]]
 
 
-def class_report(tally: Tally, missing: Sequence[str], page_of: Callable[[str], str]) -> bytes:
-    """`page_of` gives the address of a student's feedback page, relative to the report."""
+def class_report(tally: Tally, missing: Sequence[str], extracts: Sequence[Markup]) -> bytes:
+    """The report holds an extract of each student's page, since JupyterLab's viewer can follow no link to a file."""
     mistakes, scores = tally.mistakes(), tally.scores
     # Leaving out an optional task is a choice, and says nothing of what was hard.
     hardest = sorted(tally.tasks, key=lambda t: (t.share is None, t.task.is_optional, t.share or 0))
@@ -41,7 +45,8 @@ def class_report(tally: Tally, missing: Sequence[str], page_of: Callable[[str], 
         "report.html",
         lab=tally.outline,
         names=tally.names,
-        page_of=page_of,
+        extracts=extracts,
+        anchor=_anchor,
         marked=len(scores),
         median=statistics.median(scores or [0]),
         mean=statistics.fmean(scores or [0]),
@@ -53,6 +58,18 @@ def class_report(tally: Tally, missing: Sequence[str], page_of: Callable[[str], 
         per_task=_PER_TASK,
         troubles=_troubles({**tally.attention, "missing": {"": list(missing)}}),
     )
+
+
+def extract_of(outline: Outline, student: StudentMark, page: str) -> Markup:
+    """Where the student lost points. `page` says where their whole page lies."""
+    states = [(task, task.state(student)) for task in outline.tasks if student.tasks]
+    lost = [(task, state, student.tasks[task.key]) for task, state in states if state != "full"]
+    return Markup(render("extract.html", student=student, lost=lost, page=page, anchor=_anchor).decode())
+
+
+def _anchor(*names: str) -> str:
+    """Of a student, or of a student's task."""
+    return "of-" + "-".join(name.encode(errors="surrogatepass").hex() for name in names)
 
 
 def _bins(scores: Sequence[float], maximum: float) -> list[tuple[int, int, int]]:

@@ -33,7 +33,8 @@ def student_page(outline: Outline, student: StudentMark) -> bytes:
         lab=outline,
         student=student,
         sections=sections,
-        earned=sum(mark.score for mark in student.tasks.values()),
+        extra=sum(mark.extra for mark in student.tasks.values()),
+        bonus=[section for section in sections if section.task.is_bonus],
         waiting=[section for section in sections if section.state == "waiting"],
         notes=[note for note in student.result.notes if not note.endswith(doubts)],
     )

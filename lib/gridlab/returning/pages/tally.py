@@ -1,8 +1,9 @@
 """Count up a class, one student at a time, keeping only what the report shows."""
 
+import os
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gridlab.gradebook.marks import StudentMark
 from gridlab.grading.result import TaskResult
@@ -64,18 +65,23 @@ class Tally:
         if student.score is None:
             return
         self.scores.append(student.score)
-        for tally in self.tasks:
+        for tally in self.tasks if student.tasks else ():
             mark, state = student.tasks[tally.task.key], tally.task.state(student)
             tally.states[state] += 1
             if state != "waiting":
-                tally.earned += mark.score
+                tally.earned += mark.score - mark.extra
                 tally.possible += mark.maximum
             if state in ("part", "none") and tally.task.is_test and not mark.result.doubtful:
-                self._add_mistake(tally.task, mark.result, student.id, mark.maximum - mark.score)
+                self._add_mistake(tally.task, mark.result, student.id, mark.maximum - mark.score + mark.extra)
 
     def mistakes(self) -> list[Mistake]:
-        """The commonest first."""
-        return sorted(self._mistakes.values(), key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
+        """The commonest first. No two in a task have the same title."""
+        mistakes = sorted(self._mistakes.values(), key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
+        namesakes = defaultdict(list)
+        for mistake in mistakes:
+            namesakes[mistake.task.key, mistake.title].append(mistake)
+        titles = {id(m): title for alike in namesakes.values() for m, title in zip(alike, _told_apart(alike))}
+        return [replace(mistake, title=titles[id(mistake)]) for mistake in mistakes]
 
     def _add_mistake(self, task: Task, result: TaskResult, student: str, lost: float) -> None:
         if not (kind := _kind_of(result)):
@@ -109,16 +115,39 @@ def _kind_of(result: TaskResult) -> tuple[str, ...]:
     return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
 
 
+def _told_apart(alike: list[Mistake]) -> list[str]:
+    """Titles for mistakes that share one: each with what first differs between them, or else with a number."""
+    title = alike[0].title
+    if len(alike) == 1:
+        return [title]
+    for texts in zip(*(_details(mistake.example) for mistake in alike)):
+        start = len(os.path.commonprefix(texts))
+        start = start - _MAX_TITLE // 4 if start > _MAX_TITLE // 2 else 0
+        parts = [f"…{_clip(text[start:])}" if start else _clip(text) for text in texts]
+        if all(parts) and len(set(parts)) == len(alike):
+            return [f"{title}: `{part}`" for part in parts]
+    return [f"{title} (case {number})" for number in range(1, len(alike) + 1)]
+
+
+def _details(result: TaskResult) -> tuple[str, str, str]:
+    failure = result.verdict.failure if result.verdict else None
+    if not failure:
+        return result.message, "", ""
+    return failure.tried, " ".join(panel.text for panel in failure.given), failure.problem
+
+
 def _clip(text: str) -> str:
     line = " / ".join(text.replace("`", "'").strip().splitlines())
     return line if len(line) <= _MAX_TITLE else f"{line[:_MAX_TITLE]}…"
 
 
 def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
-    if student.score is None:
-        return [("failed", student.result.failure)]
     result = student.result
     troubles = [("flagged", flag.partition("\n")[0]) for flag in result.flags]
+    if student.score is None:
+        return [("failed", result.failure), *troubles]
+    if student.entered is not None:
+        return troubles
     troubles += [("repaired", note) for note in result.notes if note not in result.flags]
     waiting = [task for task in outline.tasks if student.tasks[task.key].needs_marking]
     troubles += [("waiting", task.title) for task in waiting]

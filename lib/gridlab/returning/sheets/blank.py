@@ -1,12 +1,12 @@
 """A grade sheet for an LMS when there is no export of its own to fill in."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from gridlab.errors import GridlabError
-from gridlab.intake.match import label, match
-from gridlab.intake.roster import Roster
-from gridlab.intake.senders import Sender
 from gridlab.intake.table import Table
+from gridlab.returning.sheets.figures import LabFigures, figure
+from gridlab.returning.sheets.lines import Line
+from gridlab.returning.sheets.moodle import capped
 
 # The headings by which each LMS knows a student, and the kinds of id that go under them.
 _KEYS = {
@@ -23,55 +23,65 @@ _DOWNLOAD = {
 }
 
 
-def blank_sheet(
-    to: str,
-    cells: Mapping[str, str],
-    title: str,
-    maximum: str,
-    roster: Roster | None,
-    senders: Mapping[str, Sender],
-    warnings: list[str],
-) -> Table:
-    """`cells` holds each student's mark. Ids come from the download, or from a roster of another kind."""
+def blank_sheet(to: str, labs: Sequence[LabFigures], lines: Sequence[Line], warnings: list[str]) -> Table:
+    """Ids come from the download, or from a roster of another kind."""
     remedy = f"{_DOWNLOAD[to]}, and give that file as --roster."
-    places = match(roster, senders, cells).sure if roster else {}
+    entries = _entries(to, labs, lines, remedy, warnings)
+    if to == "moodle":
+        top = labs[0].top
+        warnings.append(f"Marks are out of {figure(top)}, under English headings. To fit the assignment: {remedy}")
+        rows = [[f"Participant {key}", name, capped(cell, top, name, warnings), "-"] for name, [key], [cell] in entries]
+        return Table(["Identifier", "Full name", "Grade", "Last modified (grade)"], rows)
+    headings = [new_heading(to, lab.column or lab.name, figure(lab.top), warnings) for lab in labs]
+    if to == "canvas":
+        maxima = ["Points Possible", "", "", "", "", *(figure(lab.top) for lab in labs)]
+        rows = [[name, *keys, "", *cells] for name, keys, cells in entries]
+        return Table(["Student", *_KEYS[to], "Section", *headings], [maxima, *rows])
+    if to == "blackboard":
+        return Table(["Username", *headings], [[*keys, *cells] for _, keys, cells in entries])
+    used = [index for index in (0, 1) if any(keys[index] for _, keys, _ in entries)] or [1]
+    rows = [[*(keys[index] for index in used), *cells, "#"] for _, keys, cells in entries]
+    return Table([*(list(_KEYS[to])[index] for index in used), *headings, "End-of-Line Indicator"], rows)
+
+
+def _entries(
+    to: str, labs: Sequence[LabFigures], lines: Sequence[Line], remedy: str, warnings: list[str]
+) -> list[tuple[str, list[str], list[str]]]:
+    """The name, the ids and the marks of everyone who has a mark and an id that the LMS knows."""
     entries, left_out, assumed = [], [], False
-    for student, cell in cells.items():
-        sender = senders.get(student, Sender())
-        person = roster.people[places[student]] if roster and student in places else None
-        ids = {kind: value for kind, value in person.ids.items() if kind != "moodle"} if person else {}
-        if sender.source in ("canvas", "moodle") and sender.lms_id.isdigit():
-            ids = (ids if sender.source != to else {}) | {sender.source: sender.lms_id}
-        elif sender.source == "blackboard":
-            ids["username"] = sender.lms_id
+    for line in lines:
+        cells = [lab.cell(line.marks[lab.name]) if lab.name in line.marks else "" for lab in labs]
+        if not any(cells):
+            continue
+        ids = _ids(to, line)
         keys = [ids.get(kind, "") for kind in _KEYS[to].values()]
-        if not any(keys) and sender.source == "plain" and to != "moodle":
-            keys[-1], assumed = sender.lms_id or student, True
+        if not any(keys) and line.senders[0].source == "plain" and to != "moodle":
+            keys[-1], assumed = line.senders[0].lms_id or line.id, True
         if any(keys):
-            entries.append(((person.name if person else "") or sender.name or student, keys, cell))
+            entries.append((line.name or line.id, keys, cells))
         else:
-            left_out.append(f"{label(student, senders)} has no id that {to.title()} knows. Enter {cell} by hand.")
+            who = f"{line.name} ({line.id})" if line.name else line.id
+            marks = ", ".join(f"{cell} in {lab.name}" for lab, cell in zip(labs, cells) if cell)
+            left_out.append(f"{who} has no id that {to.title()} knows. Enter by hand: {marks}.")
     if left_out and not entries:
         raise GridlabError(f"The submissions carry no ids that {to.title()} can import. {remedy}")
     warnings += left_out
     if assumed:
         warnings.append(f"Student ids are taken to be {to.title()} usernames. If they are not: {remedy}")
-    if to == "moodle":
-        warnings.append(f"Marks are out of {maximum}, under English headings. To fit the assignment: {remedy}")
-        rows = [[f"Participant {keys[0]}", name, cell, "-"] for name, keys, cell in entries]
-        return Table(["Identifier", "Full name", "Grade", "Last modified (grade)"], rows)
-    heading = new_heading(to, title, maximum, warnings)
-    if to == "canvas":
-        rows = [
-            ["Points Possible", "", "", "", "", maximum],
-            *([name, *keys, "", cell] for name, keys, cell in entries),
-        ]
-        return Table(["Student", *_KEYS[to], "Section", heading], rows)
-    if to == "blackboard":
-        return Table(["Username", heading], [[*keys, cell] for _, keys, cell in entries])
-    used = [index for index in (0, 1) if any(keys[index] for _, keys, _ in entries)] or [1]
-    rows = [[*(keys[index] for index in used), cell, "#"] for _, keys, cell in entries]
-    return Table([*(list(_KEYS[to])[index] for index in used), heading, "End-of-Line Indicator"], rows)
+    return entries
+
+
+def _ids(to: str, line: Line) -> dict[str, str]:
+    """By kind. Another lab's worksheet has other participant numbers, so Moodle's come from the download alone."""
+    ids = {kind: value for kind, value in line.person.ids.items() if kind != "moodle"} if line.person else {}
+    for sender in line.senders:
+        if sender.source in ("canvas", "moodle") and sender.lms_id.isdigit():
+            if sender.source == to:
+                return {to: sender.lms_id}
+            ids[sender.source] = sender.lms_id
+        elif sender.source == "blackboard":
+            ids["username"] = sender.lms_id
+    return ids
 
 
 def new_heading(to: str, title: str, maximum: str, warnings: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Which column of an LMS's export takes a lab's marks."""
+"""Which column of an LMS's export takes a lab's marks, and what it is out of."""
 
 import re
 import unicodedata
@@ -7,43 +7,63 @@ from dataclasses import dataclass
 from gridlab.errors import GridlabError
 from gridlab.intake.roster import Roster
 from gridlab.intake.table import number, words
+from gridlab.returning.sheets.figures import LabFigures
 
 _ITEM = {
     "canvas": re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL),
     "blackboard": re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+"),
     "brightspace": re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.I),
 }
+_NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
 class Column:
+    """`point` is the decimal mark, where the export's language settles it."""
+
     index: int
     title: str
     maximum: str = ""  # As the export writes it.
+    point: str = "."
+
+    @property
+    def has_decimal_comma(self) -> bool:
+        return _decimal_mark(self) == ","
 
 
-def find_column(roster: Roster, lab: str, wanted: str | None, warnings: list[str]) -> Column | None:
+def find_column(roster: Roster, lab: LabFigures, warnings: list[str]) -> Column | None:
     """The column asked for, else the one named like the lab. None if the export has no columns of marks."""
     columns = _items(roster)
     if not columns or roster.source == "moodle":
         return columns[0] if columns else None
-    if wanted:
+    if wanted := lab.column:
         found = [c for c in columns if wanted.strip() in (roster.table.header[c.index].strip(), c.title)]
         found = found or [c for c in columns if _words(c.title) == _words(wanted)]
     else:
-        best = max(_likeness(column.title, lab) for column in columns)
-        found = [column for column in columns if best and _likeness(column.title, lab) == best]
-        if len(columns) == 1 and not found and _is_unclaimed(columns[0], roster, lab):
+        found, is_sure = _named_like(lab, columns)
+        if len(columns) == 1 and not found and _is_unclaimed(columns[0], roster, lab.name):
             found = columns
-        if len(found) == 1 and best < 2:
-            warnings.append(f'The marks are in the column "{found[0].title}". If that is wrong, give --column.')
+        if len(found) == 1 and not is_sure:
+            warnings.append(f'{lab.name} goes into the column "{found[0].title}". If that is wrong, give --column.')
     if len(found) == 1:
         return found[0]
     choices = ", ".join(f'"{roster.table.header[column.index]}"' for column in found or columns)
     raise GridlabError(
-        f'{roster.path} has {"more than one" if found else "no"} column for "{wanted or lab}". '
+        f'{roster.path} has {"more than one" if found else "no"} column for "{lab.column or lab.name}". '
         f"Give --column with one of {choices}; or add the lab in the LMS and export again."
     )
+
+
+def read_maximum(column: Column) -> float | None:
+    """None if it is no number, or could be two, as 1,000 can."""
+    mark = _decimal_mark(column)
+    if mark is None or not _NUMBER.fullmatch(column.maximum):
+        return None
+    whole, _, decimals = column.maximum.partition(mark)
+    if not re.fullmatch(r"\d+|\d{1,3}(\D\d{3})+", whole):
+        return None
+    return number(re.sub(r"\D", "", whole) + "." + (decimals or "0"))
 
 
 def holds_maxima(row: list[str]) -> bool:
@@ -51,35 +71,76 @@ def holds_maxima(row: list[str]) -> bool:
     return ["points", "possible"] in map(words, row)
 
 
+def _decimal_mark(column: Column) -> str | None:
+    marks = re.findall("[.,]", column.maximum)
+    if _THOUSANDS_OR_DECIMALS.fullmatch(column.maximum):
+        return column.point or None
+    if len(marks) > 1 and len(set(marks)) == 1:  # Only thousands repeat.
+        return "," if marks[0] == "." else "."
+    return str(marks[-1]) if marks else "."
+
+
 def _items(roster: Roster) -> list[Column]:
     table = roster.table
-    if roster.source == "moodle":
+    if roster.source == "moodle":  # It never marks thousands.
         index, top = roster.columns["grade"], roster.columns.get("maximum")
-        maximum = "" if top is None else table.rows[roster.people[0].rows[0]][top]
-        return [Column(index, table.header[index], maximum.strip())]
+        maximum = "" if top is None else table.rows[roster.people[0].rows[0]][top].strip()
+        return [Column(index, table.header[index], maximum, "," if "," in maximum else ".")]
     possible = next((row for row in table.rows if holds_maxima(row)), None)
     columns = []
     for index, heading in enumerate(table.header):
         if found := _ITEM[roster.source].fullmatch(unicodedata.normalize("NFKC", heading).strip()):
             maximum = possible[index] if possible else found.groupdict().get("maximum") or ""
-            if not maximum.startswith("up to"):  # Blackboard works out such totals itself.
-                columns.append(Column(index, found["title"], next(iter(maximum.split()), "")))
+            maximum = unicodedata.normalize("NFKC", maximum).strip()
+            if roster.source == "blackboard" and maximum[:1].isalpha() and _NUMBER.search(maximum):
+                continue  # "up to 100", in any language: Blackboard works out such totals itself.
+            figures = _NUMBER.match(maximum)
+            point = "." if _is_english(roster, heading, maximum) else ""
+            columns.append(Column(index, found["title"], figures[0] if figures else maximum, point))
     return columns
 
 
-def _likeness(title: str, lab: str) -> int:
-    """For lab2_mazes: 3 for "Lab 2: Mazes", 2 for "Lab 02" or "Mazes", 1 for "Python lab 2", 0 for "Lab 12"."""
-    theirs, ours = _words(title), _words(lab)
-    if theirs == ours:
-        return 3
-    split = next((place + 1 for place, word in enumerate(ours) if word.isdigit()), 0)
-    halves = [half for half in (ours[:split], ours[split:]) if half]
-    if theirs in halves:
-        return 2
-    other_number = split > 1 and re.search(
-        rf"\b{re.escape(ours[split - 2])} (?!{ours[split - 1]}\b)\d", " ".join(theirs)
-    )
-    return int(not other_number and any(f" {' '.join(half)} " in f" {' '.join(theirs)} " for half in halves))
+def _is_english(roster: Roster, heading: str, maximum: str) -> bool:
+    if roster.source == "canvas":  # It gives two decimals, so three digits are a spreadsheet's thousands.
+        return roster.table.delimiter == "," and "." not in maximum
+    return roster.source == "brightspace" or "total pts" in " ".join(words(heading))
+
+
+def _named_like(lab: LabFigures, columns: list[Column]) -> tuple[list[Column], bool]:
+    """The columns that fit best, and whether the fit is beyond doubt.
+
+    lab3_review, titled "Lab 3: Python review", has the number "lab 3" and the topics "review" and "python review".
+    """
+    names = [_words(lab.name), _words(lab.title)]
+    titles = {column: _words(column.title) for column in columns}
+    if exact := [column for column in columns if titles[column] in names]:
+        return exact, True
+    cuts = [next((place + 1 for place, word in enumerate(name) if word.isdigit()), 0) for name in names]
+    numbers = [name[:cut] for name, cut in zip(names, cuts) if cut]
+    topics = [name[cut:] for name, cut in zip(names, cuts) if name[cut:]]
+
+    def has(column: Column, phrases: list[list[str]]) -> bool:
+        return any(f" {' '.join(phrase)} " in f" {' '.join(titles[column])} " for phrase in phrases)
+
+    def says_no_more(column: Column) -> bool:
+        return set(titles[column]) <= {*names[0], *names[1]}
+
+    numbered = [column for column in columns if has(column, numbers)]
+    topical = [c for c in columns if has(c, topics) and c not in numbered and not _has_other_number(titles[c], numbers)]
+    both = [column for column in numbered if has(column, topics)]
+    if close := [column for column in both if says_no_more(column)]:
+        return close, True
+    close = [column for column in numbered + topical if says_no_more(column)]
+    if close and close[0] in numbered:  # Such as "Lab 3". Another that fits as well leaves it open.
+        return close + both, True
+    return both or numbered + (close or topical), False
+
+
+def _has_other_number(title: list[str], numbers: list[list[str]]) -> bool:
+    """As "Lab 4 review" has for lab 3."""
+    kinds = {phrase[-2] for phrase in numbers if len(phrase) > 1}
+    own = {phrase[-1] for phrase in numbers}
+    return any(word in kinds and after.isdigit() and after not in own for word, after in zip(title, title[1:]))
 
 
 def _is_unclaimed(column: Column, roster: Roster, lab: str) -> bool:
