@@ -1,5 +1,9 @@
 """`gridlab demo`."""
 
+import os
+import shlex
+import shutil
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -14,6 +18,7 @@ from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
 
 _CLASS_SIZE = 12
+_USERS_PATH = os.environ.get("PATH", "")  # Opening a gradebook adds to it.
 
 
 def demo(output: Path | None) -> int:
@@ -36,4 +41,13 @@ def demo(output: Path | None) -> int:
     for name in course.labs():
         say(f"  a student's feedback  {(course.folder('feedback', name, 's003') / f'{name}.html').as_uri()}")
         say(f"  the class report      {(root / 'reports' / name / 'report.html').as_uri()}")
+    say("\nTo mark the students' drawings by hand, at the marking desk:")
+    say(f"  {shlex.join([_program(), 'mark', 'lab2_mazes', '--course', str(root)])}")
     return status
+
+
+def _program() -> str:
+    """How to call gridlab from the user's shell, whose environment may not be activated."""
+    return (
+        "gridlab" if shutil.which("gridlab", path=_USERS_PATH) else str(Path(sysconfig.get_path("scripts"), "gridlab"))
+    )
