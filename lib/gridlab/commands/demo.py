@@ -9,8 +9,9 @@ from pathlib import Path
 
 from gridlab.authoring.starter import start_course
 from gridlab.commands.authoring import release
+from gridlab.commands.export import export
+from gridlab.commands.feedback import feedback
 from gridlab.commands.grading import grade
-from gridlab.commands.returning import export, feedback
 from gridlab.commands.terminal import say
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
@@ -36,7 +37,7 @@ def demo(output: Path | None) -> int:
         say(f"\n$ gridlab feedback {name}")
         feedback(name, root)
         say(f"\n$ gridlab export {name} --to csv")
-        export(name, root, "csv", None, None, None, None)
+        export([name], root, "csv")
     say(f"\nThe sample course is in {root}. Open these in a browser:")
     for name in course.labs():
         say(f"  a student's feedback  {(course.folder('feedback', name, 's003') / f'{name}.html').as_uri()}")
