@@ -4,10 +4,12 @@ from pathlib import Path
 
 from labkit.checks.cases import RAISES
 from labkit.checks.check import Check
+from labkit.checks.plots import Plot
 from labkit.notebook import progress
 from labkit.runner.messages import Given
+from labkit.runner.steps import Steps
 
-__all__ = ["RAISES", "Check", "Given", "progress"]
+__all__ = ["RAISES", "Check", "Given", "Plot", "Steps", "progress"]
 
 # Earlier courses import labkit.properties and labkit.header, which lie in the shipped labs: in a wheel, or a checkout.
 for _labs in (Path(__file__).parent / "../gridlab/starter/source", Path(__file__).parent / "../../source"):

@@ -1,59 +1,109 @@
 """The checking API: a test cell says what an answer should do, and `report` finds out."""
 
+import importlib
 import inspect
-import pickle
 import sys
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from labkit import notebook
-from labkit.checks.cases import Case, Judge, tidy_output
+from labkit.checks.cases import ANYTHING, FIGURES, RAISES, Case, Judge
+from labkit.checks.making import CaseMaker
 from labkit.checks.plan import Group, Plan, as_arguments
-from labkit.runner.messages import Request
+from labkit.checks.smaller import Smaller
+from labkit.checks.terms import Terms, rules_in_force
 
 
 class Check:
     """The checks of one task. It names the answer and never holds it, so any runner can carry it out.
 
-    `name` is a function's name, or a program's if it ends in `.py`. `title` heads the card, and is the name by default.
-    `look="maze"` draws grids as mazes. `asks` is the question that a program must put before it reads a line.
-    `leans_on` names other answers that this one may call, so that a mistake in one of those costs only once.
+    name       A function, class or variable, or a program if it ends in `.py`.
+    title      Heads the card, and is the name by default.
+    look       "maze" draws grids as mazes.
+    asks       The question that a program must put before it reads a line.
+    rules      False turns off the general rules, and a dict such as {"unchanged": False} single ones.
+    tolerance  How far floats may differ, relatively or absolutely.
+    changes    The place of an argument that the function is meant to change. That argument is then the result.
+    plot       The result is what the answer draws.
+    forbids    Names, "for", "while", "raise" or "recursion". An answer that uses one earns nothing.
+    requires   The same kinds of thing. An answer that lacks one earns nothing.
+    leans_on   Other answers that this one may call, so that a mistake in one of those costs only once.
 
     An input is a tuple of arguments; anything else is the only argument. A program's only argument is a `Given`, and
-    its result is the text that it prints.
+    its result is the text that it prints. A function's input may begin with a `Given`. A class's input is `Steps`.
     """
 
     def __init__(
-        self, name: str, *, points: float, title: str = "", look: str = "", asks: str = "", leans_on: Iterable[str] = ()
+        self,
+        name: str,
+        *,
+        points: float,
+        title: str = "",
+        look: str = "",
+        asks: str = "",
+        rules: bool | Mapping[str, bool] = True,
+        tolerance: float | None = None,
+        changes: int | None = None,
+        plot: bool = False,
+        forbids: Iterable[str] = (),
+        requires: Iterable[str] = (),
+        leans_on: Iterable[str] = (),
     ) -> None:
-        self._plan = Plan(name, title or name, points, look, leans_on=_names(leans_on))
-        self._kind = "run" if name.endswith(".py") else "call"
-        self._asks = asks
+        self._plan = Plan(name, title or name, points, look)
+        self._plan.forbids, self._plan.requires, self._plan.leans_on = map(_names, (forbids, requires, leans_on))
+        self._terms = Terms(rules_in_force(rules), tolerance, changes, asks, plot, look)
+        self._maker = CaseMaker(name, self._terms)
         self._cell_globals = sys._getframe(1).f_globals
         self._globals_before = dict(self._cell_globals)
+        if plot:
+            importlib.import_module(FIGURES)  # Loading matplotlib must not count against the answer's time.
 
-    def example(self, *arguments: Any, gives: Any, about: str = "") -> None:
-        """With these arguments, the answer gives this. A task's examples share a tenth of its points."""
+    def example(self, *arguments: Any, gives: Any = ANYTHING, leaves: Any = ANYTHING, about: str = "") -> None:
+        """With these arguments, the answer gives this, or leaves the argument that it `changes` like this.
+
+        A task's examples share a tenth of its points.
+        """
+        if self._terms.changes is None and (gives is ANYTHING or leaves is not ANYTHING):
+            raise TypeError("An example needs gives=. Only in a Check with changes= does it take leaves=.")
+        if self._terms.changes is not None and leaves is ANYTHING and gives is not RAISES:
+            raise TypeError("In a Check with changes=, an example needs leaves=: that argument after the call.")
         about = about or f"example {len(self._plan.groups) + 1}"
-        self._plan.groups.append(Group(about, None, [self._case(arguments, gives)], None))
+        self._plan.groups.append(Group(about, None, [self._maker.giving(gives, leaves, arguments)], None))
+
+    def equals(self, value: Any, *, about: str = "its value", weight: float | None = 1) -> None:
+        """The answer is a variable, and has this value."""
+        self._plan.groups.append(Group(about, weight, [self._maker.giving(value, ANYTHING, None)], None))
 
     def agrees_with(self, reference: Callable[..., Any], *, on: Iterable[Any], about: str, weight: float = 1) -> None:
         """On each input, the answer gives what `reference` gives."""
+        case = partial(self._maker.agreeing, reference)
+        self._plan.groups.append(group := Group(about, weight, _cases(about, on, case), case))
+        if group.cases[0].kind == "steps" and not self._plan.smaller:
+            self._plan.smaller = Smaller()
 
-        def case(arguments: tuple[Any, ...]) -> Case:
-            return self._case(arguments, reference(*pickle.loads(pickle.dumps(arguments))))
-
-        self._add(about, weight, on, case)
-
-    def satisfies(self, judge: Judge, *, on: Iterable[Any], about: str, weight: float | None = 1) -> None:
+    def satisfies(
+        self,
+        judge: Judge,
+        *,
+        about: str,
+        on: Iterable[Any] | None = None,
+        weight: float | None = 1,
+        unique: Callable[..., bool] | None = None,
+    ) -> None:
         """On each input, `judge(result, *arguments)` returns None rather than a sentence that says what is wrong.
 
-        The result may be any plain data, so the judge must not assume its shape. With `weight=None` the group counts
-        among the examples.
+        Without `on`, the answer is a variable, and the call is `judge(value)`. The result may be any plain data, so the
+        judge must not assume its shape. With `weight=None` the group counts among the examples. `unique(*arguments)`
+        tells the practice checks where only one result is right.
         """
-        self._add(about, weight, on, lambda arguments: self._case(arguments, judge=judge))
+        case = partial(self._maker.judged, judge)
+        if on is None:
+            self._plan.groups.append(Group(about, weight, [case(None)], None))
+        else:
+            self._plan.groups.append(Group(about, weight, _cases(about, on, case), case, unique))
 
     def probe(
         self,
@@ -72,17 +122,16 @@ class Check:
         if snippet.__name__ == "<lambda>":
             raise ValueError(f"The snippet of {about!r} is a lambda. Write it with def, since its source is sent.")
         source = "from __future__ import annotations\n" + textwrap.dedent(inspect.getsource(snippet))
+        self._plan.groups.append(
+            Group(about, weight, _cases(about, on, partial(self._maker.probing, source, judge)), None)
+        )
 
-        def case(arguments: tuple[Any, ...]) -> Case:
-            return Case(Request("probe", source, pickle.dumps(arguments)), arguments, judge=judge)
-
-        self._plan.groups.append(Group(about, weight, _cases(about, on, case), None))
+    def allows(self, is_legal: Callable[..., Any]) -> None:
+        """`is_legal(*arguments)` says which inputs the task allows, and a failing input is shrunk within those."""
+        self._plan.smaller = Smaller(is_legal)
 
     def shrink_with(self, smaller: Callable[..., Iterable[Any]]) -> None:
-        """`smaller(*arguments)` gives legal inputs that are strictly smaller, the boldest cuts first.
-
-        A failing input of `agrees_with` or `satisfies` is shrunk with it before it is shown.
-        """
+        """In place of `allows`: `smaller(*arguments)` gives legal inputs that are smaller, the boldest cuts first."""
         self._plan.smaller = smaller
 
     def report(self) -> float:
@@ -93,17 +142,6 @@ class Check:
                 self._cell_globals[name] = before
         self._globals_before = {}
         return notebook.report(self._plan)
-
-    def _add(
-        self, about: str, weight: float | None, on: Iterable[Any], case: Callable[[tuple[Any, ...]], Case]
-    ) -> None:
-        self._plan.groups.append(Group(about, weight, _cases(about, on, case), case))
-
-    def _case(self, arguments: tuple[Any, ...], expected: Any = None, judge: Judge | None = None) -> Case:
-        if self._kind == "run" and isinstance(expected, str):
-            expected = tidy_output(expected)
-        request = Request(self._kind, self._plan.name, pickle.dumps(arguments))
-        return Case(request, arguments, expected, judge, self._asks)
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

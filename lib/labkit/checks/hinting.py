@@ -38,7 +38,7 @@ def _wrong_helper(plan: Plan, shown: Case, runner: Runner, earlier: Mapping[str,
     # A probe that names another answer may well put its own stand-in for it.
     probe = shown.request.target if shown.request.kind == "probe" else ""
     wrong = [t for t, verdict in earlier.items() if verdict.status == "failed" and t != plan.name and t not in probe]
-    if shown.request.kind == "run" or not wrong:
+    if shown.kind in ("run", "variable", "means") or not wrong:
         return ""
     used = read_reply(runner([Request("uses", plan.name, pickle.dumps(()))])[0]).value
     return next((title for title in wrong if isinstance(used, list) and title in used), "")

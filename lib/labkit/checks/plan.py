@@ -1,12 +1,17 @@
 """What a test cell asks for, as data that any runner can carry out."""
 
+import math
+import pickle
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from labkit.checks.cases import Case, Outcome
+from labkit.checks.cases import MEANS, Case, Outcome
 from labkit.runner.messages import Request
+from labkit.runner.values import leaves
+
+_WATCHED = 6
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Group:
     weight: float | None
     cases: list[Case]
     case: Callable[[tuple[Any, ...]], Case] | None
+    unique: Callable[..., bool] | None = None
 
 
 class Tried(NamedTuple):
@@ -38,6 +44,15 @@ class Plan:
     groups: list[Group] = field(default_factory=list)
     smaller: Callable[..., Iterable[Any]] | None = None
     leans_on: tuple[str, ...] = ()
+    forbids: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+
+    @property
+    def needs_tolerance(self) -> bool:
+        """Whether floats are expected, and must be matched to the last bit because no tolerance was chosen."""
+        cases = [case for group in self.groups for case in group.cases if case.terms.tolerance is None]
+        values = (x for case in cases for x in leaves([case.expected, case.returns]))
+        return any(type(x) is float and math.isfinite(x) for x in values)
 
     @cached_property
     def steps(self) -> list[tuple[Group | None, Case]]:
@@ -46,13 +61,27 @@ class Plan:
             raise ValueError(f"The check of {self.name} has no cases, so it could never fail.")
         first, *rest = [(group, case) for group in self.groups for case in group.cases]
         steps: list[tuple[Group | None, Case]] = [first, *sorted(rest, key=lambda step: bulk(step[1]))]
-        if first[1].request.kind == "call":
+        if self.forbids or self.requires:
+            steps.insert(1, self._means([case for _, case in steps]))
+        if first[1].kind in ("call", "steps") and "repeatable" in first[1].terms.rules:
             steps.append((None, first[1]))
         return steps
 
     @cached_property
     def requests(self) -> list[Request]:
         return [case.request for _, case in self.steps]
+
+    def _means(self, cases: list[Case]) -> tuple[Group, Case]:
+        """The step that asks how the answer works. It is no part of `groups`, since it earns nothing."""
+        if any(case.kind == "variable" for case in cases):
+            raise ValueError(f"{self.name} is a variable, so it has no code for forbids= or requires= to look at.")
+        asked = [*self.forbids, *self.requires]
+        # The largest inputs are the likeliest to recurse, and a few of the others are tried as well.
+        watched = [c.request for c in reversed(cases) if c.kind != "probe"] if "recursion" in asked else []
+        watched = watched[:_WATCHED] + watched[_WATCHED :: 1 + len(watched) // _WATCHED]
+        request = Request(MEANS, self.name, pickle.dumps((asked, watched)))
+        case = Case(request, (self.forbids, self.requires), kind="means")
+        return Group("how it is written", None, [case], None), case
 
 
 def as_arguments(item: Any) -> tuple[Any, ...]:
@@ -62,4 +91,4 @@ def as_arguments(item: Any) -> tuple[Any, ...]:
 
 def bulk(case: Case) -> tuple[bool, int]:
     """Orders cases by how much there is to read. A probe shows no input, so it comes last."""
-    return case.request.kind == "probe", case.size
+    return case.kind == "probe", case.size

@@ -23,6 +23,8 @@ def score(plan: Plan, tried: list[Tried]) -> Score:
     # A slip earns most of its points, but a student can see that the result differs, so it gets no tick.
     slipped = {id(step.group) for step in tried if step.outcome.kind in SLIPS}
     checks = [(group.about, credit == 1 and id(group) not in slipped) for group, credit in zip(plan.groups, credits)]
+    if unmet := [step.group.about for step in tried if step.group and step.outcome.kind == "means"]:
+        return Score(0.0, (*checks, (unmet[0], False)))
     broke_rule = keeps_state(tried) or any(map(_breaks_rule, tried)) or all(ok for _, ok in checks)
     if broke_rule:
         checks.append(("the general rules", False))

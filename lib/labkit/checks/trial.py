@@ -6,6 +6,7 @@ from dataclasses import replace
 from labkit.checks.cases import Outcome, surplus
 from labkit.checks.explain import explain
 from labkit.checks.hinting import Diagnose, earned_hint
+from labkit.checks.photos import photo
 from labkit.checks.plan import Group, Plan, Tried, as_arguments, bulk
 from labkit.checks.scoring import keeps_state, score
 from labkit.checks.shrinking import shrink
@@ -19,13 +20,16 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
     """Check one answer. `earlier` holds the verdicts on the student's other answers, by title."""
     tried = try_cases(plan, runner)
     outcomes = [step.outcome for step in tried]
-    if _is_unattempted(outcomes):
+    if _is_unattempted([step.outcome for step in tried if step.case.kind != "means"]):
         return Verdict(plan.title, "unattempted")
     if passes(plan, tried):
-        return Verdict(plan.title, "passed", 1.0, tuple((group.about, True) for group in plan.groups))
+        ticks = tuple((group.about, True) for group in plan.groups)
+        return Verdict(plan.title, "passed", 1.0, ticks, shown=photo(tried[0].case, outcomes[0], runner))
+    _require_means_known(tried)
     share, checks = score(plan, tried)
     group, case, outcome = shown_failure(plan, tried, runner)
     failure = explain(case, outcome, group.about if group else "")
+    failure = replace(failure, results=photo(case, outcome, runner) + failure.results)
     hint = earned_hint(plan, case, outcomes, runner, earlier, diagnose)
     if hint:
         failure = replace(failure, hint=hint.text)
@@ -36,7 +40,7 @@ def try_cases(plan: Plan, runner: Runner) -> list[Tried]:
     """Each step with its outcome, up to the first accident."""
     lines = runner(plan.requests)
     tried = [Tried(group, case, case.assess(line)) for (group, case), line in zip(plan.steps, lines)]
-    return _apart_from_heading(tried)
+    return _apart_from_raise(_apart_from_heading(tried))
 
 
 def passes(plan: Plan, tried: list[Tried]) -> bool:
@@ -46,13 +50,16 @@ def passes(plan: Plan, tried: list[Tried]) -> bool:
 def shown_failure(plan: Plan, tried: list[Tried], runner: Runner) -> Tried:
     """The one failure that the student sees, on as small an input as can be found."""
     last = tried[-1]
+    # A missing raise shows best in the input that should have been refused.
+    if unmet := [step for step in tried if step.outcome.kind == "means" and not _lacks_raise(step)]:
+        return unmet[0]
     if keeps_state(tried):
         complaint = "This call was right at first, and wrong when it was made again after other calls."
         outcome = replace(last.outcome, kind="state", complaint=f"{complaint} {last.outcome.complaint}".strip())
         return last._replace(outcome=outcome)
     if last.outcome.reply.fault in ACCIDENTS:
         return last  # It cost every later input, so it matters most.
-    failed = [step for step in tried if step.outcome.kind]
+    failed = [step for step in tried if step.outcome.kind and not _lacks_raise(step)]
     plainest = min(failed, key=lambda step: (step.group is None, step.outcome.right, bulk(step.case)))
     return plainest if plainest.outcome.kind == "heading" else shrink(plan, plainest, runner)
 
@@ -65,10 +72,34 @@ def _is_unattempted(outcomes: list[Outcome]) -> bool:
 
 def _apart_from_heading(tried: list[Tried]) -> list[Tried]:
     """A program that always prints the same extra lines is nearly right. No guess can be, where answers differ."""
-    if tried[0].case.request.kind != "run" or any(step.outcome.kind != "value" for step in tried):
+    runs = [step for step in tried if step.case.kind != "means"]
+    if tried[0].case.kind != "run" or any(step.outcome.kind != "value" for step in runs):
         return tried
-    extras = {surplus(case.result(outcome.reply), case.expected) for _, case, outcome in tried}
+    extras = {surplus(case.result(outcome.reply), case.expected) for _, case, outcome in runs}
     if len(extras) > 1 or not all(extras):
         return tried
     complaint = "The answer is there, but with more lines. Everything that a program prints counts."
-    return [step._replace(outcome=replace(step.outcome, kind="heading", complaint=complaint)) for step in tried]
+    return [
+        step._replace(outcome=replace(step.outcome, kind="heading", complaint=complaint))
+        if step.case.kind == "run"
+        else step
+        for step in tried
+    ]
+
+
+def _require_means_known(tried: list[Tried]) -> None:
+    """If working code cannot be looked into, the fault is the check's."""
+    for _, case, outcome in tried:
+        if case.kind == "means" and outcome.reply.fault not in ("", *ACCIDENTS) and not tried[0].outcome.reply.fault:
+            raise RuntimeError(f"The answer's code could not be looked into. {outcome.complaint}")
+
+
+def _lacks_raise(step: Tried) -> bool:
+    return step.outcome.kind == "means" and step.outcome.behaviour == "raise" and "raise" in step.case.arguments[1]
+
+
+def _apart_from_raise(tried: list[Tried]) -> list[Tried]:
+    """An answer that refuses just what it should is right, even if it gets Python to raise the exceptions."""
+    if any(step.outcome.kind and not _lacks_raise(step) for step in tried):
+        return tried
+    return [step._replace(outcome=Outcome(step.outcome.reply)) if step.outcome.kind else step for step in tried]

@@ -6,12 +6,27 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Panel:
-    """One value on a card: as text and, if it is a table, as cells with some of them marked."""
+    """One value on a card: as text and, if it is a table, as cells with some of them marked.
+
+    `grid` may be only a window on the table. `origin` is then its first cell's place, and `marks` count in the whole.
+    """
 
     label: str
     text: str
     grid: list[list[str]] | None = None
     marks: tuple[tuple[int, int], ...] = ()
+    origin: tuple[int, int] = (0, 0)
+    columns: list[str] | None = None  # The headings and row labels of a DataFrame or a Series.
+    index: list[str] | None = None
+    caption: str = ""
+    picture: str = ""  # A PNG in base64.
+
+    def place(self, row: int, column: int) -> str:
+        """A marked cell, in words."""
+        if self.columns is not None and self.index is not None:
+            across = f"column {self.columns[column - self.origin[1]]}" if column >= 0 else "its label"
+            return across if row < 0 else f"row {self.index[row - self.origin[0]]}, {across}"
+        return f"row {row}, column {column}" if "[[" in self.text[:8] else f"item {column}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,7 @@ class Verdict:
     look: str = ""
     mistake: str = ""  # The name of the known mistake that the answer behaves like.
     note: str = ""  # How the mark came about, where that is not the usual way.
+    shown: tuple[Panel, ...] = ()  # What a right answer drew.
 
     @property
     def headline(self) -> str:
@@ -57,11 +73,12 @@ class Verdict:
             lines.append(self.note)
         if failure := self.failure:
             lines += ["", failure.tried] if failure.tried else [""]
-            panels = failure.results if failure.tried.endswith(")") else failure.given + failure.results
+            in_call = failure.tried if failure.tried.endswith(")") else ""
+            panels = [panel for panel in failure.given if not _is_in(panel, in_call)] + list(failure.results)
             width = max((len(panel.label) for panel in panels), default=0)
             for panel in panels:
                 lines.append(f"  {panel.label:<{width}}  " + panel.text.replace("\n", "\n" + " " * (width + 4)))
-            if panels and panels[-1].marks and panels[-1].grid:
+            if panels and panels[-1].marks and panels[-1].grid and panels[-1].columns is None:
                 lines.append(" " * (width + 4) + _pointer(panels[-1]))
             lines += filter(None, [failure.problem, failure.hint])
         return "\n".join(lines).rstrip()
@@ -73,12 +90,16 @@ class Verdict:
         return max(0.0, round(min(self.share * maximum, maximum - 0.01), 2))
 
 
+def _is_in(panel: Panel, call: str) -> bool:
+    return panel.grid is not None and panel.text[:80] in call
+
+
 def _pointer(panel: Panel) -> str:
     """A caret under the first marked cell of the panel's text."""
     row, column = panel.marks[0]
-    place = f"row {row}, column {column}"
+    place = panel.place(row, column)
     if not panel.text.startswith("[["):
-        return f"first difference: item {column}"
+        return f"first difference: {place}"
     rows = panel.text[2:].split("], [")
     if row >= len(rows):
         return f"first difference: {place}"
@@ -90,9 +111,13 @@ def read_verdict(data: dict[str, Any]) -> Verdict:
     """The verdict that `dataclasses.asdict` made this data from."""
 
     def panels(items: list[dict[str, Any]]) -> tuple[Panel, ...]:
-        return tuple(Panel(**{**item, "marks": tuple(map(tuple, item["marks"]))}) for item in items)
+        return tuple(
+            Panel(**{**item, "marks": tuple(map(tuple, item["marks"])), "origin": tuple(item.get("origin", (0, 0)))})
+            for item in items
+        )
 
     failure = data["failure"]
     if failure:
         failure = Failure(**{**failure, "given": panels(failure["given"]), "results": panels(failure["results"])})
-    return Verdict(**{**data, "checks": tuple(map(tuple, data["checks"])), "failure": failure})
+    checks, shown = tuple(map(tuple, data["checks"])), panels(data.get("shown", []))
+    return Verdict(**{**data, "checks": checks, "failure": failure, "shown": shown})

@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from labkit.runner.values import untag
+from labkit.runner.values import DECODER
 
 CALL_SECONDS = 2.0
-_DECODER = json.JSONDecoder(object_hook=untag)
 
 # Faults after which a runner tries no further input, so that a hanging function costs one timeout.
 ACCIDENTS = frozenset({"timeout", "blocked", "crash", "memory", "flood"})
@@ -16,7 +15,7 @@ ACCIDENTS = frozenset({"timeout", "blocked", "crash", "memory", "flood"})
 
 @dataclass(frozen=True)
 class Given:
-    """What a program is run with: files by name, the text typed at its questions, and variables to replace."""
+    """What an answer is run with: files by name, the text typed at its questions, and variables to replace."""
 
     files: Mapping[str, str] = field(default_factory=dict)
     typed: str = ""
@@ -61,7 +60,7 @@ def fault_line(fault: str, problem: str) -> str:
 def read_reply(line: str) -> Reply:
     """Parse a reply. It comes from the student's process, so anything ill-formed counts as a crash."""
     try:
-        data = _DECODER.decode(line)
+        data = DECODER.decode(line)
         texts = {key: str(data.get(key, "")) for key in ("printed", "asked", "shares", "fault", "problem")}
         return Reply(data.get("value"), changed=data.get("changed"), stub="stub" in data, **texts)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from labkit.runner import faults
+from labkit.runner.calls import Earlier, call
 from labkit.runner.console import Console
 from labkit.runner.messages import ACCIDENTS, Request, fault_line
 from labkit.runner.programs import STUB_COMMENT, Program
@@ -28,29 +29,31 @@ def perform(
 ) -> None:
     """Send a reply to each request in turn, up to the first accident."""
     console = Console()
-    program = None
-    earlier: dict[int, tuple[Any, Any]] = {}
+    program, home = None, os.getcwd()
+    earlier: Earlier = {}
     with ExitStack() as stack:
         stack.enter_context(_fair_conditions(namespace, seed))
         stack.enter_context(console.attached())
+        stack.enter_context(fresh_figures())
         for kind, target, packed in requests:
+            _close_figures()
             try:
-                arguments = pickle.loads(packed)
                 if kind == "call":
-                    reply = _call(target, arguments, packed, namespace, console, earlier)
+                    _, reply = call(target, packed, namespace, console, earlier)
                 elif kind == "run":
                     if program is None:
                         program = Program(target)
                         stack.enter_context(program.in_own_folder())
-                    reply = _run(program, arguments[0], console)
+                    reply = _run(program, pickle.loads(packed)[0], console)
                 elif kind == "probe":
                     console.reset()
-                    reply = {"value": encode(_snippet(target)(namespace, *arguments))}
+                    reply = {"value": encode(_snippet(target)(namespace, *pickle.loads(packed)))}
                 elif kind == "uses":
                     reply = {"value": sorted(names_used(target, namespace))}
                 else:
                     console.reset()
-                    reply = importlib.import_module(kind).answer(target, arguments, namespace, console)
+                    os.chdir(home)  # A program runs in another folder.
+                    reply = importlib.import_module(kind).answer(target, pickle.loads(packed), namespace, console)
                 send(json.dumps(reply))
             except KeyboardInterrupt:
                 raise
@@ -82,49 +85,26 @@ def _fair_conditions(namespace: dict[str, Any], seed: int | None) -> Iterator[No
         os.chdir(folder)
 
 
-def _call(
-    name: str,
-    arguments: Any,
-    packed: bytes,
-    namespace: dict[str, Any],
-    console: Console,
-    earlier: dict[int, tuple[Any, Any]],
-) -> dict[str, Any]:
-    """`earlier` has the lists returned so far by id, each kept alive beside the result that it was part of."""
-    console.reset()
-    function = namespace.get(name)
-    if not callable(function):
-        raise faults.missing(name, namespace)
-    given = [a for a in arguments if type(a) is list]
-    given += [row for a in given for row in a if type(row) is list]
+@contextmanager
+def fresh_figures() -> Iterator[None]:
+    """Put the student's open figures aside, so that nothing draws on them, and close those that the block leaves."""
+    held = _open_figures().copy()
+    _open_figures().clear()
     try:
-        value = function(*arguments)
-    except TypeError as error:
-        raise faults.wrong_signature(name, function, arguments) or error from None
-    reply = {"value": encode(value)}
-    if printed := console.screen.take():
-        reply["printed"] = printed[:2000]
-    if given and not _same(arguments, pickle.loads(packed)):
-        reply["changed"] = encode(list(arguments))
-    if type(reply["value"]) is list and isinstance(value, list):
-        lists = [value, *(row for row in value if type(row) is list)]
-        returned = {id(item): (item, reply["value"]) for item in lists}
-        if not returned.keys().isdisjoint(map(id, given)):
-            reply["shares"] = "argument"
-        elif len(returned) < len(lists):
-            reply["shares"] = "rows"
-        # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
-        elif any(len(lists) > 1 or earlier[key][1] != reply["value"] for key in returned if key in earlier):
-            reply["shares"] = "earlier"
-        earlier |= returned
-    return reply
+        yield
+    finally:
+        _close_figures()
+        _open_figures().update(held)
 
 
-def _same(after: object, before: object) -> bool:
-    try:
-        return after == before
-    except Exception:
-        return False
+def _open_figures() -> dict[int, Any]:
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    return helpers.Gcf.figs if helpers else {}
+
+
+def _close_figures() -> None:
+    if _open_figures():
+        sys.modules["matplotlib.pyplot"].close("all")
 
 
 def _run(program: Program, given: Any, console: Console) -> dict[str, Any]:

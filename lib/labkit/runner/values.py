@@ -3,11 +3,16 @@
 A check only ever judges this data, so an object's own `__eq__` has no say in a mark.
 """
 
+import datetime
 import json
+import math
 import numbers
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+from labkit.runner.tables import Table, cells, table_parts
 
 MAX_ITEMS = 200_000
 MAX_DEPTH = 60
@@ -33,6 +38,16 @@ class Array(list[Any]):
 
 
 _NESTING = {list, tuple, Array}
+_MAKERS: dict[str, Any] = {
+    "tuple": tuple,
+    "array": Array,
+    "dict": dict,
+    "set": set,
+    "table": lambda parts: Table(*parts),
+    "datetime": datetime.datetime.fromisoformat,
+    "date": datetime.date.fromisoformat,
+    "timedelta": lambda parts: datetime.timedelta(*parts),
+}
 
 
 class _TooLarge(Exception):
@@ -41,6 +56,8 @@ class _TooLarge(Exception):
 
 def encode(value: object) -> Any:
     """The value as JSON data. Lists, text and numbers stand for themselves; other kinds are tagged."""
+    if type(value) in _SMALL or (type(value) is int and -_MAX_BITS < value < _MAX_BITS):
+        return value
     room = MAX_ITEMS
 
     def walk(item: Any, depth: int) -> Any:
@@ -76,8 +93,25 @@ def encode(value: object) -> Any:
         if numpy and issubclass(kind, (numpy.ndarray, numpy.generic)):
             if item.size > room:
                 raise _TooLarge
+            if item.dtype.kind in "Mm":  # In nanoseconds, a time would come out as a bare number.
+                item = item.astype(f"{item.dtype.kind}8[us]")
             listed = walk(item.tolist(), depth + 1)
             return {"array": listed} if item.ndim else listed
+        if pandas := sys.modules.get("pandas"):
+            if item is pandas.NA or item is pandas.NaT:
+                return math.nan
+            if issubclass(kind, (pandas.DataFrame, pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray)):
+                if item.size + len(item) > room:
+                    raise _TooLarge
+                if issubclass(kind, (pandas.DataFrame, pandas.Series)):
+                    return {"table": walk(table_parts(item), depth + 1)}
+                return {"array": walk(cells(item), depth + 1)}
+        if issubclass(kind, datetime.datetime):
+            return {"datetime": datetime.datetime.isoformat(item)}
+        if issubclass(kind, datetime.date):
+            return {"date": datetime.date.isoformat(item)}
+        if issubclass(kind, datetime.timedelta):
+            return {"timedelta": [item.days, item.seconds, item.microseconds]}
         number = _exact_number(item)
         return {"other": f"<{kind.__name__[:40]} object>"} if number is None else walk(number, depth + 1)
 
@@ -106,7 +140,8 @@ def _exact_number(item: Any) -> int | float | None:
 
 def plain(value: object) -> Any:
     """The value as a check would see it."""
-    return json.loads(json.dumps(encode(value)), object_hook=untag)
+    encoded = encode(value)
+    return DECODER.decode(json.dumps(encoded)) if isinstance(encoded, (list, dict)) else encoded
 
 
 def untag(data: dict[str, Any]) -> Any:
@@ -114,11 +149,27 @@ def untag(data: dict[str, Any]) -> Any:
     tag = next(iter(data), "")
     if tag == "other":
         return Opaque(str(data[tag]))
-    make: Any = {"tuple": tuple, "array": Array, "dict": dict, "set": set}.get(tag)
+    make = _MAKERS.get(tag)
     try:
         return make(data[tag]) if make else data
-    except TypeError:  # A key that was hashable only in the student's own form.
+    except (TypeError, OverflowError):  # A key that was hashable only in the student's own form.
         return Opaque(f"<{tag} object>")
+
+
+DECODER = json.JSONDecoder(object_hook=untag)
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Everything in plain data that holds nothing further."""
+    if isinstance(value, Table):
+        value = [value.columns, value.index, value.rows]
+    elif isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, (list, tuple, set)):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
 
 
 def as_lists(value: Any) -> Any:
