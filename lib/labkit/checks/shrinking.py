@@ -47,7 +47,7 @@ def _smaller_cases(plan: Plan, failed: Tried) -> Iterator[Case]:
 
 
 def _fewer_steps(smaller: Smaller, failed: Tried, most: int, runner: Runner) -> Tried | None:
-    """Cutting can lose a step that the shortest failure needs, so the short selections are tried too, shortest first."""
+    """Cutting can lose a step that the shortest failure needs, so short selections are tried too, in order."""
     lines: tuple[str, ...] = failed.case.arguments[0].lines
     ends: dict[tuple[str, ...], int] = {(): 0}  # Each selection, and how far into the lines it reaches.
     left = _SEQUENCES
