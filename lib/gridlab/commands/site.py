@@ -27,9 +27,8 @@ def site(names: list[str], root: Path, output: Path) -> int:
     with exclusively(course):
         build_site({name: _released(course, name) for name in chosen}, output)
     say(f"Built {output} with {', '.join(dict.fromkeys(chosen))}. Copy all of it to any static https:// host.")
-    say(
-        f"To try it, run this and open http://localhost:8000\n  python -m http.server -b localhost -d {shlex.quote(str(output))}"
-    )
+    say("To try it, run this and open http://localhost:8000")
+    say(f"  python -m http.server --bind localhost --directory {shlex.quote(str(output))}")
     section("Left out, since they are not released:", [] if names else unreleased, aside=True)
     return 0
 

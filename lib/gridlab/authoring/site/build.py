@@ -25,7 +25,8 @@ _KERNEL = {"name": "python", "display_name": "Python (Pyodide)", "language": "py
 _PAGE = {
     "appUrl": "./tree",
     "faviconUrl": "./notebooks/favicon.ico",
-    "disabledExtensions": ["@jupyter-notebook/notebook-extension:tab-icon"],  # Its icons come from a server.
+    # Without a server, these three show only what is untrue or missing.
+    "disabledExtensions": [f"@jupyter-notebook/notebook-extension:{n}" for n in ("checkpoints", "tab-icon", "trusted")],
     "settingsOverrides": {"@jupyterlab/apputils-extension:themes": {"adaptive-theme": True}},
     "exposeAppInBrowser": True,
     "gridlabPublishedAt": _PUBLISHED_AT,

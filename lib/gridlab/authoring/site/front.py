@@ -1,6 +1,7 @@
 """The site's front page."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -25,7 +26,8 @@ class _Link:
 def front_page(notebooks: Mapping[str, bytes]) -> bytes:
     """A link to each notebook, under its first heading and with the paragraph after that."""
     links = [_link(path, content) for path, content in notebooks.items()]
-    return jinja2.Template(asset("front.html").decode(), autoescape=True).render(labs=links).encode()
+    template = jinja2.Environment(autoescape=True).from_string(asset("front.html").decode())
+    return template.render(labs=links).encode()
 
 
 def _link(path: str, notebook: bytes) -> _Link:
@@ -35,7 +37,8 @@ def _link(path: str, notebook: bytes) -> _Link:
         if token.type == "heading_open" and (title := _plain(tokens[index + 1])):
             after = tokens[index + 3 : index + 5]
             about = _plain(after[1]) if after and after[0].type == "paragraph_open" else ""
-            return _Link(path, title, about if len(about) <= _LONGEST else "")
+            sentences = re.match(r".*[.?!](?= |$)", about[:_LONGEST])  # The rest may lead into a list.
+            return _Link(path, title, sentences[0] if sentences else "")
     return _Link(path, str(PurePosixPath(path).with_suffix("")), "")
 
 

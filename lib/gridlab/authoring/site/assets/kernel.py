@@ -1,10 +1,12 @@
 """Runs in the browser, where it makes JupyterLite's kernel safe for beginners. Interrupt does nothing there."""
 
 import builtins
+import functools
 import importlib
 import re
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType
@@ -19,7 +21,8 @@ from labkit.runner.timeout import PATIENCE, TooSlow, paused, time_limit
 
 _SECONDS = 15
 _OWN_LIMIT = re.compile(r"^# time limit: *(\d{1,6})", re.MULTILINE | re.IGNORECASE)
-_MOST_WRITES, _MOST_CHARACTERS, _MOST_DISPLAYS = 2000, 200_000, 300
+_MOST_CHARACTERS, _MOST_DISPLAYS = 100_000, 300
+_WRITES_AT_ONCE, _GATHER_SECONDS = 60, 0.3
 
 
 class Stopped(Exception):
@@ -28,15 +31,22 @@ class Stopped(Exception):
 
 
 def start(shell: Any) -> None:
-    seconds = _SECONDS
+    shell.Completer.use_jedi = False
+    shell.ask_exit = sys.exit
+    shell.events.register("pre_run_cell", lambda cell: _prepare(shell, cell.raw_cell))
+    pyodide_kernel.kernel._load_packages_from_imports = _load_imported_packages
 
-    def before_cell(cell: Any) -> None:
-        nonlocal seconds
-        own = _OWN_LIMIT.search(cell.raw_cell)
-        seconds = int(own[1]) if own else _SECONDS
-        shell.parent_header = shell.kernel.get_parent()  # Where ipykernel keeps it.
-        builtins.input = _untimed(shell.input)
-        _cap_output(shell)
+
+def _prepare(shell: Any, cell: str) -> None:
+    """The page connects its keyboard and screen anew for each cell."""
+    own_limit = _OWN_LIMIT.search(cell)
+    seconds = int(own_limit[1]) if own_limit else _SECONDS
+    screen = _Screen(shell)
+
+    def input(prompt: object = "") -> str:
+        screen.flush()
+        with paused():
+            return str(shell.input(str(prompt)))
 
     def run_statement(code: CodeType, *namespaces: Any) -> None:
         try:
@@ -51,19 +61,16 @@ def start(shell: Any) -> None:
         except BaseException as error:
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # Students need not see ours.
             raise
+        finally:
+            screen.flush()
 
-    def before_first_cell(_: object) -> None:
-        shell.events.unregister("pre_run_cell", before_first_cell)
-        _add_the_labs_own_part()
-
-    shell.Completer.use_jedi = False
-    shell.ask_exit = sys.exit
-    shell.events.register("pre_run_cell", before_first_cell)
-    shell.events.register("pre_run_cell", before_cell)
+    builtins.input = input
     interactiveshell.exec = run_statement  # type: ignore[attr-defined]
-    pyodide_kernel.kernel._load_packages_from_imports = _load_imported_packages
+    shell.parent_header = shell.kernel.get_parent()  # Where ipykernel keeps it.
+    _add_the_labs_own_part()
 
 
+@functools.cache
 def _add_the_labs_own_part() -> None:
     """All labs share one labkit, but each has its own practice checks. The kernel starts in /drive/<lab>."""
     for lab in Path.cwd().parts[2:3]:
@@ -78,36 +85,46 @@ async def _load_imported_packages(cell: str) -> None:
         await pyodide_js.loadPackagesFromImports(re.sub(r" import\b.*", " import _", line))
 
 
-def _untimed(ask: Callable[[str], str]) -> Callable[..., str]:
-    def input(prompt: object = "") -> str:
-        with paused():
-            return ask(str(prompt))
+class _Screen:
+    """Gathers and caps a cell's output. Printing or drawing without end would freeze the page long before the limit."""
 
-    return input
+    def __init__(self, shell: Any) -> None:
+        self._send = pyodide_kernel.stdout_stream.publish_stream_callback
+        self._waiting: list[tuple[str, str]] = []
+        self._writes = self._characters = self._displays = 0
+        self._sent_at = 0.0
+        for stream in (pyodide_kernel.stdout_stream, pyodide_kernel.stderr_stream):
+            stream.publish_stream_callback = self._write
+        for name in ("display_data_callback", "clear_output_callback"):
+            setattr(shell.display_pub, name, functools.partial(self._display, getattr(shell.display_pub, name)))
+        shell.displayhook.publish_execution_result = functools.partial(
+            self._after_text, shell.displayhook.publish_execution_result
+        )
 
+    def flush(self) -> None:
+        waiting, self._waiting, self._sent_at = self._waiting, [], time.monotonic()
+        for stream in ("stdout", "stderr"):
+            if text := "".join(part for name, part in waiting if name == stream):
+                self._send(stream, text)
 
-def _cap_output(shell: Any) -> None:
-    """A loop that prints or draws without end would freeze the page long before it was stopped."""
-    writes = characters = displays = 0
-    write = pyodide_kernel.stdout_stream.publish_stream_callback
-    display = shell.display_pub.display_data_callback
+    def _write(self, stream: str, text: str) -> None:
+        if self._characters > _MOST_CHARACTERS:
+            return
+        self._waiting.append((stream, text[: _MOST_CHARACTERS - self._characters]))
+        self._writes += 1
+        self._characters += len(text)
+        if self._characters > _MOST_CHARACTERS:
+            self._waiting.append((stream, "\n[The rest of this cell's printing is not shown.]\n"))
+        if self._writes < _WRITES_AT_ONCE or time.monotonic() - self._sent_at > _GATHER_SECONDS:
+            self.flush()
 
-    def capped_write(stream: str, text: str) -> None:
-        nonlocal writes, characters
-        if writes < _MOST_WRITES and characters < _MOST_CHARACTERS:
-            write(stream, text[: _MOST_CHARACTERS - characters])
-            writes, characters = writes + 1, characters + len(text)
-            if writes >= _MOST_WRITES or characters >= _MOST_CHARACTERS:
-                write("stdout", "\n[The rest of this cell's printing is not shown.]\n")
+    def _display(self, show: Callable[..., None], *parts: object) -> None:
+        self._displays += 1
+        if self._displays <= _MOST_DISPLAYS:
+            self._after_text(show, *parts)
+        elif self._displays == _MOST_DISPLAYS + 1:
+            self._write("stdout", "\n[The rest of this cell's pictures are not shown.]\n")
 
-    def capped_display(*parts: object) -> None:
-        nonlocal displays
-        displays += 1
-        if displays <= _MOST_DISPLAYS:
-            display(*parts)
-        elif displays == _MOST_DISPLAYS + 1:
-            write("stdout", "\n[The rest of this cell's pictures are not shown.]\n")
-
-    pyodide_kernel.stdout_stream.publish_stream_callback = capped_write
-    pyodide_kernel.stderr_stream.publish_stream_callback = capped_write
-    shell.display_pub.display_data_callback = capped_display
+    def _after_text(self, show: Callable[..., None], *parts: object) -> None:
+        self.flush()
+        show(*parts)

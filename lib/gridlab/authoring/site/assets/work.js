@@ -63,7 +63,6 @@
     function tell(topic, ...words) {
       notices.querySelector(`[data-topic=${topic}]`)?.remove();
       if (words.length) notices.appendChild(element("p", {}, ...words)).dataset.topic = topic;
-      app.shell.fit();
     }
 
     function save() {
@@ -145,7 +144,6 @@
     );
     state.textContent = "Your work is saved in this browser only.";
 
-    context.model.sharedModel.changed.connect((_, change) => change.cellsChange && changed());
     context.model.contentChanged.connect(changed);
     let cells = JSON.stringify(current().cells);
     function changed() {
@@ -184,7 +182,13 @@
       if (!panel?.context?.path.endsWith(".ipynb") || !panel.contentHeader || seen.has(panel)) return;
       seen.add(panel);
       await panel.context.ready;
-      panel.contentHeader.addWidget(new Widget({ node: keepWork(app, panel.context) }));
+      const [holder, work] = [new Widget(), keepWork(app, panel.context)];
+      holder.node.append(work);
+      panel.contentHeader.addWidget(holder);
+      new ResizeObserver(() => {
+        holder.node.style.minHeight = `${work.offsetHeight}px`;
+        panel.contentHeader.fit();
+      }).observe(work);
     };
     app.shell.currentChanged.connect(look);
     look();
