@@ -8,9 +8,7 @@ from gridlab.intake.roster import Person, Roster
 from gridlab.intake.table import words
 from gridlab.intake.worksheet import doubts
 
-_NO = set(
-    "no nein non nee nej nei ei nao nie ne nu nem hayır tidak όχι нет ні не 否 いいえ 아니오 아니요 לא لا".split()
-)
+_NO = "no nein non nee nej nei ei nao nie ne nu nem hayır tidak όχι нет ні не 否 いいえ 아니오 아니요 לא لا"
 _COMMENTS = {
     "feedback comments",
     "feedback als kommentar",
