@@ -1,7 +1,9 @@
 """Grade one submission: a pure function from a lab and the submitted files to a result."""
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,26 +11,31 @@ from typing import TYPE_CHECKING
 from gridlab.errors import Ungradable
 from gridlab.grading.autograded import autograded_notebook, blank_notebook, card_outputs
 from gridlab.grading.diagnosis import Diagnosis
+from gridlab.grading.leaning import with_right_helpers
 from gridlab.grading.result import Result, TaskResult
-from gridlab.grading.scoring import Run, score_task
+from gridlab.grading.scoring import Run, doubt_refused, score_task
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
-from gridlab.repair.cells import Repaired, describe
+from gridlab.repair.cells import Piece, Repaired, describe
 from gridlab.repair.submission import repair
-from gridlab.run.kernel import UNPROTECTED, run_in_kernel
+from gridlab.run.fallback import UNPROTECTED, run_in_kernel
+from gridlab.run.folder import Files, first_files, notebook_file
 from gridlab.run.outputs import safe_outputs
+from gridlab.run.sandbox.messages import SandboxError
 from labkit.checks.cases import Outcome
-from labkit.checks.trial import Plan, run_trial
+from labkit.checks.plan import Plan
+from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict, read_verdict
 from labkit.notebook import VERDICT_TYPE
 from labkit.runner.faults import exception_text
 from labkit.runner.messages import Runner
 
 if TYPE_CHECKING or hasattr(os, "fork"):
-    from gridlab.run.sandbox.process import SandboxError
     from gridlab.run.session import ACCIDENT_TEXT, Sandboxes, Session
+
+_TRIES = 2
 
 
 @dataclass(frozen=True)
@@ -47,26 +54,67 @@ def failed(lab: Lab, cause: str, retry: bool = False) -> Graded:
 
 
 class Grader:
-    """Holds what is the same for a whole class: the plans, the known mistakes and the warm sandboxes."""
+    """Holds what is the same for a whole class: the plans, the known mistakes and the warm sandboxes.
 
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
+    Root may name another `user`, as whom student code then runs or does not run at all.
+    """
+
+    def __init__(self, lab: Lab, user: str = "") -> None:
+        self.lab, self._user = lab, user
         self._diagnoses: dict[Cell, Diagnosis] = {}
-        self._sandboxes = None if lab.use_kernel or not hasattr(os, "fork") else Sandboxes(lab.private)
+        self._sandboxes = None if lab.use_kernel or not hasattr(os, "fork") else Sandboxes(lab.private, user)
         if self._sandboxes:
-            self._sandboxes.get(heavy=False)  # It warms up while the plans are made.
+            with suppress(OSError):  # It comes up again with the first submission, which reports it.
+                self._sandboxes.get(heavy=False)  # It warms up while the plans are made.
+
+    def grade(self, files: Files, only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
+        """Never raises. With `only`, other tasks' labkit checks are left out."""
+        for _ in range(_TRIES):
+            try:
+                graded = self._grade(files, self.lab.tasks[only][1] if only else None, chosen)
+                return replace(graded, result=_flag_doubts(self._doubt_bad_tests(graded.result)))
+            except Ungradable as error:
+                return failed(self.lab, str(error))
+            except Exception as error:
+                self.close()
+                cause = str(error) if isinstance(error, SandboxError) else exception_text(error)
+        return failed(self.lab, f"The grader broke, through no fault of the student's ({cause}). Grade again.", True)
+
+    def revisit(
+        self, files: Files, keys: Collection[str], chosen: Mapping[str, str] | None = None
+    ) -> Iterator[tuple[str, Repaired, Plan, Runner]]:
+        """Run the submission again, and stop at the labkit check of each of these tasks for further requests.
+
+        Only each request's time is limited. Nothing runs where there is no sandbox.
+        """
+        wanted = {self.lab.tasks[key][1]: key for key in keys if self.lab.tasks[key][1].checked_name}
+        folder: Files = first_files(self.lab, files)
+        for notebook, repaired in repair(self.lab, files, chosen).items():
+            if not wanted or not self._is_sandboxed(notebook):
+                continue
+            session = self._session(notebook, {**folder, **notebook_file(notebook, repaired.pieces)}, repaired.pieces)
+            try:
+                for place, piece in enumerate(repaired.pieces):
+                    key = wanted.pop(piece.origin, "") if piece.origin else ""
+                    if key and piece.origin and not isinstance(plan := self._plans[piece.origin], str):
+                        yield key, repaired, plan, session.runner(place, math.inf)
+                if wanted:
+                    session.run_to(len(repaired.pieces))
+                    folder = session.left_behind()
+            finally:
+                session.end()
+
+    def close(self) -> None:
+        if self._sandboxes:
+            self._sandboxes.close()
 
     @cached_property
-    def _plans(self) -> dict[Cell, Plan | str]:
+    def _plans(self) -> Mapping[Cell, Plan | str]:
         return load_plans(self.lab)
 
     @cached_property
     def _no_sandbox_because(self) -> str:
         return self._sandboxes.cannot_start() if self._sandboxes else ""
-
-    def close(self) -> None:
-        if self._sandboxes:
-            self._sandboxes.close()
 
     @cached_property
     def _model(self) -> Result:
@@ -83,37 +131,26 @@ class Grader:
                 tasks[key] = replace(
                     task, doubtful=True, message=f"The model answer fails this test too. {task.message}"
                 )
-        doubts = [f"A person should look at {key}. {task.message}" for key, task in tasks.items() if task.doubtful]
-        return replace(result, tasks=tasks, notes=(*doubts, *result.notes), flags=(*doubts, *result.flags))
+        return replace(result, tasks=tasks)
 
-    def grade(self, files: Mapping[str, bytes], only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
-        """Never raises. With `only`, other tasks' labkit checks are left out."""
-        try:
-            graded = self._grade(files, self.lab.tasks[only][1] if only else None, chosen)
-            return replace(graded, result=self._doubt_bad_tests(graded.result))
-        except Ungradable as error:
-            return failed(self.lab, str(error))
-        except Exception as error:
-            self.close()
-            cause = f"The grader broke, through no fault of the student's ({exception_text(error)}). Grade again."
-            return failed(self.lab, cause, retry=True)
-
-    def _grade(self, files: Mapping[str, bytes], only: Cell | None, chosen: Mapping[str, str] | None = None) -> Graded:
+    def _grade(self, files: Files, only: Cell | None, chosen: Mapping[str, str] | None = None) -> Graded:
         handed_in = repair(self.lab, files, chosen)
-        beside = _files_beside(self.lab, files)
-        runs: dict[Notebook, Run] = {}
-        notebooks, notes, flags = {}, [], []
+        runs = self._run_all(handed_in, first_files(self.lab, files), only)
+        notebooks = {}
+        notes: list[str] = []
+        flags: list[str] = []
         for notebook in self.lab.notebooks:
-            if notebook not in handed_in:
-                flags.append(f"{notebook.name}.ipynb was not handed in, so its tasks earn nothing.")
-                notebooks[f"{notebook.name}.ipynb"] = blank_notebook(notebook, flags[-1])
-                continue
-            repaired = handed_in[notebook]
-            run = runs[notebook] = self._run(notebook, repaired, beside, only)
-            notes += [*repaired.notes, *run.notes]
-            flags += repaired.flags
-            said = list(dict.fromkeys([*repaired.flags, *repaired.notes, *run.notes]))
-            notebooks[f"{notebook.name}.ipynb"] = autograded_notebook(notebook, repaired.pieces, run.outputs, said)
+            name = f"{notebook.name}.ipynb"
+            if run := runs.get(notebook):
+                notes += [*run.repaired.notes, *run.notes]
+                flags += run.repaired.flags
+                said = list(dict.fromkeys([*run.repaired.flags, *run.repaired.notes, *run.notes]))
+                notebooks[name] = autograded_notebook(notebook, run.repaired.pieces, run.outputs, said)
+            elif any(cell.is_graded for cell in notebook.cells):
+                flags.append(f"{name} was not handed in, so its tasks earn nothing.")
+                notebooks[name] = blank_notebook(notebook, flags[-1])
+            else:
+                notebooks[name] = blank_notebook(notebook, f"{name} was not handed in. It has no tasks.")
         tasks = {
             key: score_task(self.lab, notebook, cell, runs[notebook])
             if notebook in runs
@@ -121,40 +158,59 @@ class Grader:
             for key, (notebook, cell) in self.lab.tasks.items()
             if only in (None, cell)
         }
-        blank = [f"{n.name}/{cell.grade_id}" for n, repaired in handed_in.items() for cell in repaired.unanswered]
-        result = Result(tasks, (*dict.fromkeys(flags + notes),), (*dict.fromkeys(flags),), unanswered=(*blank,))
+        result = Result(
+            doubt_refused(self.lab, tasks, runs),
+            notes=(*dict.fromkeys(flags + notes),),
+            flags=(*dict.fromkeys(flags),),
+            unanswered=(*(f"{n.name}/{cell.grade_id}" for n, done in handed_in.items() for cell in done.unanswered),),
+            versions={f"{n.name}/{name}": v for n, done in handed_in.items() for name, v in done.versions.items()},
+        )
         return Graded(result, notebooks, (*{gap for run in runs.values() for gap in run.unprotected},))
 
-    def _run(self, notebook: Notebook, repaired: Repaired, files: Mapping[str, bytes], only: Cell | None) -> Run:
+    def _run_all(self, handed_in: Mapping[Notebook, Repaired], files: Files, only: Cell | None) -> dict[Notebook, Run]:
+        """Each notebook starts afresh, but in the folder as the one before left it."""
+        runs: dict[Notebook, Run] = {}
+        for notebook, repaired in handed_in.items():
+            files = {**files, **notebook_file(notebook, repaired.pieces)}
+            if self._is_sandboxed(notebook):
+                run, files = self._run_in_sandbox(notebook, repaired, files, only, len(runs) + 1 == len(handed_in))
+            else:
+                run, files = self._run_unprotected(notebook, repaired, files)
+            runs[notebook] = _fit_to_show(run)
+        return runs
+
+    def _is_sandboxed(self, notebook: Notebook) -> bool:
         language = notebook.metadata.get("kernelspec", {}).get("language", "python")
-        if self._sandboxes and language == "python" and not self._no_sandbox_because:
-            run = self._run_in_sandbox(self._sandboxes, notebook, repaired, files, only)
-        else:
-            gaps = [UNPROTECTED, *filter(None, [self._no_sandbox_because])]
-            run = Run(repaired, run_in_kernel(self.lab, notebook, repaired.pieces, files), {}, gaps)
-            for piece, outputs in run.outputs.items():
-                if piece.origin and piece.origin.checked_name:
-                    shown = [o["data"][VERDICT_TYPE] for o in outputs if VERDICT_TYPE in o.get("data", ())]
-                    lost = _broken(piece.origin, "The test cell was interrupted before it gave a result.")
-                    run.verdicts[piece.origin] = read_verdict(shown[-1]) if shown else lost
-        for piece in repaired.pieces:
-            origin = piece.origin
-            if origin and origin in run.verdicts:
-                run.outputs[piece] = card_outputs(run.verdicts[origin], origin.points)
-            elif run.outputs.get(piece):
-                visible = origin.source if origin and origin.is_test else piece.source
-                run.outputs[piece] = safe_outputs(run.outputs[piece], piece.source, visible)
-        return run
+        return bool(self._sandboxes) and language.lower() == "python" and not self._no_sandbox_because
+
+    def _session(self, notebook: Notebook, files: Files, pieces: Sequence[Piece]) -> "Session":
+        assert self._sandboxes
+        return Session(self.lab, self._sandboxes, pieces, files, forgiving=notebook.uses_labkit)
+
+    def _run_unprotected(self, notebook: Notebook, repaired: Repaired, files: Files) -> tuple[Run, Files]:
+        if self._user:
+            cause = self._no_sandbox_because or "this notebook does not run in the sandbox"
+            raise SandboxError(f"student code cannot run as {self._user}: {cause}")
+        outputs, left = run_in_kernel(self.lab, notebook, repaired.pieces, files)
+        verdicts = {}
+        for piece in outputs:
+            if piece.origin and piece.origin.checked_name:
+                shown = [o["data"][VERDICT_TYPE] for o in outputs[piece] if VERDICT_TYPE in o.get("data", ())]
+                lost = _broken(piece.origin, "The test cell was interrupted before it gave a result.")
+                verdicts[piece.origin] = read_verdict(shown[-1]) if shown else lost
+        return Run(repaired, outputs, verdicts, [UNPROTECTED, *filter(None, [self._no_sandbox_because])]), left
 
     def _run_in_sandbox(
-        self,
-        sandboxes: "Sandboxes",
-        notebook: Notebook,
-        repaired: Repaired,
-        files: Mapping[str, bytes],
-        only: Cell | None,
-    ) -> Run:
-        session = Session(self.lab, sandboxes, repaired.pieces, files, forgiving=notebook.uses_labkit)
+        self, notebook: Notebook, repaired: Repaired, files: Files, only: Cell | None, is_last: bool
+    ) -> tuple[Run, Files]:
+        def second_session(pieces: Sequence[Piece]) -> "Session":
+            second = self._session(notebook, files, pieces)
+            second.lost = {
+                piece: dict(lines) for piece, lines in session.lost.items()
+            }  # No need to wait for them twice.
+            return second
+
+        session = self._session(notebook, files, repaired.pieces)
         verdicts: dict[Cell, Verdict] = {}
         try:
             for place, piece in enumerate(repaired.pieces):
@@ -162,19 +218,16 @@ class Grader:
                     earlier = {verdict.title: verdict for verdict in verdicts.values()}
                     verdicts[test] = self._verdict(notebook, test, session.runner(place), earlier)
             session.run_to(len(repaired.pieces))
+            left = {} if is_last else session.left_behind()
         finally:
             session.end()
-        notes = []
-        for piece, accidents in session.lost.items():
-            for line, accident in accidents.items():
-                error = {"output_type": "error", "ename": "Stopped", "evalue": ACCIDENT_TEXT[accident], "line": line}
-                session.outputs.setdefault(piece, []).insert(0, error)
-                if not (piece.origin and piece.origin.is_test):
-                    lines = piece.source.splitlines()
-                    what = f"the line `{lines[line - 1].strip()[:80]}`" if 0 < line <= len(lines) else "a part"
-                    where = describe(piece.origin) if piece.origin else "a cell"
-                    notes.append(f"Left out {what} of {where}. {ACCIDENT_TEXT[accident]}")
-        return Run(repaired, session.outputs, verdicts, session.missing_protections(), bool(session.lost), tuple(notes))
+        first = dict(verdicts)
+        for test in first:
+            if not isinstance(plan := self._plans[test], str):
+                verdicts[test] = with_right_helpers(notebook, test, plan, first, repaired.pieces, second_session)
+        notes = _show_accidents(session)
+        gaps = session.missing_protections()
+        return Run(repaired, session.outputs, verdicts, gaps, bool(session.lost), notes, session.refused), left
 
     def _verdict(self, notebook: Notebook, test: Cell, runner: Runner, earlier: Mapping[str, Verdict]) -> Verdict:
         plan = self._plans[test]
@@ -189,7 +242,7 @@ class Grader:
 
         try:
             return run_trial(plan, runner, earlier, diagnose)
-        except (Ungradable, SandboxError, OSError, EOFError):
+        except (Ungradable, SandboxError, OSError):
             raise
         except Exception as error:
             return _broken(test, exception_text(error))
@@ -199,12 +252,34 @@ def _broken(test: Cell, cause: str) -> Verdict:
     return Verdict(test.checked_name, "broken", failure=Failure(problem=cause))
 
 
-def _files_beside(lab: Lab, submitted: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The student's helper files, under the lab's own. A submitted labkit is never used."""
-    taken = {name.partition("/")[0] for name in lab.hidden} | {"labkit", "labkit.py", "gridlab", "gridlab.py"}
-    theirs = {
-        n: c for n, c in submitted.items() if not n.lower().endswith(".ipynb") and n.partition("/")[0] not in taken
-    }
-    return theirs | {
-        name: content for name, content in lab.files.items() if not (name in lab.editable and name in theirs)
-    }
+def _show_accidents(session: "Session") -> tuple[str, ...]:
+    """Add an error to the outputs for each statement that was left out. Gives a note on each that is not a test's."""
+    notes = []
+    for piece, accidents in session.lost.items():
+        for line, accident in accidents.items():
+            error = {"output_type": "error", "ename": "Stopped", "evalue": ACCIDENT_TEXT[accident], "line": line}
+            session.outputs.setdefault(piece, []).insert(0, error)
+            if not (piece.origin and piece.origin.is_test):
+                lines = piece.source.splitlines()
+                what = f"the line `{lines[line - 1].strip()[:80]}`" if 0 < line <= len(lines) else "a part"
+                where = describe(piece.origin) if piece.origin else "a cell"
+                notes.append(f"Left out {what} of {where}. {ACCIDENT_TEXT[accident]}")
+    return tuple(notes)
+
+
+def _fit_to_show(run: Run) -> Run:
+    """The run with a card for each check, and with its other outputs made safe."""
+    outputs = {}
+    for piece in run.repaired.pieces:
+        origin = piece.origin
+        if origin and origin in run.verdicts:
+            outputs[piece] = card_outputs(run.verdicts[origin], origin.points)
+        elif run.outputs.get(piece):
+            visible = origin.source if origin and origin.is_test else piece.source
+            outputs[piece] = safe_outputs(run.outputs[piece], piece.source, visible)
+    return replace(run, outputs=outputs)
+
+
+def _flag_doubts(result: Result) -> Result:
+    doubts = [f"A person should look at {key}. {task.message}" for key, task in result.tasks.items() if task.doubtful]
+    return replace(result, notes=(*doubts, *result.notes), flags=(*doubts, *result.flags))

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
+from gridlab.repair.cells import Versions
 from labkit.checks.verdict import Verdict, read_verdict
 
 _VERSION = 1
@@ -34,6 +35,7 @@ class Result:
     retry: bool = False  # The grader was at fault, so the next run tries again.
     fingerprint: str = ""  # Of the lab and the submission together.
     work: str = ""  # A digest of the submission alone.
+    versions: dict[str, Versions] = field(default_factory=dict)  # For a marker to choose from, by notebook/grade_id.
 
     def to_json(self) -> str:
         return json.dumps({"version": _VERSION, **vars(self)}, default=vars)
@@ -55,6 +57,10 @@ def read_result(text: str) -> Result:
                 }
             )
             for key, task in data["tasks"].items()
+        }
+        data["versions"] = {
+            answer: Versions((*found["sources"],), found["counted"], (*found["flags"],))
+            for answer, found in data.get("versions", {}).items()
         }
         return Result(**{**data, "tasks": tasks, **{key: (*data[key],) for key in ("notes", "flags", "unanswered")}})
     except (KeyError, TypeError, AttributeError) as error:

@@ -1,7 +1,8 @@
 """From what happened when a notebook ran to the result of each task."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
@@ -9,6 +10,8 @@ from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.repair.cells import Piece, Repaired
 from gridlab.run.outputs import Output, shown
 from labkit.checks.verdict import Verdict
+
+_MAX_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Run:
     unprotected: list[str]
     lost_statements: bool = False
     notes: tuple[str, ...] = ()
+    refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
 
 
 def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:
@@ -38,6 +42,25 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
     return TaskResult(None, code=with_pictures(code, piece.attachments), **shown(outputs)._asdict())
 
 
+def doubt_refused(lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook, Run]) -> dict[str, TaskResult]:
+    """Points that an attempt lost after the sandbox refused something are for a person to confirm."""
+    keys = {cell: key for key, (_, cell) in lab.tasks.items() if key in tasks and cell.is_test}
+    tasks = dict(tasks)
+    earlier: list[str] = []
+    for notebook, run in runs.items():
+        for piece in run.repaired.pieces:
+            test, refused = piece.origin, [*dict.fromkeys(run.refused.get(piece, []) + earlier)]
+            if test not in run.verdicts:  # Later cells may need what this one was to make. Checks stand alone.
+                earlier = refused[:_MAX_NAMED]
+            if not refused or not test or test not in keys or notebook.answer_to(test) in run.repaired.unanswered:
+                continue
+            task = tasks[keys[test]]
+            if task.score is not None and task.score < test.points:
+                said = f"The sandbox refused {', '.join(refused[:_MAX_NAMED])}, which may have cost these points."
+                tasks[keys[test]] = replace(task, doubtful=True, message=f"{said} {task.message}")
+    return tasks
+
+
 def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
     if verdict.status == "broken":
         return TaskResult(None, verdict.text(), verdict, doubtful=True)
@@ -46,7 +69,7 @@ def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> Task
     errors = [output for output in run.outputs.get(answer, []) if output["output_type"] == "error"]
     unreadable = [error for error in errors if error["ename"] in ("SyntaxError", "IndentationError", "TabError")]
     # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
-    if failure and (causes := unreadable or errors * undefined):
+    if failure and (causes := unreadable or (errors if undefined else [])):
         cause = "\n".join(causes[0]["traceback"])
         if unreadable and failure.fault in ("missing", "unwritten"):
             failure = replace(failure, problem=f"The answer cell did not run: {cause}", hint="")

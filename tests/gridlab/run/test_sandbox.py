@@ -179,15 +179,14 @@ def test_without_landlock_and_seccomp_grading_works_and_says_what_is_missing(mon
     assert any("no Landlock" in gap for gap in graded.unprotected)
 
 
-def test_a_sandbox_that_dies_is_the_graders_fault_and_the_next_student_is_graded():
+def test_a_sandbox_that_dies_is_replaced_and_costs_nothing():
     lab = lab_of("lab2_mazes")
     judge = Grader(lab)
     judge.grade(solved(lab))
     judge._sandboxes.get(heavy=False)._template.kill()
     first, second = (judge.grade(solved(lab)).result for _ in range(2))
     judge.close()
-    assert first.retry
-    assert not first.tasks
+    assert first == second
     assert second.tasks["det"].score == 3
 
 

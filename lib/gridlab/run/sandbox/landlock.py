@@ -37,11 +37,15 @@ def missing_protections() -> list[str]:
     found = version()
     if not found:
         return ["student code can read and change your files and signal other processes (no Landlock)"]
-    gaps = ["student code can signal other processes (needs Linux 6.12)"] * (found < _SIGNALS_FROM)
-    return gaps + ["student code can empty your files (needs Linux 6.2)"] * (found < 3)
+    gaps = []
+    if found < _SIGNALS_FROM:
+        gaps.append("student code can signal other processes (needs Linux 6.12)")
+    if found < 3:
+        gaps.append("student code can empty your files (needs Linux 6.2)")
+    return gaps
 
 
-def prepare(scratch: str, private: Sequence[str]) -> Callable[[], None]:
+def prepare(scratch: str, startup: str, private: Sequence[str]) -> Callable[[], None]:
     """Build the rules once. Gives the function with which a fork binds itself to them."""
     found = version()
     if not found:
@@ -50,7 +54,8 @@ def prepare(scratch: str, private: Sequence[str]) -> Callable[[], None]:
 
     everything = (1 << _RIGHTS_BY_VERSION.get(found, 16)) - 1
     ruleset = create_ruleset(RulesetAttr(everything, 3 * (found >= 4), 3 * (found >= _SIGNALS_FROM)))
-    for path, access in [(Path(scratch), everything), (Path(os.devnull), _FOR_FILES), *_readable(private)]:
+    own = [(Path(scratch), everything), (Path(startup), _READ_FILE | _READ_DIR), (Path(os.devnull), _FOR_FILES)]
+    for path, access in [*own, *_readable(private)]:
         with suppress(OSError):
             descriptor = os.open(path, os.O_PATH)
             add_rule(

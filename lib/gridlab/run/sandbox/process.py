@@ -1,17 +1,18 @@
-"""The grader's end of the sandbox: start a session, put a request to it, and watch what it uses."""
+"""The grader's end of the sandbox: start a session, give it an order, and watch what it uses."""
 
 import os
 import pickle
+import pwd
 import select
 import shutil
+import signal
 import socket
 import struct
 import subprocess
 import sys
-import tempfile
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -20,53 +21,57 @@ from typing import Any
 
 import psutil
 
-from gridlab.disk import write_files
-from gridlab.run.sandbox import landlock, seccomp
+from gridlab.errors import Ungradable
+from gridlab.run.folder import Files, lay_out, left_in
+from gridlab.run.sandbox import landlock, scratch, seccomp
+from gridlab.run.sandbox.messages import (
+    DISK_FULL,
+    REPORTS,
+    CannotStart,
+    Order,
+    Refused,
+    Report,
+    SandboxError,
+    SignalledItself,
+    Start,
+    Stop,
+    read_report,
+    report_line,
+)
+from gridlab.run.sandbox.meter import POLL, Meter
 
-_POLL = 0.05
 _MAX_TASKS = 64  # Threads and processes alive at once.
-_MAX_FILES = 2000
-_MAX_DISK = 200_000_000
-_MAX_REPLIES = 16_000_000
+_MAX_REPORTS = 16_000_000
 _START_SECONDS = 300
-_BACKSTOP = 30  # On a busy machine a step may take this many times its CPU allowance by the clock, plus a minute.
+_DYING_SECONDS = 5
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+_AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _START = "import sys; sys.path[:] = {!r}; from gridlab.run.sandbox.template import serve; serve({}, {!r}, {!r})"
-
-
-class SandboxError(Exception):
-    """The sandbox itself failed, through no fault of the student's."""
+_CROWD = Refused(f"more than {_MAX_TASKS} threads and processes")
+_HOARD = Refused(f"more than {scratch.MAX_FILES} files or {scratch.MAX_BYTES // 10**6} MB on disk")
 
 
 @dataclass(frozen=True)
 class Exchange:
-    """The lines that a session wrote, the accident that ended it if any, and the seconds that it was charged."""
+    """What a session wrote, the accident that ended it if any, and the seconds that it was charged."""
 
-    lines: list[str]
+    reports: list[Report]
+    replies: list[str]
     accident: str
     untidy: bool
     seconds: float
 
 
 class Sandbox:
-    """A template process with its scratch folder. It runs one session at a time."""
+    """A template process with its scratch folder. It runs one session at a time, as `user` if one is named."""
 
-    def __init__(self, private: Sequence[str]) -> None:
-        root = Path(tempfile.mkdtemp(prefix="gridlab-", dir=_memory_disk())).resolve()
+    def __init__(self, private: Sequence[str], user: str = "") -> None:
+        self._owner = (pwd.getpwnam(user).pw_uid, pwd.getpwnam(user).pw_gid) if user else None
+        root = self.root = scratch.make_root()
         self._scratch = root / "scratch"
         self._scratch.mkdir()
         self._channel, theirs = socket.socketpair()
         self._control = Connection(os.dup(self._channel.fileno()))
-        environment = {
-            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
-            "HOME": str(Path.home()),  # For matplotlib's font cache. A session gets its scratch folder instead.
-            "IPYTHONDIR": str(root),
-            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-            "NBGRADER_EXECUTION": "autograde",
-            "LANG": "C.UTF-8",
-            "PYTHONHASHSEED": "0",
-            **dict.fromkeys(["PYTHONUTF8", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"], "1"),
-            **{name: os.environ[name] for name in ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE") if name in os.environ},
-        }
         paths = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
         start = _START.format(paths, theirs.fileno(), str(self._scratch), list(private))
         with theirs, open(root / "errors", "wb") as errors:
@@ -76,11 +81,11 @@ class Sandbox:
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
                 cwd=root,
-                env=environment,
+                env=_environment(self._scratch),
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self._template = psutil.Process(process.pid)
+        self._process, self._template = process, psutil.Process(process.pid)
         self._listener: list[int] = []
         self._session: socket.socket | None = None
         self._ready = False
@@ -88,47 +93,80 @@ class Sandbox:
 
     def missing_protections(self) -> list[str]:
         self._wait_until_ready()
-        return landlock.missing_protections() + [seccomp.MISSING] * (not self._listener)
+        gaps = landlock.missing_protections()
+        return gaps if self._listener else [*gaps, seccomp.MISSING]
 
-    def begin(self, files: Mapping[str, bytes], modules: Sequence[str], memory_mb: int) -> None:
-        """Start a fresh session among these files, with these modules loaded."""
+    def begin(self, name: str, files: Files, modules: Sequence[str], memory_mb: int) -> None:
+        """Start a fresh session in a folder of this name, among these files, with these modules loaded."""
         self._wait_until_ready()
         self.end()
-        write_files(self._scratch / "work", files)
-        self._allowance = len(files) + _MAX_FILES, sum(map(len, files.values())) + _MAX_DISK, memory_mb * 2**20
-        self._replies = os.open(path := self._scratch / "replies", os.O_RDWR | os.O_CREAT | os.O_APPEND)
-        path.unlink()
+        scratch.check_room(self.root)
+        self._folder = self._scratch / name
+        lay_out(self._folder, files)
+        self._disk = len(files) + scratch.MAX_FILES, sum(map(len, files.values())) + scratch.MAX_BYTES
+        self._memory = memory_mb * 2**20
+        self._reports = os.open(self._scratch / REPORTS, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        if self._owner:
+            scratch.hand_over(self._scratch, self._owner)
         session, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self._channel, [b"."], [theirs.fileno(), self._replies])
-        self._control.send((list(modules), memory_mb))
-        self._pid, self._session, self._spawns = self._hear(), session, 0
+        with theirs, suppress(ConnectionError):
+            socket.send_fds(self._channel, [b"."], [theirs.fileno(), self._reports])
+        self._pid = self._tell(Start(str(self._folder), list(modules), memory_mb, self._owner))
+        self._session, self._spawns = session, 0
         if not select.select([session], [], [], _START_SECONDS)[0] or not session.recv(1):
-            raise self._did_not_start()
+            raise _killed(self._stop(_DYING_SECONDS)) or self._did_not_start()
+
+    def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Exchange:
+        """Give an order. Each line that the session writes starts a new step."""
+        os.ftruncate(self._reports, 0)
+        meter, spawns = Meter(step_seconds, total_seconds), self._spawns
+        accident, mark = self._see_through(order, meter)
+        written = os.pread(self._reports, min(os.fstat(self._reports).st_size, _MAX_REPORTS), 0)
+        if len(written) == _MAX_REPORTS:
+            accident = "flood"
+        lines = written.decode(errors="replace").split("\n")[:-1]
+        reports = [report for line in lines if line.startswith("[") and (report := read_report(line)) is not None]
+        if accident == "crash":
+            self._rule_out_the_machine(reports)
+        if accident != "flood":
+            scratch.check_room(self.root)
+        replies = [line for line in lines if not line.startswith("[")]
+        return Exchange(reports, replies, accident, mark != b"." or self._spawns > spawns, meter.seconds)
+
+    def left_behind(self) -> dict[str, bytes]:
+        """Stop the session, and give the files that the next notebook should find."""
+        self._stop()
+        if scratch.exceeds(self._scratch, *self._disk):
+            raise Ungradable(f"A notebook leaves {_HOARD.what}. Look at it yourself.")
+        files = left_in(self._scratch, self._folder)
+        files.pop(f"../{REPORTS}", None)
+        return files
 
     def end(self) -> None:
         """Kill whatever the session left running, and empty the scratch folder."""
-        if self._session:
-            self._control.send(None)
-            self._hear(serve=False)
-            self._session.close()
-            self._session = None
-            os.close(self._replies)
+        self._stop()
         for entry in os.scandir(self._scratch):
-            _remove(entry.path)
+            scratch.remove(entry.path)
 
-    def ask(self, kind: str, content: Any, step_seconds: float, total_seconds: float) -> Exchange:
-        """Put a request. Each line that the session writes starts a new step."""
+    def _stop(self, patience: float = 0) -> int | None:
+        if not self._session:
+            return None
+        with self._session:
+            self._session = None
+            os.close(self._reports)
+            status: int | None = self._tell(Stop(patience))
+        return status
+
+    def _see_through(self, order: Order, meter: Meter) -> tuple[str, bytes]:
+        """Send an order, and wait for an accident or for the mark that says it is done."""
         assert self._session
         session = self._session.fileno()
-        os.ftruncate(self._replies, 0)
-        message = pickle.dumps((kind, content))
+        message = pickle.dumps(order)
         unsent = memoryview(struct.pack("!i", len(message)) + message)
-        meter = _Meter(step_seconds, total_seconds)
-        spawns, accident, mark = self._spawns, "", b""
-        next_look = time.monotonic() + _POLL
+        accident, mark, self._noted = "", b"", set[Refused]()
+        next_look = time.monotonic() + POLL
         while not accident and not mark:
-            readable, writable, _ = select.select([session, *self._listener], [session] * bool(unsent), [], _POLL)
+            readable, writable, _ = select.select([session, *self._listener], [session] if unsent else [], [], POLL)
             try:
                 if writable:
                     unsent = unsent[self._session.send(unsent, socket.MSG_DONTWAIT) :]
@@ -136,19 +174,40 @@ class Sandbox:
                     accident = "crash"
             except ConnectionError:
                 accident = "crash"
-            if self._listener and self._listener[0] in readable:
-                self._spawns += 1
-                if self._spawns % 16 == 0 and self._tasks() > _MAX_TASKS:
-                    accident = "flood"
-                else:
-                    seccomp.let_spawn(self._listener[0])
+            if not accident and self._listener and self._listener[0] in readable:
+                accident = self._answer_call()
             if not accident and not mark and time.monotonic() > next_look:
                 accident = self._look(meter)
-                next_look = time.monotonic() + _POLL
-        written = os.pread(self._replies, min(os.fstat(self._replies).st_size, _MAX_REPLIES), 0)
-        accident = "flood" if len(written) == _MAX_REPLIES else accident
-        lines = written.decode(errors="replace").split("\n")[:-1]
-        return Exchange(lines, accident, mark != b"." or self._spawns > spawns, meter.seconds)
+                next_look = time.monotonic() + POLL
+        return accident, mark
+
+    def _answer_call(self) -> str:
+        """Deal with a system call that waits for leave. Gives the accident, if it is one spawn too many."""
+        if not (call := seccomp.waiting_call(self._listener[0])):
+            return ""
+        if call.is_spawn:
+            self._spawns += 1
+            if self._spawns % 16 == 0 and self._tasks() > _MAX_TASKS:
+                self._note(_CROWD)
+                return "flood"
+        else:
+            self._note(Refused("the network"))
+        seccomp.answer(self._listener[0], call)
+        return ""
+
+    def _note(self, refusal: Refused) -> None:
+        """Put it among the session's own reports, which tell in which cell it happened."""
+        if refusal not in self._noted:
+            self._noted.add(refusal)
+            os.write(self._reports, report_line(refusal).encode() + b"\n")
+
+    def _rule_out_the_machine(self, reports: list[Report]) -> None:
+        """Raise an error unless it was the session's own code that ended it."""
+        status = self._stop(_DYING_SECONDS)
+        if status == DISK_FULL:
+            raise scratch.disk_full(self.root)
+        if (killed := _killed(status)) and not any(isinstance(report, SignalledItself) for report in reports):
+            raise killed
 
     def _processes(self) -> list[psutil.Process]:
         alone = self._listener and not self._spawns
@@ -161,8 +220,10 @@ class Sandbox:
                 count += process.num_threads()
         return count
 
-    def _look(self, meter: "_Meter") -> str:
+    def _look(self, meter: Meter) -> str:
         """The accident that the session has had, if any."""
+        if self._process.poll() is not None:
+            return "crash"
         cpu, memory, awake = 0.0, 0, False
         processes = self._processes()
         for process in processes:
@@ -170,16 +231,22 @@ class Sandbox:
                 status = process.status()
                 if process.pid == self._pid and status == psutil.STATUS_ZOMBIE:
                     return "crash"
-                awake |= status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                awake |= status in _AWAKE
                 cpu += sum(process.cpu_times()[:4])
                 # The system limits each process. Several are added up, without the pages that they share.
                 memory += process.memory_full_info().uss if len(processes) > 1 else process.memory_info().rss
-        most_files, most_bytes, most_memory = self._allowance
-        if self._tasks() > _MAX_TASKS + 16 or _exceeds(self._scratch, most_files, most_bytes):
+        if self._tasks() > _MAX_TASKS + 16:
+            self._note(_CROWD)
             return "flood"
-        if memory > 2 * most_memory + self._template.memory_info().rss:
+        if scratch.exceeds(self._scratch, *self._disk):
+            self._note(_HOARD)
+            return "flood"
+        if memory > 2 * self._memory + self._template.memory_info().rss:
             return "memory"
-        return meter.charge(cpu, awake, os.fstat(self._replies).st_size)
+        scratch.check_room(self.root)
+        # The template is asleep by now. Where even that is called running, as on macOS, only CPU time tells.
+        awake = awake and self._template.status() not in _AWAKE
+        return meter.charge(cpu, awake, os.fstat(self._reports).st_size)
 
     def _wait_until_ready(self) -> None:
         if not self._ready:
@@ -188,82 +255,55 @@ class Sandbox:
                 self._listener += descriptors
                 self._ready = bool(mark)
             if not self._ready:
-                raise self._did_not_start()
+                raise self._template_killed() or self._did_not_start()
+
+    def _template_killed(self) -> SandboxError | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_DYING_SECONDS)
+        return _killed(self._process.returncode)
 
     def _did_not_start(self) -> SandboxError:
-        errors = (self._scratch.parent / "errors").read_text(errors="replace").strip()
-        return SandboxError("the sandbox did not start: " + errors.rpartition("\n")[2])
+        scratch.check_room(self.root)
+        errors = (self.root / "errors").read_text(errors="replace").strip()
+        return CannotStart("the sandbox did not start: " + errors.rpartition("\n")[2])
 
-    def _hear(self, serve: bool = True) -> Any:
-        """The template's next message. Its own forks need leave too."""
+    def _tell(self, message: Start | Stop) -> Any:
+        """The template's answer. When it starts a session, its own forks need leave too."""
         channel = self._channel.fileno()
-        while True:
-            readable = select.select([channel, *self._listener * serve], [], [], _START_SECONDS)[0]
-            if not readable:
-                raise SandboxError("the sandbox stopped answering")
-            if channel in readable:
-                return self._control.recv()
-            seccomp.let_spawn(self._listener[0])
+        listener = self._listener if isinstance(message, Start) else []
+        with suppress(ConnectionError, EOFError):
+            self._control.send(message)
+            while readable := select.select([channel, *listener], [], [], _START_SECONDS)[0]:
+                if channel in readable:
+                    return self._control.recv()
+                if call := seccomp.waiting_call(listener[0]):
+                    seccomp.answer(listener[0], call)
+        raise self._template_killed() or SandboxError("the sandbox stopped answering")
 
 
-class _Meter:
-    """Charges a session for CPU time and for sleeping, but never for waiting its turn on a busy machine."""
-
-    def __init__(self, step_seconds: float, total_seconds: float) -> None:
-        self._step_seconds, self._total_seconds = step_seconds, total_seconds
-        self.seconds = self._cpu = self._step_cpu = self._step_asleep = 0.0
-        self._progress = -1
-        self._looked = self._step_began = time.monotonic()
-
-    def charge(self, cpu: float, awake: bool, progress: int) -> str:
-        now = time.monotonic()
-        used = max(0.0, cpu - self._cpu) if self._progress >= 0 else 0.0
-        asleep = 0.0 if awake or used else min(now - self._looked, 2 * _POLL)
-        self.seconds += used + asleep
-        self._step_cpu += used
-        self._step_asleep += asleep
-        if progress != self._progress:
-            self._step_cpu, self._step_asleep, self._step_began = 0.0, 0.0, now
-        self._cpu, self._looked, self._progress = cpu, now, progress
-        if self._step_cpu > self._step_seconds or self.seconds > self._total_seconds:
-            return "timeout"
-        if self._step_asleep > self._step_seconds + 2:
-            return "blocked"
-        if now - self._step_began > 60 + _BACKSTOP * self._step_seconds:
-            raise SandboxError("the machine was too busy to run the code")
-        return ""
+def _environment(folder: Path) -> dict[str, str]:
+    return {
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
+        "HOME": str(Path.home()),  # For matplotlib's font cache. A session gets its scratch folder instead.
+        "USER": "student",
+        "SHELL": shutil.which("bash", path=os.defpath) or "sh",
+        "IPYTHONDIR": str(folder / ".ipython"),
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "NBGRADER_EXECUTION": "autograde",
+        "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+        "PIP_RETRIES": "0",
+        **dict.fromkeys(["PYTHONUTF8", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MALLOC_ARENA_MAX"], "1"),
+        **{name: os.environ[name] for name in ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE") if name in os.environ},
+    }
 
 
-def _memory_disk() -> str | None:
-    """Programs are run on hundreds of small files, which is much quicker in memory."""
-    roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 10 * _MAX_DISK
-    return "/dev/shm" if roomy else None
-
-
-def _exceeds(folder: Path, files: int, size: int) -> bool:
-    waiting = [str(folder)]
-    while waiting and files >= 0 and size >= 0:
-        try:
-            for entry in os.scandir(waiting.pop()):
-                files -= 1
-                size -= entry.stat(follow_symlinks=False).st_size
-                waiting += [entry.path] * entry.is_dir(follow_symlinks=False)
-        except FileNotFoundError:
-            continue
-        except OSError:  # Unreadable, or nested past all reason.
-            return True
-    return files < 0 or size < 0
-
-
-def _remove(path: str) -> None:
-    if os.path.islink(path) or not os.path.isdir(path):
-        os.unlink(path)
-        return
-    try:
-        shutil.rmtree(path)
-    except (OSError, RecursionError):  # Folders without permissions, or nested too deep for Python.
-        subprocess.run(["chmod", "-R", "u+rwx", path], capture_output=True)
-        subprocess.run(["rm", "-rf", path], check=True)
+def _killed(status: int | None) -> SandboxError | None:
+    if status is None or -status not in _FROM_OUTSIDE:
+        return None
+    return SandboxError(
+        f"the sandbox was killed from outside by {signal.Signals(-status).name}, perhaps for want of memory"
+    )
 
 
 def _close(
@@ -276,4 +316,4 @@ def _close(
     with suppress(subprocess.TimeoutExpired):
         process.wait(10)
     if root.exists():
-        _remove(str(root))
+        scratch.remove(str(root))

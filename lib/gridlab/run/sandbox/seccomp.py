@@ -5,16 +5,18 @@ import errno
 import fcntl
 import os
 import platform
+import signal
+import socket
 import struct
 import sys
 from contextlib import suppress
+from typing import NamedTuple
 
 # Per machine: its audit number, and its column in the tables below. None is a call that the machine lacks.
 _MACHINES = {"x86_64": (0xC000003E, 0), "aarch64": (0xC00000B7, 1)}
-_SECCOMP, _SOCKETPAIR, _PRLIMIT = (317, 277), (53, 199), (302, 261)
+_SECCOMP, _SOCKET, _SOCKETPAIR, _PRLIMIT = (317, 277), (41, 198), (53, 199), (302, 261)
 _SPAWNING = {"clone": (56, 220), "fork": (57, None), "vfork": (58, None), "clone3": (435, 435)}
 _REFUSED = {
-    "socket": (41, 198),
     "connect": (42, 203),
     "bind": (49, 200),
     "io_uring_setup": (425, 425),
@@ -68,7 +70,7 @@ _IGNORED = {
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
-_NO_NEW_PRIVILEGES, _CHILD_SUBREAPER, _NEW_LISTENER = 38, 36, 8
+_PARENT_DEATH_SIGNAL, _NO_NEW_PRIVILEGES, _CHILD_SUBREAPER, _NEW_LISTENER = 1, 38, 36, 8
 
 MISSING = (
     "student code can use the network and change file permissions, and its processes are counted late (no seccomp)"
@@ -95,9 +97,14 @@ def install() -> int | None:
             if (number := numbers[column]) is not None:
                 code += [(_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, action)]
     # Allowed with one value of an argument: a stream pair (asyncio needs one), and a process's own limits.
-    for numbers, offset, mask, value in [(_SOCKETPAIR, 24, 0xF, 1), (_PRLIMIT, 16, 0xFFFFFFFF, 0)]:
+    # An internet socket is refused by the grader, which so learns of it. The C library tries other kinds unasked.
+    for numbers, offset, mask, value, action in [
+        (_SOCKETPAIR, 24, 0xF, socket.SOCK_STREAM, _ALLOW),
+        (_PRLIMIT, 16, 0xFFFFFFFF, 0, _ALLOW),
+        (_SOCKET, 16, 0xFFFFFFFF, socket.AF_INET, _ASK),
+    ]:
         code += [(_IF_EQUAL, 0, 5, numbers[column]), (_LOAD, 0, 0, offset), (_AND, 0, 0, mask)]
-        code += [(_IF_EQUAL, 1, 0, value), (_RETURN, 0, 0, refuse), (_RETURN, 0, 0, _ALLOW)]
+        code += [(_IF_EQUAL, 1, 0, value), (_RETURN, 0, 0, refuse), (_RETURN, 0, 0, action)]
     code.append((_RETURN, 0, 0, _ALLOW))
     instructions = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in code))
     program = struct.pack("HP", len(code), ctypes.addressof(instructions))
@@ -105,12 +112,34 @@ def install() -> int | None:
     return listener if listener >= 0 else None
 
 
-def let_spawn(listener: int) -> None:
-    """Let the waiting thread or process start."""
+class Call(NamedTuple):
+    """A system call that waits for leave. Any but a spawn is for an internet socket."""
+
+    id: bytes
+    is_spawn: bool
+
+
+def waiting_call(listener: int) -> Call | None:
     request = bytearray(80)
-    with suppress(OSError):  # Whoever asked has died meanwhile.
+    try:
         fcntl.ioctl(listener, _RECEIVE, request)
-        fcntl.ioctl(listener, _SEND, bytes(request[:8]) + struct.pack("qiI", 0, 0, 1))
+    except OSError:  # Whoever asked has died meanwhile.
+        return None
+    column = _MACHINES[platform.machine()][1]
+    [number] = struct.unpack_from("i", request, 16)
+    return Call(bytes(request[:8]), any(number == numbers[column] for numbers in _SPAWNING.values()))
+
+
+def answer(listener: int, call: Call) -> None:
+    """Let a thread or process start, and refuse anything else."""
+    error, go_on = (0, 1) if call.is_spawn else (-errno.EPERM, 0)
+    with suppress(OSError):
+        fcntl.ioctl(listener, _SEND, call.id + struct.pack("qiI", 0, error, go_on))
+
+
+def die_with_parent() -> None:
+    if sys.platform == "linux":
+        _libc.prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
 
 
 def drop_capabilities() -> None:

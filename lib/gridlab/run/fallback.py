@@ -2,12 +2,13 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from gridlab.disk import folder_with
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab, Notebook
 from gridlab.repair.cells import Piece
+from gridlab.run.folder import Files, lay_out, left_in
 from gridlab.run.outputs import Output
 
 UNPROTECTED = (
@@ -18,9 +19,9 @@ _CELL_SECONDS = 30
 
 
 def run_in_kernel(
-    lab: Lab, notebook: Notebook, pieces: list[Piece], files: Mapping[str, bytes]
-) -> dict[Piece, list[Output]]:
-    """The outputs of each piece that runs."""
+    lab: Lab, notebook: Notebook, pieces: Sequence[Piece], files: Files
+) -> tuple[dict[Piece, list[Output]], Files]:
+    """The outputs of each piece that runs, and the folder as the next notebook should find it."""
     import nbformat
     from nbclient.exceptions import DeadKernelError
     from nbgrader.preprocessors import Execute
@@ -31,12 +32,15 @@ def run_in_kernel(
     document = nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(dict(notebook.metadata)))
     quiet = logging.Logger("kernel", logging.CRITICAL)
     executor = Execute(timeout=max(_CELL_SECONDS, round(lab.cell_seconds)), log=quiet)
-    with folder_with({**files, **lab.hidden}) as folder, setenv(NBGRADER_EXECUTION="autograde"):
+    with folder_with({}) as top, setenv(NBGRADER_EXECUTION="autograde"):
+        lay_out(folder := top / lab.name, {**files, **lab.hidden})
         try:
             executor.preprocess(document, {"metadata": {"path": str(folder)}})
         except DeadKernelError:
             raise Ungradable("The notebook ended or crashed its kernel. Look at it yourself.") from None
+        hidden = {name.partition("/")[0] for name in lab.hidden}
+        left = {name: content for name, content in left_in(top, folder).items() if name.partition("/")[0] not in hidden}
     for output in (output for cell in document.cells for output in cell.outputs if output.output_type == "error"):
         arrow = re.search(r"-+> (\d+)", re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output.traceback)))
         output["line"] = int(arrow[1]) if arrow else 0
-    return {piece: cell.outputs for piece, cell in zip(running, document.cells)}
+    return {piece: cell.outputs for piece, cell in zip(running, document.cells)}, left

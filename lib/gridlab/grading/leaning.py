@@ -1,0 +1,74 @@
+"""One mistake costs once: an answer that leans on a wrong helper is tried again with the model's.
+
+That session holds a model answer, which the student's code can read. So nothing is taken from it but a mark.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gridlab.errors import Ungradable
+from gridlab.lab.model import Cell, Notebook
+from gridlab.repair.cells import Piece
+from labkit.checks.plan import Plan
+from labkit.checks.scoring import score
+from labkit.checks.trial import passes, try_cases
+from labkit.checks.verdict import Verdict
+
+if TYPE_CHECKING:
+    from gridlab.run.session import Session
+
+
+def with_right_helpers(
+    notebook: Notebook,
+    test: Cell,
+    plan: Plan,
+    verdicts: Mapping[Cell, Verdict],
+    pieces: Sequence[Piece],
+    new_session: Callable[[Sequence[Piece]], "Session"],
+) -> Verdict:
+    """The test's verdict, with the better of its two marks."""
+    verdict = verdicts[test]
+    helpers = _wrong_helpers(notebook, test, plan, verdicts)
+    if verdict.status != "failed" or not helpers:
+        return verdict
+    mended = _with_models(pieces, set(helpers.values()))
+    session = new_session(mended)
+    try:
+        tried = try_cases(plan, session.runner([piece.origin for piece in mended].index(test)))
+    except Ungradable:
+        return verdict
+    finally:
+        session.end()
+    names = " and ".join(helpers)
+    if passes(plan, tried):
+        note = (
+            f"It fails with your {names}, but passes with the model's. One mistake costs once, so it earns full marks."
+        )
+        return Verdict(plan.title, "passed", 1.0, tuple((group.about, True) for group in plan.groups), note=note)
+    better = replace(verdict, share=round(score(plan, tried).share, 2))
+    if better.share <= verdict.share + 0.005:
+        return verdict
+    note = f"It earns more with the model's {names} in place of yours, and that mark counts. It still fails a check."
+    return replace(better, note=f"{note} What follows is from the run with yours.")
+
+
+def _wrong_helpers(notebook: Notebook, test: Cell, plan: Plan, verdicts: Mapping[Cell, Verdict]) -> dict[str, Cell]:
+    """Their answer cells, by name. A cell that also holds the answer under test would give that away."""
+    helpers = {}
+    for check, verdict in verdicts.items():
+        if check.checked_name in plan.leans_on and verdict.status in ("failed", "unattempted"):
+            answer = notebook.answer_to(check)
+            if answer and answer is not notebook.answer_to(test):
+                helpers[check.checked_name] = answer
+    return helpers
+
+
+def _with_models(pieces: Sequence[Piece], helpers: set[Cell]) -> list[Piece]:
+    """The student's cell runs first, since other answers may need its imports and smaller functions."""
+    mended = []
+    for piece in pieces:
+        mended.append(piece)
+        if piece.origin and piece.origin in helpers:
+            mended.append(Piece("code", piece.origin.model, runs=True))
+    return mended

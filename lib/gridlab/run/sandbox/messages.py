@@ -1,0 +1,115 @@
+"""What the grader and a session say to each other.
+
+Orders go in pickled. Reports come back as lines of JSON, and are believed only as far as they are well formed.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from labkit.runner.messages import Request
+
+REPORTS = ".reports"  # The file in the scratch folder to which they are written, so that they outlast a crash.
+DISK_FULL = 28  # The exit status of a session that found no room for a report.
+
+
+class SandboxError(Exception):
+    """The sandbox or the machine failed, through no fault of the student's."""
+
+
+class CannotStart(SandboxError):
+    """This system cannot run a sandbox at all."""
+
+
+class Start(NamedTuple):
+    """To the template: fork a session in this folder, with these modules loaded, as this user and group if any."""
+
+    folder: str
+    modules: Sequence[str]
+    memory_mb: int
+    owner: tuple[int, int] | None
+
+
+class Stop(NamedTuple):
+    """To the template: end the session. It answers with the exit status, if the session ended by itself in time."""
+
+    patience: float
+
+
+class CellToRun(NamedTuple):
+    """A `forgiving` run goes on after an error, and in a `hurry` it leaves out try-outs.
+
+    The statements on `lost` lines count as errors without being run. The cell of a program is run in the lab's folder.
+    """
+
+    source: str
+    forgiving: bool = False
+    lost: frozenset[int] = frozenset()
+    hurry: bool = False
+    is_program: bool = False
+
+
+class RunCells(NamedTuple):
+    cells: Sequence[CellToRun]
+
+
+class Perform(NamedTuple):
+    """It is answered with labkit's replies, which are JSON objects, where reports are arrays."""
+
+    requests: Sequence[Request]
+
+
+class Started(NamedTuple):
+    """The statement on this line begins. Line 0 is what follows the last one, such as drawing the figures."""
+
+    line: int
+
+
+class Finished(NamedTuple):
+    """The cell is done."""
+
+    outputs: list[dict[str, Any]]
+
+
+class Exhausted(NamedTuple):
+    """The statement used up something that later ones need."""
+
+    accident: str
+
+
+class Refused(NamedTuple):
+    """The sandbox forbade something. It is `routine` if libraries try that unasked, and get by without."""
+
+    what: str
+    routine: bool = False
+
+
+class SignalledItself(NamedTuple):
+    """If the session now dies of a signal, that did not come from outside."""
+
+
+Order = RunCells | Perform
+Report = Started | Finished | Exhausted | Refused | SignalledItself
+
+
+def report_line(report: Report) -> str:
+    return json.dumps([type(report).__name__, *report])
+
+
+def read_report(line: str) -> Report | None:
+    try:
+        data = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    match data:
+        case ["Started", int(number)]:
+            return Started(number)
+        case ["Finished", list(outputs)] if all(isinstance(output, dict) for output in outputs):
+            return Finished(outputs)
+        case ["Exhausted", "memory" | "flood" as accident]:
+            return Exhausted(accident)
+        case ["Refused", str(what), bool(routine)]:
+            return Refused(what[:200], routine)
+        case ["SignalledItself"]:
+            return SignalledItself()
+    return None
