@@ -108,6 +108,9 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     mark.add_argument("--ip", default="127.0.0.1", metavar="ADDRESS", help=about)
     mark.add_argument("--no-browser", dest="browser", action="store_false", help="only print the link")
 
+    similar = command("similar", "similar", "list pairs who share rare code, and copies of the model answers")
+    similar.add_argument("--json", dest="as_json", action="store_true", help="print them as JSON, and nothing else")
+
     audit = command("audit", "authoring", "show how well a lab's checks tell right from wrong")
     audit.add_argument("--task", default="", metavar="ID", help="only this task")
     audit.add_argument("--no-mutants", dest="mutants", action="store_false", help="only the known answers")
