@@ -93,14 +93,18 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     grade.add_argument("--scheduler", default="", metavar="ADDRESS", help="grade on this Dask cluster")
     grade.epilog = _EXIT_STATUS
 
-    command("feedback", "returning", "write each student's page, a zip of them all, and the class report")
+    command("feedback", "feedback", "write each student's page, a zip of them all, and the class report")
 
-    export = command("export", "returning", "write the marks as a sheet")
+    export = command("export", "export", "write the marks of a lab, or of several, as a sheet", lab=False)
+    export.add_argument("names", nargs="+", metavar="LAB", help="the lab's folder name in source/")
     export.add_argument("--to", required=True, choices=["csv", "canvas", "moodle", "blackboard", "brightspace"])
-    export.add_argument("--output", type=Path, metavar="FILE", help="default: a file in reports/LAB/")
+    export.add_argument("--output", type=Path, metavar="FILE", help="default: a file in reports/LAB/, or in reports/")
     export.add_argument("--roster", type=Path, metavar="FILE", help="the LMS's own export, to be filled in")
-    export.add_argument("--column", metavar="TITLE", help="the roster's column for this lab, if its title differs")
-    export.add_argument("--out-of", type=float, metavar="MAX", help="scale the marks to this maximum")
+    about = "the roster's column for a lab, if its title differs; once for each lab, in order"
+    export.add_argument("--column", dest="columns", action="append", metavar="TITLE", help=about)
+    export.add_argument("--out-of", type=float, metavar="MAX", help="scale each lab's marks to this maximum")
+    about = "for a Moodle scale: the lowest per cent for each label after the first, as in 40,70"
+    export.add_argument("--scale", default="", metavar="BOUNDS", help=about)
 
     mark = command("mark", "mark", "mark by hand and settle doubts, in a browser")
     mark.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8890")
