@@ -22,8 +22,8 @@ def to_text(data: bytes) -> str:
     # A few names cannot tell a Mac's code page from that of Windows, but its line ends can.
     code_pages = ["cp1252", "latin_1"] if b"\n" in data else ["mac_roman"]
     readings = from_bytes(data, cp_isolation=_UNICODE + code_pages, threshold=math.inf, preemptive_behaviour=False)
-    # They come best first, as prose. Names and ids are not prose, so text that is sound UTF-8 is taken as that.
-    return str(min(readings, key=lambda reading: reading.encoding != "utf_8" or "\0" in str(reading)))
+    # The library ranks them as prose, which names and ids are not. A wrong reading loses separators or adds letters.
+    return max(map(str, readings), key=lambda text: sum(map(text.count, "\r\n\t ,;:")) / (len(text) + 1))
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
