@@ -20,7 +20,7 @@ _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 def to_text(data: bytes) -> str:
     """The text in a file that a user brought: in Unicode, or in the Western code page of the system that saved it."""
     # A few names cannot tell a Mac's code page from that of Windows, but its line ends can.
-    code_pages = ["cp1252", "latin_1"] if b"\n" in data else ["mac_roman"]
+    code_pages = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "latin_1"]
     readings = from_bytes(data, cp_isolation=_UNICODE + code_pages, threshold=math.inf, preemptive_behaviour=False)
     # The library ranks them as prose, which names and ids are not. A wrong reading loses separators or adds letters.
     return max(map(str, readings), key=lambda text: sum(map(text.count, "\r\n\t ,;:")) / (len(text) + 1))

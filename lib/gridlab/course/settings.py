@@ -76,6 +76,10 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise GridlabError(f"it cannot be read: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
+        if "twice" in str(error) or "overwrite" in str(error):
+            raise GridlabError(
+                f"{error}. Write each section and setting once: add to the section that is there."
+            ) from None
         raise GridlabError(f'{error}. Put text and dates in quotes, as in due = "2030-01-15 23:59".') from None
 
 
@@ -104,8 +108,12 @@ def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettin
     table = _table(top["labs"][lab], where, _LAB_KEYS)
     # A misspelt lab would otherwise lose its settings without a word.
     known = [folder.name for folder in (root / "source").glob("*") if folder.is_dir()]
-    if known and lab not in known:
-        raise GridlabError(f"[{where}] names no lab in source/. {_suggest(lab, known)}")
+    # But one that `init` listed here may simply have been deleted.
+    deleted = set(table) == {"practice"} and not difflib.get_close_matches(lab, known, cutoff=0.8)
+    if known and lab not in known and not deleted:
+        raise GridlabError(
+            f"[{where}] names no lab in source/. {_suggest(lab, known)} Rename the section, or delete it."
+        )
     practice = table.get("practice")
     if not isinstance(practice, bool | None):
         raise GridlabError(f"{where}.practice is {practice!r}. Write true or false, without quotes.")

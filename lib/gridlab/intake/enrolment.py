@@ -26,7 +26,7 @@ class Enrolment:
     def __init__(self, course: Course, lab: str) -> None:
         self._course, self._lab, self._store = course, lab, store_of(course, lab)
         self.roster = read_roster(course.settings.roster) if course.settings.roster else None
-        self._senders = worksheet.with_statuses(known_students(course.root, lab), self.roster)
+        self._senders = worksheet.with_worksheet(known_students(course.root, lab), self.roster)
         self.senders: dict[str, Sender] = {}
         self._folders = set(course.students(lab))
         self._listed: dict[str, list[Person]] = defaultdict(list)
@@ -52,7 +52,7 @@ class Enrolment:
         self._work_of = {student: self._counting(student) for student in self.students}
         self.submitted = self._folders & set(self._work_of.values())
         self._extensions = self._find_extensions()
-        self.senders = {s: self._as_it_counts(s) for s in self._senders if self._is_listed(s)}
+        self.senders = {s: self._as_it_counts(s) for s in self._senders if self._belongs(s)}
 
     def sender(self, student: str) -> Sender:
         return self.senders.get(student) or self._senders.get(student, Sender())
@@ -70,6 +70,12 @@ class Enrolment:
         first = next(iter(self.sender(student).members), student)
         members = self._groups.get(first, (first,))
         return list(dict.fromkeys(work for member in members for work in self._works.get(member, [member])))
+
+    def state_of(self, student: str) -> str:
+        """Changes whenever new work comes in for this student or their group."""
+        return " ".join(
+            sorted(version.digest for work in self.works(student) if (version := self._store.current(work)))
+        )
 
     def group(self, student: str) -> tuple[str, ...]:
         return tuple(mate for mate in self._groups.get(student, (student,)) if mate not in self.dropped)
@@ -92,6 +98,10 @@ class Enrolment:
         if not own:
             source, own = "plain", key if key in person.ids.values() and "@" not in key else person.id
         return safe_name(own.lstrip(".")), Sender(person.name, source, own)
+
+    def is_listed(self, key: str) -> bool:
+        """Has the roster such an id, username, email or name?"""
+        return key.casefold() in self._listed
 
     def is_dropped(self, person: Person) -> bool:
         """For a line of any roster, not only the course's."""
@@ -117,13 +127,12 @@ class Enrolment:
         """Why a person should look at how this student's work came in."""
         work = self.work_of(student)
         found = worksheet.doubts(self.sender(student).status, self._course.settings.timezone)
-        if self.sender(work).doubt:
+        if self.sender(work).doubt and not self.sender(work).automatic:
             found.append(self.sender(work).doubt)
         rivals = [other for other in self.works(student) if other != work and other in self._folders]
-        if not self.sender(work).chosen:
-            rivals = [other for other in rivals if self._store.hashes(other) != self._store.hashes(work)]
-            if rivals:
-                found.append(f"The work of {work} counts for the group, but {' and '.join(rivals)} sent other work.")
+        rivals = [other for other in rivals if self._store.hashes(other) != self._store.hashes(work)]
+        if rivals and self.sender(work).chosen != self.state_of(student):
+            found.append(f"The work that came in as {work} counts, but other work came in as {' and '.join(rivals)}.")
         return found
 
     def unmatched(self) -> dict[str, str]:
@@ -132,7 +141,7 @@ class Enrolment:
         for student in [s for s in self.students if s not in self._people] if self.roster else ():
             if others := " or ".join(map(str, self._doubtful.get(student, ()))):
                 trouble = f"is not the only match for {others}"
-            elif worksheet.group_key(self.sender(student).name) in groups:
+            elif worksheet.members(self.sender(student).name, groups):
                 trouble = "is a Moodle group. Take the download in again, now that the worksheet is here"
             else:
                 trouble = "is not on the roster"
@@ -141,7 +150,12 @@ class Enrolment:
 
     def notes(self) -> list[str]:
         """What may be a slip in the settings, the roster or a file's name."""
-        return [*self.unused_extensions(), *self._unused_drops(), *self.unmatched().values(), *self._lookalikes()]
+        unknown = [s for s in self.students if s.startswith(worksheet.GROUP) and self.sender(s).source == "moodle"]
+        ask = [
+            f"{label(s, self.senders)} is a Moodle group. Its members need the worksheet as the roster."
+            for s in unknown
+        ]
+        return [*ask, *self.unused_extensions(), *self._unused_drops(), *self.unmatched().values(), *self._lookalikes()]
 
     def _match(self) -> None:
         self._people: dict[str, Person] = {}
@@ -205,11 +219,13 @@ class Enrolment:
         works = self.works(student)
         if len(works) == 1:
             return works[0]
-        versions = {work: self._store.current(work) for work in works if work in self._folders}
-        order = {work: (version.timestamp, version.sequence) for work, version in versions.items() if version}
+        versions = {work: version for work in works if (version := self._store.current(work))}
+        if chosen := [work for work in versions if self.sender(work).chosen == self.state_of(student)]:
+            return chosen[0]
+        order = {work: (v.timestamp, v.sequence, not self.sender(work).members) for work, v in versions.items()}
         if len({self._store.hashes(work) for work in order}) == 1:  # The same work was in as soon as one had sent it.
-            return min(order, key=lambda work: (not self.sender(work).chosen, order[work]))
-        return max(order, key=lambda work: (self.sender(work).chosen, order[work]), default=works[0])
+            return min(order, key=lambda work: order[work][:2])
+        return max(order, key=order.__getitem__, default=works[0])
 
     def _find_extensions(self) -> dict[str, datetime]:
         """The latest that the settings or Moodle give. A group shares its work, and so its extensions."""
@@ -223,12 +239,12 @@ class Enrolment:
                 extensions |= dict.fromkeys([*self.group(found[0]), *self.works(found[0])], date)
         return extensions
 
-    def _is_listed(self, student: str) -> bool:
+    def _belongs(self, student: str) -> bool:
         """Someone in the class, or whose work has been moved away by hand."""
         if student in self._everyone:
             return student not in self.dropped
         sender = self._senders[student]
-        return not (sender.members or sender.group or student.casefold() in self._dropped_keys)
+        return not (sender.members or sender.through or student.casefold() in self._dropped_keys)
 
     def _as_it_counts(self, student: str) -> Sender:
         sender, work = self._senders[student], self._senders.get(self.work_of(student), Sender())

@@ -76,7 +76,7 @@ class File:
             return True
         if "." in name and not name.endswith((".json", ".txt")):
             return False
-        return bool(re.match(r'(?s)\s*\{.*"(cell_type|nbformat)"\s*:', to_text(self.head())))
+        return bool(re.match(r'(?s).{0,3}\s*\{.*"(cell_type|nbformat)"\s*:', to_text(self.head())))
 
 
 def on_disk(path: Path, shown: str) -> File:

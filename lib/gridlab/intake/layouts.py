@@ -1,4 +1,4 @@
-"""Whose each file is, read from the names that each LMS gives to its downloads."""
+"""Which LMS a download is from, and whose each of its entries is."""
 
 import os
 import re
@@ -6,24 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
+from gridlab.disk import to_text
+from gridlab.errors import GridlabError
+from gridlab.intake import canvas, worksheet
+from gridlab.intake.canvas import Named
+from gridlab.intake.clues import Clues
+from gridlab.intake.entries import Entry, one_or_two
 from gridlab.intake.files import File
+from gridlab.intake.names import SOURCES, readings
+from gridlab.intake.table import words
 from gridlab.intake.times import read_time
-
-_CANVAS = r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>{0})_(?P<when>{0})_(?P<file>.+)"
-_PATTERNS = {
-    "moodle": [r"(?P<name>.*)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?"],
-    "blackboard": [r"(?P<id>.+?_.+?)_attempt_(?P<when>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"],
-    "brightspace": [
-        r"(?P<id>\d+)-\d+ ?- (?P<name>.+?) - (?P<when>(?:(?! - ).)*\d{4}(?:(?! - ).)*)(?: - (?P<file>.+))?"
-    ],
-    "canvas": [
-        r"(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})_(?P<when>\d+)_(?P<file>.+)",
-        _CANVAS.format(r"[1-9]\d{2,}"),  # Long numbers first, since a name may end in a short one.
-        r"(?!.*_20\d\d_\d\d?_)" + _CANVAS.format(r"[1-9]\d*"),  # But not a date.
-        r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<file>(?:text|link)\.html)",
-    ],
-}
-_COMPILED = {source: [re.compile(pattern) for pattern in patterns] for source, patterns in _PATTERNS.items()}
 
 
 @dataclass
@@ -37,98 +29,133 @@ class Attempt:
     sequence: int = 0  # Grows with each attempt, where the LMS gives a way to tell.
     late: bool = False
     unread_time: str = ""  # A time that was there but could not be understood.
+    folder: str = ""  # Brightspace's name for it.
 
 
-@dataclass(frozen=True)
-class _Named:
-    file: File
-    above: tuple[str, ...]
-    fields: dict[str, str]
+def recognise(entries: list[Entry], clues: Clues) -> str:
+    """The layout that the instructor has named, else that of the LMS whose names most entries have, else plain."""
+    if clues.source == "plain":
+        return "plain"
+    if clues.source:
+        if not _read(entries, clues.source, clues):
+            raise GridlabError(f"No file here is named as {clues.source.title()} names them. Leave out --from.")
+        return clues.source
+    found = {source: _read(entries, source, clues) for source in SOURCES}
+
+    def fit(source: str) -> tuple[int, int, bool, int]:
+        """Where two fit alike, the one that leaves more to the student's own name for the file is the outer one."""
+        names = [name for _, name in found[source]]
+        return len(names), _senders(found[source]), source != "canvas", sum(len(name.file) for name in names)
+
+    source = max(SOURCES, key=fit)
+    named = found[source]
+    with_work = sum(entry.has_work for entry, _ in named)
+    others = sum(entry.has_work for entry in entries) - with_work
+    if source == "canvas":  # One lookalike must not decide for the class.
+        fits = (with_work > 0 or not others) and len(named) >= others and canvas.is_canvas(named, others, clues)
+    else:
+        fits = len(named) >= max(others, 1) or _senders(named) > 1
+        if fits:
+            _refuse_shared_ids(named, source)
+    return source if fits else "plain"
 
 
-def recognise(files: list[File]) -> str:
-    """The LMS that the files came from, or plain."""
-    for source in _COMPILED:
-        named = [found for file in files if (found := _named(file, source))]
-        folders = {found.above for found in named if found.above and not found.above[-1].lower().endswith(".zip")}
-        if not named or len(folders) >= max(2, len({found.fields["id"] for found in named})):
-            continue  # Files that someone has sorted into a folder for each student go by those folders.
-        # Canvas's names are only numbers between underscores, so one lookalike must not decide for the class.
-        if source != "canvas" or 2 * len(named) >= sum(file.is_notebook or file.is_zip for file in files):
-            return source
-    return "plain"
-
-
-def has_lms_name(file: File) -> bool:
-    return any(_named(file, source) for source in _COMPILED)
-
-
-def sort_out(
-    files: list[File], source: str, lab: str, notebooks: Sequence[str], zone: tzinfo
-) -> tuple[list[Attempt], list[File]]:
+def sort_out(entries: list[Entry], source: str, clues: Clues, zone: tzinfo) -> tuple[list[Attempt], list[File]]:
     """The attempts in a download, and the files that fit no one."""
-    found = [(file, _named(file, source)) for file in files]
-    groups: dict[tuple[object, ...], list[_Named]] = {}
-    for _, named in found:
-        if named:
-            # Canvas numbers each file, and gives one attempt a download.
-            when = "" if source == "canvas" else named.fields.get("when")
-            groups.setdefault((named.above, named.fields["id"], when), []).append(named)
-    parts = [part for g in groups.values() for part in (_versions(g, notebooks) if source == "canvas" else [g])]
+    named = _read(entries, source, clues)
+    groups: dict[object, list[Named]] = {}
+    for entry, name in named:
+        # Canvas numbers each file, and gives one attempt a download.
+        groups.setdefault((entry.above, name.id, "" if source == "canvas" else name.when), []).append((entry, name))
+    parts = list(groups.values())
+    if source == "canvas":
+        parts = [part for group in parts for part in _versions(group, clues.notebooks)]
     attempts = [_attempt(part, source, zone) for part in parts]
     if source == "blackboard":
-        _find_usernames(attempts, lab)
-    index_page = ("index.html",) if source == "brightspace" else ()
-    return attempts, [file for file, named in found if not named and file.parts[-1:] != index_page]
+        _find_usernames(attempts, clues)
+    if source == "moodle":
+        _consult_worksheet(attempts, clues, zone)
+    passed = {entry.name for entry, _ in named} | ({"index.html"} if source == "brightspace" else set())
+    return attempts, [file for entry in entries if entry.name not in passed for file in entry.files]
 
 
-def _named(file: File, source: str) -> _Named | None:
-    for depth, part in enumerate(file.parts):
-        for pattern in _COMPILED[source]:
-            if found := pattern.fullmatch(part):
-                fields = {key: value for key, value in found.groupdict().items() if value}
-                name = fields.get("file", "")
-                if source == "canvas":  # Canvas renames a second helper.py to helper-1.py, which cannot be imported.
-                    name = re.sub(r"-\d+\.py$", ".py", name)
-                rest = ((name,) if name else ()) + file.parts[depth + 1 :]
-                return _Named(file.at(rest or (part,)), file.parts[:depth], fields | ({} if rest else {"bare": part}))
-    return None
-
-
-def _versions(group: list[_Named], notebooks: Sequence[str]) -> list[list[_Named]]:
-    """Canvas calls a second lab.ipynb lab-1.ipynb. Where a download has both, the earlier is an attempt of its own."""
-    known = {*notebooks, *(named.file.parts[-1] for named in group)}
-    latest: dict[tuple[str, ...], _Named] = {}
-    earlier = []
-    for named in sorted(group, key=lambda named: -int(named.fields.get("when", 0))):
-        *folders, name = named.file.parts
-        first_name = re.sub(r"-\d+\.ipynb$", ".ipynb", name)
-        name = first_name if first_name in known and name not in notebooks else name
-        if name.endswith(".ipynb") and latest.setdefault((*folders, name), named) is not named:
-            earlier.append(named)
-    return [[named for named in group if named not in earlier], *([named] for named in earlier)]
-
-
-def _attempt(group: list[_Named], source: str, zone: tzinfo) -> Attempt:
-    fields = group[0].fields
-    attempt = Attempt(fields["id"], fields.get("name", ""), [named.file for named in group])
+def _read(entries: list[Entry], source: str, clues: Clues) -> list[Named]:
     if source == "canvas":
-        attempt.late = any("late" in named.fields for named in group)
-        attempt.sequence = max(int(named.fields.get("when", 0)) for named in group)
-    elif when := fields.get("when"):
+        return canvas.read_names(entries, clues)
+    return [(entry, name) for entry in entries for name in readings(entry.name, source)]
+
+
+def _senders(named: list[Named]) -> int:
+    return len({name.id for _, name in named})
+
+
+def _refuse_shared_ids(named: list[Named], source: str) -> None:
+    """In one download an id has one name."""
+    first: dict[object, Named] = {}
+    for entry, name in named:
+        other, known = first.setdefault((entry.above, name.id), (entry, name))
+        if known.name != name.name:
+            raise one_or_two(other, entry, name.id, source)
+
+
+def _versions(group: list[Named], notebooks: Sequence[str]) -> list[list[Named]]:
+    """Where a Canvas download has two uploads of one notebook, the earlier is an attempt of its own."""
+    known = {*notebooks, *(name.file for _, name in group)}
+    seen, latest, earlier = set(), [], []
+    for entry, name in sorted(group, key=lambda named: -int(named[1].when or 0)):
+        first = name.file if name.file in notebooks else canvas.first_name(name.file, known)
+        if entry.has_work and first in seen:
+            earlier.append([(entry, name)])
+        else:
+            latest.append((entry, name))
+        seen.add(first)
+    return [latest, *earlier]
+
+
+def _attempt(group: list[Named], source: str, zone: tzinfo) -> Attempt:
+    _, first = group[0]
+    attempt = Attempt(first.id, first.name)
+    receipts = []
+    for entry, name in group:
+        # Canvas renames a second helper.py to helper-1.py, which cannot be imported.
+        own = re.sub(r"-\d+\.py$", ".py", name.file) if source == "canvas" else name.file
+        files = [file.at(tuple(filter(None, (own, *file.parts[1:]))) or file.parts) for file in entry.files]
+        attempt.files += files
+        if not own and not entry.is_folder:
+            receipts += files
+    if source == "canvas":
+        attempt.late = any(name.late for _, name in group)
+        attempt.sequence = max(int(name.when or 0) for _, name in group)
+    elif when := first.when:
         if source == "blackboard":
             when = f"{when[:10]} {when[11:].replace('-', ':')}"
         attempt.time = read_time(when, zone)
         attempt.sequence = int(f"{attempt.time:%Y%m%d%H%M%S}") if attempt.time else 0
         attempt.unread_time = "" if attempt.time else when
     if source == "blackboard":
-        _read_receipts(attempt, (named.file for named in group if "bare" in named.fields))
+        _read_receipts(attempt, receipts)
+    if source == "brightspace":
+        attempt.folder = "".join(group[0][0].name.partition(first.when)[:2])
     return attempt
+
+
+def _consult_worksheet(attempts: list[Attempt], clues: Clues, zone: tzinfo) -> None:
+    """Tell groups from participants, whose numbers may be the same, and find each attempt's time."""
+    people, groups = worksheet.participants(clues.roster), worksheet.groups(clues.roster)
+    for attempt in attempts:
+        person, members = people.get(attempt.lms_id), worksheet.members(attempt.name, groups)
+        group_id = f"{worksheet.GROUP}{attempt.lms_id or 'default'}"
+        is_group = members or not attempt.lms_id or group_id in clues.senders or worksheet.is_group_name(attempt.name)
+        if is_group and not (person and words(person.name) == words(attempt.name)):
+            attempt.lms_id, person = group_id, next(iter(members), None)
+        text = person.submitted.strip("-") if person else ""
+        attempt.time = read_time(text, zone)
+        attempt.unread_time = "" if attempt.time else text
 
 
 def _read_receipts(attempt: Attempt, receipts: Iterable[File]) -> None:
     for receipt in receipts:
-        lines = receipt.head().decode("utf-8-sig", errors="replace").splitlines()
+        lines = to_text(b"".join(receipt.head().splitlines(keepends=True)[:3])).splitlines()
         if who := re.fullmatch(r"[^:]+:\s*(.*?)\s*\(([^()]+)\)\s*", lines[0] if lines else ""):
             attempt.name = who[1]
             if attempt.lms_id.endswith(f"_{who[2]}"):  # Marks where the assignment's name ends.
@@ -140,14 +167,19 @@ def _read_receipts(attempt: Attempt, receipts: Iterable[File]) -> None:
         attempt.files = [file for file in attempt.files if file is not receipt] or [receipt.at(("typed text",))]
 
 
-def _find_usernames(attempts: list[Attempt], lab: str) -> None:
+def _find_usernames(attempts: list[Attempt], clues: Clues) -> None:
     """Cut the assignment's name from `<assignment>_<username>`, either of which may hold underscores."""
     titles = {attempt.lms_id.partition("/")[0] for attempt in attempts if "/" in attempt.lms_id}
     shared = os.path.commonprefix([attempt.lms_id for attempt in attempts]).rpartition("_")[0]
     for attempt in attempts:
         whole = attempt.lms_id
-        title = next((title for title in [*sorted(titles), lab, shared] if whole.startswith(f"{title}_")), "")
+        title = next((title for title in [*sorted(titles), clues.lab] if whole.startswith(f"{title}_")), "")
+        endings = [whole[cut.end() :] for cut in re.finditer("_", whole)]
         if "/" in whole:
             attempt.lms_id = whole.partition("/")[2]
+        elif title:
+            attempt.lms_id = whole.removeprefix(f"{title}_")
         else:
-            attempt.lms_id = whole.removeprefix(f"{title}_") if title else whole.rpartition("_")[2]
+            attempt.lms_id = next(
+                filter(clues.knows, endings), whole.removeprefix(f"{shared}_") if shared else endings[0]
+            )

@@ -134,6 +134,9 @@ def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
     """The surest first. An LMS's internal number may equal someone else's student number, so it is not enough."""
     own = sender.lms_id or student
     name = "".join(words(sender.name))
+    if sender.source == "brightspace" and "_" in sender.name:  # Some sites put the student's number first.
+        number, _, rest = sender.name.partition("_")
+        return [("number", number), ("username", number), ("name", "".join(words(rest))), ("name", name)]
     if sender.source == "plain":
         return [("id", own), ("loose", loose(own)), ("name", "".join(words(own)))]
     if sender.source == "blackboard":

@@ -1,88 +1,77 @@
-"""Whose each file is in a plain folder: <student>.ipynb, <student>.zip, <student>/ or <student>/<lab>/."""
+"""Whose each entry is in a plain folder: <student>.ipynb, <student>.zip, <student>/ or <student>/<lab>/."""
 
-import re
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack
+from collections import defaultdict
 from datetime import tzinfo
 
-from gridlab.intake.files import DOWNLOAD, File, in_zip
+from gridlab.disk import to_text
+from gridlab.intake.clues import Clues
+from gridlab.intake.entries import Entry, looks_like_a_student_number, shape
+from gridlab.intake.files import File
 from gridlab.intake.layouts import Attempt
 from gridlab.intake.times import from_timestamp
 
-_ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
-_WORK = (".pdf", ".doc", ".docx", ".odt", ".html", ".py", ".rar", ".7z", ".tar", ".gz", ".tgz")
 
+def sort_out(entries: list[Entry], clues: Clues, zone: tzinfo) -> tuple[list[Attempt], list[File]]:
+    """The attempts, and the files that fit no one. Other labs' folders are passed over."""
+    entries = [entry for entry in entries if entry.name != ".ipynb_checkpoints"]
+    strays = [file for entry in entries for file in entry.files if _is_stray(entry, file, clues)]
+    entries = [entry for entry in entries if not all(_is_stray(entry, file, clues) for file in entry.files)]
+    with_work = [entry for entry in entries if entry.has_work]
+    shapes = {shape(entry.stem) for entry in with_work}
+    stems = {entry.stem.casefold() for entry in with_work}
+    # Where the students' folders have names without digits, one that lacks a notebook looks like any other.
+    any_folder = "" in {shape(entry.stem) for entry in with_work if entry.is_folder} and not clues.roster
+    others = _other_labs(entries, clues)
+    places = defaultdict(set)
+    for entry in with_work:
+        places[entry.stem.casefold()].add(entry.above)
 
-def unwrap(files: list[File], lab: str, notebooks: Sequence[str], zipped: bool, stack: ExitStack) -> list[File]:
-    """Step into a lone folder or zip that holds the class and not one student."""
-    for _ in range(4):
-        tops = {file.parts[0] for file in files if _holds_work(file)}
-        if len(tops) != 1:
-            break
-        top = tops.pop()
-        inside = [file for file in files if file.parts[0] == top]
-        is_zip = len(inside[0].parts) == 1 and inside[0].is_zip
-        inside = in_zip(inside[0], DOWNLOAD, stack) if is_zip else inside
-        inside = [file.at(file.parts[1:]) for file in inside if len(file.parts) > 1]
-        work = [file for file in inside if _holds_work(file)]
-        children = {file.parts[0] for file in work}
-        if not children or any(file.parts[0] in notebooks for file in work):
-            break
-        loose = any(len(file.parts) == 1 and not file.is_zip for file in work)
-        many = len(children) > 1 and lab not in children and (zipped or is_zip or not loose)
-        stem = top.removesuffix(".zip")
-        if not (many or stem.lower() in ("submitted", "submissions", lab.lower())):
-            break
-        files = inside + [file.at(("", *file.parts)) for file in files if file.parts[0] != top]
-    return files
-
-
-def sort_out(
-    files: list[File],
-    lab: str,
-    notebooks: Sequence[str],
-    other_labs: Collection[str],
-    on_roster: Collection[str] | None,
-    zone: tzinfo,
-) -> tuple[list[Attempt], list[File]]:
-    """One attempt a student, and the files that fit no one. Other labs' folders are passed over."""
-    nested = [file.parts[:2] for file in files if len(file.parts) > 2]
-    by_lab = {student for student, folder in nested if folder == lab}
-    others = ({folder for student, folder in nested if student in by_lab} | set(other_labs)) - {lab}
-    attempts: dict[str, Attempt] = {}
-    loose, strays = [], []
-    for file in files:
-        top, *rest = file.parts
-        if not top or top.startswith(".") or "leads out" in file.refused or (not rest and top in notebooks):
-            strays += [] if top == ".ipynb_checkpoints" else [file]
-        elif len(rest) > 1 and rest[0] in others:
-            continue
-        elif rest:
-            attempt = attempts.setdefault(top, Attempt(top))
-            rest = rest[1:] if len(rest) > 1 and rest[0] == lab else rest
-            if rest == ["timestamp.txt"] and (time := from_timestamp(file.head(), zone)):
-                attempt.time = time
-            else:
-                attempt.files.append(file.at(tuple(rest)))
-        elif _holds_work(file):
-            # The name only says whose it is, so the notebook takes the lab's.
-            named = file.at((notebooks[0],)) if len(notebooks) == 1 and not file.is_zip else file
-            attempts.setdefault(_stem(top), Attempt(_stem(top))).files.append(named)
-        else:
-            loose.append(file)
-    for file in loose:
-        student = _stem(file.parts[0])
-        is_known = file.parts[0].lower().endswith(_WORK) if on_roster is None else student.casefold() in on_roster
-        if student in attempts or is_known:
-            attempts.setdefault(student, Attempt(student)).files.append(file)
-        else:
-            strays.append(file)
+    attempts: dict[object, Attempt] = {}
+    for entry in entries:
+        is_students = entry.has_work or entry.stem.casefold() in stems or clues.knows(entry.stem)
+        if entry.is_folder:
+            is_students = is_students or any_folder or any(f.parts[1] in (clues.lab, *others) for f in entry.files)
+        if entry.is_folder or not clues.roster:
+            alike = shape(entry.stem) in shapes - {""} if with_work else looks_like_a_student_number(entry.stem)
+            is_students = is_students or alike
+        files = [
+            f for f in entry.files if not _is_stray(entry, f, clues) and not (f.parts[2:] and f.parts[1] in others)
+        ]
+        if not is_students:
+            strays += files
+        elif files:
+            # Two sections may each have a 1.ipynb. Only the roster can say that they are one student's.
+            apart = len(places[entry.stem.casefold()]) > 1 and not clues.knows(entry.stem)
+            student = "_".join((*entry.above[-1:], entry.stem)) if apart else entry.stem
+            attempt = attempts.setdefault((entry.above, entry.stem), Attempt(student))
+            for file in files:
+                _add(file, attempt, clues, zone)
     return list(attempts.values()), strays
 
 
-def _holds_work(file: File) -> bool:
-    return bool(file.parts[0]) and ".ipynb_checkpoints" not in file.parts and (file.is_notebook or file.is_zip)
+def _is_stray(entry: Entry, file: File, clues: Clues) -> bool:
+    return entry.name.startswith(".") or "leads out" in file.refused or entry.name in clues.notebooks
 
 
-def _stem(name: str) -> str:
-    return _ENDINGS.sub("", name)
+def _other_labs(entries: list[Entry], clues: Clues) -> set[str]:
+    """The course's, and any folder that lies beside this lab's in a student's."""
+    found = set(clues.other_labs)
+    for entry in entries:
+        folders = {file.parts[1] for file in entry.files if len(file.parts) > 2}
+        if clues.lab in folders:
+            found |= folders
+    return found - {clues.lab}
+
+
+def _add(file: File, attempt: Attempt, clues: Clues, zone: tzinfo) -> None:
+    rest = file.parts[1:]
+    if len(rest) > 1 and rest[0] == clues.lab:
+        rest = rest[1:]
+    if rest == ("timestamp.txt",):
+        attempt.time = from_timestamp(file.head(), zone)
+        attempt.unread_time = "" if attempt.time else to_text(file.head()).strip()[:60]
+        if attempt.time:
+            return
+    if not rest and file.is_notebook and len(clues.notebooks) == 1:
+        rest = (clues.notebooks[0],)  # The name only says whose it is, so the notebook takes the lab's.
+    attempt.files.append(file.at(rest or file.parts))

@@ -120,7 +120,12 @@ def _worksheet(table: Table, headings: list[str]) -> dict[str, int]:
         return {}
     for index in range(2, dates[0]):
         cells = {row[index] for row in table.rows}
-        if len(cells) == 1 and re.fullmatch(r"\d+([.,]\d+)?", cells.pop()) and not table.rows[0][index + 1].isdigit():
+        # Every row has the same maximum, or the same scale with a label on each line.
+        if (
+            len(cells) == 1
+            and re.fullmatch(r"(?s)\d+([.,]\d+)?|.+\n.+", cells.pop())
+            and not table.rows[0][index + 1].isdigit()
+        ):
             found = {"moodle": 0, "grade": index - 1, "maximum": index} | ({"name": 1} if index > 3 else {})
             return found | ({"submitted": dates[0]} if len(dates) > 1 else {})
     return {}

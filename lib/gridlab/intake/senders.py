@@ -22,8 +22,9 @@ class Sender:
     status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
     doubt: str = ""  # Why a person should look at how this work came in.
     members: tuple[str, ...] = ()  # Whose work this is, if the id is no student's: a Moodle group's, or a stray name.
-    group: str = ""  # The Moodle group through which this student has handed in.
-    chosen: bool = False  # A person has said that this work counts, and not a group mate's.
+    through: str = ""  # The id of the work that brought this student in, if they have sent none of their own.
+    chosen: str = ""  # Set when a person chose this work over others: the checksums of them all at that time.
+    automatic: str = ""  # Set when a person chose another attempt: the one that would count otherwise.
 
 
 def known_students(course_root: Path, lab: str) -> dict[str, Sender]:

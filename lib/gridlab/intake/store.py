@@ -26,6 +26,10 @@ class Version:
     modified: float = 0
     late: bool = False
 
+    @property
+    def name(self) -> str:
+        return f"{self.sequence}-{self.digest}" if self.sequence else self.digest
+
 
 @dataclass(frozen=True)
 class Store:
@@ -38,6 +42,10 @@ class Store:
     def folder(self, student: str) -> Path:
         place = self.structure.format(nbgrader_step=self.submitted_dir, student_id=student, assignment_id=self.lab)
         return self.course_root / place
+
+    def students(self) -> list[str]:
+        folders = (self.course_root / self.submitted_dir).glob("*")
+        return sorted(folder.name for folder in folders if self.folder(folder.name).is_dir())
 
     def attempts(self, student: str) -> Path:
         return self.course_root / "attempts" / student / self.lab
@@ -72,8 +80,8 @@ class Store:
 
     def keep(self, student: str, version: Version, contents: Contents) -> None:
         """File an attempt that is not the one to grade."""
-        target, current = self.attempts(student) / _name(version), self.current(student)
-        if contents.files and not target.exists() and not (current and _name(current) == target.name):
+        target, current = self.attempts(student) / version.name, self.current(student)
+        if contents.files and not target.exists() and not (current and current.name == target.name):
             write_record(self._kept_record(student, target.name), asdict(version))
             _move(self._draft(version, contents) / "files", target)
 
@@ -81,7 +89,7 @@ class Store:
         """Move the attempt in submitted/ to the others."""
         if old := self.current(student):
             now = self.as_it_is(student)
-            name = _name(replace(old, digest=now.digest))
+            name = replace(old, digest=now.digest).name
             places = (self.attempts(student) / (f"copy{n}-{name}" if n > 1 else name) for n in count(1))
             place = next(place for place in places if not place.exists())
             write_record(self._kept_record(student, place.name), asdict(replace(old, timestamp=now.timestamp)))
@@ -171,10 +179,6 @@ def _read_version(path: Path) -> Version | None:
 
 def _files(folder: Path) -> dict[str, File]:
     return {"/".join(f.parts): f for f in in_folder(folder) if not f.refused and f.parts != ("timestamp.txt",)}
-
-
-def _name(version: Version) -> str:
-    return f"{version.sequence}-{version.digest}" if version.sequence else version.digest
 
 
 def _move(source: Path, target: Path) -> None:

@@ -11,6 +11,9 @@ from gridlab.intake.table import words
 from gridlab.intake.times import read_time
 
 _DRAFT = {"draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "concept", "mustand"}
+_GROUP_WORDS = {"team", "group", "gruppe", "groupe", "grupo", "gruppo", "groep", "equipe", "equipo", "ruhm"}
+
+GROUP = "group-"  # How the id of a group's work starts, so that it is never a participant's.
 
 
 def participants(roster: Roster | None) -> dict[str, Person]:
@@ -19,25 +22,41 @@ def participants(roster: Roster | None) -> dict[str, Person]:
 
 
 def groups(roster: Roster | None) -> dict[str, list[Person]]:
-    """Each group's members, by `group_key` of its name."""
     found: dict[str, list[Person]] = {}
     for person in participants(roster).values():
         if person.group:
-            found.setdefault(group_key(person.group), []).append(person)
+            found.setdefault(person.group, []).append(person)
     return found
 
 
-def group_key(name: str) -> str:
-    """A group's name without what Moodle takes out of a file's name."""
-    return re.sub(r"""[\s_&<>"`|':\\/*?]""", "", name).casefold()
+def members(name: str, groups: Mapping[str, list[Person]]) -> list[Person]:
+    """Of the group that a download names so. Moodle takes some signs out of a file's name."""
+    alike = [name] if name in groups else [group for group in groups if _bare(group) == _bare(name)]
+    return groups[alike[0]] if len(alike) == 1 else []
 
 
-def with_statuses(senders: Mapping[str, Sender], roster: Roster | None) -> dict[str, Sender]:
-    """The senders, each with the status that the worksheet now gives. Those it does not list keep the one they had."""
-    people = participants(roster)
+def is_group_name(name: str) -> bool:
+    """For want of a worksheet."""
+    return not _GROUP_WORDS.isdisjoint(words(name))
+
+
+def with_worksheet(senders: Mapping[str, Sender], roster: Roster | None, afresh: bool = False) -> dict[str, Sender]:
+    """The senders, with the groups and statuses that the worksheet now gives. What it does not list stays as it was.
+
+    The next lab's worksheet may have the same groups, so known members give way to others only `afresh`.
+    """
+    people, listed = participants(roster), groups(roster)
     updated = dict(senders)
-    for student, sender in senders.items():
-        if sender.source == "moodle" and not sender.members and sender.lms_id in people:
+    known = {member for sender in senders.values() if sender.lms_id.startswith(GROUP) for member in sender.members}
+    if afresh or not known or not known.isdisjoint(people):
+        for work, sender in senders.items():
+            if sender.source == "moodle" and work.startswith(GROUP) and (found := members(sender.name, listed)):
+                own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], through=work) for p in found}
+                # A number may already stand for a group that came in before the worksheet did.
+                own = {s: member for s, member in own.items() if not members(updated.get(s, member).name, listed)}
+                updated = own | updated | {work: replace(sender, members=tuple(own))}
+    for student, sender in updated.items():
+        if sender.source == "moodle" and sender.lms_id in people:
             updated[student] = replace(sender, status=people[sender.lms_id].status)
     return updated
 
@@ -53,6 +72,10 @@ def doubts(status: str, zone: tzinfo) -> list[str]:
     if (date := _date_in(status)) and not extension(status, zone):
         found.append(f"Moodle gives an extension until {date!r}, which is unclear. Put it in gridlab.toml.")
     return found
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"""[\s_&<>"`|':\\/*?]""", "", name).casefold()
 
 
 def _date_in(status: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from builders import LABS
 from gridlab.course.settings import LabSettings, Settings, load_settings
 from gridlab.errors import GridlabError
 
@@ -22,8 +23,9 @@ def load(tmp_path):
     return load
 
 
-def test_no_file_and_the_starter_file_both_give_the_defaults(tmp_path, load):
-    assert load_settings(tmp_path) == load(STARTER) == Settings()
+def test_no_file_and_the_starter_file_differ_only_in_practice(tmp_path, load):
+    assert load_settings(tmp_path) == Settings()
+    assert load(STARTER) == Settings(labs=dict.fromkeys(LABS, LabSettings(practice=True)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -83,6 +85,8 @@ def test_a_roster_beside_the_settings_is_found(tmp_path):
         (f'{LONDON}due = "2030-03-31 01:30"', "clocks skip"),
         (f'{LONDON}due = "2030-10-27 01:30"', "comes twice"),
         ("[labs.lab1_grids.extensions]\ns001 = 2030-01-15", "no due date"),
+        (f"{LONDON}[labs.lab1_grids]", "add to the section that is there"),
+        ("[labs.lab1_grid]\npractice = true", "Did you mean lab1_grids"),
         ('dropped = "s003"', "Give a list of ids"),
         ("dropped = [true]", "Give a list of ids"),
         (f'{LONDON}dropped = ["s003"]', "Move it above"),

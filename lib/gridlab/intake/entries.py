@@ -1,0 +1,244 @@
+"""Where in a download the students begin. A folder or zip is either one student's, or is opened to find several."""
+
+import re
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from gridlab.errors import GridlabError
+from gridlab.intake.clues import Clues
+from gridlab.intake.files import DOWNLOAD, SUBMISSION, File, in_zip, printable
+from gridlab.intake.names import readings, source_of
+from gridlab.intake.table import words
+
+_MAX_DEPTH = 6
+_ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
+_CLASS_FOLDER = re.compile(r"submitted|submissions|late|(sec|section|class|tutorial)([\W_]+\w+|\d+|[a-z])?")
+_STUDENT_NUMBER = re.compile(r"[a-z]{0,4}\d{3,}[a-z]?")
+# What students call their own files and folders.
+_WORK_WORDS = (
+    "answers?|assignment|attempt|backup|copy|draft|ex|exercise|final|fixed|homework|hw|lab|main|mine|my|new|notebook|"
+    "of|old|part|problem|q|question|scratch|solutions?|submission|task|tests?|untitled|v|version|work"
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, or a folder with all that is in it. What lies inside says nothing of who sent it."""
+
+    name: str
+    above: tuple[str, ...]  # The folders and zips that were opened to reach it.
+    files: list[File]  # Their parts start with its name.
+    has_work: bool
+
+    @property
+    def is_folder(self) -> bool:
+        return len(self.files[0].parts) > 1
+
+    @property
+    def stem(self) -> str:
+        return (self.name if self.is_folder else _ENDINGS.sub("", self.name)).strip() or self.name
+
+
+@dataclass
+class _Outline:
+    """The notebooks and zips in an entry, by name alone."""
+
+    name: str
+    stem: str
+    children: list["_Outline"] = field(default_factory=list)
+    is_domain: bool = False  # As CAMPUS is in CAMPUS\s001/.
+
+
+@dataclass(frozen=True)
+class _Neighbours:
+    """What the entries that are plainly one student's tell of the others."""
+
+    any: bool
+    shapes: set[str]
+
+
+def find_entries(
+    files: list[File], clues: Clues, stack: ExitStack, zipped: bool, above: tuple[str, ...] = ()
+) -> list[Entry]:
+    """The download's entries, with every folder or zip of several students replaced by what it holds."""
+    entries = entries_of(files, above)
+    if any(entry.name == clues.lab for entry in entries):
+        entries = [entry for entry in entries if entry.name not in clues.other_labs]
+    alone = sum(entry.has_work for entry in entries) <= 1
+    outlines = [_outline(entry, alone) for entry in entries]
+    outlines = [o for o, entry in zip(outlines, entries) if entry.has_work or o.children or source_of(o.name)]
+    opened = _classes(outlines, clues, zipped) if len(above) < _MAX_DEPTH else set()
+    found = []
+    for entry in entries:
+        if entry.name in opened:
+            inside = _inside(entry, True, stack)
+            found += find_entries(inside, clues, stack, zipped or not entry.is_folder, (*above, entry.stem))
+        else:
+            found.append(entry)
+    return found
+
+
+def entries_of(files: list[File], above: tuple[str, ...] = ()) -> list[Entry]:
+    named: dict[tuple[str, bool], list[File]] = {}
+    for file in files:
+        named.setdefault((file.parts[0], len(file.parts) > 1), []).append(file)
+    return [Entry(name, above, own, any(file.is_work for file in own)) for (name, _), own in named.items()]
+
+
+def shape(name: str) -> str:
+    """What the ids of one class have in common: s001 and S417 have one shape. A name without digits has none."""
+    masked = re.sub(r"\d+", lambda digits: "0" * len(digits[0]) if len(digits[0]) > 2 else "0", name.casefold())
+    return masked if "0" in masked else ""
+
+
+def looks_like_a_student_number(name: str) -> bool:
+    return bool(_STUDENT_NUMBER.fullmatch(name))
+
+
+def one_or_two(first: Entry, second: Entry, student: str, source: str) -> GridlabError:
+    return GridlabError(
+        printable(
+            f"{first.name} and {second.name} may be from one {source.title()} student, {student}, or from two. "
+            f"Nothing was taken in. Add --from {source} or --from plain to say which."
+        )
+    )
+
+
+def _inside(entry: Entry, may_be_download: bool, stack: ExitStack) -> list[File]:
+    files = entry.files
+    if not entry.is_folder and files[0].is_zip:
+        files = in_zip(files[0], DOWNLOAD if may_be_download else SUBMISSION, stack)
+    return [file.at(file.parts[1:]) for file in files if len(file.parts) > 1]
+
+
+def _outline(entry: Entry, alone: bool, depth: int = 0, zips: int = 3) -> _Outline:
+    """`zips` is how many more may be opened. Several side by side in one of several entries are a student's own."""
+    outline = _Outline(entry.name, entry.stem)
+    is_senders = source_of(entry.name) and not (alone and source_of(entry.name) == "canvas")
+    if is_senders or depth == _MAX_DEPTH or not (entry.is_folder or zips):
+        return outline
+    with ExitStack() as stack:
+        inside = entries_of(_inside(entry, alone or not depth, stack))
+        inside = [child for child in inside if child.has_work] or [c for c in inside if source_of(c.name)]
+        if not entry.is_folder:
+            zips -= 1
+        if len(inside) > 1 and not alone:
+            zips = 0
+        outline.children = [_outline(child, alone and len(inside) == 1, depth + 1, zips) for child in inside]
+    outline.is_domain = any(f"{entry.name}\\{child.name}/" in child.files[0].shown for child in inside)
+    return outline
+
+
+def _classes(outlines: list[_Outline], clues: Clues, zipped: bool) -> set[str]:
+    """The names of those that hold students, and not one student's files."""
+    if clues.source not in ("", "plain"):
+        return {outline.name for outline in outlines if _holds_names_of(clues.source, outline)}
+    clear = [outline for outline in outlines if _is_plainly_one(outline, clues)]
+    shapes = {shape(name) for name in [*clues.senders, *(outline.stem for outline in clear)]} - {""}
+    neighbours = _Neighbours(bool(clear), shapes)
+    undecided = [outline for outline in outlines if outline.children and not _is_students(outline, clues, neighbours)]
+    verdicts = {outline.name: _holds_class(outline, clues, neighbours) for outline in undecided}
+    in_download = any(source_of(outline.name) for outline in outlines if not outline.children)
+    among_classes = any(verdicts.values()) and not clear
+    for outline in undecided:
+        names = _names_in(outline, clues)
+        from_lms = any(source_of(child.name) for child in outline.children)
+        if verdicts[outline.name] or not names or _holds_the_lab(outline, clues):
+            continue
+        if outline.stem == clues.lab or _CLASS_FOLDER.fullmatch(outline.stem.casefold()) or (in_download and from_lms):
+            verdicts[outline.name] = True
+        elif len(outlines) == 1 and not source_of(outline.name) and not looks_like_a_student_number(outline.stem):
+            is_zip = outline.name != outline.stem
+            loose = any(not child.children and not child.name.endswith(".zip") for child in outline.children)
+            if from_lms or len(names) > 2 or (len(names) > 1 and (zipped or is_zip or not loose)):
+                verdicts[outline.name] = True
+        elif among_classes and len(outline.children) == 1:
+            verdicts[outline.name] = True
+    for outline in undecided:
+        if verdicts[outline.name] is None and not clues.source and not source_of(outline.name):
+            raise _unclear(outline)
+    return {name for name, verdict in verdicts.items() if verdict}
+
+
+def _holds_class(outline: _Outline, clues: Clues, neighbours: _Neighbours) -> bool | None:
+    """By what is inside. None when it could be several students, and nothing settles it."""
+    children = outline.children
+    if not children or _is_students(outline, clues, neighbours):
+        return False
+    read = [readings(child.name, source)[0] for child in children if (source := source_of(child.name))]
+    if outline.is_domain or len({name.name or name.id for name in read}) > 1:
+        return True
+    names = [child.stem for child in children if _who(child, outline, clues)]
+    known = [name for name in names if clues.knows(name) or shape(name) in neighbours.shapes]
+    numbered = Counter(shape(name) for name in names if re.search(r"\d{3}", name) and not _is_date(name))
+    in_series = max(numbered.values(), default=0) > 1
+    if _holds_the_lab(outline, clues):  # A student's, unless it is the blank copy that lies beside a class.
+        return None if len(known) > 1 or (in_series and not neighbours.any) else False
+    if any(not shape(name) or shape(name) != shape(outline.stem) for name in known):
+        return True
+    if in_series and not neighbours.any:
+        return True
+    below = [_holds_class(child, clues, neighbours) for child in children]
+    if any(below):
+        return True
+    return None if None in below or len(_names_in(outline, clues)) > 1 else False
+
+
+def _is_students(outline: _Outline, clues: Clues, neighbours: _Neighbours) -> bool:
+    return clues.knows(outline.stem) or shape(outline.stem) in neighbours.shapes
+
+
+def _is_plainly_one(outline: _Outline, clues: Clues) -> bool:
+    """A file, or a folder in which no name could be someone's."""
+    if not outline.children:
+        return f"{outline.stem}.ipynb" not in clues.notebooks and not source_of(outline.name)
+    return not _names_in(outline, clues)
+
+
+def _holds_the_lab(outline: _Outline, clues: Clues) -> bool:
+    """The lab's notebook, or a folder for it as in nbgrader's submitted/."""
+    return any(
+        child.name in clues.notebooks
+        or child.name in clues.other_labs
+        or (child.name == clues.lab and _holds_the_lab(child, clues))
+        for child in outline.children
+    )
+
+
+def _holds_names_of(source: str, outline: _Outline) -> bool:
+    return any(readings(child.name, source) or _holds_names_of(source, child) for child in outline.children)
+
+
+def _names_in(outline: _Outline, clues: Clues, owner: _Outline | None = None) -> set[str]:
+    """The uppermost names that could be someone's."""
+    names = set()
+    for child in outline.children:
+        name = _who(child, owner or outline, clues)
+        names |= {name} if name else _names_in(child, clues, owner or outline)
+    return names
+
+
+def _who(child: _Outline, parent: _Outline, clues: Clues) -> str:
+    """What is left of a name without the lab's, its folder's, and words such as draft 2. That may be someone's."""
+    text = f" {' '.join(words(re.sub(r'[(][0-9]+[)]', '', child.stem)))} "
+    own = [parent.stem, clues.lab, *(name.removesuffix(".ipynb") for name in clues.notebooks)]
+    for name in sorted(own, key=len, reverse=True):
+        text = text.replace(f" {' '.join(words(name))} ", " ")
+    return "" if _is_date(child.stem) else re.sub(rf" ({_WORK_WORDS})( \d\d?)?(?= )", "", text).strip()
+
+
+def _is_date(name: str) -> bool:
+    return bool(re.fullmatch(r"20\d\d[-_.]\d\d[-_.]\d\d[\d\W_T]*", name))
+
+
+def _unclear(outline: _Outline) -> GridlabError:
+    while len(outline.children) == 1:
+        outline = _Outline(f"{outline.name}/{outline.children[0].name}", "", outline.children[0].children)
+    held = " and ".join(child.name for child in outline.children[:2])
+    return GridlabError(
+        printable(
+            f"{outline.name} holds {held}, which may be one student's work or that of several. Nothing was taken in. "
+            "If it is one student's, add --from plain. If not, add a roster, or take that folder in by itself."
+        )
+    )
