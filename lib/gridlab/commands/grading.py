@@ -67,7 +67,7 @@ def _grade(
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
-    section("Notes:", warnings + intake.notes + enrolment.notes(), most=None)
+    section("Notes:", warnings + changes.notes + intake.notes + enrolment.notes(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)

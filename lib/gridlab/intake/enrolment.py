@@ -244,7 +244,7 @@ class Enrolment:
         if student in self._everyone:
             return student not in self.dropped
         sender = self._senders[student]
-        return not (sender.members or sender.through or student.casefold() in self._dropped_keys)
+        return not (sender.members or sender.group or sender.through or student.casefold() in self._dropped_keys)
 
     def _as_it_counts(self, student: str) -> Sender:
         sender, work = self._senders[student], self._senders.get(self.work_of(student), Sender())

@@ -22,7 +22,8 @@ class Sender:
     status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
     doubt: str = ""  # Why a person should look at how this work came in.
     members: tuple[str, ...] = ()  # Whose work this is, if the id is no student's: a Moodle group's, or a stray name.
-    through: str = ""  # The id of the work that brought this student in, if they have sent none of their own.
+    group: str = ""  # The Moodle group that has handed in for this student.
+    through: str = ""  # The work that a person gave to this student, who had sent none of their own.
     chosen: str = ""  # Set when a person chose this work over others: the checksums of them all at that time.
     automatic: str = ""  # Set when a person chose another attempt: the one that would count otherwise.
 

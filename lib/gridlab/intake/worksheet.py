@@ -47,16 +47,18 @@ def with_worksheet(senders: Mapping[str, Sender], roster: Roster | None, afresh:
     """
     people, listed = participants(roster), groups(roster)
     updated = dict(senders)
-    known = {member for sender in senders.values() if sender.lms_id.startswith(GROUP) for member in sender.members}
+    known = {member for work, sender in senders.items() if work.startswith(GROUP) for member in sender.members}
     if afresh or not known or not known.isdisjoint(people):
         for work, sender in senders.items():
             if sender.source == "moodle" and work.startswith(GROUP) and (found := members(sender.name, listed)):
-                own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], through=work) for p in found}
+                own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], group=sender.name) for p in found}
                 # A number may already stand for a group that came in before the worksheet did.
                 own = {s: member for s, member in own.items() if not members(updated.get(s, member).name, listed)}
                 updated = own | updated | {work: replace(sender, members=tuple(own))}
     for student, sender in updated.items():
-        if sender.source == "moodle" and sender.lms_id in people:
+        if sender.source == "moodle" and sender.members:  # Feedback goes back by the group's own number.
+            updated[student] = replace(sender, lms_id=sender.lms_id.removeprefix(GROUP))
+        elif sender.source == "moodle" and sender.lms_id in people:
             updated[student] = replace(sender, status=people[sender.lms_id].status)
     return updated
 
