@@ -1,13 +1,26 @@
 """What a student's notebook shows: a check's card, and the progress card."""
 
+import os
+import re
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 
-from labkit.checks.card import card, progress_card
-from labkit.checks.trial import Plan, run_trial
+from labkit.cells import run_magic
+from labkit.cells.current import as_it_stands, is_edited, script
+from labkit.cells.history import Run, history
+from labkit.cells.progress import Line, advice, for_a_person, line_html, listed_tasks, progress_card, summary
+from labkit.cells.saved import Saved, Task
+from labkit.checks.card import box, card
+from labkit.checks.plan import Plan
+from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
 from labkit.runner.faults import exception_text
 from labkit.runner.here import answers, run_here
+from labkit.runner.messages import Request
+from labkit.runner.reach import names_used
 
 VERDICT_TYPE = "application/vnd.gridlab.verdict+json"
 
@@ -22,13 +35,120 @@ class _Points(float):
         return "<span></span>"
 
 
+class _NotPassed(Exception):
+    """nbgrader's Validate shows a cell's error, and calls any other loss of points partial credit."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+class _Wait(NamedTuple):
+    """Why an answer cannot be checked yet, and what to do."""
+
+    reason: str
+    remedy: str
+
+
 def report(plan: Plan) -> float:
     """Run a task's checks on the current answer, and show the card."""
     _plans[plan.title] = plan
-    verdict = _judge(plan)
-    shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
-    _show({"text/plain": shown.text(), "text/html": card(shown), VERDICT_TYPE: asdict(verdict)})
+    saved = history.saved()
+    if wait := _must_wait(plan, saved):
+        verdict = Verdict(plan.title, "unattempted")
+        text = f"{plan.title}: {wait.reason}\n\n{wait.remedy}"
+        html = box("unattempted", [line_html(Line(plan.title, "waiting", wait.reason)), escape(wait.remedy)])
+    else:
+        verdict = _judge(plan, saved)
+        shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
+        text, html = shown.text(), card(shown, _replay(plan, shown, saved))
+    if _nbgrader_step() == "validate" and verdict.status != "passed":
+        raise _NotPassed(text)
+    _show({"text/plain": text, "text/html": html, VERDICT_TYPE: asdict(verdict)})
     return _Points(verdict.points(plan.points))
+
+
+def progress(*titles: str) -> None:
+    """Check the current answers to these tasks again, or to all tasks above, and show how far you are."""
+    saved = history.saved()
+    lines = [_progress_line(task, saved) for task in listed_tasks(titles or (() if saved.tasks else [*_plans]), saved)]
+    headline, remark = summary(lines), advice(lines, saved)
+    text = "\n".join([f"{headline} {remark}".strip(), *(f"{line.label}: {line.words}" for line in lines)])
+    _show({"text/plain": text, "text/html": progress_card(lines, headline, remark)})
+
+
+def _progress_line(task: Task, saved: Saved) -> Line:
+    if not task.name:
+        return for_a_person(task)
+    if task.title not in _plans:
+        return Line(task.title, "waiting", "its check cell has not been run since the kernel started", task.optional)
+    if wait := _must_wait(_plans[task.title], saved):
+        return Line(task.title, "waiting", wait.reason, task.optional)
+    verdict = _judge(_plans[task.title], saved)
+    return Line(task.title, verdict.status, ". ".join(filter(None, [verdict.headline, verdict.note])), task.optional)
+
+
+def _must_wait(plan: Plan, saved: Saved) -> _Wait | None:
+    """A card on code that the notebook no longer holds, or that Python has not seen, would mislead."""
+    not_run, cells = "its cell has not been run since the kernel started", saved.answers_to(plan.name)
+    if is_edited(plan.name, saved):
+        return _Wait(
+            "its code has changed since it was last run", "Run the cell that you changed, then this one again."
+        )
+    if (found := script(plan.name, saved)).waiting:
+        return _Wait(not_run, f"{found.remark} Then run this one again.")
+    is_defined_there = any(re.search(rf"\b{re.escape(plan.name)}\b", cell.source) for cell in cells)
+    if is_defined_there and found.text is None and plan.name not in answers() and not any(map(history.last_run, cells)):
+        return _Wait(not_run, "Run your answer's cell, then this one again.")
+    return None
+
+
+def _judge(plan: Plan, saved: Saved) -> Verdict:
+    try:
+        with as_it_stands(plan.name, saved) as gone:
+            _recheck_helpers(plan)
+            verdict = run_trial(plan, _run, _verdicts)
+        verdict = _with_what_the_cells_tell(verdict, plan, saved, gone)
+    except Exception as error:
+        verdict = Verdict(plan.title, "broken", failure=Failure(problem=exception_text(error)))
+    _verdicts[plan.title] = verdict
+    return verdict
+
+
+def _run(requests: Sequence[Request]) -> list[str]:
+    return run_here(requests, answers())
+
+
+def _recheck_helpers(plan: Plan) -> None:
+    """A helper that failed its checks may have been mended since, and must not be blamed then."""
+    used = names_used(plan.name, answers())
+    for title in [title for title, verdict in _verdicts.items() if verdict.status == "failed" and title in used]:
+        _verdicts[title] = run_trial(_plans[title], _run, {})
+
+
+def _with_what_the_cells_tell(verdict: Verdict, plan: Plan, saved: Saved, gone: set[str]) -> Verdict:
+    found, failure = script(plan.name, saved), verdict.failure
+    verdict = replace(verdict, note=f"{verdict.note} {found.remark}".strip())
+    if verdict.status != "failed" or not failure:
+        return verdict
+    runs = [(cell, run) for cell in saved.answers_to(plan.name) if (run := history.last_run(cell))]
+    untouched = runs and all(cell.was_released_as(run.source) for cell, run in runs)
+    if untouched and (failure.fault == "leftover" or any(run.writes == plan.name for _, run in runs)):
+        return Verdict(plan.title, "unattempted")  # A stub may hold much code of the teacher's.
+    if failure.fault in ("missing", "NameError") and (hint := _why_undefined(failure, [r for _, r in runs], gone)):
+        return replace(verdict, failure=replace(failure, hint=hint))
+    return verdict
+
+
+def _why_undefined(failure: Failure, runs: list[Run], gone: set[str]) -> str:
+    if error := next((run.error for run in runs if run.error), ""):
+        return f"Your answer's cell stopped with {error} when it was last run. Mend that, and run it again."
+    for name in sorted(gone):
+        if f"called {name}." in failure.problem or f"name '{name}'" in failure.problem:
+            return (
+                f"Python remembers {name} from a cell that has since been changed or deleted. "
+                "Your notebook is marked from a fresh start, so a cell must still define it."
+            )
+    return ""
 
 
 def _reminder(name: str) -> Failure:
@@ -36,26 +156,31 @@ def _reminder(name: str) -> Failure:
     return Failure(problem=f"Once you have written your answer, run its cell{first_line}. Then run this one again.")
 
 
-def progress(*titles: str) -> None:
-    """Check the current answers to these tasks again, and show how far you are."""
-    verdicts = [_judge(_plans[title]) if title in _plans else Verdict(title, "unattempted") for title in titles]
-    summary = f"{sum(v.status == 'passed' for v in verdicts)} of {len(verdicts)} tasks pass their visible checks."
-    if not_run := [title for title in titles if title not in _plans]:
-        summary += f" Run the check cell of {', '.join(not_run)} to have it counted."
-    text = "\n".join([summary, *(f"{verdict.title}: {verdict.headline}" for verdict in verdicts)])
-    _show({"text/plain": text, "text/html": progress_card(verdicts, summary)})
+def _replay(plan: Plan, verdict: Verdict, saved: Saved) -> str:
+    if verdict.status != "failed" or _nbgrader_step():
+        return ""
+    from labkit.replay.view import replay
+
+    with as_it_stands(plan.name, saved):
+        return replay(verdict, _run)
 
 
-def _judge(plan: Plan) -> Verdict:
-    try:
-        verdict = run_trial(plan, lambda requests: run_here(requests, answers()), _verdicts)
-    except Exception as error:
-        verdict = Verdict(plan.title, "broken", failure=Failure(problem=exception_text(error)))
-    _verdicts[plan.title] = verdict
-    return verdict
+def _nbgrader_step() -> str:
+    """'autograde' or 'validate' if nbgrader runs the notebook, and '' for a student."""
+    return os.environ.get("NBGRADER_EXECUTION", "")
 
 
 def _show(bundle: dict[str, Any]) -> None:
     from IPython.display import display
 
     display(bundle, raw=True)
+
+
+def _follow_the_kernel() -> None:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if hasattr(shell, "kernel") and _nbgrader_step() != "autograde":
+        history.follow(shell)
+        run_magic.install(shell)
+
+
+_follow_the_kernel()

@@ -1,6 +1,7 @@
 """Explorers show the student's own answer, and survive any answer."""
 
-import builtins
+import asyncio
+import re
 import sys
 import threading
 import types
@@ -10,7 +11,7 @@ import ipywidgets
 import pytest
 
 from labkit import explore
-from labkit.explore import hands, notes, rarity
+from labkit.explore import hands, job, notes, rarity
 
 RIGHT = """
 from gridlab.reference.buildings import numbering
@@ -254,11 +255,13 @@ def test_a_new_maze_is_the_students(write):
     assert "should be 8×14" in repr(explorer)
 
 
-def test_stepping_keeps_the_same_route(write):
+def test_stepping_keeps_the_same_route_until_the_answer_changes(write):
+    write("right, calls = tracePath, []\ndef tracePath(m): calls.append(1); return right(m)")
     explorer = explore.route()
-    write("del tracePath")
     assert "Step 36 of 36: row 7, column 13." in slide(explorer, Step=36)
     assert "Step 0 of 36: row 0, column 0." in slide(explorer, Play=0)
+    write("assert calls == [1]\ndef tracePath(m): return m")
+    assert "✗ Your tracePath returns a maze with no '.'" in slide(explorer, Step=3)
 
 
 def test_an_edit_reaches_the_program_and_leaves_the_students_file_alone():
@@ -299,23 +302,73 @@ def one(r, c):
     print("debug")
     return createRandomMaze(r, c)
 def findSolvableMaze(r, c):
-    while one(r, c):
+    while one(r, c) and one(r, c):
         started.set()
 """)
-    explorer, loud = explore.search(), builtins.print
+    explorer, loud = explore.search(), sys.stdout
     explorer.controls["Start the search"].click()
     write("assert started.wait(30) and createRandomMaze is original; print('from a cell')")
     assert explorer.controls["Start the search"].description == "Stop"
     assert "Stopped." in rerun(explorer)
     assert "Tries: 0" not in repr(explorer)
     assert capsys.readouterr().out == "from a cell\n"
-    assert builtins.print is loud
+    assert sys.stdout is loud
 
 
 def test_a_found_maze_is_shown_with_the_students_route_or_verdict(write):
     assert "A route of 44 cells" in rerun(explore.search())
     write("def findSolvableMaze(r, c): return [[1] * c for _ in range(r)]")
     assert "no way through" in rerun(explore.search())
+
+
+@pytest.mark.parametrize("printing", ["print(i)", "sys.stdout.write('.')", "print(i, file=sys.stderr, flush=True)"])
+def test_a_job_stops_a_huge_print_loop(printing, write, capsys):
+    write(f"import sys\ndef isSolvableMaze(m):\n for i in range(10**5): {printing}\n return True")
+    assert "kept printing" in rerun(explore.density())
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "stop", "shown"),
+    [("odds", False, "Hands dealt: 2,000"), ("density", False, "Out of 3 mazes"), ("search", True, "Stopped.")],
+)
+def test_without_threads_a_job_runs_in_batches_between_which_clicks_get_through(name, stop, shown, write, monkeypatch):
+    def refuse(**_):
+        raise RuntimeError("can't start new thread")
+
+    async def use():
+        explorer = getattr(explore, name)()
+        button = list(explorer.controls.values())[-1]
+        button.click()
+        while button.description == "Stop":
+            if stop and not re.search("Tries: [01] ", repr(explorer)):
+                button.click()
+            await asyncio.sleep(0.01)
+        return repr(explorer)
+
+    monkeypatch.setattr(job, "threading", types.SimpleNamespace(Thread=refuse, get_ident=threading.get_ident))
+    monkeypatch.setattr(job, "_BATCH", 0.02)
+    write("def findSolvableMaze(r, c):\n while True: createRandomMaze(r, c)")
+    assert shown in asyncio.run(asyncio.wait_for(use(), 60))
+
+
+def test_results_do_not_outlive_the_code_that_gave_them(write):
+    write("def label(hand): return 'Pair'\ndef poker_hand_ranking(hand): return label(hand)")
+    explorer = explore.odds()
+    assert "Hands dealt: 2,000" in rerun(explorer)
+    explorer.follow({"transpose"})
+    assert "Hands dealt: 2,000" in repr(explorer)
+    explorer.follow({"label"})
+    assert "Hands dealt: 0" in repr(explorer)
+    assert "Your code has changed" in repr(explorer)
+
+
+def test_without_ipywidgets_an_explorer_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipywidgets", None)
+    for module in ("panel", "mazes"):
+        monkeypatch.delitem(sys.modules, f"labkit.explore.{module}", raising=False)
+    explore.maze("solve", trace=None)
+    assert "%pip install ipywidgets" in capsys.readouterr().out
 
 
 def test_a_hopeless_search_gives_up(write, monkeypatch):

@@ -19,6 +19,10 @@ _MODULES = {
     "hands": ["poker", "odds"],
     "plain": ["still"],
 }
+_NO_WIDGETS = (
+    "This explorer needs the package ipywidgets. Run  %pip install ipywidgets  in a new cell, then close Jupyter and "
+    "start it again. Your checks work without it."
+)
 __all__ = [name for names in _MODULES.values() for name in names]
 
 
@@ -30,10 +34,15 @@ def answers_used(explorer: str, /, *arguments: Any, **options: Any) -> dict[str,
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"There is no explorer called {name}. Choose from: {', '.join(__all__)}.")
+    module = next((module for module, names in _MODULES.items() if name in names), None)
+    if module is None:
+        raise AttributeError(f"There is no explorer called {name}. Choose from: {', '.join(__all__)}.")
+    try:
+        return getattr(import_module(f"{__name__}.{module}"), name)
+    except ImportError as error:
+        if error.name != "ipywidgets":
+            raise
+        return lambda *_, **__: print(_NO_WIDGETS)
 
 
 def __dir__() -> list[str]:

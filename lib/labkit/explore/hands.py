@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from labkit.explore.job import Halt, Job
@@ -71,9 +72,11 @@ def odds(name: str = "poker_hand_ranking") -> Explorer:
     counts: Counter[str] = Counter()
     hand: list[str] = []
 
-    def work() -> None:
+    def clear() -> None:
         counts.clear()
         hand.clear()
+
+    def work() -> Iterator[None]:
         rank, dealer = job.function(name), random.Random()
         for _ in range(_DEALS):
             hand[:] = dealer.sample(DECK, 5)
@@ -81,9 +84,9 @@ def odds(name: str = "poker_hand_ranking") -> Explorer:
             if wanted := _a_ranking(ranking):
                 raise Halt(misshapen(name, wanted, ranking))
             counts[ranking] += 1
-            job.tick()
+            yield
 
-    job = Job(explorer, "Start dealing", name, work)
+    job = Job(explorer, "Start dealing", name, work, clear)
 
     def draw() -> View:
         seen = {ranking: counts[ranking] for ranking in _HANDS}

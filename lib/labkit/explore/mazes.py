@@ -108,22 +108,22 @@ def route(name: str = "tracePath", create: str | None = "createRandomMaze") -> E
     editor = _Editor(explorer, create)
     walk: Walk | None = None
     notes: list[Note] = []
-    stepping = False
+    stepping, traced_by = False, None
 
     def move(to: int) -> None:
-        """A step shows the same route again: an answer may choose another one on each call."""
+        """A step shows the same route until the answer changes, since it may choose another on each call."""
         nonlocal stepping
-        stepping = True
+        stepping = answers().get(name) is traced_by
         play.value = step.value = to
 
     play = explorer.add("Play", widgets.Play(interval=180, show_repeat=False), lambda: move(play.value))
     step = explorer.slider("Step", 0, 0, 0, lambda: move(step.value))
 
     def draw() -> View:
-        nonlocal walk, notes, stepping
+        nonlocal walk, notes, stepping, traced_by
         m = editor.maze()
         if not stepping:
-            walk, notes = _trace(name, m)
+            (walk, notes), traced_by = _trace(name, m), answers().get(name)
             notes, editor.notes = editor.notes + notes, []
             play.max = step.max = len(walk.cells) - 1 if walk and walk.cells and walk.sure else 0
             play.value = step.value = 0

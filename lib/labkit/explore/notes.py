@@ -4,6 +4,8 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, Literal, NamedTuple
 
+from labkit.cells.current import as_it_stands, script
+from labkit.cells.history import history
 from labkit.pictures.grid import shape, short
 from labkit.runner.here import safe_call
 from labkit.runner.messages import CALL_SECONDS, Given
@@ -44,7 +46,8 @@ Wants = Callable[[Any], str]
 
 def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
     """Call the student's function."""
-    result = safe_call(name, *arguments, seconds=SECONDS)
+    with as_it_stands(name, history.saved()):
+        result = safe_call(name, *arguments, seconds=SECONDS)
     if result.problem:
         return Answer(False, None, [trouble(name, result.problem)])
     printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
@@ -55,11 +58,19 @@ def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
 
 def run(program: str, given: Given) -> Answer:
     """Run the student's program. The value is what it printed."""
-    result = safe_call(program, given, seconds=SECONDS)
+    saved = history.saved()
+    found = script(program, saved)
+    remarks = [Note(found.remark, "waiting")] if found.remark else []
+    if found.waiting:
+        return Answer(False, None, remarks)
+    with as_it_stands(program, saved):
+        result = safe_call(program, given, seconds=SECONDS)
     if result.problem:
-        return Answer(False, None, [trouble(program, result.problem)])
+        return Answer(False, None, [trouble(program, result.problem), *remarks])
     verb = "prints" if result.printed else "prints nothing."
-    return Answer(True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12))])
+    return Answer(
+        True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
+    )
 
 
 def trouble(name: str, problem: str) -> Note:

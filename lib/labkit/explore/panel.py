@@ -1,18 +1,22 @@
 """The frame that every explorer shares: controls, a picture that can be clicked, and notes under it."""
 
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
-from IPython.core.getipython import get_ipython
+from IPython.display import display
 
+from labkit.cells.history import history
 from labkit.explore.notes import Note
 from labkit.pictures.canvas import BLUE, Picture
 from labkit.pictures.grid import Cell, Grid, place
 from labkit.pictures.render import to_svg
 from labkit.runner.faults import exception_text
+from labkit.runner.here import answers
+from labkit.runner.reach import names_used
 
 _STYLE = f"""<style>
 .labkit {{ gap: 4px; padding: 4px 0 }}
@@ -38,7 +42,17 @@ _STYLE = f"""<style>
 .labkit-note {{ margin: 3px 0; padding: 2px 8px; border-left: 4px solid #8888; overflow-wrap: anywhere }}
 .labkit-good {{ border-color: #0072b2; background: #0072b222 }}
 .labkit-bad {{ border-color: #d55e00; background: #d55e0022 }}
+.labkit.jupyter-widgets-disconnected > * {{ opacity: .4 }}
+.labkit.jupyter-widgets-disconnected::before {{
+  content: "The kernel has restarted. Run this cell again to use the explorer.";
+  font: bold 14px/1.5 var(--jp-ui-font-family, sans-serif); border: 0; padding: 0; text-align: left; background: none }}
 </style>"""
+# A notebook that is opened again has lost its widgets, and JupyterLab would put an error in each one's place.
+_HIDE_LOST_WIDGET = (
+    "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .labkit-still):not(:has(.labkit, .labkit-still))"
+    " { display: none }</style>"
+)
+_WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 
 _open: dict[tuple[str, str], "Explorer"] = {}
 
@@ -54,11 +68,14 @@ class View(NamedTuple):
 class Explorer:
     """Add controls, then `show` a function that draws. It draws again after every use of a control.
 
-    `answers` names the student's functions or programs that the drawing depends on.
+    `uses` names the student's functions or programs that the drawing depends on.
     """
 
-    def __init__(self, instructions: str, *answers: str | None) -> None:
-        self._answers = [name for name in answers if name]
+    def __init__(self, instructions: str, *uses: str | None) -> None:
+        self._uses = [name for name in uses if name]
+        self._reached: set[str] | None = None  # The global names that those lead to.
+        self._still = f"labkit-still-{secrets.token_hex(4)}"
+        self.on_new_code: Callable[[], None] | None = None
         self.controls: dict[str, Any] = {}
         self.closed = False
         self._instructions = instructions
@@ -94,9 +111,10 @@ class Explorer:
         if rerun:
             self.button("Run my code again")
         self.cells.observe(self._clicked, "index")
+        hide_still = f"<style>.{self._still}, .jp-OutputArea-child:has(.{self._still}) {{ display: none }}</style>"
         self.widget = widgets.VBox(
             [
-                widgets.HTML(_STYLE + escape(self._instructions)),
+                widgets.HTML(_STYLE + hide_still + escape(self._instructions)),
                 widgets.HBox(list(self.controls.values())).add_class("labkit-controls"),
                 widgets.Box([self._image, self.cells]).add_class("labkit-stage"),
                 self._notes,
@@ -105,7 +123,7 @@ class Explorer:
         self.view = View(Picture("Nothing to show yet."), [])
         self.act()
         # Running a cell again replaces its explorer, whose widgets the kernel would otherwise keep for ever.
-        key = (self._instructions, _cell_id())
+        key = (self._instructions, history.cell_id())
         if key in _open:
             _open[key].close()
         _open[key] = self
@@ -125,6 +143,14 @@ class Explorer:
                 self._paint(self.view._replace(notes=[Note("This could not be drawn.", "bad", exception_text(error))]))
             finally:
                 self._acting = False
+
+    def follow(self, changed: set[str]) -> None:
+        """Draw again if a cell has changed any of the code behind the drawing."""
+        if self._reached is None:
+            self._reached = {*self._uses, *(used for name in self._uses for used in names_used(name, answers()))}
+        if changed & self._reached:
+            self._reached = None
+            self.act(self.on_new_code)
 
     def close(self) -> None:
         with self._turn:
@@ -171,10 +197,22 @@ class Explorer:
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """The widget, and a still picture for pages where widgets cannot run."""
         data, metadata = self.view.picture._repr_mimebundle_()
-        data["text/html"] += f"{self._notes.value}<div><i>Run this cell in Jupyter to use the controls.</i></div>"
-        return {**self.widget._repr_mimebundle_(), **data, "text/plain": repr(self)}, metadata
+        caption = "<div><i>This is how the explorer began when its cell was last run. Run the cell to use it.</i></div>"
+        still = f'<div class="labkit-still {self._still}">{caption}{data["text/html"]}{self._notes.value}</div>'
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        return {**data, _WIDGET_TYPE: view, "text/html": _HIDE_LOST_WIDGET + still, "text/plain": repr(self)}, metadata
+
+    def _ipython_display_(self) -> None:
+        """Two outputs. A live widget hides the still picture, which so takes its place in a reopened notebook."""
+        still, metadata = self._repr_mimebundle_()
+        live = {_WIDGET_TYPE: still.pop(_WIDGET_TYPE), "text/html": "<span></span>", "text/plain": ""}
+        display(live, raw=True)
+        display(still, raw=True, metadata=metadata)
 
 
-def _cell_id() -> str:
-    request = getattr(get_ipython(), "parent_header", None) or {}
-    return str(request.get("metadata", {}).get("cellId"))
+def _follow_cells(changed: set[str]) -> None:
+    for explorer in list(_open.values()):
+        explorer.follow(changed)
+
+
+history.listeners.append(_follow_cells)

@@ -5,6 +5,8 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
+from labkit.cells.current import as_it_stands
+from labkit.cells.history import history
 from labkit.runner import faults
 from labkit.runner.console import Screen
 from labkit.runner.here import answers
@@ -16,9 +18,9 @@ _SHOWN = 20_000
 
 def still(name: str, *arguments: Any) -> None:
     """Call your function safely, and show what it prints, draws or returns."""
-    screen, problem = Screen(), ""
+    screen, problem, saved = Screen(), "", history.saved()
     try:
-        with redirect_stdout(screen), redirect_stderr(Screen()), time_limit(_SECONDS):
+        with redirect_stdout(screen), redirect_stderr(Screen()), time_limit(_SECONDS), as_it_stands(name, saved):
             function = answers().get(name)
             if not callable(function):
                 raise faults.missing(name, answers())

@@ -3,10 +3,11 @@
 import random
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from labkit.explore.job import Halt, Job
+from labkit.explore.job import Halt, Job, Pause
 from labkit.explore.mazes import a_maze
 from labkit.explore.notes import Note, misshapen, size_notes, yes_or_no
 from labkit.explore.panel import Explorer, View
@@ -35,22 +36,30 @@ def search(
     latest: Any = None
     walk: Walk | None = None
 
-    def work() -> None:
+    def clear() -> None:
         nonlocal tries, seconds, latest, walk
-        tries, seconds, latest, walk, start = 0, 0.0, None, None, time.monotonic()
+        tries, seconds, latest, walk = 0, 0.0, None, None
+
+    def work() -> Iterator[None]:
+        nonlocal latest, walk
+        start = time.monotonic()
         make = job.function(create)
 
         def counted(*arguments: Any, **options: Any) -> Any:
             nonlocal tries, seconds, latest
             if tries >= _MOST_TRIES:
                 raise Halt(Note(f"That is far too many tries. Can your {solvable or 'test'} ever return True?", "bad"))
+            job.tick()
             latest = make(*arguments, **options)
             tries, seconds = tries + 1, time.monotonic() - start
-            job.tick()
             return latest
 
         job.scope[create] = counted
-        latest = plain(job.function(name)(_ROWS, _COLUMNS))
+        while True:
+            with suppress(Pause):  # A random search has no memory, so it loses nothing by beginning again.
+                latest = plain(job.function(name)(_ROWS, _COLUMNS))
+                break
+            yield
         if wanted := a_maze(latest):
             raise Halt(misshapen(name, wanted, latest))
         if wrong_size := size_notes(latest, _ROWS, _COLUMNS):
@@ -63,7 +72,7 @@ def search(
                 walk = in_order({cell for cell, entry in cells(job.function(trace)(plain(latest))) if entry == "."})
                 job.notes.append(Note(f"The route is the one that your {trace} marks."))
 
-    job = Job(explorer, "Start the search", name, work)
+    job = Job(explorer, "Start the search", name, work, clear)
 
     def draw() -> View:
         picture = draw_maze([[0] * _COLUMNS] * _ROWS if a_maze(latest) else latest, walk)[0]
@@ -80,9 +89,13 @@ def density(name: str = "isSolvableMaze") -> Explorer:
     solved: Counter[int] = Counter()  # By percentage of walls.
     rounds = 0
 
-    def work() -> None:
+    def clear() -> None:
         nonlocal solved, rounds
-        solved, rounds, judge, shuffler = Counter(), 0, job.function(name), random.Random()
+        solved, rounds = Counter(), 0
+
+    def work() -> Iterator[None]:
+        nonlocal solved, rounds
+        judge, shuffler = job.function(name), random.Random()
         while rounds < _ROUNDS:
             found = []
             for percentage in _PERCENTAGES:
@@ -92,10 +105,10 @@ def density(name: str = "isSolvableMaze") -> Explorer:
                 if wanted := yes_or_no(verdict):
                     raise Halt(misshapen(name, wanted, verdict))
                 found += [percentage] * verdict
-                job.tick()
+                yield
             solved, rounds = solved + Counter(found), rounds + 1
 
-    job = Job(explorer, "Start the experiment", name, work)
+    job = Job(explorer, "Start the experiment", name, work, clear)
 
     def draw() -> View:
         notes = [Note("Press the button to fill in the plot.", "waiting")] if not rounds and not job.notes else []

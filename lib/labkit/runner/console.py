@@ -43,6 +43,10 @@ class Screen(io.TextIOBase):
         self.clear()
         return text
 
+    def latest(self) -> str:
+        """The end of what is kept, which stays on the screen."""
+        return "".join(self._parts[-100:])
+
     def close(self) -> None:
         pass
 

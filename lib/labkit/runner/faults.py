@@ -6,6 +6,7 @@ import linecache
 import traceback
 from typing import Any
 
+from labkit import stubs
 from labkit.runner.console import Flood
 from labkit.runner.timeout import TooSlow
 
@@ -13,6 +14,7 @@ TOO_SLOW = (
     "It was still running after a few seconds, so it was stopped. "
     "Look for a loop that never ends, or for work or printing that is done over and over."
 )
+LEFTOVER = "It stopped at raise NotImplementedError(), which only holds the place of an answer. Delete that line."
 
 
 class Unusable(Exception):
@@ -64,6 +66,8 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> tupl
         text = linecache.getline(code.co_filename, line or 0).strip()[:200]
         place = f"\nLine {line}, in {inside}:  {text}" if (line or 0) > 0 else f"\nIn {inside}"
     if isinstance(error, NotImplementedError):
+        if frames and stubs.is_leftover("".join(linecache.getlines(code.co_filename)), line or 0):
+            return "leftover", LEFTOVER + place
         if len(frames) > 1 and frames[-1][0] is not frames[0][0]:
             return "unfinished", f"It needs {inside}, which is not written yet."
         if misspelling := _misspelling(name, namespace):  # Python still remembers the stub from an earlier run.

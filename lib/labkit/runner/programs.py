@@ -15,9 +15,13 @@ from typing import Any
 
 from labkit.runner.faults import Unusable
 from labkit.runner.messages import Given
+from labkit.stubs import STUB_COMMENT as STUB_COMMENT
+from labkit.stubs import is_unwritten_program
 
-STUB_COMMENT = "# YOUR CODE HERE"
-_AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
+AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
+
+# Programs as a notebook's cells hold them. That is what is marked, whatever the files say.
+in_cells: dict[str, str] = {}
 
 
 class Program:
@@ -27,13 +31,12 @@ class Program:
         self.name = name
         self.globals: dict[str, Any] = {}
         self._has_files = False
-        try:
-            with open(name, encoding="utf-8-sig", errors="replace") as file:
-                self.source = file.read()
-        except OSError:
-            advice = f"Run the cell that starts with %%writefile {name}, and keep that line as its first."
-            raise Unusable("missing", f"There is no file called {name}. {advice}") from None
+        self.source = in_cells[name] if name in in_cells else _read(name)
         linecache.cache[name] = (len(self.source), None, self.source.splitlines(keepends=True), name)
+
+    @functools.cached_property
+    def is_stub(self) -> bool:
+        return is_unwritten_program(self.source)
 
     @contextmanager
     def in_own_folder(self) -> Iterator[None]:
@@ -63,7 +66,7 @@ class Program:
             os.ftruncate(file, os.write(file, text.encode()))
             os.close(file)
         sys.argv = [self.name]
-        self.globals = {**_AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
+        self.globals = {**AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
         self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
         known = len(linecache.cache)
         try:
@@ -71,6 +74,15 @@ class Program:
                 exec(code, self.globals)
         finally:
             _forget_files(known)
+
+
+def _read(name: str) -> str:
+    try:
+        with open(name, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError:
+        advice = f"Run the cell that starts with %%writefile {name}, and keep that line as its first."
+        raise Unusable("missing", f"There is no file called {name}. {advice}") from None
 
 
 @functools.lru_cache(8)

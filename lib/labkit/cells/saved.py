@@ -1,0 +1,137 @@
+"""What the saved notebook tells of its tasks. Where there is no such file, as in Colab, it tells nothing."""
+
+import ast
+import functools
+import hashlib
+import json
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from labkit.stubs import parse
+
+_HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
+_OPTIONAL = re.compile(r"(?<!not )\b(optional|bonus|extra credit)\b", re.IGNORECASE)
+_MAX_BYTES = 50_000_000
+_MAX_FILES = 20
+
+
+@dataclass(frozen=True)
+class SavedCell:
+    """`marks` is nbgrader's metadata."""
+
+    id: str
+    is_code: bool
+    source: str
+    marks: dict[str, Any]
+
+    def was_released_as(self, source: str) -> bool:
+        """Whether this text is the cell's stub, going by the checksum that nbgrader put in it."""
+        is_graded = bool(self.marks.get("grade"))
+        parts = [source, "code" if self.is_code else "markdown", is_graded, True, False, self.marks.get("grade_id")]
+        if is_graded and isinstance(points := self.marks.get("points"), (int, float)):
+            parts.append(float(points))
+        text = "".join(map(str, parts)).encode(errors="replace")
+        return hashlib.md5(text, usedforsecurity=False).hexdigest() == self.marks.get("checksum")
+
+
+@dataclass(frozen=True)
+class Task:
+    """`name` is the function or program that is checked, or '' where a person marks. `place` is the graded cell's."""
+
+    title: str
+    name: str
+    optional: bool
+    answers: tuple[SavedCell, ...]
+    place: int
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`stamp` changes whenever the file is saved."""
+
+    path: Path | None = None
+    stamp: int = 0
+    cells: tuple[SavedCell, ...] = ()
+    tasks: tuple[Task, ...] = ()
+
+    def answers_to(self, name: str) -> list[SavedCell]:
+        return [cell for task in self.tasks if task.name == name for cell in task.answers if cell.is_code]
+
+
+def find(folder: Path, sources: Collection[str], path: Path | None) -> Saved:
+    """The notebook at `path` while it is there, or else the one in the folder that holds most of these cells."""
+    if path and (saved := _read(path, stamp_of(path))).cells:
+        return saved
+    named = Path(os.environ.get("JPY_SESSION_NAME", "")).name
+    files = sorted(folder.glob("*.ipynb"), key=lambda file: file.name != named)[:_MAX_FILES]
+
+    def likeness(saved: Saved) -> tuple[bool, int, int]:
+        shared = sum(cell.source.strip() in sources for cell in saved.cells)
+        return shared > 0 and saved.path == folder / named, shared, saved.stamp
+
+    best = max((_read(file, stamp_of(file)) for file in files), key=likeness, default=Saved())
+    return best if likeness(best)[1] else Saved()
+
+
+def stamp_of(path: Path | None) -> int:
+    try:
+        return path.stat().st_mtime_ns if path else 0
+    except OSError:
+        return 0
+
+
+@functools.lru_cache(4)
+def _read(path: Path, stamp: int) -> Saved:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            return Saved()
+        cells = tuple(
+            SavedCell(
+                str(cell.get("id")),
+                cell["cell_type"] == "code",
+                "".join(cell["source"]),
+                dict(cell.get("metadata", {}).get("nbgrader", {})),
+            )
+            for cell in json.loads(path.read_bytes())["cells"]
+        )
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return Saved()
+    return Saved(path, stamp, cells, _tasks(cells))
+
+
+def _tasks(cells: tuple[SavedCell, ...]) -> tuple[Task, ...]:
+    tasks, heading = [], ""
+    answers: list[SavedCell] = []
+    for place, cell in enumerate(cells):
+        if cell.marks.get("solution"):
+            answers.append(cell)
+        elif not cell.is_code and (headings := _HEADING.findall(cell.source)):
+            # A task's own heading may have smaller ones, such as "Hints", after it.
+            heading = next((h for h in reversed(headings) if "point" in h or _OPTIONAL.search(h)), headings[-1])
+        optional = bool(_OPTIONAL.search(heading))
+        if cell.marks.get("task") or (cell.marks.get("grade") and cell.marks.get("solution")):
+            title = re.sub(r" *\(.*\) *$", "", heading) or str(cell.marks.get("grade_id"))
+            own = (answers.pop(),) if cell.marks.get("solution") else ()
+            tasks.append(Task(title, "", optional, own, place))
+        elif cell.is_code and not cell.marks.get("solution") and (checked := _checked(cell.source)):
+            tasks.append(Task(*checked, optional, tuple(answers), place))
+            answers = []
+        elif cell.marks.get("grade"):
+            answers = []
+    return tuple(tasks)
+
+
+def _checked(source: str) -> tuple[str, str] | None:
+    """The title and the name in a check cell."""
+    tree = parse(source) if "Check(" in source else None
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "Check":
+            given = {word.arg: word.value for word in node.keywords} | dict(zip(["name"], node.args))
+            texts = {key: str(value.value) for key, value in given.items() if isinstance(value, ast.Constant)}
+            if "name" in texts:
+                return texts.get("title") or texts["name"], texts["name"]
+    return None
