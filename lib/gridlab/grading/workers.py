@@ -8,11 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from gridlab.grading.cluster import cluster
 from gridlab.grading.grader import Graded, Grader, failed
+from gridlab.grading.tutoring import Help, tutor
 from gridlab.lab.model import Lab
+from labkit.checks.verdict import Verdict
+from labkit.runner.faults import exception_text
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 2
 _lock = threading.Lock()
@@ -20,12 +25,13 @@ _grader: Grader | None = None
 
 
 class Order(NamedTuple):
-    """A submission's files. `tag` comes back with the result, and the rest are as for `Grader.grade`."""
+    """A submission's files. `tag` comes back with the result, and the rest go to `Grader.grade` or `tutor`."""
 
     tag: Any
     files: Mapping[str, bytes]
     only: str = ""
     chosen: Mapping[str, str] = {}
+    failed: Mapping[str, Verdict] = {}
 
 
 def grader_for(lab: Lab) -> Grader:
@@ -46,32 +52,55 @@ def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[
 
 def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
-    if scheduler:
-        with cluster(scheduler, partial(_grade_order, lab)) as dask:
-            yield from _in_flight(lab, iter(jobs), dask.submit, 4 * dask.threads, dask.trouble)
-    elif workers <= 1:
-        yield from ((job.tag, _grade_order(lab, job)) for job in jobs)
-    else:
-        yield from _on_processes(lab, iter(jobs), workers)
+    for tag, outcome in _spread(lab, _grade, iter(jobs), workers, scheduler):
+        yield tag, failed(lab, f"{outcome} Grade again.", retry=True) if isinstance(outcome, str) else outcome
 
 
-def _grade_order(lab: Lab, job: Order) -> Graded:
+def tutor_all(lab: Lab, jobs: Iterable[Order], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
+    """Each job's tag, with help for its failed tasks or the reason why there is none."""
+    return _spread(lab, _tutor, iter(jobs), workers, "")
+
+
+def _grade(lab: Lab, job: Order) -> Graded:
     return grade(lab, job.files, job.only, job.chosen)
 
 
-def _on_processes(lab: Lab, jobs: Iterator[Order], workers: int) -> Iterator[tuple[Any, Graded]]:
+def _tutor(lab: Lab, job: Order) -> dict[str, Help] | str:
+    try:
+        return tutor(grader_for(lab), job.files, job.failed, job.chosen)
+    except Exception as error:  # Feedback goes out all the same.
+        grader_for(lab).close()
+        return exception_text(error)
+
+
+def _spread(
+    lab: Lab, work: Callable[[Lab, Order], T], jobs: Iterator[Order], workers: int, scheduler: str
+) -> Iterator[tuple[Any, T | str]]:
+    """A job that came to nothing gives the cause."""
+    if scheduler:
+        with cluster(scheduler, partial(work, lab)) as dask:
+            yield from _in_flight(jobs, dask.submit, 4 * dask.threads, dask.trouble)
+    elif workers <= 1:
+        yield from ((job.tag, work(lab, job)) for job in jobs)
+    else:
+        yield from _on_processes(lab, work, jobs, workers)
+
+
+def _on_processes(
+    lab: Lab, work: Callable[[Lab, Order], T], jobs: Iterator[Order], workers: int
+) -> Iterator[tuple[Any, T | str]]:
     pool = _pool(lab, workers)
 
-    def submit(job: Order) -> Future[Graded]:
+    def submit(job: Order) -> Future[T]:
         nonlocal pool
         try:
-            return pool.submit(_work, job)
+            return pool.submit(_in_worker, work, job)
         except BrokenExecutor:  # A worker was killed. A new pool goes on.
             pool = _pool(lab, workers)
             return submit(job)
 
     try:
-        yield from _in_flight(lab, jobs, submit, 4 * workers)
+        yield from _in_flight(jobs, submit, 4 * workers)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -92,20 +121,16 @@ def _start_worker(lab: Lab) -> None:
     grader_for(lab)
 
 
-def _work(job: Order) -> Graded:
+def _in_worker(work: Callable[[Lab, Order], T], job: Order) -> T:
     assert _grader
-    return _grade_order(_grader.lab, job)
+    return work(_grader.lab, job)
 
 
 def _in_flight(
-    lab: Lab,
-    jobs: Iterator[Order],
-    submit: Callable[[Order], Future[Graded]],
-    most: int,
-    trouble: Callable[[], str] = str,
-) -> Iterator[tuple[Any, Graded]]:
+    jobs: Iterator[Order], submit: Callable[[Order], Future[T]], most: int, trouble: Callable[[], str] = str
+) -> Iterator[tuple[Any, T | str]]:
     """`trouble` says why no result will ever come, if that is so. A job whose worker is lost gets a second try."""
-    running: dict[Future[Graded], tuple[Order, bool]] = {}
+    running: dict[Future[T], tuple[Order, bool]] = {}
 
     def start(job: Order, is_retry: bool) -> None:
         running[submit(job._replace(tag=None))] = job, is_retry
@@ -121,12 +146,12 @@ def _in_flight(
             yield running.pop(future)[0].tag, future.result()
         if (lost or not finished) and (cause := trouble()):
             for job in chain((job for job, _ in running.values()), jobs):
-                yield job.tag, failed(lab, cause, retry=True)
+                yield job.tag, cause
             return
         for future in lost:
             job, was_retry = running.pop(future)
             if was_retry:
                 error = "cancelled" if future.cancelled() else repr(future.exception())[:300]
-                yield job.tag, failed(lab, f"The worker that graded this was lost ({error}). Grade again.", retry=True)
+                yield job.tag, f"The worker that had this was lost ({error})."
             else:
                 start(job, is_retry=True)

@@ -19,7 +19,7 @@ from labkit.mending.statements import renamings, statement_edits
 from labkit.runner.messages import Request, Runner, read_reply
 
 _LONGEST = 10_000  # Characters of code.
-_WORK = 6_000_000  # Characters compiled, and steps run.
+_WORK = 4_000_000  # Characters compiled, and steps run.
 _WORK_PER_RUN = 400
 _WORK_PER_STEP = 3
 _WORK_PER_FULL_CHECK = 100_000

@@ -134,18 +134,18 @@ def _functions(code: Code, node: ast.stmt) -> Iterator[Edit]:
         for result in _results(code, last):
             end = code.end(last) - 1
             yield Edit(Kind.NO_RETURN, end, (code.after(last, f"return {result}"),))
-    for name in parameters:
-        for test in (f"len({name}) == 0", f"{name} == 0", f"{name} == 1", f"len({name}) == 1"):
-            for result in (*_PLAIN_RESULTS, *parameters):
-                yield Edit(Kind.BASE_CASE, code.start(first), (code.before(first, f"if {test}:\n    return {result}"),))
-        for kind, copy in ((Kind.SHARED, f"list({name})"), (Kind.SHARED, f"[row[:] for row in {name}]")):
-            yield Edit(kind, code.start(first), (code.before(first, f"{name} = {copy}"),))
     for argument, default in zip(reversed(node.args.args), reversed(node.args.defaults)):
         if isinstance(default, ast.List | ast.Dict):
             fresh = code.before(first, f"if {argument.arg} is None:\n    {argument.arg} = {code.of(default)}")
             yield Edit(
                 Kind.SHARED, code.start(default), (Splice(code.start(default), code.end(default), "None"), fresh)
             )
+    for name in parameters:
+        for test in (f"len({name}) == 0", f"{name} == 0", f"{name} == 1", f"len({name}) == 1"):
+            for result in (*_PLAIN_RESULTS, *parameters):
+                yield Edit(Kind.BASE_CASE, code.start(first), (code.before(first, f"if {test}:\n    return {result}"),))
+        for copy in (f"list({name})", f"[row[:] for row in {name}]"):
+            yield Edit(Kind.SHARED, code.start(first), (code.before(first, f"{name} = {copy}"),))
 
 
 def _start_values(code: Code, node: ast.stmt) -> Iterator[Edit]:

@@ -1,0 +1,36 @@
+"""After grading, go back to the answers that failed: where to look, and a replay. No mark depends on this."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from labkit.replay.view import replay
+
+from gridlab.errors import Ungradable
+from gridlab.grading.grader import Grader
+from gridlab.lab.source_text import bindings
+from labkit.checks.verdict import Verdict
+from labkit.mending.search import Mend, find_mend
+
+
+@dataclass(frozen=True)
+class Help:
+    """`replay` is HTML."""
+
+    mend: Mend | None = None
+    replay: str = ""
+
+
+def tutor(
+    grader: Grader, files: Mapping[str, bytes], failed: Mapping[str, Verdict], chosen: Mapping[str, str]
+) -> dict[str, Help]:
+    """Help for each task in `failed`."""
+    found = dict.fromkeys(failed, Help())
+    with suppress(Ungradable):
+        for key, repaired, plan, runner in grader.revisit(files, failed, chosen):
+            notebook, test = grader.lab.tasks[key]
+            answer = notebook.answer_to(test)
+            known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
+            shown = replay(failed[key], runner)
+            found[key] = Help(find_mend(plan, repaired.code[answer], runner, known) if answer else None, shown)
+    return found

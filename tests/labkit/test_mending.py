@@ -1,0 +1,93 @@
+"""A small change that makes an answer pass points to its line, and is never shown."""
+
+import random
+
+import pytest
+
+from labkit import Check, Given
+from labkit.checks.trial import run_trial
+from labkit.mending.kinds import Kind
+from labkit.mending.search import find_mend
+from labkit.runner.here import run_here
+
+DICE = random.Random(0)
+LISTS = [[], [4], *([DICE.randrange(-9, 9) for _ in range(DICE.randrange(2, 7))] for _ in range(20))]
+TASKS = {
+    "total": (sum, LISTS),
+    "evens": (lambda numbers: [n for n in numbers if n % 2 == 0], LISTS),
+    "rises": (lambda numbers: sum(a < b for a, b in zip(numbers, numbers[1:])), [*LISTS, [1, 1]]),
+    "factorial": (lambda n: n and n * TASKS["factorial"][0](n - 1) or 1, range(9)),
+    "sums": (lambda rows: [sum(row) for row in rows], [LISTS[n : n + 3] for n in range(9)]),
+}
+# The kind of edit, the lines to look at, and the answer with | for a line break and > for an indent.
+WRONG = [
+    (Kind.EARLY_RETURN, [5], "def total(xs):|>t = 0|>for x in xs:|>>t += x|>>return t"),
+    (Kind.NAME, [5], "def total(xs):|>result = 0|>for x in xs:|>>result += x|>return reslt"),
+    (Kind.NAME, [1], "def totl(xs):|>return sum(xs)"),
+    (Kind.NO_START, [3], "def total(xs):|>for x in xs:|>>t = t + x|>return t"),
+    (Kind.MISPLACED, [3], "def total(xs):|>for x in xs:|>>t = 0|>>t += x|>return t"),
+    (
+        Kind.MISPLACED,
+        [3],
+        "def sums(rows):|>out = []|>t = 0|>for r in rows:|>>for x in r:|>>>t += x|>>out.append(t)|>return out",
+    ),
+    (Kind.PRINTS, [2], "def total(xs):|>print(sum(xs))"),
+    (Kind.GOES_ON, [3], "def total(xs):|>i, t = 0, 0|>while i < len(xs):|>>t += xs[i]|>return t"),
+    (
+        Kind.RETURNS_NONE,
+        [5],
+        "def evens(xs):|>out = []|>for x in xs:|>>if x % 2 == 0:|>>>out = out.append(x)|>return out",
+    ),
+    (Kind.SHARED, [1], "def evens(xs, out=[]):|>out.extend(x for x in xs if x % 2 == 0)|>return out"),
+    (Kind.COMPARISON, [2], "def rises(é):|>return sum(é[i] <= é[i + 1] for i in range(len(é) - 1))"),
+    (Kind.BOUND, [2], "def rises(xs):|>return sum(xs[i] < xs[i + 1] for i in range(len(xs)))"),
+    (Kind.BASE_CASE, [3], 'def factorial(n):|>"""n!"""|>return n * factorial(n - 1)|print(factorial(3))'),
+    (Kind.ITEM_OR_LIST, [5, 6], "def evens(xs):|>out = []|>for x in xs:|>>if x % 2 == 0:|>>>out += x|>>return out"),
+]
+
+
+def plan_of(name):
+    reference, inputs = TASKS[name]
+    check = Check(name, points=1)
+    check.agrees_with(reference, on=inputs, about="inputs")
+    return check._plan
+
+
+def search(plan, cell, **names):
+    namespace = {"__name__": "__main__", **names}
+    return find_mend(plan, cell, lambda requests: run_here(requests, namespace), namespace)
+
+
+@pytest.mark.parametrize(("kind", "lines", "short"), WRONG)
+def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
+    cell = short.replace("|>", "\n>").replace("|", "\n").replace(">", "    ")
+    plan = plan_of(next(name for name in TASKS if name[:3] == short[4:7]))
+    mend = search(plan, cell)
+    assert (list(mend.lines), kind.question in mend.hint) == (lines, True)
+    added = {line.strip() for line in mend.mended.split("\n")} - {line.strip() for line in cell.split("\n")}
+    assert not [line for line in added - {"pass"} if line in mend.hint and line not in cell]
+    exec(mend.mended, namespace := {"__name__": "__main__"})
+    assert run_trial(plan, lambda requests: run_here(requests, namespace), {}).status == "passed"
+    assert search(plan, cell) == mend
+
+
+@pytest.mark.parametrize("cell", ["def total(xs):\n    return sum(xs)", "def total():\n    return 7", "def total(:"])
+def test_nothing_is_said_unless_a_change_mends_a_wrong_answer(cell):
+    assert search(plan_of("total"), cell) is None
+
+
+def test_changed_copies_leave_the_notebooks_data_alone_and_never_grow_without_end():
+    seen = []
+    cell = "def evens(xs):\n    out = [0]\n    while out:\n        seen.append(1)\n        out += out\n    return out"
+    assert search(plan_of("evens"), cell, seen=seen) is None
+    assert seen == []
+
+
+def test_a_program_is_mended_without_touching_its_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check = Check("add.py", points=1)
+    inputs = [Given(files={"n.txt": f"{a} {b}"}) for a in range(3) for b in range(3)]
+    check.agrees_with(lambda given: str(sum(map(int, given.files["n.txt"].split()))), on=inputs, about="pairs")
+    cell = '%%writefile add.py\nt = 1\nfor word in open("n.txt").read().split():\n    t += int(word)\nprint(t)'
+    assert search(check._plan, cell).mended == cell.replace("t = 1", "t = 0")
+    assert not list(tmp_path.iterdir())
