@@ -1,34 +1,48 @@
 """A lab as a Gradescope autograder: the zip, and the program that its run_autograder starts."""
 
 import json
-import re
+import os
+import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import labkit
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, write_zip
 from gridlab.errors import Ungradable
 from gridlab.gradebook.submissions import files_in
-from gridlab.grading.grader import failed
+from gridlab.grading.grader import Grader, failed
 from gridlab.grading.result import Result
-from gridlab.grading.workers import grade
 from gridlab.hidden import STARTER
 from gridlab.lab.model import Cell, Lab, Notebook
 
+_USER = "nobody"
+_DEFAULT_MB, _GRADER_MB, _LEAST_MB = 768, 384, 128
+_MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 _SETUP = """#!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
 [ -f requirements.txt ] || cd /autograder/source
+export DEBIAN_FRONTEND=noninteractive
 python=python3
-if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'; then
-    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || python=python3.11
+# Ubuntu 22.04 has Python 3.10, and its python3.11 is a release candidate, on which packages break.
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11, 0, "final"))'; then
     apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get install -y "$python-venv"
+    apt-get install -y software-properties-common gnupg
+    add-apt-repository -y ppa:deadsnakes/ppa
+    python=python3.12
 fi
+if ! "$python" -c 'import ensurepip' 2>/dev/null; then
+    apt-get update
+    apt-get install -y "$python-venv"
+fi
+umask 022
 "$python" -m venv venv
 venv/bin/python -m pip install -r requirements.txt
 """
@@ -36,15 +50,17 @@ _RUN = """#!/usr/bin/env bash
 set -euo pipefail
 [ -d submission ] || cd /autograder
 export PYTHONPATH="$PWD/source/lib${PYTHONPATH:+:$PYTHONPATH}"
-exec "$PWD/source/venv/bin/python" -m gridlab.returning.gradescope source/lab submission results/results.json
+exec "$PWD/source/venv/bin/python" -m gridlab.returning.gradescope source submission results/results.json
 """
 
 
 def write_autograder(course: Course, lab: Lab) -> Path:
     """The zip holds the lab with its model answers and gridlab itself, so it lies apart from release/."""
-    needs = [re.split(r"[<>=;]", line)[0] for line in metadata.requires("gridlab") or [] if "extra ==" not in line]
-    installed = {package.name.lower().replace("_", "-"): package.version for package in metadata.distributions()}
-    pins = "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in needs)
+    needs = [Requirement(line).name for line in metadata.requires("gridlab") or [] if "extra ==" not in line]
+    installed = {canonicalize_name(package.name): package.version for package in metadata.distributions()}
+    needs += [Requirement(line).name for line in lab.packages]
+    names = dict.fromkeys(map(canonicalize_name, needs))
+    pins = "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in names)
     texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": pins}
     files = {name: text.encode() for name, text in texts.items()}
     files |= {f"lab/{name}": content for name, content in _packed(lab).items()}
@@ -78,19 +94,43 @@ def _unpacked(folder: Path, private: list[Path]) -> Lab:
     return Lab(**fields, private=tuple(str(path.resolve()) for path in private))
 
 
-def _run(packed: Path, submission: Path, results: Path) -> None:
-    lab = _unpacked(packed, [Path(), packed, results.parent])
+def _run(source: Path, submission: Path, results: Path) -> None:
+    results.parent.mkdir(exist_ok=True)
+    lab = _unpacked(source / "lab", [Path(), source / "lab", results.parent])
+    lab = replace(lab, memory_mb=min(lab.memory_mb, max(_LEAST_MB, _container_mb() - _GRADER_MB)))
+    user = _other_user()
+    for folder in (source / "lab", source / "lib" / "gridlab", results.parent) if user else ():
+        folder.chmod(0o700)
     try:
-        graded = grade(lab, files_in(submission, [".ipynb_checkpoints", "__pycache__"]))
+        graded = Grader(lab, user).grade(files_in(submission, [".ipynb_checkpoints", "__pycache__"]))
     except Ungradable as error:
         graded = failed(lab, str(error))
-    print(*graded.unprotected, sep="\n")
+    print(*graded.unprotected, *graded.result.flags, sep="\n")  # Only staff see this.
     broken = [task.message for task in graded.result.tasks.values() if task.doubtful and task.score is None]
     if graded.result.retry or broken:
         # Without results, Gradescope reports that the autograder failed rather than giving the student zero.
         sys.exit(graded.result.failure or "\n".join(broken))
-    results.parent.mkdir(exist_ok=True)
     results.write_text(json.dumps(_results(lab, graded.result)), encoding="utf-8")
+
+
+def _container_mb() -> int:
+    """A container that runs out of memory is killed whole, so student code must meet its own limit first."""
+    limits = [
+        int(text) // 2**20 for path in _MEMORY_LIMITS if path.is_file() and (text := path.read_text().strip()).isdigit()
+    ]
+    return min([limit for limit in limits if limit < 2**20], default=_DEFAULT_MB)
+
+
+def _other_user() -> str:
+    """Gradescope starts this as root. Gives the user that student code runs as instead, or ''."""
+    if os.geteuid():
+        return ""
+    try:
+        subprocess.run([sys.executable, "-c", "import labkit, IPython"], user=_USER, check=True, capture_output=True)
+    except (OSError, KeyError, subprocess.CalledProcessError):
+        print(f"Student code runs as root, since the user {_USER} cannot run {sys.executable}.")
+        return ""
+    return _USER
 
 
 def _results(lab: Lab, result: Result) -> dict[str, Any]:
@@ -108,7 +148,10 @@ def _results(lab: Lab, result: Result) -> dict[str, Any]:
         for key, task in result.tasks.items()
         if (cell := lab.tasks[key][1]).is_test
     ]
-    output = "\n".join(["Your notebook was read and graded.", *(n for n in result.notes if n not in result.flags)])
+    lines = ["Your notebook was read and graded.", *(note for note in result.notes if note not in result.flags)]
+    if result.flags:
+        lines.append("A person should look at a part of it before the mark is final. Please tell your instructor.")
+    output = "\n".join(lines)
     return {"score": sum(test["score"] for test in tests), "output": output, "output_format": "text", "tests": tests}
 
 

@@ -1,11 +1,18 @@
 import json
 import os
+import shutil
 import subprocess
 import sysconfig
+import tempfile
 import zipfile
+from pathlib import Path
+
+import pytest
 
 from builders import BIN, cell_of, editing_source, run, solved
+from gridlab.course.folder import open_course
 from gridlab.disk import write_files
+from gridlab.returning.gradescope import write_autograder
 
 
 def test_the_autograders_scripts_grade_in_gradescopes_layout(small_course, lab4, tmp_path):
@@ -50,3 +57,49 @@ def test_the_autograders_scripts_grade_in_gradescopes_layout(small_course, lab4,
     unreadable = results(b"%PDF-1.7")
     assert unreadable["score"] == 0
     assert "PDF" in unreadable["output"]
+
+
+@pytest.fixture
+def unpacked(small_course, lab4):
+    """Gradescope's folders, where any user can reach them."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        shutil.unpack_archive(write_autograder(open_course(small_course), lab4), Path(folder, "source"))
+        yield Path(folder)
+
+
+def test_setup_installs_a_released_python_in_place_of_a_release_candidate(unpacked):
+    candidate = "import sys; sys.version_info = (3, 11, 0, 'candidate', 1); exec(sys.argv[1])"
+    logging = b'#!/bin/sh\necho "${0##*/} $*" >> "$LOG"\n'
+    programs = dict.fromkeys(["bin/apt-get", "bin/add-apt-repository", "bin/python3.12"], logging)
+    programs |= {"bin/python3": f'#!/bin/sh\nexec {BIN}/python -c "{candidate}" "$2"\n'.encode()}
+    write_files(unpacked, programs | {"source/venv/bin/python": logging})
+    for name in [*programs, "source/venv/bin/python"]:
+        (unpacked / name).chmod(0o755)
+    environment = {"PATH": f"{unpacked}/bin:{os.defpath}", "LOG": str(unpacked / "log")}
+    subprocess.run(["bash", unpacked / "source/setup.sh"], env=environment, check=True)
+    assert "python3.12 -m venv venv" in (unpacked / "log").read_text()
+
+
+SPY = """def row_sums(table):
+    import os
+    try:
+        bytearray(1500 * 2**20)
+    except MemoryError:
+        if os.getuid() and not os.access({!r}, os.R_OK):
+            return [sum(row) for row in table]
+"""
+
+
+def test_under_root_student_code_runs_as_another_user(unpacked, lab4):
+    python, packages = Path("/usr/bin/python3.11"), Path(sysconfig.get_path("purelib"))
+    if os.geteuid() or not python.exists() or packages.parent.name != python.name:
+        pytest.skip("This takes root, and a system Python like the one that runs the tests.")
+    if not all(folder.stat().st_mode & 1 for folder in packages.parents):
+        pytest.skip("No other user can reach this environment's packages.")
+    subprocess.run([python, "-m", "venv", "--without-pip", unpacked / "source/venv"], check=True)
+    [own] = unpacked.glob("source/venv/lib/*/site-packages")
+    (own / "borrowed.pth").write_text(str(packages))
+    write_files(unpacked / "submission", solved(lab4, row_sums=SPY.format(str(unpacked / "source/lab/lab.json"))))
+    done = subprocess.run(["bash", "source/run_autograder"], cwd=unpacked, capture_output=True, text=True, timeout=300)
+    assert json.loads((unpacked / "results/results.json").read_bytes())["score"] == 4, done.stdout + done.stderr
