@@ -1,9 +1,12 @@
-"""Marking by hand, in nbgrader's formgrader."""
+"""nbgrader's formgrader, and the class report, inside JupyterLab."""
+
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
-from builders import edited, gradebook, graded, hand_in, lab_of, run, sheet, solved
+from builders import ROOT, edited, gradebook, graded, hand_in, lab_of, run, sheet, solved
+from teaching import DUE, hand_in_at, page_text, run_feedback, run_grade, scores
 
 LAB = "lab2_mazes"
 PICTURE = """import matplotlib.pyplot as plt
@@ -94,3 +97,73 @@ def test_a_mark_entered_in_the_formgrader_outlasts_regrades_and_no_students_scri
     assert "Mark the exit too." in (course / "feedback/s001" / LAB / f"{LAB}.html").read_text(encoding="utf-8")
     run("gridlab", "export", LAB, "--to", "csv", "--output", "marks.csv", cwd=course)
     assert sheet(course / "marks.csv")["s001"]["pretty_maze"] == "1.5"
+
+
+@pytest.fixture(scope="module")
+def late_class(released_small_course, lab4, tmp_path_factory, jupyterlab):
+    """A served course in which s001 is a day late, s002 sent another lab's notebook, and the rest all go wrong."""
+    course = shutil.copytree(released_small_course, tmp_path_factory.mktemp("late") / "course")
+    (course / "gridlab.toml").write_text(DUE)
+    hand_in_at(course, "s001", solved(lab4), "2030-01-16 11:00:00")
+    hand_in(course, "lab4", "s002", {"lab4.ipynb": (ROOT / "release" / LAB / f"{LAB}.ipynb").read_bytes()})
+    for number in range(3, 11):
+        hand_in(course, "lab4", f"s{number:03}", solved(lab4, largest=f"%%writefile largest.py\n1 / 0  # {number}"))
+    run_grade(course)
+    return course, jupyterlab(course)
+
+
+def sign_in(page, server):
+    """The formgrader needs the cookies that JupyterLab's own page sets. MathJax is left out."""
+    page.route(lambda url: not url.startswith(server.address), lambda route: route.abort())
+    page.request.get(server.url("lab"))
+
+
+def test_the_formgrader_its_feedback_and_both_sheets_give_one_total(page, late_class):
+    course, server = late_class
+    sign_in(page, server)
+    with gradebook(course) as book:
+        page.goto(server.url(f"formgrader/submissions/{book.find_submission_notebook('lab4', 'lab4', 's001').id}/"))
+    expect(page.locator("input#row_sums_checks")).to_have_attribute("placeholder", "2")
+    for field, text in {"input#testing": "1", "input#testing_extra_credit": "0.5"}.items():
+        page.locator(field).fill(text)
+        with page.expect_response(lambda response: response.request.method == "PUT" and response.ok):
+            page.locator(field).blur()
+
+    for path in ("gradebook/lab4/lab4", "manage_students", "manage_students/s001", "manage_submissions/lab4"):
+        page.goto(server.url(f"formgrader/{path}"))
+        expect(page.locator("td.score", has_text="4.95 / 5")).to_have_count(1, timeout=60_000)
+    page.locator("tr", has_text="s001").locator(".generate-feedback a").click()
+    expect(page.locator("#success-modal")).to_be_visible(timeout=60_000)
+    said = page_text(course, "s001")
+    assert "4.95 out of 5" in said and "0.5 points of extra credit" in said and "cost 0.55 points" in said
+    run("nbgrader", "export", cwd=course)
+    assert sheet(course / "grades.csv", "student_id")["s001"]["score"] == scores(course)["s001"] == "4.95"
+
+
+def test_autograde_on_another_labs_notebook_says_why_and_leaves_the_student_to_be_marked(page, late_class):
+    _, server = late_class
+    sign_in(page, server)
+    page.goto(server.url("formgrader/manage_submissions/lab4"))
+    page.locator("tr", has_text="s002").locator(".autograde a").click(timeout=60_000)
+    expect(page.locator("#error-modal")).to_contain_text("s002 has no mark.", timeout=60_000)
+    assert "Traceback" not in page.locator("#error-modal").inner_text()
+    page.goto(server.url("formgrader/gradebook/lab4/lab4"))
+    expect(page.get_by_role("link", name="Submission #")).to_have_count(10, timeout=60_000)
+
+
+def test_the_reports_links_work_inside_jupyterlab_and_open_the_task(page, late_class):
+    course, server = late_class
+    run_feedback(course)
+    page.goto(server.url("lab/tree/reports/lab4/report.html"))
+    report = page.frame_locator(".jp-HTMLViewer iframe")
+    report.get_by_role("link", name="1 late").click(timeout=120_000)
+    expect(report.locator("#late")).to_be_in_viewport()
+    lesson = report.locator(".lesson").first
+    lesson.locator("summary").first.click()
+    lesson.get_by_text("Who", exact=True).click()
+    lesson.get_by_role("link", name="s007").click()
+    expect(report.locator("section:target")).to_contain_text("1 / 0  # 7")
+    expect(report.locator("section:target")).to_be_in_viewport()
+    report.get_by_role("link", name="Close").click()
+    expect(report.locator(".extract:visible")).to_have_count(0)
+    expect(lesson).to_be_in_viewport()

@@ -96,9 +96,10 @@ def can_be_released(page: Path) -> bool:
 def _add_to_zip(archive: zipfile.ZipFile, page: Path, enrolment: Enrolment, outline: Outline, mark: StudentMark) -> str:
     """Gives the LMS that will find the page there, if one will."""
     sender, content = enrolment.sender(mark.id), page.read_bytes()
-    if sender.group and enrolment.sender(mark.work_of).members:
-        # Moodle gives each member the file with the group's number. A member's own could be another group's.
+    if mark.id in enrolment.sender(mark.work_of).members:  # It came in under a group's name, or a stray one.
         sender = enrolment.sender(mark.work_of)
+    if enrolment.sender(mark.id).group and sender.members:
+        # Moodle gives each member the file with the group's number. A member's own could be another group's.
         members = (mark.name or mark.id, *mark.group)
         content = student_page(outline, replace(mark, id=sender.name, name=sender.name, group=members))
     name = upload_name(sender, page.name)
