@@ -15,9 +15,8 @@ _NOT_COLOUR = re.compile(r"\x1b\[[0-?]{0,40}[@-ln-~]|\x1b(?!\[[\d;]{0,60}m)")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
 _AS_IN_JUPYTER = (
     "body{margin:8px;font:14px/1.4 system-ui,sans-serif;color:#000;background:#fff}pre{line-height:1.2}"
-    "table{border-collapse:collapse}table.dataframe,.dataframe *{border:0}"
-    ".dataframe td,.dataframe th{padding:.3em .6em;text-align:right}"
-    ".dataframe tbody tr:nth-child(odd){background:#f5f5f5}"
+    "table{border-collapse:collapse;border:0;font-size:13px}td,th{padding:.5em;border:0;line-height:normal}"
+    ".dataframe{text-align:right}tbody tr:nth-child(even){background:#f5f5f5}"
 )
 _FRAME = "display:block;box-sizing:border-box;width:100%;height:24em;resize:vertical;border:1px solid #8886"
 # The frame stops these from running or loading, but a browser may still look up or connect to the host in one.

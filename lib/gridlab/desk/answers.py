@@ -1,0 +1,73 @@
+"""An answer as the marker sees it."""
+
+import json
+import re
+from dataclasses import replace
+from itertools import dropwhile, takewhile
+from typing import Any
+
+from gridlab.desk.desk import Desk
+from gridlab.grading.result import TaskResult
+from gridlab.lab.model import Cell, Notebook
+from gridlab.run.outputs import safe_outputs, shown
+
+_HIDDEN = "[name]"
+
+
+def answer_of(desk: Desk, student: str, key: str) -> TaskResult:
+    result = desk.result(student)
+    notebook, cell = desk.lab.tasks[key]
+    task = result.tasks.get(key, TaskResult(None))
+    if key in result.tasks and not cell.is_task:
+        return task
+    # A task cell has no answer cell, and nbgrader's own executor leaves no result. The marked notebook has both.
+    cells = _marked_cells(desk, student, notebook, notebook.answer_to(cell) or cell)
+    outputs = [_joined(output) for other in cells for output in other.get("outputs", [])]
+    if not result.tasks:
+        outputs = safe_outputs(outputs, "", "")
+    if cell.is_task:
+        texts = [f"~~~~\n{_source(c)}\n~~~~" if c["cell_type"] == "code" else _source(c) for c in cells[1:]]
+    else:
+        texts = list(map(_source, cells))
+    return replace(task, code="\n\n".join(texts), **shown(outputs)._asdict())
+
+
+def without_name(desk: Desk, student: str, task: TaskResult) -> TaskResult:
+    """The answer with the student's id and full name blanked, where those could be nothing else."""
+    words = []
+    for owner, name in desk.names(student).items():
+        if " " in name:
+            words += [name, " ".join(reversed(name.split(", ")))]
+        if len(owner) > (5 if owner.isdecimal() else 3) and not owner.isalpha():
+            words.append(owner)
+    if not words:
+        return task
+    pattern = re.compile(rf"(?<![\w+/])(?:{'|'.join(map(re.escape, words))})(?![\w+/])", re.IGNORECASE)
+    return replace(task, code=pattern.sub(_HIDDEN, task.code), printed=pattern.sub(_HIDDEN, task.printed))
+
+
+def _marked_cells(desk: Desk, student: str, notebook: Notebook, first: Cell) -> list[dict[str, Any]]:
+    """A cell of the marked notebook, and what follows it up to the next cell that nbgrader grades."""
+
+    def label(cell: dict[str, Any]) -> dict[str, Any]:
+        return dict(cell.get("metadata", {}).get("nbgrader", {}))
+
+    try:
+        path = desk.course.folder("autograded", desk.name, student) / f"{notebook.name}.ipynb"
+        cells = list(
+            dropwhile(lambda c: label(c).get("grade_id") != first.grade_id, json.loads(path.read_bytes())["cells"])
+        )
+    except (OSError, ValueError, KeyError):
+        return []
+    following = takewhile(lambda cell: not (label(cell).get("grade") or label(cell).get("task")), cells[1:])
+    return [*cells[:1], *(following if first.is_task else ())]
+
+
+def _source(cell: dict[str, Any]) -> str:
+    return "".join(cell["source"])
+
+
+def _joined(output: dict[str, Any]) -> dict[str, Any]:
+    """On disk, a text may be a list of lines."""
+    data = {kind: "".join(form) for kind, form in output.get("data", {}).items() if not kind.endswith("json")}
+    return {**output, "text": "".join(output.get("text", "")), "data": data}

@@ -1,0 +1,131 @@
+"""One lab on the desk: the course, the gradebook and the results, kept up to date while other programs work on them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gridlab.course.folder import Course, open_course
+from gridlab.desk.history import changing
+from gridlab.desk.holds import Holds
+from gridlab.desk.marking import follow_notebook
+from gridlab.errors import GridlabError
+from gridlab.gradebook.decisions_table import SCHEMA
+from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.submissions import RESULT_FILE, stored_result
+from gridlab.grading.result import Result, TaskResult
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.source import load_source
+from gridlab.returning.pages.outline import outline_of
+
+_Stamp = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Digests:
+    """By task, what identical answers share. `failed` means that the grader gave no answers."""
+
+    answers: dict[str, str]
+    failed: bool
+
+
+class Desk:
+    """`entries` is read afresh for each request, and the rest whenever a whole page is opened."""
+
+    def __init__(self, course: Course, name: str, book: Any) -> None:
+        self.course, self.name, self._book = course, name, book
+        self._sources: dict[Path, _Stamp] = {}
+        self._digests: dict[str, tuple[Path, _Stamp | None, Digests]] = {}
+        self.comment_order: dict[str, dict[str, None]] = {}
+        SCHEMA.create_all(book.engine)
+        (course.root / ".gridlab").mkdir(exist_ok=True)
+        self.holds = Holds(course.root / ".gridlab" / "holds.db", name)
+        self.refresh()
+
+    def refresh(self) -> None:
+        paths = [*self.course.folder("source", self.name).glob("*.ipynb"), self.course.root / "gridlab.toml"]
+        sources = {path: _stamp(path) for path in paths}
+        if edited := sources != self._sources:
+            self.course = open_course(self.course.root) if self._sources else self.course
+            self.lab = load_source(self.course, self.name).lab
+            self.outline = outline_of(self.lab)
+        self.read_class()
+        self.entries = Entries(self._book, self.lab)
+        if edited:
+            with changing(self.entries, who="") as (change, writer):
+                follow_notebook(self.entries, change, writer)
+        self._sources = sources
+
+    def read_class(self) -> None:
+        self.enrolment = Enrolment(self.course, self.name)
+        self.owners: dict[str, list[str]] = {}  # Who gets the mark for each piece of work. A group shares one.
+        for student in self.enrolment.students:
+            self.owners.setdefault(self.enrolment.work_of(student), []).append(student)
+        self.strangers = self.enrolment.unmatched()
+
+    def release(self, broken: bool = False) -> None:
+        """End the request's use of the gradebook. After a fault, the next request connects anew."""
+        self._book.db.remove()
+        if broken:
+            self._book.engine.dispose()
+
+    def alias(self, student: str) -> str:
+        """What stands for a student in addresses, and on pages that hide names."""
+        return digest(self.name, student)
+
+    def student_of(self, alias: str) -> str:
+        for student in self.owners:
+            if self.alias(student) == alias:
+                return student
+        raise GridlabError("There is no such submission any more. Go back to the desk's front page.")
+
+    def full_name(self, student: str) -> str:
+        names = self.names(student).items()
+        return ", ".join(f"{name} ({owner})" if name not in ("", owner) else owner for owner, name in names)
+
+    def names(self, student: str) -> dict[str, str]:
+        """By id, the names of those whose work lies under this id."""
+        owners = self.owners.get(student, [student])
+        return {owner: self.enrolment.name(owner) or self.entries.names.get(owner, "") for owner in owners}
+
+    def result(self, student: str) -> Result:
+        """An empty one if nbgrader's own executor did the grading."""
+        return stored_result(self.course, self.name, student) or Result()
+
+    def digests(self, student: str) -> Digests:
+        """Remembered, since reading a whole class's results for every answer would be slow."""
+        path, read_at, digests = self._digests.get(student) or (self._result_file(student), None, Digests({}, False))
+        stamp = _stamp(path)
+        if stamp != read_at:
+            result = self.result(student)
+            answers = {key: answer_digest(task) for key, task in result.tasks.items() if task.code}
+            digests = Digests(answers, bool(result.failure))
+            self._digests[student] = path, stamp, digests
+        return digests
+
+    def _result_file(self, student: str) -> Path:
+        return self.course.folder("autograded", self.name, student) / RESULT_FILE
+
+
+def answer_digest(task: TaskResult) -> str:
+    """Identical answers show the same, score the same, and differ at most in the spaces that end their lines."""
+    code = "\n".join(line.rstrip() for line in task.code.strip("\n").rstrip().split("\n"))
+    return _hash(code, task.score, task.printed, task.pictures, task.drawings)[:32]
+
+
+@lru_cache(20_000)
+def digest(*parts: str) -> str:
+    return _hash(*parts)[:12]
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return 0, 0, 0
+    return status.st_ino, status.st_mtime_ns, status.st_size

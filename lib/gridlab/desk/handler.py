@@ -1,0 +1,175 @@
+"""What every request to the desk shares: sign-in, the marker's name, templates, and errors in plain words."""
+
+import functools
+import json
+import math
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jupyter_server.base.handlers import JupyterHandler
+from markupsafe import Markup
+from sqlalchemy.exc import DatabaseError
+from tornado import web
+
+from gridlab.desk.desk import Desk
+from gridlab.desk.evidence import compared
+from gridlab.desk.history import Conflict
+from gridlab.desk.holds import Marker
+from gridlab.desk.rubric import read_points
+from gridlab.errors import GridlabError
+from gridlab.returning.pages import text
+from gridlab.returning.pages.counterexample import illustrated_card
+from gridlab.run.drawings import framed, from_markdown, terminal_html
+
+STATIC = Path(__file__).with_name("static")
+MARKER_COOKIE = "gridlab-marker"
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'"
+)
+
+
+class DeskHandler(JupyterHandler):
+    """A GET gives a page. A POST takes JSON and gives JSON, with `error` if nothing was stored."""
+
+    @property
+    def desk(self) -> Desk:
+        desk: Desk = self.settings["desk"]
+        return desk
+
+    @property
+    def content_security_policy(self) -> str:
+        return _POLICY
+
+    @functools.cached_property
+    def marker(self) -> Marker:
+        """Without a name until one is given."""
+        cookie = self.get_signed_cookie(MARKER_COOKIE, max_age_days=365)
+        return Marker(*json.loads(cookie)) if cookie else Marker("", "")
+
+    @property
+    def shows_names(self) -> bool:
+        return self.get_cookie("gridlab-names") == "shown"
+
+    def set_default_headers(self) -> None:
+        super().set_default_headers()
+        self.set_header("Cache-Control", "no-store")
+        self.set_header("Referrer-Policy", "same-origin")
+
+    def html(self, template: str, **values: object) -> str:
+        def when(time: str | datetime) -> str:
+            moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+            return f"{moment.astimezone(self.desk.course.settings.timezone):%Y-%m-%d %H:%M:%S %Z}"
+
+        shared = {"desk": self.desk, "marker": self.marker, "names": self.shows_names, "when": when}
+        page = _environment().get_template(template).render(shared | values, xsrf=self.xsrf_token.decode())
+        return page.encode(errors="replace").decode()
+
+    def show(self, template: str, **values: object) -> None:
+        self.finish(self.html(template, **values))
+
+    def field(self, name: str, kind: type = str) -> Any:
+        """A value of the request's JSON. One that is absent is empty."""
+        value = self._body.get(name)
+        if value is not None and not isinstance(value, kind):
+            raise GridlabError(f"The request's {name} is of the wrong kind. Reload the page.")
+        return kind() if value is None else value
+
+    def text(self, name: str) -> str:
+        return as_text(self.field(name))
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        """For what Jupyter refuses, and for faults of our own."""
+        if status_code == 403:
+            self.refuse(403, "You are not signed in to this desk. Open the link that `gridlab mark` printed.")
+        else:
+            self.refuse(status_code, f"The desk could not do that ({status_code}: {self._reason}). See its terminal.")
+
+    def refuse(self, status: int, message: str) -> None:
+        self.set_status(status)
+        if self.request.method == "POST":
+            self.finish({"error": message})
+        else:
+            self.finish(_environment().get_template("error.html").render(message=message).encode(errors="replace"))
+
+    @functools.cached_property
+    def _body(self) -> dict[str, Any]:
+        try:
+            body = json.loads(self.request.body)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise GridlabError("The request is not the JSON that the desk sends. Reload the page.")
+        return body
+
+
+def at_the_desk(method: Callable[..., Awaitable[None] | None]) -> Any:
+    """Let in a marker who has signed in and given a name, to a desk that is up to date."""
+
+    @functools.wraps(method)
+    async def guarded(self: DeskHandler, *arguments: str) -> None:
+        is_page, broken = self.request.method == "GET", False
+        try:
+            if is_page and not self.marker.name:
+                return self.show("name.html", next=self.request.path)
+            if not self.marker.name:
+                return self.refuse(403, "The desk does not know your name. Open it in a new tab, and give it.")
+            if is_page and self.get_argument("token", ""):  # It should not stay on the screen.
+                return self.redirect(self.request.path)
+            if is_page:
+                self.desk.refresh()
+            if work := method(self, *arguments):
+                await work
+        except GridlabError as error:
+            self.refuse(409 if isinstance(error, Conflict) else 400, str(error))
+        except DatabaseError as error:
+            broken = True
+            self.refuse(503, f"The gradebook cannot be used just now ({error.orig}). Try again in a moment.")
+        except OSError as error:
+            self.refuse(503, f"A file of the course cannot be used ({error}). Put that right, and try again.")
+        finally:
+            self.desk.release(broken)
+
+    return web.authenticated(guarded)
+
+
+def as_text(value: object) -> str:
+    """What a marker typed, in a form that can be stored."""
+    return str(value).replace("\0", "").encode(errors="replace").decode().strip()
+
+
+def as_points(value: object) -> float:
+    points = value if isinstance(value, int | float) and abs(value) < 1e9 else read_points(str(value))
+    if points is None or not math.isfinite(points):
+        raise GridlabError(f"“{str(value)[:30]}” is not a number. Write points as 1 or 0.5.")
+    return round(float(points), 4)
+
+
+@functools.cache
+def _environment() -> Environment:
+    loader = ChoiceLoader([PackageLoader("gridlab.desk"), PackageLoader("gridlab.returning.pages")])
+    environment = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        card=illustrated_card,
+        compared=compared,
+        counted=text.counted,
+        lab_text=lambda markdown: Markup(framed(from_markdown(markdown))),
+        listing=text.listing,
+        number=text.number,
+        prose=text.prose,
+        remark=text.remark,
+        sentence=text.sentence,
+        terminal=lambda printed: Markup(terminal_html(printed)),
+    )
+    return environment

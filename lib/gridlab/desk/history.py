@@ -1,0 +1,127 @@
+"""The history of the desk: who changed what and when, with the old values."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Column, Integer, String, Table, Text, insert, select, update
+
+from gridlab.errors import GridlabError
+from gridlab.gradebook.decisions_table import SCHEMA, VERSION, require_version
+from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.writer import Writer
+
+_CHANGES = Table(
+    "gridlab_change",
+    SCHEMA,
+    Column("id", Integer, primary_key=True),
+    Column("version", Integer, nullable=False),
+    Column("lab", String(190), nullable=False, index=True),
+    Column("who", Text, nullable=False),
+    Column("time", String(40), nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("edits", Text, nullable=False),
+    Column("undoes", Integer),
+)
+
+
+class Conflict(GridlabError):
+    """What was to be changed is no longer as the marker saw it."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One value, before and after. `kind` is mark, rescore, rubric, decision, flag, attempt, file or name."""
+
+    kind: str
+    student: str
+    name: str
+    old: Any
+    new: Any
+
+
+@dataclass
+class Change:
+    """What one action did. `who` is empty if it was an edit of the notebook. `time` is in UTC, in ISO 8601."""
+
+    id: int
+    who: str
+    time: str
+    summary: str = ""
+    edits: list[Edit] = field(default_factory=list)
+    undoes: int | None = None
+
+
+@contextmanager
+def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
+    """One transaction, in which `entries` is up to date. A change without edits leaves no trace."""
+    db, time = entries.db, datetime.now(UTC).isoformat()
+    try:
+        # Writing first takes SQLite's lock, so that nothing changes between what is read and what is written.
+        row = {"version": VERSION, "lab": entries.lab.name, "who": who, "time": time, "summary": "", "edits": "[]"}
+        change = Change(db.execute(insert(_CHANGES).values(row)).inserted_primary_key[0], who, time)
+        entries.read()
+        writer = Writer(entries)
+        yield change, writer
+        if change.edits:
+            done = {"summary": change.summary, "edits": json.dumps(change.edits, default=vars), "undoes": change.undoes}
+            db.execute(update(_CHANGES).filter_by(id=change.id).values(done))
+            writer.commit()
+    finally:
+        db.rollback()
+    entries.read()
+
+
+def changes(entries: Entries, before: int | None = None, student: str = "", most: int = 100) -> list[Change]:
+    """The latest first."""
+    query = _latest(entries).limit(most)
+    if before:
+        query = query.where(_CHANGES.c.id < before)
+    if student:
+        query = query.where(_CHANGES.c.edits.contains(f'"student": {json.dumps(student)}', autoescape=True))
+    return list(map(_change, entries.db.execute(query)))
+
+
+def last_change(entries: Entries, kind: str, student: str, name: str) -> tuple[Change, Edit] | None:
+    for change in changes(entries, student=student):
+        for edit in change.edits:
+            if (edit.kind, edit.student, edit.name) == (kind, student, name):
+                return change, edit
+    return None
+
+
+def find_change(entries: Entries, number: int) -> Change:
+    row = entries.db.execute(_latest(entries).filter_by(id=number)).first()
+    if not row:
+        raise GridlabError(f"There is no change {number} in the history of {entries.lab.name}.")
+    return _change(row)
+
+
+def last_to_undo(entries: Entries, who: str) -> Change:
+    """The marker's latest change that still stands, undoings apart."""
+    query = _latest(entries).filter_by(who=who, undoes=None).where(_CHANGES.c.id.not_in(undone(entries)))
+    if not (row := entries.db.execute(query).first()):
+        raise GridlabError("You have made no change that is left to undo.")
+    return _change(row)
+
+
+def undone(entries: Entries) -> set[int]:
+    """The changes that were undone, unless the undoing was undone in turn."""
+    query = select(_CHANGES.c.id, _CHANGES.c.undoes).filter_by(lab=entries.lab.name).where(_CHANGES.c.undoes > 0)
+    numbers: set[int] = set()
+    for row in entries.db.execute(query.order_by(_CHANGES.c.id.desc())):
+        if row.id not in numbers:
+            numbers.add(row.undoes)
+    return numbers
+
+
+def _latest(entries: Entries) -> Any:
+    return select(_CHANGES).filter_by(lab=entries.lab.name).order_by(_CHANGES.c.id.desc())
+
+
+def _change(row: Any) -> Change:
+    require_version(row.version)
+    return Change(row.id, row.who, row.time, row.summary, [Edit(**edit) for edit in json.loads(row.edits)], row.undoes)

@@ -1,0 +1,144 @@
+"""One task across the whole class: whose answer comes next, which are identical, and saving a mark."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from gridlab.desk import history
+from gridlab.desk.desk import Desk, digest
+from gridlab.desk.history import Conflict, changing
+from gridlab.desk.holds import Marker
+from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
+from gridlab.desk.rubric import Item
+from gridlab.errors import GridlabError
+from gridlab.gradebook.decisions import decisions_of
+from gridlab.gradebook.entries import Grade
+
+
+@dataclass(frozen=True)
+class Saved:
+    """`count` includes the identical answers."""
+
+    score: float | None
+    count: int
+
+
+class Question:
+    """`students` have an answer that can be marked. They are in an order that says nothing of who they are."""
+
+    def __init__(self, desk: Desk, number: int) -> None:
+        if not 1 <= number <= len(desk.outline.tasks):
+            raise GridlabError(f"{desk.name} has no question {number}.")
+        self.desk, self.number, self.task = desk, number, desk.outline.tasks[number - 1]
+        self.key = self.task.key
+        self.notebook, self.cell = desk.lab.tasks[self.key]
+        entries = desk.entries.students
+        graded = [s for s in desk.enrolment.submitted if s in entries and self.key in entries[s].grades]
+        self._digests = {student: desk.digests(student) for student in graded}
+        self.students = sorted((s for s in graded if not self._digests[s].failed), key=desk.alias)
+
+    @property
+    def items(self) -> list[Item]:
+        return items_of(self.desk.entries, self.key)
+
+    def grade(self, student: str) -> Grade:
+        return self.desk.entries.students[student].grades[self.key]
+
+    def student_of(self, alias: str) -> str:
+        if (student := self.desk.student_of(alias)) not in self.students:
+            raise GridlabError("This submission has no answer to mark now. Look for it among the doubts.")
+        return student
+
+    def total_given(self, student: str) -> float | None:
+        """The mark for the whole lab that a marker gave, which leaves this answer's mark without effect."""
+        given = [d for d in decisions_of(self.desk.entries.records, student).values() if d.total is not None]
+        work = self.desk.result(student).work if given else ""
+        return next((d.total for d in reversed(given) if d.work == work and not d.replaces_failure), None)
+
+    def waiting(self) -> list[str]:
+        return [s for s in self.students if self.grade(s).waits and self.total_given(s) is None]
+
+    def likeness(self, student: str) -> str:
+        """What identical answers share."""
+        return self._digests[student].answers.get(self.key) or student
+
+    def twins(self, student: str, marker: Marker) -> list[str]:
+        """The others who gave the very same answer, whom no person has marked, and whom nobody holds."""
+        held = self.desk.holds.others(marker, self.key)
+        same = [s for s in self.students if s != student and self.likeness(s) == self.likeness(student)]
+        return [s for s in same if s not in held and marking_of(self.desk.entries, s, self.key) == Marking()]
+
+    def take_waiting(self, marker: Marker, after: str | None = None) -> str | None:
+        """Hold the next waiting answer that nobody holds. One like another marker's comes last."""
+        own = self.desk.holds.own(marker, self.key)
+        place = self.students.index(after) + 1 if after else self.students.index(own) if own in self.students else 0
+        held = {self.likeness(s) for s in self.desk.holds.others(marker, self.key) if s in self._digests}
+        waiting = set(self.waiting()) - {after}
+        in_turn = [s for s in self.students[place:] + self.students[:place] if s in waiting]
+        return self.desk.holds.take_first(marker, self.key, sorted(in_turn, key=lambda s: self.likeness(s) in held))
+
+    def take_neighbour(self, marker: Marker, student: str, step: int) -> str | None:
+        """Hold the nearest answer on that side that nobody holds."""
+        in_turn = self.students[::step]
+        return self.desk.holds.take_first(marker, self.key, in_turn[in_turn.index(student) + 1 :])
+
+    def seen(self, student: str) -> str:
+        """Changes whenever something that a mark rests on does. A save must bring it back unchanged."""
+        marking = replace(marking_of(self.desk.entries, student, self.key), waits=False)
+        answer = self.desk.digests(student).answers.get(self.key, "")
+        return ".".join(digest(repr(part)) for part in (marking, (answer, self.grade(student).auto), self.items))
+
+    def save(self, marker: Marker, student: str, seen: str, marking: Marking, with_twins: bool) -> Saved:
+        entries = self.desk.entries
+        with changing(entries, marker.name) as (change, writer):
+            self._require_unchanged(student, seen)
+            check_marking(entries, student, self.key, marking)
+            if marking.rest is None:  # A comment alone settles nothing.
+                marking = replace(marking, waits=self.grade(student).waits)
+            students = [student, *(self.twins(student, marker) if with_twins else ())]
+            for other in students:
+                enter(entries, change, writer, other, self.key, marking)
+            change.summary = f"Marked {self.key}"
+        return Saved(self.grade(student).manual, len(students))
+
+    def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> int:
+        """Each line is an item's id (None if it is new), text and points. Says how many marks moved."""
+        with changing(self.desk.entries, marker.name) as (change, writer):
+            if seen != digest(repr(self.items)):
+                raise Conflict("Someone else has changed the rubric since you opened it.")
+            old = {item.id: item for item in self.items}
+            fresh = iter(range(max(old, default=0) + 1, max(old, default=0) + 1 + len(lines)))
+            items = [
+                replace(old.pop(number), text=text, points=points)
+                if number in old
+                else Item(next(fresh), text, points, added=True)
+                for number, text, points in lines
+            ]
+            check_items(items, self.cell.points)
+            set_items(self.desk.entries, change, writer, self.key, items)
+            change.summary = f"Changed the rubric of {self.key}"
+        return sum(edit.kind == "rescore" for edit in change.edits)
+
+    def comments(self) -> list[str]:
+        """The paragraphs of the comments given so far. They keep their order while the desk runs, as keys pick them."""
+        texts = [self.desk.entries.by_hand(student, self.key).comment for student in self.students]
+        used = Counter(part.strip() for text in texts for part in text.split("\n\n") if part.strip())
+        order = self.desk.comment_order.setdefault(self.key, {})
+        order.update(dict.fromkeys(text for text, _ in used.most_common()))
+        return [text for text in order if text in used]
+
+    def marked_by(self, student: str) -> history.Change | None:
+        """The change that made the marking what it is, unless that was done in the formgrader."""
+        last = history.last_change(self.desk.entries, "mark", student, self.key)
+        now = marking_of(self.desk.entries, student, self.key)
+        return last[0] if last and (last[1].new["rest"], last[1].new["comment"]) == (now.rest, now.comment) else None
+
+    def _require_unchanged(self, student: str, seen: str) -> None:
+        marking, answer, rubric = self.seen(student).split(".")
+        if marking not in seen:
+            change = self.marked_by(student)
+            who = change.who if change else "Someone in the formgrader"
+            raise Conflict(f"{who} changed this mark while you had it open. It is shown now.")
+        if answer not in seen:
+            raise Conflict("This answer was graded again while you had it open, and has changed. It is shown now.")
+        if rubric not in seen:
+            raise Conflict("The rubric was changed while you had this answer open. It is shown now.")

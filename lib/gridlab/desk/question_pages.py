@@ -1,0 +1,134 @@
+"""The pages on which a question is marked, and what they send."""
+
+from collections import Counter
+
+from gridlab.desk.answers import answer_of, without_name
+from gridlab.desk.handler import DeskHandler, as_points, as_text, at_the_desk
+from gridlab.desk.history import Conflict
+from gridlab.desk.marking import Marking, marking_of
+from gridlab.desk.question import Question
+from gridlab.desk.rubric import question_cells
+from gridlab.desk.settling import lower_flag
+from gridlab.errors import GridlabError
+from gridlab.gradebook.update import store_penalties
+from gridlab.gradebook.writer import Writer
+from gridlab.lab.answers import model_answers
+
+
+class _QuestionHandler(DeskHandler):
+    def question(self, number: str) -> Question:
+        return Question(self.desk, int(number))
+
+    def view(self, question: Question, student: str | None) -> dict[str, str]:
+        """An answer and its address. Without a student, the word that none is left."""
+        path = f"/desk/questions/{question.number}"
+        waiting, held = question.waiting(), self.desk.holds.others(self.marker, question.key)
+        if student is None:
+            return {"html": self.html("done.html", question=question, waiting=waiting, held=held), "url": path}
+        answer = answer_of(self.desk, student, question.key)
+        html = self.html(
+            "answer.html",
+            question=question,
+            student=student,
+            waiting=waiting,
+            holder=held.get(student),
+            answer=answer if self.shows_names else without_name(self.desk, student, answer),
+            marking=marking_of(self.desk.entries, student, question.key),
+            twins=question.twins(student, self.marker),
+        )
+        return {"html": html, "url": f"{path}/{self.desk.alias(student)}"}
+
+    def keep_totals_in_step(self, question: Question, student: str = "") -> None:
+        """For nbgrader's own pages. Done after the reply, so that the marker does not wait for it."""
+        desk = self.desk
+        result = desk.result(student).tasks.get(question.key) if student else None
+        if result and result.doubtful and lower_flag(desk, writer := Writer(desk.entries), student):
+            writer.commit()
+        if desk.entries.due:
+            store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)
+
+
+class AnswerPage(_QuestionHandler):
+    @at_the_desk
+    def get(self, number: str, alias: str | None) -> None:
+        question = self.question(number)
+        if alias:
+            student: str | None = question.student_of(alias)
+            self.desk.holds.take_first(self.marker, question.key, [question.student_of(alias)])
+        else:
+            student = question.take_waiting(self.marker)
+            if not student and question.task.is_test:
+                student = self.desk.holds.take_first(self.marker, question.key, question.students)
+        asked = "\n\n".join(cell.full for cell in question_cells(question.notebook, question.cell))
+        model = model_answers(self.desk.lab).get(question.notebook.answer_to(question.cell) or question.cell, "")
+        self.show("question.html", question=question, view=self.view(question, student), asked=asked, model=model)
+
+    @at_the_desk
+    async def post(self, number: str, alias: str | None) -> None:
+        """Save the mark if one is sent, then give the answer to go to."""
+        if not self.field("mark", bool):
+            self.desk.entries.read()  # A save reads them itself.
+        question = self.question(number)
+        student, said = question.student_of(alias or ""), ""
+        was_waiting = question.grade(student).waits
+        if self.field("mark", bool):
+            try:
+                said = self._save(question, student)
+            except Conflict as conflict:
+                self.set_status(409)
+                await self.finish({"error": str(conflict), **self.view(question, student)})
+                return
+        await self.finish({"said": said, **self.view(question, self._go(question, student, was_waiting))})
+        if said:
+            self.keep_totals_in_step(question, student)
+
+    def _save(self, question: Question, student: str) -> str:
+        ticks = sorted({int(as_points(tick)) for tick in self.field("ticks", list)})
+        rest = as_points(self.text("rest")) if self.text("rest") else None
+        marking = Marking(
+            ticks if self.field("byRubric", bool) and rest is not None else None, rest, self.text("comment")
+        )
+        saved = question.save(self.marker, student, self.text("seen"), marking, self.field("twins", bool))
+        what = "no mark" if saved.score is None else f"{saved.score:g} of {question.cell.points:g}"
+        more = f" and {saved.count - 1} identical" if saved.count > 1 else ""
+        return f"Saved: {what} for answer {question.students.index(student) + 1}{more}."
+
+    def _go(self, question: Question, student: str, was_waiting: bool) -> str | None:
+        match self.text("go"):
+            case "stay":
+                return student
+            case "back":
+                return question.take_neighbour(self.marker, student, -1) or self._stay(question, student)
+            case "forward":
+                return question.take_neighbour(self.marker, student, 1) or self._stay(question, student)
+        following = question.take_waiting(self.marker, after=student)
+        if following or was_waiting or not question.task.is_test:
+            return following
+        return question.take_neighbour(self.marker, student, 1)
+
+    def _stay(self, question: Question, student: str) -> str:
+        self.desk.holds.take_first(self.marker, question.key, [student])
+        return student
+
+
+class ClassPage(_QuestionHandler):
+    @at_the_desk
+    def get(self, number: str) -> None:
+        question = self.question(number)
+        alike = Counter(map(question.likeness, question.students))
+        held = self.desk.holds.others(self.marker, question.key)
+        self.show("class.html", question=question, alike=alike, held=held, marking_of=marking_of)
+
+
+class RubricChange(_QuestionHandler):
+    @at_the_desk
+    async def post(self, number: str) -> None:
+        question, lines = self.question(number), []
+        for line in self.field("items", list):
+            if not isinstance(line, dict) or not isinstance(line.get("id"), int | None):
+                raise GridlabError("The rubric is not as the desk sends it. Reload the page.")
+            lines.append((line.get("id"), as_text(line.get("text", "")), as_points(line.get("points", ""))))
+        moved = question.change_rubric(self.marker, self.text("seen"), lines)
+        view = self.view(question, question.student_of(self.text("answer")))
+        await self.finish({"said": f"Saved the rubric. Marks that moved: {moved}.", **view})
+        self.keep_totals_in_step(question)

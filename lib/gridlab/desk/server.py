@@ -1,0 +1,79 @@
+"""A Jupyter server that offers sign-in and the desk, and nothing else: no kernels, no terminals and no files."""
+
+import errno
+import logging
+import secrets
+import socket
+from typing import Any
+
+from jupyter_server.serverapp import ServerApp
+from tornado.netutil import bind_sockets
+from traitlets.config import Config
+
+from gridlab.desk.desk import Desk
+from gridlab.desk.handler import STATIC
+from gridlab.desk.routes import ROUTES
+from gridlab.errors import GridlabError
+
+_FIRST_PORT = 8890
+
+
+class DeskServer(ServerApp):
+    default_services = ("auth",)  # type: ignore[assignment]
+
+    def load_config_file(self, *_: Any, **__: Any) -> None:
+        """The user's Jupyter settings could turn sign-in off, or bring in extensions that run code."""
+
+    def init_signal(self) -> None:
+        """Ctrl+C ends the desk at once: whatever was saved is stored."""
+
+    def init_resources(self) -> None:
+        """The desk needs no more open files than any other program."""
+
+    @property
+    def link(self) -> str:
+        host = socket.gethostname() if self.ip in ("", "0.0.0.0", "::") else self.ip
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/desk/?token={self.identity_provider.token}"
+
+
+def open_server(desk: Desk, ip: str, port: int | None) -> DeskServer:
+    """A server that is ready to start."""
+    config = Config()
+    config.IdentityProvider.token = secrets.token_hex(24)
+    config.ServerApp.update(
+        ip=ip,
+        port=_free_port(ip, port),
+        port_retries=0,
+        default_url="/desk/",
+        root_dir=str(STATIC),
+        allow_unauthenticated_access=False,
+        log_level=logging.ERROR,
+        max_body_size=1_000_000,
+        # With Jupyter's own secret, a marker's cookie would also open the instructor's JupyterLab.
+        cookie_secret_file=str(desk.course.root / ".gridlab" / "desk_secret"),
+        tornado_settings={"log_function": lambda handler: None},
+    )
+    server = DeskServer(config=config)
+    server.initialize(argv=[], find_extensions=False)
+    server.web_app.settings["desk"] = desk
+    server.web_app.add_handlers(".*$", ROUTES)  # type: ignore[no-untyped-call]
+    return server
+
+
+def _free_port(ip: str, wanted: int | None) -> int:
+    for port in range(_FIRST_PORT, _FIRST_PORT + 100) if wanted is None else [wanted]:
+        try:
+            if not 0 <= port < 65536:
+                raise GridlabError(f"There is no port {port}. Give a number up to 65535.")
+            listeners = bind_sockets(port, ip)
+        except (OSError, UnicodeError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE:
+                raise GridlabError(
+                    f"The desk cannot listen on {ip}, port {port}: {error}. Check --ip and --port."
+                ) from None
+        else:
+            free: int = listeners[0].getsockname()[1]
+            for listener in listeners:
+                listener.close()
+            return free
+    raise GridlabError(f"Port {port} is in use. Give another with --port.")

@@ -1,0 +1,82 @@
+"""Undo a change of the history, unless that would overwrite a later one."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+
+from gridlab.course.folder import exclusively
+from gridlab.desk import history
+from gridlab.desk.desk import Desk
+from gridlab.desk.history import Change, Conflict, Edit, changing
+from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
+from gridlab.desk.rubric import Item
+from gridlab.errors import GridlabError
+from gridlab.gradebook.decisions import Decision
+from gridlab.gradebook.writer import Writer
+from gridlab.intake import choices
+
+_MOVES_FILES = ("attempt", "file", "name")
+
+
+def undo(desk: Desk, who: str, target: Change) -> None:
+    """All of it or none. The undoing is a change too, and can be undone in turn."""
+    if not target.who:
+        raise GridlabError("This change came from the notebook. Undo it there.")
+    moves = [edit for edit in target.edits if edit.kind in _MOVES_FILES]
+    with exclusively(desk.course) if moves else nullcontext(), changing(desk.entries, who) as (change, writer):
+        if target.id in history.undone(desk.entries):
+            raise Conflict("That change has been undone already.")
+        change.summary, change.undoes = f"Undid change {target.id}", target.id
+        for edit in target.edits:
+            _put_back(desk, change, writer, edit)
+        for edit in moves:  # Last, since a transaction cannot take these back.
+            _move_back(desk, change, edit)
+
+
+def needs_grading(change: Change) -> bool:
+    decisions = [side for edit in change.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
+    return any(edit.kind in _MOVES_FILES for edit in change.edits) or any(
+        Decision(**d).needs_grading for d in decisions
+    )
+
+
+def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
+    """A rescore needs nothing: putting the rubric back rescores everyone again."""
+    entries = desk.entries
+    if edit.kind == "mark":
+        entry = entries.students.get(edit.student)
+        if not entry or edit.name not in entry.grades:
+            raise GridlabError(f"{edit.name} is no longer a task of that submission.")
+        _require(marking_of(entries, edit.student, edit.name) == read_marking(edit.new), "mark")
+        enter(entries, change, writer, edit.student, edit.name, read_marking(edit.old))
+    elif edit.kind == "rubric":
+        _require(
+            edit.name in desk.lab.tasks and items_of(entries, edit.name) == [Item(**i) for i in edit.new], "rubric"
+        )
+        set_items(entries, change, writer, edit.name, [Item(**item) for item in edit.old])
+    elif edit.kind == "decision":
+        _require(entries.records.get("decision", edit.student, edit.name) == edit.new, "decision")
+        entries.records.put("decision", edit.student, edit.name, edit.old)
+        change.edits.append(_reverse(edit))
+    elif edit.kind == "flag" and edit.student in entries.students:
+        writer.set_flagged(edit.student, edit.old)
+        change.edits.append(_reverse(edit))
+
+
+def _move_back(desk: Desk, change: Change, edit: Edit) -> None:
+    if edit.kind == "attempt":
+        _require(choices.attempts_of(desk.course, desk.name, edit.student)[0].key == edit.new, "attempt that counts")
+        choices.choose_attempt(desk.course, desk.name, edit.student, edit.old)
+    elif edit.kind == "file":
+        choices.give_file(desk.course, desk.name, edit.name, edit.old)
+    else:
+        choices.name_student(desk.course, desk.name, edit.name, edit.old)
+    change.edits.append(_reverse(edit))
+
+
+def _reverse(edit: Edit) -> Edit:
+    return replace(edit, old=edit.new, new=edit.old)
+
+
+def _require(unchanged: bool, what: str) -> None:
+    if not unchanged:
+        raise Conflict(f"The {what} has been changed since. Undo the later change first, or change it anew.")
