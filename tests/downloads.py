@@ -33,6 +33,7 @@ class Inbox:
         self.home, self.root, self.submitted = home, home / "course", home / "course" / "submitted"
         (self.root / "source" / LAB).mkdir(parents=True)
         (self.root / "source" / LAB / NB).touch()
+        (self.root / "source" / "lab1").mkdir()
         self.set("")
 
     def set(self, settings):

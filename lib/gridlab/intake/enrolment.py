@@ -9,12 +9,12 @@ from gridlab.course.folder import Course
 from gridlab.course.late import Deadline
 from gridlab.errors import GridlabError
 from gridlab.intake import worksheet
+from gridlab.intake.drops import Drops
 from gridlab.intake.files import safe_name
 from gridlab.intake.match import label, loose, match, missing_students
-from gridlab.intake.roster import Person, read_roster
+from gridlab.intake.roster import Person, names_of, read_roster
 from gridlab.intake.senders import Sender, known_students
 from gridlab.intake.store import store_of
-from gridlab.intake.table import words
 
 
 class Enrolment:
@@ -31,7 +31,7 @@ class Enrolment:
         self._folders = set(course.students(lab))
         self._listed: dict[str, list[Person]] = defaultdict(list)
         for person in self.roster.people if self.roster else ():
-            for name in _names_of(person):
+            for name in names_of(person):
                 self._listed[name].append(person)
 
         sent = self._folders | {student for student, sender in self._senders.items() if sender.problem}
@@ -46,7 +46,9 @@ class Enrolment:
         for work in sorted(sent):
             self._join(self.sender(work).members)
         self._add_groups()
-        self._drop()
+        self.dropped = {student for key in course.settings.dropped for student in self._find_dropped(key)}
+        everyone = {student: self.sender(student) for student in self._everyone}
+        self._drops = Drops(course.settings.dropped, self.dropped, everyone, self._people)
 
         self.students = sorted(self._everyone - self.dropped)
         self._work_of = {student: self._counting(student) for student in self.students}
@@ -105,11 +107,7 @@ class Enrolment:
 
     def is_dropped(self, person: Person) -> bool:
         """For a line of any roster, not only the course's."""
-        if any(pair in self._dropped_ids for pair in person.ids.items()):
-            return True
-        if tuple(sorted(words(person.name))) in self._dropped_names:
-            return True
-        return not self._dropped_keys.isdisjoint(_names_of(person)) and self._kept_ids.isdisjoint(person.ids.items())
+        return self._drops.has(person)
 
     def missing(self) -> list[str]:
         """A line for each student on the roster who has sent nothing at all."""
@@ -166,7 +164,7 @@ class Enrolment:
             self._doubtful = {s: [roster.people[place] for place in places] for s, places in found.doubtful.items()}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for student in sorted(self._everyone):
-            for name in {student.casefold(), *_names_of(self._people.get(student))}:
+            for name in {student.casefold(), *names_of(self._people.get(student))}:
                 self._by_name[name].append(student)
 
     def _known_as(self, key: str) -> list[str]:
@@ -195,24 +193,12 @@ class Enrolment:
         group = tuple(dict.fromkeys(mate for member in members for mate in self._groups.get(member, (member,))))
         self._groups |= dict.fromkeys(group, group)
 
-    def _drop(self) -> None:
-        self.dropped: set[str] = set()
-        self._dropped_keys: set[str] = set()
-        for key in self._course.settings.dropped:
-            found, listed = self._known_as(key), self._listed.get(key.casefold(), [])
-            if len(found) > 1 or (len(listed) > 1 and key not in self._everyone):
-                fits = " or ".join(map(str, listed if len(listed) > 1 else found))
-                raise GridlabError(f"gridlab.toml: in dropped, {key} could be {fits}. Use an id that only one has.")
-            self.dropped.update(found)
-            self.dropped.update(s for s, people in self._doubtful.items() if people == listed)
-            self._dropped_keys.add(key.casefold())
-        ids = {student: set(person.ids.items()) for student, person in self._people.items()}
-        self._dropped_ids = {pair for student in self.dropped for pair in ids.get(student, ())}
-        self._kept_ids = {pair for student in ids.keys() - self.dropped for pair in ids[student]}
-        # Brightspace's number is in no export, and Moodle's only in this lab's, so there the name must do.
-        names = {s: tuple(sorted(words(self.sender(s).name))) for s in self._everyone}
-        by_name = {names[s] for s in self.dropped - ids.keys() if self.sender(s).source in ("brightspace", "moodle")}
-        self._dropped_names = by_name - {(), *(names[s] for s in self._everyone - self.dropped)}
+    def _find_dropped(self, key: str) -> list[str]:
+        found, listed = self._known_as(key), self._listed.get(key.casefold(), [])
+        if len(found) > 1 or (len(listed) > 1 and key not in self._everyone):
+            fits = " or ".join(map(str, listed if len(listed) > 1 else found))
+            raise GridlabError(f"gridlab.toml: in dropped, {key} could be {fits}. Use an id that only one has.")
+        return found + [student for student, people in self._doubtful.items() if people == listed]
 
     def _counting(self, student: str) -> str:
         """Of a group's works: one with a notebook, the one that a person chose, the latest, the first member's."""
@@ -244,7 +230,7 @@ class Enrolment:
         if student in self._everyone:
             return student not in self.dropped
         sender = self._senders[student]
-        return not (sender.members or sender.group or sender.through or student.casefold() in self._dropped_keys)
+        return not (sender.members or sender.group or sender.through or student.casefold() in self._drops.keys)
 
     def _as_it_counts(self, student: str) -> Sender:
         sender, work = self._senders[student], self._senders.get(self.work_of(student), Sender())
@@ -258,10 +244,10 @@ class Enrolment:
     def unused_extensions(self) -> list[str]:
         lines = []
         # An extension for someone on the roster who has not handed in yet is no slip.
-        awaited = set(self._listed) - {n for people in self._doubtful.values() for p in people for n in _names_of(p)}
+        awaited = set(self._listed) - {n for people in self._doubtful.values() for p in people for n in names_of(p)}
         for key in self._course.settings.lab(self._lab).extensions:
             found = self._known_as(key)
-            if len(found) > 1 or not (found or key.casefold() in awaited | self._dropped_keys):
+            if len(found) > 1 or not (found or key.casefold() in awaited | self._drops.keys):
                 fits = " and ".join(found) or "no submission"
                 lines.append(f"The extension for {key} is not used: it fits {fits}. Use the id that `grade` shows.")
         for student in self.students:
@@ -288,8 +274,3 @@ class Enrolment:
         for student in self.students if not self.roster else ():
             alike[loose(student.partition(" (")[0])].append(student)
         return [f"{' and '.join(ids)} are marked apart, but may be one student." for ids in alike.values() if ids[1:]]
-
-
-def _names_of(person: Person | None) -> set[str]:
-    names = [person.name, *person.ids.values()] if person else []
-    return {part.casefold() for name in names for part in (name, name.partition("@")[0]) if part}

@@ -14,10 +14,10 @@ from gridlab.intake.table import words
 _MAX_DEPTH = 6
 _ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
 _CLASS_FOLDER = re.compile(r"submitted|submissions|late|(sec|section|class|tutorial)([\W_]+\w+|\d+|[a-z])?")
-_STUDENT_NUMBER = re.compile(r"[a-z]{0,4}\d{3,}[a-z]?")
+_STUDENT_NUMBER = re.compile(r"[a-z]\d{3,}|[a-zA-Z]{0,4}\d{6,}[a-zA-Z]?")  # But not cs101, a room or a year.
 # What students call their own files and folders.
 _WORK_WORDS = (
-    "answers?|assignment|attempt|backup|copy|draft|ex|exercise|final|fixed|homework|hw|lab|main|mine|my|new|notebook|"
+    "answers?|assignment|attempt|backup|copy|draft|ex|exercise|final|fixed|homework|hw|lab|main|mine|my|new|notebook|notes|"
     "of|old|part|problem|q|question|scratch|solutions?|submission|task|tests?|untitled|v|version|work"
 )
 
@@ -54,15 +54,16 @@ class _Outline:
 class _Neighbours:
     """What the entries that are plainly one student's tell of the others."""
 
-    any: bool
+    exist: bool
     shapes: set[str]
+    names: set[str]
 
 
 def find_entries(
     files: list[File], clues: Clues, stack: ExitStack, zipped: bool, above: tuple[str, ...] = ()
 ) -> list[Entry]:
     """The download's entries, with every folder or zip of several students replaced by what it holds."""
-    entries = entries_of(files, above)
+    entries = _entries(files, above)
     if any(entry.name == clues.lab for entry in entries):
         entries = [entry for entry in entries if entry.name not in clues.other_labs]
     alone = sum(entry.has_work for entry in entries) <= 1
@@ -79,7 +80,7 @@ def find_entries(
     return found
 
 
-def entries_of(files: list[File], above: tuple[str, ...] = ()) -> list[Entry]:
+def _entries(files: list[File], above: tuple[str, ...] = ()) -> list[Entry]:
     named: dict[tuple[str, bool], list[File]] = {}
     for file in files:
         named.setdefault((file.parts[0], len(file.parts) > 1), []).append(file)
@@ -119,7 +120,7 @@ def _outline(entry: Entry, alone: bool, depth: int = 0, zips: int = 3) -> _Outli
     if is_senders or depth == _MAX_DEPTH or not (entry.is_folder or zips):
         return outline
     with ExitStack() as stack:
-        inside = entries_of(_inside(entry, alone or not depth, stack))
+        inside = _entries(_inside(entry, alone or not depth, stack))
         inside = [child for child in inside if child.has_work] or [c for c in inside if source_of(c.name)]
         if not entry.is_folder:
             zips -= 1
@@ -136,26 +137,21 @@ def _classes(outlines: list[_Outline], clues: Clues, zipped: bool) -> set[str]:
         return {outline.name for outline in outlines if _holds_names_of(clues.source, outline)}
     clear = [outline for outline in outlines if _is_plainly_one(outline, clues)]
     shapes = {shape(name) for name in [*clues.senders, *(outline.stem for outline in clear)]} - {""}
-    neighbours = _Neighbours(bool(clear), shapes)
-    undecided = [outline for outline in outlines if outline.children and not _is_students(outline, clues, neighbours)]
-    verdicts = {outline.name: _holds_class(outline, clues, neighbours) for outline in undecided}
-    in_download = any(source_of(outline.name) for outline in outlines if not outline.children)
+    neighbours = _Neighbours(bool(clear), shapes, {outline.stem.casefold() for outline in clear})
+    verdicts = {outline.name: _holds_class(outline, clues, neighbours) for outline in outlines}
     among_classes = any(verdicts.values()) and not clear
-    for outline in undecided:
-        names = _names_in(outline, clues)
-        from_lms = any(source_of(child.name) for child in outline.children)
-        if verdicts[outline.name] or not names or _holds_the_lab(outline, clues):
+    in_download = any(source_of(outline.name) for outline in outlines if not outline.children)
+    for outline in outlines:
+        if verdicts[outline.name] or _is_students(outline, clues, neighbours) or not _names_in(outline, clues):
             continue
-        if outline.stem == clues.lab or _CLASS_FOLDER.fullmatch(outline.stem.casefold()) or (in_download and from_lms):
+        if not _holds_the_lab(outline, clues) and (
+            _is_named_for_a_class(outline, clues)
+            or (len(outlines) == 1 and _wraps_a_class(outline, clues, zipped))
+            or (among_classes and len(outline.children) == 1)
+            or (in_download and _senders_in(outline))
+        ):
             verdicts[outline.name] = True
-        elif len(outlines) == 1 and not source_of(outline.name) and not looks_like_a_student_number(outline.stem):
-            is_zip = outline.name != outline.stem
-            loose = any(not child.children and not child.name.endswith(".zip") for child in outline.children)
-            if from_lms or len(names) > 2 or (len(names) > 1 and (zipped or is_zip or not loose)):
-                verdicts[outline.name] = True
-        elif among_classes and len(outline.children) == 1:
-            verdicts[outline.name] = True
-    for outline in undecided:
+    for outline in outlines:
         if verdicts[outline.name] is None and not clues.source and not source_of(outline.name):
             raise _unclear(outline)
     return {name for name, verdict in verdicts.items() if verdict}
@@ -163,30 +159,55 @@ def _classes(outlines: list[_Outline], clues: Clues, zipped: bool) -> set[str]:
 
 def _holds_class(outline: _Outline, clues: Clues, neighbours: _Neighbours) -> bool | None:
     """By what is inside. None when it could be several students, and nothing settles it."""
-    children = outline.children
-    if not children or _is_students(outline, clues, neighbours):
+    if not outline.children or clues.knows(outline.stem):
         return False
-    read = [readings(child.name, source)[0] for child in children if (source := source_of(child.name))]
-    if outline.is_domain or len({name.name or name.id for name in read}) > 1:
-        return True
-    names = [child.stem for child in children if _who(child, outline, clues)]
+    names = [child.stem for child in outline.children if _who(child, outline, clues)]
     known = [name for name in names if clues.knows(name) or shape(name) in neighbours.shapes]
-    numbered = Counter(shape(name) for name in names if re.search(r"\d{3}", name) and not _is_date(name))
-    in_series = max(numbered.values(), default=0) > 1
+    numbered = Counter(shape(name) for name in names if re.search(r"\d{3}", name))
+    in_series = max(numbered.values(), default=0) > 1 and not neighbours.exist
+    if shape(outline.stem) in neighbours.shapes:
+        return None if len(_senders_in(outline)) > 2 or sum(map(clues.knows, names)) > 2 else False
+    if outline.is_domain or len(_senders_in(outline)) > 1:
+        return True
     if _holds_the_lab(outline, clues):  # A student's, unless it is the blank copy that lies beside a class.
-        return None if len(known) > 1 or (in_series and not neighbours.any) else False
-    if any(not shape(name) or shape(name) != shape(outline.stem) for name in known):
+        many = len(set(names)) > 2 and not (neighbours.exist or looks_like_a_student_number(outline.stem))
+        if _is_named_for_a_class(outline, clues) and len(names) > 1:
+            return True
+        return None if len(known) > 1 or in_series or many else False
+    if looks_like_a_student_number(outline.stem) and len(known) < 2:
+        return None if sum(map(looks_like_a_student_number, names)) > 1 else False
+    if len(known) == 1 and known[0].casefold() in neighbours.names:  # A second upload, or a copy of a friend's.
+        return None
+    if in_series or any(not shape(name) or shape(name) != shape(outline.stem) for name in known):
         return True
-    if in_series and not neighbours.any:
-        return True
-    below = [_holds_class(child, clues, neighbours) for child in children]
+    below = [_holds_class(child, clues, neighbours) for child in outline.children]
     if any(below):
         return True
     return None if None in below or len(_names_in(outline, clues)) > 1 else False
 
 
 def _is_students(outline: _Outline, clues: Clues, neighbours: _Neighbours) -> bool:
-    return clues.knows(outline.stem) or shape(outline.stem) in neighbours.shapes
+    own = outline.stem
+    return clues.knows(own) or shape(own) in neighbours.shapes or looks_like_a_student_number(own)
+
+
+def _is_named_for_a_class(outline: _Outline, clues: Clues) -> bool:
+    return outline.stem == clues.lab or bool(_CLASS_FOLDER.fullmatch(outline.stem.casefold()))
+
+
+def _wraps_a_class(outline: _Outline, clues: Clues, zipped: bool) -> bool:
+    """Of a folder or zip that is all there is. Only one on disk with two notebooks in it may as well be a student's."""
+    if source_of(outline.name):
+        return False
+    is_zip = outline.name != outline.stem
+    loose = any(not child.children and not child.name.endswith(".zip") for child in outline.children)
+    return bool(_senders_in(outline)) or len(_names_in(outline, clues)) > (2 if loose and not (zipped or is_zip) else 1)
+
+
+def _senders_in(outline: _Outline) -> set[str]:
+    """Those whom the names in it would stand for, if an LMS gave them."""
+    names = [readings(child.name, source)[0] for child in outline.children if (source := source_of(child.name))]
+    return {name.name or name.id for name in names}
 
 
 def _is_plainly_one(outline: _Outline, clues: Clues) -> bool:
@@ -198,12 +219,12 @@ def _is_plainly_one(outline: _Outline, clues: Clues) -> bool:
 
 def _holds_the_lab(outline: _Outline, clues: Clues) -> bool:
     """The lab's notebook, or a folder for it as in nbgrader's submitted/."""
-    return any(
-        child.name in clues.notebooks
-        or child.name in clues.other_labs
-        or (child.name == clues.lab and _holds_the_lab(child, clues))
-        for child in outline.children
-    )
+    children = {child.name: child for child in outline.children}
+    if not children.keys().isdisjoint(clues.notebooks):
+        return True
+    if clues.lab in children:
+        return _holds_the_lab(children[clues.lab], clues)
+    return not children.keys().isdisjoint(clues.other_labs)
 
 
 def _holds_names_of(source: str, outline: _Outline) -> bool:
@@ -225,7 +246,8 @@ def _who(child: _Outline, parent: _Outline, clues: Clues) -> str:
     own = [parent.stem, clues.lab, *(name.removesuffix(".ipynb") for name in clues.notebooks)]
     for name in sorted(own, key=len, reverse=True):
         text = text.replace(f" {' '.join(words(name))} ", " ")
-    return "" if _is_date(child.stem) else re.sub(rf" ({_WORK_WORDS})( \d\d?)?(?= )", "", text).strip()
+    common = "|".join([_WORK_WORDS, *(re.escape(word) for word in words(clues.lab) if len(word) > 2)])
+    return "" if _is_date(child.stem) else re.sub(rf" ({common})( \d\d?)?(?= )", "", text).strip()
 
 
 def _is_date(name: str) -> bool:
@@ -233,12 +255,12 @@ def _is_date(name: str) -> bool:
 
 
 def _unclear(outline: _Outline) -> GridlabError:
-    while len(outline.children) == 1:
+    while len(outline.children) == 1 and outline.children[0].children:
         outline = _Outline(f"{outline.name}/{outline.children[0].name}", "", outline.children[0].children)
     held = " and ".join(child.name for child in outline.children[:2])
     return GridlabError(
         printable(
-            f"{outline.name} holds {held}, which may be one student's work or that of several. Nothing was taken in. "
+            f"{outline.name}, which holds {held}, may be one student's or a folder of students. Nothing was taken in. "
             "If it is one student's, add --from plain. If not, add a roster, or take that folder in by itself."
         )
     )

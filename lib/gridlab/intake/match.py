@@ -35,9 +35,12 @@ def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str]
     for student in students:
         sender = senders.get(student, Sender())
         keys = _sender_keys(student, sender, set() if by_name else kinds)
-        places, found = next((index[key] for key in keys if key in index), set()), claims
+        candidates = [index.get(key, set()) for key in keys]
         if sender.source == "moodle":
-            places = {place for place in places if _is_participant(sender, roster, place, groups)}
+            namesakes = index.get(("name", "".join(words(sender.name))), set())
+            candidates = [{p for p in own if _is_participant(sender, roster, p, groups)} for own in candidates]
+            candidates = [own & namesakes if namesakes else own for own in candidates]
+        places, found = next(filter(None, candidates), set()), claims
         if sender.source == "plain" and not places:
             places, found = _named_within(sender.lms_id or student, index), hinted
         if len(places) == 1:

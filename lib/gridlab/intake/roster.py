@@ -79,6 +79,12 @@ def read_roster(path: Path) -> Roster:
     return Roster(path, source, list(people.values()), table, columns)
 
 
+def names_of(person: Person | None) -> set[str]:
+    """All that gridlab.toml may call them by, without case."""
+    names = [person.name, *person.ids.values()] if person else []
+    return {part.casefold() for name in names for part in (name, name.partition("@")[0]) if part}
+
+
 def _layout(table: Table) -> tuple[str, dict[str, int]]:
     headings = [_squash(heading) for heading in table.header]
     columns: dict[str, int] = {}

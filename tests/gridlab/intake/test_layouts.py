@@ -54,6 +54,8 @@ def download(names):
             ["aa/draft 1.ipynb", "aa/final.ipynb", f"bb/old/{NB}", f"bb/new/{NB}", "cc/x.ipynb", "cc/x (1).ipynb"],
             "aa bb cc",
         ),
+        (["s001/a.ipynb", "s001/b.ipynb", "s002/c.ipynb", *(f"s003/{name}" for name in NUMBERED)], "s001 s002 s003"),
+        ([f"all/{LAB}/s001.ipynb", f"all/{LAB}/s002.ipynb", "all/lab1/s003.ipynb"], "s001 s002"),
         (["s001.ipynb", "S001.ipynb"], "s001"),
         (["astudent_42_50001_20301234_lab.ipynb"], "42"),
         (["student_12_1001_50001_lab.ipynb", "bstudent_1002_50002_lab.ipynb"], "1001 1002"),
@@ -77,6 +79,8 @@ def test_each_sender_is_one_student(inbox, names, students, unpacked):
     [
         (NUMBERED, {"source": "plain"}, 3),
         (NUMBERED, {"source": "canvas"}, 1),
+        ([f"A/{NB}", "A/aa.ipynb", "A/bb.ipynb", "A/cc.ipynb"], {"source": "plain"}, 1),
+        ([f"s001/{NB}", "bb/s001.ipynb"], {"source": "plain"}, 2),
         (NUMBERED, {"roster": "id\n20301234\n20301235\n20301236\n"}, 3),
         (NUMBERED, {"roster": "Student,ID,Section\nStudent A,101,1\n"}, 1),
         (["A/old/aa.ipynb", "A/new/bb.ipynb", "B/cc.ipynb"], {"source": "plain"}, 2),

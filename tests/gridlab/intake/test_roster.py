@@ -1,7 +1,7 @@
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.intake.match import missing_students
+from gridlab.intake.match import match, missing_students
 from gridlab.intake.roster import read_roster
 from gridlab.intake.senders import Sender
 
@@ -93,6 +93,19 @@ def test_missing_students_are_listed_once_with_any_reason(read):
 def test_namesakes_are_both_listed_unless_both_handed_in(read, submitted, listed):
     senders = {student: Sender("Student A", "brightspace", student) for student in submitted}
     assert len(missing_students(read("id,name\ns001,Student A\ns002,Student A\n"), senders, submitted)) == listed
+
+
+def test_a_moodle_number_does_not_outweigh_another_students_name(read):
+    roster = read("Identifier,Full name,Grade\nParticipant 11,Student A,\nParticipant 12,Student B,\n")
+    assert match(roster, {"12": Sender("Student A", "moodle", "12")}, ["12"]).sure == {}
+
+
+def test_a_worksheet_with_a_scale_is_one_in_any_language(read):
+    header = (
+        "ID,Vollständiger Name,Status,Gruppe,Bewertung,Skala,Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung)"
+    )
+    roster = read(f'{header}\nTeilnehmer/in11,Student A,Entwurf,Rot,,"nein\nja",-,-\n')
+    assert (roster.source, roster.columns["grade"], roster.people[0].group) == ("moodle", 4, "Rot")
 
 
 def test_another_labs_moodle_worksheet_still_tells_who_is_missing(read):
