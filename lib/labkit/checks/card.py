@@ -1,5 +1,6 @@
 """A verdict as HTML. Styles are inline and colours translucent, so that it suits any page and both themes."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 
@@ -13,6 +14,8 @@ _STATES = {
     "broken": ("!", "204,121,167"),
 }
 _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:.95em;white-space:pre-wrap;overflow-wrap:anywhere"
+_LONG_FLOAT = re.compile(r"-?\d+\.(?!0000)\d{8,}")
+_ROW = "display:flex;flex-wrap:wrap;align-items:flex-start;gap:.6em 1.8em;max-width:100%"
 _FIRST = "grid-column-start:1;"
 _HEAD = "padding:.1em .45em;font-weight:bold;"
 _MARK = "background:rgba(230,159,0,.4);outline:2px solid rgb(213,94,0);outline-offset:-2px;font-weight:bold"
@@ -74,14 +77,15 @@ def _failure(failure: Failure, look: str) -> list[str]:
         parts.append(f'<div>{escape(sentence)}<div style="{_CODE}">{escape(line)}</div></div>')
     if failure.hint:
         parts.append(f"<div><b>Hint.</b> {escape(failure.hint)}</div>")
-    if panels := failure.given + failure.results:
-        parts.append(_panels(panels, look))
+    # The results wrap as one, so that they stay side by side.
+    if groups := [_panels(panels, look) for panels in (failure.given, failure.results) if panels]:
+        parts.append(f'<div style="{_ROW}">{"".join(groups)}</div>')
     return parts
 
 
 def _panels(panels: Sequence[Panel], look: str) -> str:
     inner = "".join(_panel(panel, look) for panel in panels)
-    return f'<div style="display:flex;flex-wrap:wrap;align-items:flex-start;gap:.6em 1.8em">{inner}</div>'
+    return f'<div style="{_ROW}">{inner}</div>'
 
 
 def _panel(panel: Panel, look: str) -> str:
@@ -95,7 +99,7 @@ def _panel(panel: Panel, look: str) -> str:
         body = f'<div style="{_CODE}">{escape(panel.text)}</div>'
     caption = f" ({escape(panel.caption)})" if panel.caption else ""
     label = f'<div style="font-size:.85em;opacity:.8">{escape(panel.label)}{caption}</div>'
-    height = 36 if look == "maze" else 17
+    height = 36 if look == "maze" else 21
     return f'<div style="max-width:100%">{label}<div style="max-height:{height}em;overflow:auto">{body}</div></div>'
 
 
@@ -115,6 +119,8 @@ def _grid(panel: Panel, look: str) -> str:
                 text = {"0": "", "1": "1", "'.'": "●"}.get(text, text)
             else:
                 style += "padding:.1em .45em;"
+                if (r, c) not in marks and _LONG_FLOAT.fullmatch(text):
+                    text = text[: text.index(".") + 5] + "…"
             cells.append(_cell(text, style + "box-shadow:0 0 0 .5px #999;", (r, c) in marks))
     width = max(map(len, grid)) if panel.columns is None else len(panel.columns) + 1
     size = f"font-size:{0.95 if width < 16 else 0.6}em;" if look == "maze" else ""

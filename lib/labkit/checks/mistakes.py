@@ -86,7 +86,7 @@ def _in_labels(labels: list[Any], wanted: list[Any], what: str) -> str:
 
 def _some(labels: list[Any]) -> str:
     texts = [repr(label[:40]) if isinstance(label, str) else label_text(label) for label in labels[:_LISTED]]
-    return ", ".join(texts) + (", …" if len(labels) > _LISTED else "")
+    return ", ".join(texts) + (" and so on" if len(labels) > _LISTED else "")
 
 
 def _kind(value: Any) -> str:

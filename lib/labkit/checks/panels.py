@@ -12,8 +12,8 @@ from labkit.runner.values import Array
 
 Place = tuple[int, int]  # In a table, row -1 is the heading and column -1 the index.
 
-MAX_SIDE = 40
-_WHOLE, _WINDOW, _TABLE_WINDOW = (MAX_SIDE, MAX_SIDE), (10, 16), (8, 8)
+# Rows and columns.
+_WHOLE, _WINDOW, _TABLE_INPUT, _TABLE_WINDOW = (40, 40), (10, 16), (12, 12), (8, 8)
 _MAX_INPUT, _MAX_RESULT, _MAX_LINES = 3000, 500, 12
 
 
@@ -21,7 +21,7 @@ def input_panel(label: str, value: Any, as_text: bool = False) -> Panel:
     """An input is shown whole if it can be, so that the student can try it."""
     if as_text:
         return Panel(label, clip(value, _MAX_INPUT) or "(nothing)")
-    return _panel(label, value, [], (0, 0), _WHOLE, _MAX_INPUT)
+    return _panel(label, value, [], (0, 0), _TABLE_INPUT if isinstance(value, Table) else _WHOLE, _MAX_INPUT)
 
 
 def result_panel(label: str, value: Any, as_text: bool = False, whole: bool = False) -> Panel:

@@ -174,7 +174,7 @@ def _counted(number: int, thing: str) -> str:
 
 
 def _texts(values: list[Any]) -> str:
-    return ", ".join(map(_text, values[:_LISTED])) + (", …" if len(values) > _LISTED else "")
+    return ", ".join(map(_text, values[:_LISTED])) + (" and so on" if len(values) > _LISTED else "")
 
 
 def _text(value: Any) -> str:
