@@ -9,8 +9,8 @@ from labkit.runner.here import run_here
 
 def verdict_on(source, check):
     namespace = {"__name__": "__main__", "In": ["", source]}
-    linecache.cache["<answer>"] = (len(source), None, source.splitlines(keepends=True), "<answer>")
-    exec(compile(source, "<answer>", "exec"), namespace)
+    linecache.cache["<checked answer>"] = (len(source), None, source.splitlines(keepends=True), "<checked answer>")
+    exec(compile(source, "<checked answer>", "exec"), namespace)
     return run_trial(check._plan, lambda requests: run_here(requests, namespace, seconds=20), {})
 
 

@@ -36,19 +36,6 @@ def card(verdict: Verdict, extra: str = "") -> str:
     return box(verdict.status, [*parts, extra])
 
 
-def progress_card(verdicts: Sequence[Verdict], summary: str) -> str:
-    """One line per task, under a bar."""
-    bar = "".join(
-        f'<span style="flex:1;text-align:center;border-radius:3px;background:rgba({_STATES[v.status][1]},.25)">'
-        f"{sign(v.status)}</span>"
-        for v in verdicts
-    )
-    lines = "".join(f"<div>{sign(v.status)} <b>{escape(v.title)}</b>: {v.headline}</div>" for v in verdicts)
-    state = "passed" if all(v.status == "passed" for v in verdicts) else "unattempted"
-    bar = f'<div aria-hidden="true" style="display:flex;gap:3px">{bar}</div>'
-    return box(state, [f"<div><b>{escape(summary)}</b></div>", bar, f"<div>{lines}</div>"])
-
-
 def box(state: str, parts: list[str]) -> str:
     colour = _STATES[state][1]
     style = (

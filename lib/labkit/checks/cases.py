@@ -117,7 +117,7 @@ class Case:
         if self.kind in ("probe", "steps", "means"):
             return reply.value
         if self.terms.plot:
-            return plots.as_plots(reply.value)
+            return plots.as_plots(reply.value, self.expected)
         if self.kind == "run":
             return tidy_output(reply.printed)
         return reply.value if self.terms.changes is None else self._afterwards(reply)[self.terms.changes]

@@ -4,6 +4,7 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from itertools import chain, repeat
 from typing import Any
 
 from labkit.checks.compare import same, same_in_any_order
@@ -45,11 +46,12 @@ class Plot:
         return f"Plot({', '.join(f'{name}={value!r}' for name, value in parts if value)})"
 
 
-def as_plots(drawn: Any) -> Plot | list[Plot] | None:
+def as_plots(drawn: Any, expected: Any = None) -> Plot | list[Plot] | None:
     """From a reply's value: the one plot, a list if there are several, or None."""
+    wanted = chain(listed(expected) if isinstance(expected, (Plot, list)) else (), repeat(Plot()))
     try:
-        plots = [Plot(**parts) for parts in drawn]
-    except (TypeError, ValueError):
+        plots = [_read(parts, plot) for parts, plot in zip(drawn, wanted)]
+    except (TypeError, ValueError, KeyError, AttributeError):
         return None
     return plots[0] if len(plots) == 1 else plots or None
 
@@ -89,6 +91,24 @@ def draw(plots: list[Plot]) -> str:
             axes.set_xticks(ticks, texts, rotation=90 if len("".join(texts)) > 50 else 0)
         axes.set(**{part: text for part in _LABELS if isinstance(text := getattr(plot, part), str)})
     return picture(figure)
+
+
+def _read(parts: dict[str, Any], wanted: Plot) -> Plot:
+    """A named tick counts by its name, unless numbers are wanted there: naming month 1 'Jan' is no mistake."""
+    pairs = [*chain(*wanted.lines or ()), *(wanted.bars or ()), *(wanted.points or ())]
+    wants_numbers = [bool(pairs) and all(type(pair[axis]) in (int, float) for pair in pairs) for axis in (0, 1)]
+
+    def place(value: Any, wants_number: bool) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return value["at"] if wants_number and not _NUMBER.fullmatch(value["text"]) else value["text"]
+
+    def placed(pairs: Any) -> list[tuple[Any, ...]]:
+        return [tuple(map(place, pair, wants_numbers)) for pair in pairs]
+
+    data = {part: placed(parts[part]) for part in ("bars", "points") if part in parts}
+    lines = {"lines": list(map(placed, parts["lines"]))} if "lines" in parts else {}
+    return Plot(**{**parts, **data, **lines})
 
 
 def _pairs(pairs: Any) -> list[tuple[Any, Any]]:

@@ -14,6 +14,7 @@ import numpy
 from matplotlib import category, collections, container, dates, ticker
 from matplotlib.figure import Figure
 
+from labkit.runner import faults
 from labkit.runner.calls import call
 from labkit.runner.console import Console
 from labkit.runner.messages import Request
@@ -23,6 +24,7 @@ from labkit.runner.values import encode
 from labkit.runner.variables import value_of
 
 _PICTURE_WIDTH = 640
+_ON_TICK, _BESIDE_TICK = 1e-9, 0.5  # Bars that stand side by side share the tick between them.
 _NO_LINE = ("None", "none", "", " ")
 
 Reader = Callable[[float], Any]
@@ -98,7 +100,10 @@ def _run(program: Program, request: Request, console: Console) -> None:
     (given,) = pickle.loads(request.arguments)
     console.reset(given.typed)
     with program.in_own_folder():
-        program.run(given)
+        try:
+            program.run(given)
+        except Exception as error:  # Only here is it known whose lines to name.
+            raise faults.Unusable(*faults.describe(error, program.name, program.globals)) from None
 
 
 def _used_axes(figure: Figure) -> list[Any]:
@@ -106,7 +111,7 @@ def _used_axes(figure: Figure) -> list[Any]:
 
 
 def _parts(axes: Any, alone: bool) -> dict[str, Any]:
-    x, y = _reader(axes.xaxis), _reader(axes.yaxis)
+    x, y = _reader(axes.xaxis, _ON_TICK), _reader(axes.yaxis, _ON_TICK)
     lines, points = [], []
     for line in axes.lines:
         through = [(x(a), y(b)) for a, b in line.get_xydata().tolist()]
@@ -122,7 +127,7 @@ def _parts(axes: Any, alone: bool) -> dict[str, Any]:
     legend = axes.get_legend() or next(iter(axes.figure.legends), None)
     return {
         "lines": lines,
-        "bars": _bars(axes, x, y),
+        "bars": _bars(axes),
         "points": points,
         "title": next(filter(None, titles), axes.figure.get_suptitle() if alone else ""),
         "xlabel": axes.get_xlabel(),
@@ -131,8 +136,9 @@ def _parts(axes: Any, alone: bool) -> dict[str, Any]:
     }
 
 
-def _bars(axes: Any, x: Reader, y: Reader) -> list[tuple[Any, float]]:
+def _bars(axes: Any) -> list[tuple[Any, float]]:
     """Each bar's label and length, in their order along the axis."""
+    x, y = _reader(axes.xaxis, _BESIDE_TICK), _reader(axes.yaxis, _BESIDE_TICK)
     found = []
     for bars in axes.containers:
         if isinstance(bars, container.BarContainer):
@@ -143,8 +149,8 @@ def _bars(axes: Any, x: Reader, y: Reader) -> list[tuple[Any, float]]:
     return [(label(float(place)), float(length)) for place, label, length in sorted(found, key=lambda bar: bar[0])]
 
 
-def _reader(axis: Any) -> Reader:
-    """What a place on the axis stands for: a date, a tick's text, or just the number."""
+def _reader(axis: Any, reach: float) -> Reader:
+    """What a place on the axis stands for: a date, a named tick within reach, or just the number."""
     locator, formatter = axis.get_major_locator(), axis.get_major_formatter()
     if frequency := getattr(formatter, "freq", None):  # pandas counts periods.
         period = importlib.import_module("pandas").Period
@@ -161,8 +167,7 @@ def _reader(axis: Any) -> Reader:
         return float
 
     def label(place: float) -> Any:
-        # Bars that stand side by side share the tick between them.
         nearest = min(ticks, key=lambda tick: abs(tick - place))
-        return texts[nearest] if abs(nearest - place) < 0.5 and texts[nearest] else place
+        return {"text": texts[nearest], "at": nearest} if abs(nearest - place) < reach and texts[nearest] else place
 
     return label

@@ -17,7 +17,7 @@ from labkit.runner import faults
 from labkit.runner.calls import Earlier, call
 from labkit.runner.console import Console
 from labkit.runner.messages import ACCIDENTS, Request, fault_line
-from labkit.runner.programs import STUB_COMMENT, Program
+from labkit.runner.programs import Program
 from labkit.runner.reach import names_used
 from labkit.runner.values import encode
 
@@ -111,7 +111,7 @@ def _run(program: Program, given: Any, console: Console) -> dict[str, Any]:
     console.reset(given.typed)
     program.run(given)
     reply: dict[str, Any] = {"printed": console.screen.take(), "asked": console.asked or ""}
-    if not reply["printed"] and console.asked is None and STUB_COMMENT in program.source:
+    if not reply["printed"] and console.asked is None and program.is_stub:
         reply["stub"] = True
     return reply
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from checking import example, verdict_on
-from labkit import Check, Plot
+from labkit import Check, Given, Plot
 from labkit.checks.card import card
 from labkit.checks.trial import passes, try_cases
 from labkit.runner.here import run_here
@@ -60,6 +60,13 @@ def test_what_is_wrong_with_a_plot_is_named(body, gives, told):
     assert told in complaints(body, example(0, gives=gives, plot=True))
 
 
+@pytest.mark.parametrize("draw", ["plot", "bar"])
+def test_naming_the_ticks_of_a_numbered_axis_is_no_mistake(draw):
+    heights = {1: 5, 1.25: 6, 2: 7} if draw == "plot" else {1: 5, 2: 7}
+    check = example(heights, gives=Plot(lines=[heights]) if draw == "plot" else Plot(bars=heights), plot=True)
+    assert complaints(f"plt.{draw}(list(s), list(s.values())); plt.xticks([1, 2], ['Jan', 'Feb'])", check) == ""
+
+
 def test_a_reference_may_draw_and_leaves_free_what_it_leaves_out():
     check = Check("f", points=1, plot=True)
     check.agrees_with(lambda s: plt.hist(s, bins=2), on=[[1, 2, 5], [0, 9]], about="any")
@@ -73,6 +80,16 @@ def test_the_card_shows_the_figure_and_on_failure_the_expected_one():
     for height, pictures in [(1, 1), (2, 2)]:
         verdict = verdict_on(f"{IMPORTS}axes = plt.subplots()[1]\naxes.bar('a', {height})\nplt.close()", check)
         assert card(verdict).count('<img src="data:image/png;base64,iVBOR') == pictures
+
+
+def test_a_program_may_draw(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check = Check("draw.py", points=1, plot=True)
+    check.example(Given(typed="3"), gives=Plot(bars={"a": 3}))
+    (tmp_path / "draw.py").write_text(f"{IMPORTS}plt.bar('a', int(input()))\nplt.show()")
+    assert complaints("pass", check) == ""
+    (tmp_path / "draw.py").write_text(f"{IMPORTS}plt.bra('a', 3)")
+    assert "Line 2, in draw.py" in complaints("pass", check)
 
 
 def count_lines(answers, n):
