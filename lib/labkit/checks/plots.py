@@ -106,9 +106,10 @@ def _read(parts: dict[str, Any], wanted: Plot) -> Plot:
     def placed(pairs: Any) -> list[tuple[Any, ...]]:
         return [tuple(map(place, pair, wants_numbers)) for pair in pairs]
 
-    data = {part: placed(parts[part]) for part in ("bars", "points") if part in parts}
-    lines = {"lines": list(map(placed, parts["lines"]))} if "lines" in parts else {}
-    return Plot(**{**parts, **data, **lines})
+    data: dict[str, Any] = {part: placed(parts[part]) for part in ("bars", "points") if part in parts}
+    if "lines" in parts:
+        data["lines"] = [placed(line) for line in parts["lines"]]
+    return Plot(**(parts | data))
 
 
 def _pairs(pairs: Any) -> list[tuple[Any, Any]]:
