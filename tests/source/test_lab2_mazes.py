@@ -5,7 +5,7 @@ import pytest
 from gridlab.hidden.lab2_mazes import chance, matrix_inputs, maze_inputs, properties
 
 from gridlab.reference import matrices, mazes, routes
-from labkit.checks.trial import as_arguments
+from labkit.checks.plan import as_arguments
 
 
 def gather(module, names):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from gridlab.authoring.mutants import mutants
+from gridlab.authoring.practice_cases import GUESS_SHARE
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result
 from gridlab.grading.workers import Order, grade_all
@@ -11,7 +12,11 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab
 
-GUESS_SHARE = 0.25
+UNMARKED, REFUSED, PASSED = (
+    "Could not be marked: ",
+    "A right answer was refused: ",
+    "A known mistake earns full marks: ",
+)
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
     if result.failure or any(task.score is None for task in tasks):
         cause = result.failure or tasks[0].message
         if not any(fault.endswith(cause) for fault in findings.faults):  # A broken check breaks for every answer.
-            findings.faults.append(f"Could not be marked: {name}\n{cause}")
+            findings.faults.append(f"{UNMARKED}{name}\n{cause}")
         return
     score = sum(task.score or 0 for task in tasks)
     maximum = sum(lab.tasks[key][1].points for key in trial.tasks)
@@ -97,12 +102,12 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
             findings.survivors.append(trial.name)
     elif trial.kind == "right":
         if not findings.count("right", full):
-            findings.faults.append(f"A right answer was refused: {name}\n{tasks[0].message}")
+            findings.faults.append(f"{REFUSED}{name}\n{tasks[0].message}")
     elif trial.kind == "guess":
         if not findings.count("guess", score <= GUESS_SHARE * maximum):
             findings.faults.append(f"A guess earns {score:g} of {maximum:g} points: {name}")
     elif not findings.count("wrong", not full):
-        findings.faults.append(f"A known mistake earns full marks: {name}")
+        findings.faults.append(f"{PASSED}{name}")
     elif verdict and not findings.count("hint", verdict.mistake == trial.name):
         if verdict.mistake:
             findings.faults.append(f"A mistake gets the hint of another, {verdict.mistake!r}: {name}")

@@ -6,6 +6,7 @@ import nbformat
 
 import labkit
 from gridlab.authoring.needs import missing_packages
+from gridlab.authoring.practice_cache import cached_practice_file
 from gridlab.authoring.standalone import write_standalone
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, replacing, write_files, write_zip
@@ -14,6 +15,7 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Lab
 from gridlab.lab.source import Source
+from labkit.checks import practice
 
 
 def faults_of(lab: Lab) -> list[str]:
@@ -35,7 +37,10 @@ def faults_of(lab: Lab) -> list[str]:
 
 def released_files(source: Source) -> dict[str, bytes]:
     notebooks = {f"{name}.ipynb": f"{nbformat.writes(nb)}\n".encode() for name, nb in source.released.items()}
-    return {**source.lab.files, **notebooks, **labkit_files(source.lab)}
+    kit = labkit_files(source.lab)
+    if kit and source.practice:
+        kit[f"labkit/{practice.FILE}"] = cached_practice_file(source.lab)
+    return {**source.lab.files, **notebooks, **kit}
 
 
 def labkit_files(lab: Lab) -> dict[str, bytes]:

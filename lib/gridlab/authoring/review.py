@@ -104,6 +104,11 @@ def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell, borrows: bool) ->
 
 
 def _doubts_about(plan: Plan, notebook: Notebook) -> Iterator[str]:
+    if plan.needs_tolerance:
+        yield (
+            f"The check of {plan.title} expects floats to the last digit, so another right method may fail it. "
+            "Give its Check tolerance=1e-9, or tolerance=0 if they must be exact."
+        )
     for name in plan.leans_on:
         if name not in _names_in(notebook):
             yield f"The check of {plan.title} leans on {name}, which the lab does not have. Correct its leans_on=."

@@ -1,15 +1,18 @@
 """`gridlab init`, `new`, `release` and `audit`."""
 
 import shlex
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
+from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import faults_of, write_release
 from gridlab.authoring.review import warnings_of
 from gridlab.authoring.starter import start_course, start_lab
 from gridlab.commands.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
 from gridlab.returning.gradescope import write_autograder
@@ -26,7 +29,8 @@ _AUDITED = {
 def init(root: Path) -> int:
     start_course(root)
     status = release([], root, gradescope=False)
-    say(f"\nThe course is ready. Hand out a zip; when the work is in:\n  cd {shlex.quote(str(root))}")
+    say("\nThe course is ready. Hand out a zip, or the _standalone.ipynb beside it for Colab and VS Code.")
+    say(f"When the work is in:\n  cd {shlex.quote(str(root))}")
     say("  gridlab grade LAB PATH")
     return status
 
@@ -61,15 +65,38 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
 
 def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
     course = open_course(root)
-    lab = load_source(course, course.require(name)).lab
+    source = load_source(course, course.require(name))
+    lab = source.lab
     with progress_bar(f"Auditing {lab.name}") as progress:
         findings = run_audit(lab, task, mutants, jobs, progress)
     for key, found in findings.items():
         section(f"{key}: faults", found.faults, most=None)
         section(f"{key}: mutants that earn full marks (harmless only if they behave alike)", found.survivors, most=None)
         section(f"{key}: remarks", found.remarks, most=None)
-    tallies = {key: [found.counts.get(kind, [0, 0]) for kind in _AUDITED] for key, found in findings.items()}
+    table(["task", *_AUDITED.values()], _tallied({key: found.counts for key, found in findings.items()}, _AUDITED))
+    practice_fails = source.practice and _audit_practice(lab, task, jobs)
+    return int(practice_fails or any(found.faults for found in findings.values()))
+
+
+def _audit_practice(lab: Lab, task: str, jobs: int) -> bool:
+    """Print the figures of the practice checks, and say whether they have faults."""
+    with progress_bar(f"Auditing the practice checks of {lab.name}") as progress:
+        findings = audit_practice(lab, task, jobs, progress)
+    for key, found in findings.items():
+        section(f"{key}: faults of the practice checks", found.faults, most=None)
+        section(f"{key}: mistakes that pass the practice checks", found.missed, most=None)
+    if findings:
+        say("\nStudents' own checks, with practice:")
+        kinds = {kind: _AUDITED[kind] for kind in ("wrong", "hint", "right")}
+        rows = _tallied({key: found.counts for key, found in findings.items()}, kinds)
+        for row, found in zip(rows, findings.values()):
+            row += [str(found.built.cases), f"{found.built.table_share:.0%}"]
+        table(["task", *kinds.values(), "cases", "a table earns"], rows)
+    return any(found.faults for found in findings.values())
+
+
+def _tallied(counts: Mapping[str, Mapping[str, list[int]]], kinds: Collection[str]) -> list[list[str]]:
+    """A row for each task, and one of totals."""
+    tallies = {key: [counted.get(kind, [0, 0]) for kind in kinds] for key, counted in counts.items()}
     tallies["total"] = [[sum(pair) for pair in zip(*column)] for column in zip(*tallies.values())]
-    rows = [[key, *(f"{good}/{total}" if total else "-" for good, total in row)] for key, row in tallies.items()]
-    table(["task", *_AUDITED.values()], rows)
-    return int(any(found.faults for found in findings.values()))
+    return [[key, *(f"{good}/{total}" if total else "-" for good, total in row)] for key, row in tallies.items()]

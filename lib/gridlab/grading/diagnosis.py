@@ -17,11 +17,11 @@ class Diagnosis:
     """Compares answers to one task with its mistakes. Those are the instructor's code, so they run in the grader."""
 
     def __init__(
-        self, notebook: Notebook, test: Cell, plan: Plan, known: list[Known], files: Mapping[str, bytes] | None = None
+        self, notebook: Notebook, test: Cell, plan: Plan, known: list[Known], files: Mapping[str, bytes]
     ) -> None:
         self._plan = plan
         self._mistakes = [entry for entry in known if entry.kind == "wrong"]
-        self._rehearsal = Rehearsal(notebook, test, files or {})
+        self._rehearsal = Rehearsal(notebook, test, files)
         self._behaviours: dict[tuple[Known, int | None], list[str]] = {}
 
     def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:

@@ -27,7 +27,7 @@ class LabFolder:
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
         before = set(sys.modules)
-        sys.modules.update(self._modules)
+        sys.modules.update({name: module for name, module in self._modules.items() if name not in before})
         sys.path.insert(0, str(self.path))
         importlib.invalidate_caches()
         try:

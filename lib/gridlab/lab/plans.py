@@ -21,30 +21,30 @@ class Plans(dict[Cell, Plan | str]):
     folder: LabFolder
 
 
-def load_plans(lab: Lab) -> Plans:
+def load_plans(lab: Lab, released: bool = False) -> Plans:
+    """With `released`, the plans are those of the students' copy."""
     plans = Plans()
     plans.folder = LabFolder({**lab.files, **lab.hidden})
     with plans.folder.entered():
-        plans.update({cell: _plan(n, cell) for n in lab.notebooks for cell in n.cells if cell.checked_name})
+        plans.update({cell: _plan(n, cell, released) for n in lab.notebooks for cell in n.cells if cell.checked_name})
     return plans
 
 
-def _plan(notebook: Notebook, test: Cell) -> Plan | str:
+def _plan(notebook: Notebook, test: Cell, released: bool) -> Plan | str:
     assert test.check
+    text = test.source if released else test.full
     scope: dict[str, Any] = {}
     provided = [c for c in notebook.cells[: notebook.cells.index(test)] if c.kind == "code" and c.is_locked]
     imports = [s for c in provided if not c.is_test for s in statements(c.full) if s.startswith(("import ", "from "))]
     name = f"<{test.grade_id}>"
-    linecache.cache[name] = (len(test.full), None, test.full.splitlines(keepends=True), name)
+    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             for statement in imports:
                 # The rest may be slow to load, and are for the student.
-                if any(
-                    re.search(rf"\b{word}\b", test.full) for word in re.findall(r"\w+", statement.split("import")[-1])
-                ):
+                if any(re.search(rf"\b{word}\b", text) for word in re.findall(r"\w+", statement.split("import")[-1])):
                     exec(statement, scope)
-            steps = [statement for statement in parsed(test.full).body if not reported(statement)]
+            steps = [statement for statement in parsed(text).body if not reported(statement)]
             exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
         plan: Plan = scope[test.check.variable]._plan
         return plan if plan.requests else ""

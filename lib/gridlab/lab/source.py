@@ -38,6 +38,7 @@ class Source:
     lab: Lab
     full: dict[str, Any]
     released: dict[str, Any]
+    practice: bool = False
 
 
 def load_source(course: Course, name: str) -> Source:
@@ -80,7 +81,7 @@ def load_source(course: Course, name: str) -> Source:
     lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
     deadline = settings.deadline(name)
     released = {n: with_notice(v[2], deadline.due if deadline else None, lab.packages) for n, v in stages.items()}
-    return Source(lab, {n: versions[1] for n, versions in stages.items()}, released)
+    return Source(lab, {n: versions[1] for n, versions in stages.items()}, released, bool(settings.lab(name).practice))
 
 
 def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator
 
-from gridlab.reference.mazes import Maze, is_solvable
+from gridlab.reference.mazes import Maze, is_solvable, trace_path
 
 # Unsolvable mazes, how many of them are dealt (round and round), and the solvable maze that follows.
 Script = tuple[list[Maze], int, Maze]
@@ -214,3 +214,19 @@ def _blocked(maze: Maze, rng: random.Random) -> Maze:
         if not is_solvable(copy):
             return copy
     raise ValueError("no single wall blocks this maze")
+
+
+def has_one_answer(maze: Maze) -> bool:
+    """Whether the maze has no route, or only one: then no patch of open cells touches its shortest route twice."""
+    cells = {(r, c): cell for r, row in enumerate(trace_path(maze) or []) for c, cell in enumerate(row)}
+    unseen = {place for place, cell in cells.items() if cell == 0}
+    while unseen:
+        patch, touched = [unseen.pop()], set()
+        for r, c in patch:
+            near = {(r + 1, c), (r - 1, c), (r, c + 1), (r, c - 1)}
+            touched |= {place for place in near if cells.get(place) == "."}
+            patch += near & unseen
+            unseen -= near
+        if len(touched) > 1:
+            return False
+    return True

@@ -1,0 +1,163 @@
+"""Build a release's practice.json: cases, and digests of what known mistakes do, but never any code of theirs."""
+
+import base64
+import io
+import json
+import pickle
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from gridlab.authoring.practice_cases import Pick, affordable, counterexample, samples, table_share
+from gridlab.lab.catalogue import Known, known_answers
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.plans import load_plans
+from gridlab.lab.rehearsal import Rehearsal
+from labkit.checks.cases import Case
+from labkit.checks.plan import Group, Plan
+from labkit.checks.practice import VERSION, KnownFaults, Practice
+from labkit.checks.practice_hints import traces
+from labkit.checks.trial import try_cases
+from labkit.runner.messages import CALL_SECONDS, Request, read_reply
+from labkit.runner.values import as_lists
+
+_SECONDS = 0.3  # On a small input, a known mistake is either quick or endless.
+_LARGEST = 50_000  # Bytes in a case. Anything larger is a data set.
+
+
+@dataclass(frozen=True)
+class Built:
+    """A task's part of the file, its number of cases, and what a table of all the cases that students get earns."""
+
+    entry: Mapping[str, Any]
+    cases: int
+    table_share: float
+
+
+def practice_file(lab: Lab) -> bytes:
+    tasks = {test.check.title: built.entry for test, built in build_practice(lab).items() if test.check}
+    return json.dumps({"version": VERSION, "tasks": tasks}, indent=1).encode()
+
+
+def build_practice(lab: Lab, only: Cell | None = None) -> dict[Cell, Built]:
+    """For each test cell whose check can be told from the others by its title."""
+    full, shown = load_plans(lab), load_plans(lab, released=True)
+    titles = Counter(cell.check.title for cell in full if cell.check)
+    built = {}
+    for notebook, test in lab.tasks.values():
+        plan, visible = full.get(test), shown.get(test)
+        is_wanted = only in (None, test) and notebook.answer_to(test)
+        if is_wanted and isinstance(plan, Plan) and isinstance(visible, Plan) and titles[plan.title] == 1:
+            task = _Task(lab, notebook, test, plan, visible)
+            with full.folder.entered():  # A judge is pickled by name, so its module must be at hand.
+                built[test] = task.build()
+    return built
+
+
+class _Task:
+    def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan, shown: Plan) -> None:
+        answer = notebook.answer_to(test)
+        assert answer
+        self._plan, self._shown, self._model = plan, shown, answer.model
+        self._rehearsal = Rehearsal(notebook, test, lab.files)
+        self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind == "wrong"]
+        self._withheld = {"gridlab", *(Path(name).parts[0].removesuffix(".py") for name in lab.hidden)}
+        self._visible = [case for group in shown.groups for case in group.cases]
+        public = [(group.about, len(group.cases)) for group in shown.groups]
+        # A variable's expected value is the answer itself.
+        self._hidden = {
+            place: group
+            for place, group in enumerate(plan.groups)
+            if (group.about, len(group.cases)) not in public and group.cases[0].kind != "variable"
+        }
+
+    def build(self) -> Built:
+        counterexamples = [pick for known in self._mistakes if (pick := self._counterexample(known))]
+        others = samples(self._plan, self._hidden)
+        replies = self._model_replies([*self._visible, *(pick.case for pick in counterexamples + others)])
+        counterexamples, others = (self._usable(picks, replies) for picks in (counterexamples, others))
+        picks = affordable(self._plan, self._visible, counterexamples, others, replies)
+        picks = [self._decided(pick, replies) for pick in picks]
+        done = {known: self._replies(known, self._with(picks)) for known in self._mistakes}
+        picks = [self._without_hidden_judge(pick, done) for pick in picks]
+        entry = {
+            "name": self._plan.name,
+            "groups": base64.b64encode(zlib.compress(self._pickled(self._groups(picks)))).decode(),
+            "mistakes": [_traced(known, self._with(picks), lines) for known, lines in done.items()],
+        }
+        return Built(entry, len(picks), table_share(self._plan, self._visible + [p.case for p in picks], replies))
+
+    def _counterexample(self, known: Known) -> Pick | None:
+        with self._rehearsal.runner(known.spellings[0], _SECONDS) as runner:
+            return counterexample(self._plan, runner, self._hidden)
+
+    def _model_replies(self, cases: list[Case]) -> dict[Request, str]:
+        requests = list(dict.fromkeys(case.request for case in cases))
+        with self._rehearsal.runner(self._model, CALL_SECONDS) as runner:
+            return dict(zip(requests, runner(requests)))
+
+    def _usable(self, picks: list[Pick], replies: Mapping[Request, str]) -> list[Pick]:
+        """Those that the model answer passes, and whose data needs nothing from hidden/."""
+        passed = [p for p in picks if p.case.request in replies and not p.case.assess(replies[p.case.request]).kind]
+        small = [pick for pick in passed if len(pick.case.request.arguments) <= _LARGEST]
+        return [pick for pick in small if self._can_release(replace(pick.case, judge=None))]
+
+    def _decided(self, pick: Pick, replies: Mapping[Request, str]) -> Pick:
+        """Where only one result is right, the model answer's takes the place of a hidden judge."""
+        case, unique = pick.case, self._hidden[pick.place].unique
+        if not unique or case.kind not in ("call", "run") or case.terms.plot or self._can_release(case.judge):
+            return pick
+        if not unique(*pickle.loads(pickle.dumps(case.arguments))):
+            return pick
+        return Pick(pick.place, replace(case, judge=None, expected=case.result(read_reply(replies[case.request]))))
+
+    def _replies(self, known: Known, plan: Plan) -> list[tuple[Request, str]]:
+        with self._rehearsal.runner(known.spellings[0], _SECONDS) as runner:
+            return list(zip(plan.requests, runner(plan.requests)))
+
+    def _without_hidden_judge(self, pick: Pick, done: Mapping[Known, list[tuple[Request, str]]]) -> Pick:
+        """A judge may hold a solution, so students get what it said of the known mistakes, and of no result at all."""
+        case = pick.case
+        if self._can_release(case.judge):
+            return pick
+        lines = [line for replies in done.values() for request, line in replies if request == case.request]
+        outcomes = [case.assess(line) for line in ['{"value": null}', *lines]]
+        wrong = {repr(as_lists(case.result(o.reply))): o.complaint for o in outcomes if o.kind == "property"}
+        return Pick(pick.place, replace(case, judge=KnownFaults(wrong)))
+
+    def _groups(self, picks: list[Pick]) -> list[Group]:
+        cases = {place: [pick.case for pick in picks if pick.place == place] for place in self._hidden}
+        return [Group(f"practice: {self._hidden[p].about}", 1, cases[p], None) for p in self._hidden if cases[p]]
+
+    def _with(self, picks: list[Pick]) -> Plan:
+        """The plan as a student's notebook will have it."""
+        return Practice(self._groups(picks), []).added_to(self._shown)
+
+    def _can_release(self, item: object) -> bool:
+        try:
+            self._pickled(item)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return False
+        return True
+
+    def _pickled(self, item: object) -> bytes:
+        """A pickle names a function and holds none of its code. It must name nothing that students lack."""
+        withheld = self._withheld
+
+        class Pickler(pickle.Pickler):
+            def reducer_override(self, item: object) -> Any:
+                if isinstance(item, type | FunctionType) and str(item.__module__).partition(".")[0] in withheld:
+                    raise pickle.PicklingError
+                return NotImplemented
+
+        Pickler(data := io.BytesIO(), protocol=4).dump(item)
+        return data.getvalue()
+
+
+def _traced(known: Known, plan: Plan, replies: list[tuple[Request, str]]) -> dict[str, str]:
+    tried = try_cases(plan, lambda _: [line for _, line in replies])
+    return {"name": known.name, "hint": known.hint, "traces": ",".join(traces([step.outcome for step in tried]))}
