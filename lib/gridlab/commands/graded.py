@@ -1,6 +1,7 @@
 """What `feedback` and `export` share: a graded lab's marks, and whatever makes them less than final."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from gridlab.commands.terminal import count
@@ -25,9 +26,14 @@ class GradedLab:
     def is_empty(self) -> bool:
         return not self.entries.students and not any(self.enrolment.sender(s).problem for s in self.enrolment.students)
 
+    @cached_property
+    def stale(self) -> set[str]:
+        """Whose work, or lab, has changed since it was graded."""
+        return self.enrolment.submitted.intersection(out_of_date(self.course, self.lab, self.entries))
+
     def marks(self) -> Iterator[StudentMark]:
         course, lab, entries, enrolment = self.course, self.lab, self.entries, self.enrolment
-        if stale := enrolment.submitted.intersection(out_of_date(course, lab, entries)):
+        if stale := self.stale:
             changed = f"The lab or the work has changed since {count(len(stale), 'submission')} got marks."
             self.warnings.append(f"{changed} Run `gridlab grade {lab.name}`.")
         if entries.lab_id:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from gridlab.grading.result import Result, TaskResult
+from gridlab.grading.tutoring import Help
 from gridlab.lab.model import Lab
 
 
@@ -20,6 +21,7 @@ class TaskMark:
     extra: float = 0.0
     is_bonus: bool = False
     rubric: tuple[tuple[str, float, bool], ...] = ()  # Each item's text and points, and whether it was given.
+    help: Help = Help()  # Only for feedback.
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import Source, load_source
 from gridlab.returning.feedback import write_page
+from gridlab.returning.help import find_help, with_help
 from gridlab.returning.pages.outline import outline_of
 
 
@@ -131,9 +132,12 @@ class FeedbackWriter(_ClassExporter):
         entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
         outline = outline_of(lab, bonus_tasks(course, lab))
         wanted = [student for student in enrolment.students if students & {student, enrolment.work_of(student)}]
+        current = {enrolment.work_of(student) for student in wanted} - set(out_of_date(course, lab, entries))
+        for warning in find_help(course, entries, sorted(current & enrolment.submitted), 1, lambda *_: None):
+            self.log.warning("%s", warning)
         with self._as_nbgrader_would(lab.name, wanted):
             for student in wanted:
-                mark = student_mark(course, lab, entries, enrolment, student)
+                mark = with_help(course, lab.name, student_mark(course, lab, entries, enrolment, student))
                 self.log.info("Wrote %s", write_page(course, lab, outline, mark))
         self.log.info("For a zip of the pages and the class report, run `gridlab feedback %s`.", lab.name)
         return []

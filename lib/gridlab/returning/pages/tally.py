@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
-from gridlab.gradebook.marks import StudentMark
+from gridlab.gradebook.marks import StudentMark, TaskMark
 from gridlab.grading.result import TaskResult
 from gridlab.returning.pages.outline import Outline, Task
 
@@ -31,6 +31,7 @@ class Mistake:
     example_by: str
     students: list[str] = field(default_factory=list)
     points_lost: float = 0.0
+    where_to_look: str = ""  # What the example's author was told, if a small change mends it.
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Tally:
                 tally.earned += mark.score - mark.extra
                 tally.possible += mark.maximum
             if state in ("part", "none") and tally.task.is_test and not mark.result.doubtful:
-                self._add_mistake(tally.task, mark.result, student.id, mark.maximum - mark.score + mark.extra)
+                self._add_mistake(tally.task, mark, student.id)
 
     def mistakes(self) -> list[Mistake]:
         """The commonest first. No two in a task have the same title."""
@@ -83,15 +84,19 @@ class Tally:
         titles = {id(m): title for alike in namesakes.values() for m, title in zip(alike, _told_apart(alike))}
         return [replace(mistake, title=titles[id(mistake)]) for mistake in mistakes]
 
-    def _add_mistake(self, task: Task, result: TaskResult, student: str, lost: float) -> None:
-        if not (kind := _kind_of(result)):
-            return
+    def _add_mistake(self, task: Task, mark: TaskMark, student: str) -> None:
+        result, lost = mark.result, mark.maximum - mark.score + mark.extra
         is_known = bool(result.verdict and result.verdict.mistake)
+        mend = None if is_known else mark.help.mend
+        if not (kind := (mend.mistake,) if mend else _kind_of(result)):
+            return
         mistake = self._mistakes.setdefault((task.key, *kind), Mistake(task, kind[0], is_known, result, student))
         mistake.students.append(student)
         mistake.points_lost += lost
         if 0 < len(result.code) < len(mistake.example.code):
             mistake.example, mistake.example_by = result, student
+        if mend and mistake.example_by == student:
+            mistake.where_to_look = mend.hint
 
 
 def _kind_of(result: TaskResult) -> tuple[str, ...]:
