@@ -60,7 +60,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     def jobs(sub: argparse.ArgumentParser) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        about = "how many to grade at once (default: one per core, up to 8)"
+        about = "how many to work on at once (default: one per core, up to 8)"
         sub.add_argument("--jobs", type=_positive, default=min(cores, 8), metavar="N", help=about)
 
     demo = command("demo", "demo", "grade a sample class in a scratch course", lab=False, course=False)
@@ -93,7 +93,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     grade.add_argument("--scheduler", default="", metavar="ADDRESS", help="grade on this Dask cluster")
     grade.epilog = _EXIT_STATUS
 
-    command("feedback", "feedback", "write each student's page, a zip of them all, and the class report")
+    feedback = command("feedback", "feedback", "write each student's page, a zip of them all, and the class report")
+    jobs(feedback)
+    about = "print each answer's hint, mistake and mended code as JSON, and nothing else"
+    feedback.add_argument("--json", dest="as_json", action="store_true", help=about)
 
     export = command("export", "export", "write the marks of a lab, or of several, as a sheet", lab=False)
     export.add_argument("names", nargs="+", metavar="LAB", help="the lab's folder name in source/")
