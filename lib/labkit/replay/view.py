@@ -80,21 +80,21 @@ def _player(recording: Recording, key: str) -> str:
         f"#{key}-{k}:checked~* .h{k}{{--here:1;background:#0072b244}}"
         for k in range(len(steps))
     )
+    # Without the data attribute, JupyterLab takes the arrow keys for itself.
     buttons = "".join(
         f'<input type="radio" name="{key}" id="{key}-{k}" aria-label="Step {step.number}. {escape(step.says)}"'
-        f"{'' if k else ' checked'}>"
+        f" data-lm-suppress-shortcuts{'' if k else ' checked'}>"
         for k, step in enumerate(steps)
     )
     bars = "".join(f'<div class="part bar s{k}">{_bar(recording, k, key)}</div>' for k in range(len(steps)))
     stacks = [[_stack(step.stack.text)] if "\n" in step.stack.text else [] for step in steps]
     printed = [[_block("printed so far", step.printed.text)] if step.printed.text else [] for step in steps]
-    # The attribute keeps JupyterLab's own use of the arrow keys away.
     return (
         f'<details id="{key}" class="labkit-replay"><summary>Step through it</summary>'
         f"<style>{_STYLE.replace('&', '#' + key)}{rules}</style>"
         '<div class="plain">Run this cell again to step through your code.</div>'
         f'<div class="player{" few" if len(steps) < 80 else ""}" style="display:none" role="radiogroup"'
-        f' aria-label="The steps of your code" data-lm-suppress-shortcuts="true">{buttons}<div class="stage">{bars}'
+        f' aria-label="The steps of your code">{buttons}<div class="stage">{bars}'
         f'<div class="columns"><div>{_code(steps)}{_parts(stacks)}</div>'
         f'<div><div class="variables">{_variables(steps)}</div>{_parts(printed)}</div></div>'
         '<div class="help">Click the bar or Tab to it, then use ← and →. What has just changed is outlined.</div>'
