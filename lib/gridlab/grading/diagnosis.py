@@ -7,6 +7,7 @@ from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.rehearsal import Rehearsal
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
+from labkit.checks.practice_hints import behaviour_of
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
 _STAGES = (6, 24, None)
@@ -26,7 +27,7 @@ class Diagnosis:
 
     def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:
         """The name and hint of the one mistake that behaves the same on every case."""
-        seen = [outcome.behaviour for outcome in outcomes]
+        seen = [behaviour_of(outcome) for outcome in outcomes]
         alike = [m for m in self._mistakes if all(self._behaviour(m, cases) == seen[:cases] for cases in _STAGES)]
         return (alike[0].name, alike[0].hint) if len(alike) == 1 else None
 
@@ -35,5 +36,5 @@ class Diagnosis:
             with self._rehearsal.runner(mistake.spellings[0], _SECONDS) as runner:
                 lines = runner(self._plan.requests[:cases])
             steps = zip(self._plan.steps, lines)
-            self._behaviours[mistake, cases] = [case.assess(line).behaviour for (_, case), line in steps]
+            self._behaviours[mistake, cases] = [behaviour_of(case.assess(line)) for (_, case), line in steps]
         return self._behaviours[mistake, cases]

@@ -24,9 +24,14 @@ class Mistake:
     traces: Sequence[str]
 
 
+def behaviour_of(outcome: Outcome) -> str:
+    """What counts in telling mistakes apart. Whether the code holds a raise does not: what it refuses does."""
+    return "" if (outcome.kind, outcome.behaviour) == ("means", "raise") else outcome.behaviour
+
+
 def traces(outcomes: Sequence[Outcome]) -> list[str]:
     # The order in which a set is written differs from one process to the next.
-    texts = ["".join(sorted(o.behaviour)) if "{" in o.behaviour else o.behaviour for o in outcomes]
+    texts = ["".join(sorted(text)) if "{" in text else text for text in map(behaviour_of, outcomes)]
     return [f"{zlib.crc32(text.encode(errors='replace')):x}" if text else "" for text in texts]
 
 
