@@ -7,13 +7,11 @@ from labkit.checks.cases import Outcome, surplus
 from labkit.checks.explain import explain
 from labkit.checks.hinting import Diagnose, earned_hint
 from labkit.checks.photos import photo
-from labkit.checks.plan import Group, Plan, Tried, as_arguments, bulk
+from labkit.checks.plan import Plan, Tried, bulk
 from labkit.checks.scoring import keeps_state, score
 from labkit.checks.shrinking import shrink
 from labkit.checks.verdict import Verdict
 from labkit.runner.messages import ACCIDENTS, Runner
-
-__all__ = ["Diagnose", "Group", "Plan", "as_arguments", "run_trial"]
 
 
 def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagnose: Diagnose | None = None) -> Verdict:

@@ -41,7 +41,8 @@ def answer(
 
 
 def _codes(parts: list[Any]) -> list[CodeType]:
-    return [part for part in parts if isinstance(part, CodeType)]
+    """Without the methods that `dataclass` writes, which are not the student's."""
+    return [part for part in parts if isinstance(part, CodeType) and part.co_filename != "<string>"]
 
 
 def _in_code(parts: list[Any]) -> Iterator[str]:

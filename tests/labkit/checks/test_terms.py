@@ -81,6 +81,11 @@ def test_a_function_may_have_to_both_change_and_return():
         ("def f(x): return [y for y in x[::-1]]", "for", False),
         ("def f(x):\n    while True:\n        return x[::-1]", "while", False),
         ("def f(x):\n    sorted = x[::-1]  # not sorted(x)\n    return sorted", "sorted", True),
+        (
+            "import dataclasses as d\n@d.dataclass(frozen=True)\nclass A: x: list\ndef f(x): return A(x).x[::-1]",
+            "raise",
+            True,
+        ),
         ("def sorted(x): return x[::-1]\ndef f(x): return sorted(x)", "sorted", True),
         ("import heapq\nprint(sorted([1]))\ndef f(x): return x[::-1]", ["sorted", "heapq", "for", "while"], True),
         ("class A:\n    def sort(self, x): return x[::-1]\ndef f(x): return A().sort(x)", "sort", True),
