@@ -44,10 +44,9 @@ def main():
         if not course.exists():
             make_class(course, options.students)
         times = sorted(mark_answers(course, options.answers))
-    print(f"{len(times)} answers in a class of {options.students}, two markers in turn, from Enter to the next answer:")
-    print(
-        f"median {statistics.median(times):.0f} ms, 95% within {times[int(0.95 * len(times))]:.0f} ms, slowest {times[-1]:.0f} ms"
-    )
+    most = times[int(0.95 * len(times))]
+    print(f"From Enter to the next answer, over {len(times)} answers that two markers marked in turn:")
+    print(f"median {statistics.median(times):.0f} ms, 95% within {most:.0f} ms, slowest {times[-1]:.0f} ms")
 
 
 def make_class(course, size):

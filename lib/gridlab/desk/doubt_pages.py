@@ -1,6 +1,5 @@
 """The queue of doubts, a case with its evidence, and the history."""
 
-import asyncio
 from urllib.parse import quote
 
 from gridlab.desk import history
@@ -14,7 +13,6 @@ from gridlab.gradebook.update import store_penalties
 
 _DOUBTS = ""  # The queue's name among the holds.
 _CHANGES_SHOWN = 100
-_one_grading = asyncio.Lock()
 
 
 class _Deciding(DeskHandler):
@@ -23,8 +21,7 @@ class _Deciding(DeskHandler):
         desk, trouble = self.desk, ""
         if grade:
             desk.release()
-            async with _one_grading:
-                trouble = await asyncio.to_thread(grade_again, desk.course, desk.name)
+            trouble = await grade_again(desk.course, desk.name)
             desk.refresh()
         elif desk.entries.due:
             store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)

@@ -90,6 +90,9 @@ class DeskHandler(JupyterHandler):
             self.refuse(status_code, f"The desk could not do that ({status_code}: {self._reason}). See its terminal.")
 
     def refuse(self, status: int, message: str) -> None:
+        if self._finished:  # The marker has had the reply, and this is about what was left for afterwards.
+            self.log.error(message)
+            return
         self.set_status(status)
         if self.request.method == "POST":
             self.finish({"error": message})
@@ -168,7 +171,6 @@ def _environment() -> Environment:
         listing=text.listing,
         number=text.number,
         prose=text.prose,
-        remark=text.remark,
         sentence=text.sentence,
         terminal=lambda printed: Markup(terminal_html(printed)),
     )

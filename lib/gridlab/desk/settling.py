@@ -90,7 +90,7 @@ class _Settling:
                 self._choose_attempt(case)
             case Submission(), "student" if doubt.kind == "stranger":
                 self._name_student(case, doubt)
-            case Submission(), "mark":
+            case Submission(), "mark" if doubt.text:
                 self._enter_mark(case, doubt)
             case _:
                 raise GridlabError("That is not a way to settle this doubt. Reload the page.")
@@ -103,7 +103,7 @@ class _Settling:
             old = marking_of(self.desk.entries, case.student, doubt.about)
             self._enter(case, doubt.about, old if task.by_person else replace(old, rest=task.result.score))
             sentence = f"A marker checked the mark for {doubt.about}, and let it stand."
-        elif doubt.text == RAISED_BY_HAND:
+        elif doubt.text == RAISED_BY_HAND or doubt.kind == "stranger":  # That text may name other students.
             sentence = "A marker looked at this work, and accepted it as it is."
         else:
             outcome = "left it without a mark" if doubt.kind == "failure" else "accepted it as it is"
@@ -160,7 +160,7 @@ class _Settling:
             raise GridlabError("Pick one of the tasks, or the whole lab.")
         if task and doubt.kind == "task" and task != doubt.about:
             raise GridlabError(f"This doubt is about {doubt.about}. Mark that task, or the whole lab.")
-        cause = f"{doubt.text} " if doubt.kind != "task" and doubt.text != RAISED_BY_HAND else ""
+        cause = "" if doubt.kind in ("task", "stranger") or doubt.text == RAISED_BY_HAND else f"{doubt.text} "
         if task:
             old = marking_of(self.desk.entries, case.student, task)
             self._enter(case, task, Marking(None, check_score(score, mark.tasks[task].maximum), old.comment))
