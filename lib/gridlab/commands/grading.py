@@ -9,6 +9,7 @@ from gridlab.commands.terminal import count, progress_bar, reserved_stdout, say,
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.gradebook.decisions import decisions_of
 from gridlab.gradebook.entries import Entries
 from gridlab.gradebook.totals import class_marks
 from gridlab.gradebook.update import grade_students, out_of_date
@@ -71,7 +72,8 @@ def _grade(
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)
-    lost = any(problem.is_work for problem in problems)
+    left_out = decisions_of(entries.records, "")  # By a marker.
+    lost = any(problem.is_work and problem.key not in left_out for problem in problems)
     return int(summary.incomplete or lost)
 
 
