@@ -1,20 +1,21 @@
-"""What a student's notebook shows: a check's card, and the progress card."""
+"""What a student's notebook shows: a check's card, the progress card, and where to look."""
 
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from html import escape
 from typing import Any, NamedTuple
 
-from labkit.cells import run_magic
-from labkit.cells.current import as_it_stands, is_edited, script
+from labkit.cells import looking, run_magic
+from labkit.cells.current import as_it_stands, cell_of, is_edited, script
 from labkit.cells.history import Run, history
 from labkit.cells.progress import Line, advice, for_a_person, line_html, listed_tasks, progress_card, summary
 from labkit.cells.saved import Saved, Task
 from labkit.checks.card import box, card
 from labkit.checks.plan import Plan
+from labkit.checks.practice import practised, with_practice
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
 from labkit.runner.faults import exception_text
@@ -26,6 +27,7 @@ VERDICT_TYPE = "application/vnd.gridlab.verdict+json"
 
 _plans: dict[str, Plan] = {}
 _verdicts: dict[str, Verdict] = {}
+_checked_after: dict[str, list[Run | None]] = {}  # The runs of a task's answer cells when its check cell last ran.
 
 
 class _Points(float):
@@ -53,6 +55,7 @@ def report(plan: Plan) -> float:
     """Run a task's checks on the current answer, and show the card."""
     _plans[plan.title] = plan
     saved = history.saved()
+    _checked_after[plan.title] = _answer_runs(plan, saved)
     if wait := _must_wait(plan, saved):
         verdict = Verdict(plan.title, "unattempted")
         text = f"{plan.title}: {wait.reason}\n\n{wait.remedy}"
@@ -60,11 +63,12 @@ def report(plan: Plan) -> float:
     else:
         verdict = _judge(plan, saved)
         shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
-        text, html = shown.text(), card(shown, _replay(plan, shown, saved))
+        text, html = shown.text(), card(shown, _further_help(plan, shown, saved))
     if _nbgrader_step() == "validate" and verdict.status != "passed":
         raise _NotPassed(text)
     _show({"text/plain": text, "text/html": html, VERDICT_TYPE: asdict(verdict)})
-    return _Points(verdict.points(plan.points))
+    # Practice carries no points, so an answer that fails only there has its full share.
+    return _Points(plan.points if verdict.share == 1 else verdict.points(plan.points))
 
 
 def progress(*titles: str) -> None:
@@ -76,15 +80,48 @@ def progress(*titles: str) -> None:
     _show({"text/plain": text, "text/html": progress_card(lines, headline, remark)})
 
 
+def where_to_look(task: str) -> None:
+    """Search for a small change that mends your answer to this task, and name its line. The change is not shown."""
+    plan = _plans.get(task) or next((plan for plan in _plans.values() if plan.name == task), None)
+    if plan is None:
+        known = f" So far there are: {', '.join(_plans)}." if _plans else ""
+        words = f"Run the check cell of {task!r} first. Give its name in quotes.{known}"
+    else:
+        words = _where_to_look(plan, history.saved())
+    title = plan.title if plan else "Where to look"
+    html = box("unattempted", [f"<b>{escape(title)}</b>", f'<div style="white-space:pre-wrap">{escape(words)}</div>'])
+    _show({"text/plain": words, "text/html": html})
+
+
+def _where_to_look(plan: Plan, saved: Saved) -> str:
+    if wait := _must_wait(plan, saved):
+        return f"{wait.reason.capitalize()}. {wait.remedy}"
+    verdict = _judge(plan, saved)
+    if verdict.status != "failed":
+        return f"There is nothing to look for: {verdict.headline}."
+    with as_it_stands(plan.name, saved):
+        return looking.advice(with_practice(plan), cell_of(plan.name, saved), _run)
+
+
 def _progress_line(task: Task, saved: Saved) -> Line:
     if not task.name:
         return for_a_person(task)
     if task.title not in _plans:
         return Line(task.title, "waiting", "its check cell has not been run since the kernel started", task.optional)
-    if wait := _must_wait(_plans[task.title], saved):
+    plan = _plans[task.title]
+    if wait := _must_wait(plan, saved):
         return Line(task.title, "waiting", wait.reason, task.optional)
-    verdict = _judge(_plans[task.title], saved)
+    if not any(case.kind == "variable" for group in plan.groups for case in group.cases):
+        verdict = _judge(plan, saved)
+    elif task.title in _verdicts and _checked_after[task.title] == _answer_runs(plan, saved):
+        verdict = _verdicts[task.title]  # A variable is marked as it was at its check cell, whatever came later.
+    else:
+        return Line(task.title, "waiting", "its check cell has not been run since its answer was", task.optional)
     return Line(task.title, verdict.status, ". ".join(filter(None, [verdict.headline, verdict.note])), task.optional)
+
+
+def _answer_runs(plan: Plan, saved: Saved) -> list[Run | None]:
+    return [history.last_run(cell) for cell in saved.answers_to(plan.name)]
 
 
 def _must_wait(plan: Plan, saved: Saved) -> _Wait | None:
@@ -106,12 +143,16 @@ def _judge(plan: Plan, saved: Saved) -> Verdict:
     try:
         with as_it_stands(plan.name, saved) as gone:
             _recheck_helpers(plan)
-            verdict = run_trial(plan, _run, _verdicts)
+            verdict = _trial(plan, _verdicts)
         verdict = _with_what_the_cells_tell(verdict, plan, saved, gone)
     except Exception as error:
         verdict = Verdict(plan.title, "broken", failure=Failure(problem=exception_text(error)))
     _verdicts[plan.title] = verdict
     return verdict
+
+
+def _trial(plan: Plan, earlier: Mapping[str, Verdict]) -> Verdict:
+    return practised(plan, run_trial(plan, _run, earlier), _run, earlier)
 
 
 def _run(requests: Sequence[Request]) -> list[str]:
@@ -122,7 +163,7 @@ def _recheck_helpers(plan: Plan) -> None:
     """A helper that failed its checks may have been mended since, and must not be blamed then."""
     used = names_used(plan.name, answers())
     for title in [title for title, verdict in _verdicts.items() if verdict.status == "failed" and title in used]:
-        _verdicts[title] = run_trial(_plans[title], _run, {})
+        _verdicts[title] = _trial(_plans[title], {})
 
 
 def _with_what_the_cells_tell(verdict: Verdict, plan: Plan, saved: Saved, gone: set[str]) -> Verdict:
@@ -156,13 +197,17 @@ def _reminder(name: str) -> Failure:
     return Failure(problem=f"Once you have written your answer, run its cell{first_line}. Then run this one again.")
 
 
-def _replay(plan: Plan, verdict: Verdict, saved: Saved) -> str:
+def _further_help(plan: Plan, verdict: Verdict, saved: Saved) -> str:
+    """The replay, and the offer to say where to look. Only a student wants them."""
     if verdict.status != "failed" or _nbgrader_step():
         return ""
     from labkit.replay.view import replay
 
     with as_it_stands(plan.name, saved):
-        return replay(verdict, _run)
+        html = replay(verdict, _run)
+        if html and not looking.obstacle(with_practice(plan), cell_of(plan.name, saved)):
+            html += looking.offer(plan.title, is_imported=answers().get("where_to_look") is where_to_look)
+    return html
 
 
 def _nbgrader_step() -> str:

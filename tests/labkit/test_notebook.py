@@ -1,15 +1,19 @@
 """A card describes the notebook as it stands. A real kernel gets the requests that JupyterLab would send."""
 
+import itertools
 import os
 import re
+import time
 
 import nbformat
 import pytest
 from jupyter_client.manager import start_new_kernel
 from nbgrader.utils import compute_checksum
+from nbgrader.validator import Validator
 
 from labkit.stubs import is_leftover, is_unwritten_program
 
+CLOCK = itertools.count(1)
 STUB = "    # YOUR CODE HERE\n    raise NotImplementedError()"
 DOUBLE = "def double(n):\n    return 2 * n"
 HELLO = "%%writefile hello.py\nprint('hi')"
@@ -28,27 +32,28 @@ LAB = {
 }
 
 
-class Student:
-    def __init__(self, folder, **environment):
-        self.folder, self.saves = folder, 0
-        self.save()
-        self.manager, self.client = start_new_kernel(cwd=str(folder), env=os.environ | environment)
-        self.run("setup")
+def save(folder, **sources):
+    """Save the lab with these answers."""
+    cells = []
+    for key, source in LAB.items():
+        make = nbformat.v4.new_markdown_cell if key.endswith(("_text", "why")) else nbformat.v4.new_code_cell
+        cells.append(cell := make(source, id=key))
+        graded, solution = key.endswith(("_checks", "why")), key in ("double", "hello", "why", "four")
+        if graded or solution:
+            cell.metadata.nbgrader = {"grade": graded, "solution": solution, "grade_id": key, "points": 1}
+            cell.metadata.nbgrader |= {"schema_version": 3, "locked": not solution, "cell_type": cell.cell_type}
+            cell.metadata.nbgrader["checksum"] = compute_checksum(cell)
+        cell.source = sources.get(key, source)
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), folder / "lab.ipynb")
+    os.utime(folder / "lab.ipynb", (next(CLOCK),) * 2)  # Two saves may fall within one tick of the real clock.
 
-    def save(self, **sources):
-        cells = []
-        for key, source in LAB.items():
-            make = nbformat.v4.new_markdown_cell if key.endswith(("_text", "why")) else nbformat.v4.new_code_cell
-            cells.append(cell := make(source, id=key))
-            graded, solution = key.endswith(("_checks", "why")), key in ("double", "hello", "why", "four")
-            if graded or solution:
-                cell.metadata.nbgrader = {"grade": graded, "solution": solution, "grade_id": key, "points": 1}
-                cell.metadata.nbgrader |= {"schema_version": 3, "locked": not solution, "cell_type": cell.cell_type}
-                cell.metadata.nbgrader["checksum"] = compute_checksum(cell)
-            cell.source = sources.get(key, source)
-        nbformat.write(nbformat.v4.new_notebook(cells=cells), self.folder / "lab.ipynb")
-        self.saves += 1
-        os.utime(self.folder / "lab.ipynb", (self.saves, self.saves))
+
+class Student:
+    def __init__(self, folder):
+        self.folder = folder
+        save(folder)
+        self.manager, self.client = start_new_kernel(cwd=str(folder))
+        self.run("setup")
 
     def run(self, key, source=None, deleted=(), typed=None):
         """Run a cell, and give the text of its outputs."""
@@ -89,7 +94,7 @@ def restarted(tmp_path):
 
 
 def test_a_new_kernel_claims_nothing_about_cells_that_it_has_not_run(restarted):
-    restarted.save(double=DOUBLE, hello=HELLO)
+    save(restarted.folder, double=DOUBLE, hello=HELLO)
     assert restarted.run("progress").splitlines() == [
         "0 of 3 tasks pass their visible checks. 3 could not be checked yet. A person marks 1 more. "
         "Choose Run All Cells. If that stops at an error, mend that cell and choose it again.",
@@ -151,13 +156,37 @@ def test_what_no_cell_defines_any_more_is_gone_for_the_check_only(student):
 
 
 def test_an_answer_that_was_changed_but_not_run_is_not_passed(student):
-    student.save(double="def double(n): 'an earlier draft'")
+    save(student.folder, double="def double(n): 'an earlier draft'")
     student.run("double", DOUBLE)
     assert "the check passes" in student.run("double_checks")
-    student.save(double="def double(n): return 0")
+    save(student.folder, double="def double(n): return 0")
     assert "has changed since it was last run" in student.run("double_checks")
     student.run("double", "def double(n): return 0")
     assert "does not pass" in student.run("double_checks")
+
+
+def test_where_to_look_names_the_line_and_never_the_change(student):
+    ask = "from labkit.notebook import where_to_look; where_to_look('double')"
+    wrong = "def double(n):\n    total = n\n    total = total - n\n    return total"
+    student.run("double", wrong)
+    student.run("double_checks")
+    assert "too few cases" in student.run("try", ask)
+    many = "check.agrees_with(lambda n: 2 * n, on=range(9), about='small')\ncheck.report()"
+    student.run("double_checks", LAB["double_checks"].replace("check.report()", many))
+    assert "Look at line 3:  total = total - n" in (said := student.run("try", ask))
+    assert "+ n" not in said
+    for answer, words in (("import os\n" + wrong, "your files"), (DOUBLE, "nothing to look for")):
+        student.run("double", answer)
+        assert words in student.run("try", ask)
+
+
+def test_a_variable_counts_as_it_was_at_its_check_cell(student):
+    student.run("double", "double = 4")
+    student.run("double_checks", "check = Check('double', points=1)\ncheck.equals(4)\ncheck.report()")
+    student.run("try", "double = 0")
+    assert "double: the check passes" in student.run("progress")
+    student.run("double", "double = 5")
+    assert "double: its check cell has not been run since its answer was" in student.run("progress")
 
 
 def test_progress_follows_a_lab_whose_tasks_were_renamed_or_dropped(student):
@@ -187,8 +216,6 @@ def test_run_is_safe_and_leaves_no_variables(student, code, shown):
 
 
 def test_run_waits_for_a_slow_typist(student):
-    import time
-
     student.run("try", "import labkit.cells.run_magic as magic; magic.SECONDS = 0.3")
     student.run("hello", "%%writefile hello.py\nprint(input('Name: ') * 2)")
     assert student.run("try", "%run hello.py", typed=lambda client: time.sleep(1.2) or client.input("a")) == "aa\n"
@@ -201,11 +228,7 @@ def test_a_file_of_helpers_can_still_be_loaded_with_run(student):
 
 
 def test_validate_shows_the_card_and_not_partial_credit(tmp_path):
-    from nbgrader.validator import Validator
-
-    student = Student.__new__(Student)
-    student.folder, student.saves = tmp_path, 0
-    student.save(double=DOUBLE)
+    save(tmp_path, double=DOUBLE)
     errors = [cell["raw_error"] for cell in Validator().validate(str(tmp_path / "lab.ipynb"))["failed"]]
     assert [error.partition("\n")[0] for error in errors] == [
         *("hello.py: not attempted yet", "You did not provide a response.", "four: not attempted yet")

@@ -64,6 +64,13 @@ def as_it_stands(name: str, saved: Saved) -> Iterator[set[str]]:
         )
 
 
+def cell_of(name: str, saved: Saved) -> str:
+    """The text of the cell that defines this function or writes this program, as it was last run, or ''."""
+    runs = (run for run in reversed(history.runs.values()) if name in run.definitions or run.writes == name)
+    run = next(runs, None) or (_cell_without_its_line(name, saved) if name.endswith(".py") else None)
+    return run.source if run else ""
+
+
 def is_edited(name: str, saved: Saved) -> bool:
     """Whether a cell that this answer rests on has been changed, and saved, since it was last run."""
     needed, own = {name, *names_used(name, answers())}, saved.answers_to(name)

@@ -33,7 +33,8 @@ _STYLE = """
 & label:hover { background: #8883 }
 & .off { opacity: .4 }
 & .columns, & .variables { display: flex; flex-wrap: wrap; align-items: start; align-content: start; gap: .5em 1.4em }
-& .columns > * { flex: 1 1 22em; min-width: 0 }
+& .columns > * { flex: 1 1 16em; min-width: 0 }
+& .columns > :first-child { flex: 2 1 30em }
 & .variables .part { overflow-x: auto }
 & .code, & table { font: .92em/1.45 var(--jp-code-font-family, monospace); white-space: pre-wrap;
   overflow-wrap: anywhere }
