@@ -103,12 +103,12 @@ def test_a_mark_entered_in_the_formgrader_outlasts_regrades_and_no_students_scri
 def late_class(released_small_course, lab4, tmp_path_factory, jupyterlab):
     """A served course in which s001 is a day late, s002 sent another lab's notebook, and the rest all go wrong."""
     course = shutil.copytree(released_small_course, tmp_path_factory.mktemp("late") / "course")
-    (course / "gridlab.toml").write_text(DUE)
     hand_in_at(course, "s001", solved(lab4), "2030-01-16 11:00:00")
     hand_in(course, "lab4", "s002", {"lab4.ipynb": (ROOT / "release" / LAB / f"{LAB}.ipynb").read_bytes()})
     for number in range(3, 11):
         hand_in(course, "lab4", f"s{number:03}", solved(lab4, largest=f"%%writefile largest.py\n1 / 0  # {number}"))
     run_grade(course)
+    (course / "gridlab.toml").write_text(f'dropped = ["s010"]\n{DUE}')
     return course, jupyterlab(course)
 
 
@@ -138,6 +138,7 @@ def test_the_formgrader_its_feedback_and_both_sheets_give_one_total(page, late_c
     assert "4.95 out of 5" in said and "0.5 points of extra credit" in said and "cost 0.55 points" in said
     run("nbgrader", "export", cwd=course)
     assert sheet(course / "grades.csv", "student_id")["s001"]["score"] == scores(course)["s001"] == "4.95"
+    assert "s010" not in sheet(course / "grades.csv", "student_id")
 
 
 def test_autograde_on_another_labs_notebook_says_why_and_leaves_the_student_to_be_marked(page, late_class):
@@ -148,7 +149,7 @@ def test_autograde_on_another_labs_notebook_says_why_and_leaves_the_student_to_b
     expect(page.locator("#error-modal")).to_contain_text("s002 has no mark.", timeout=60_000)
     assert "Traceback" not in page.locator("#error-modal").inner_text()
     page.goto(server.url("formgrader/gradebook/lab4/lab4"))
-    expect(page.get_by_role("link", name="Submission #")).to_have_count(10, timeout=60_000)
+    expect(page.get_by_role("link", name="Submission #")).to_have_count(9, timeout=60_000)
 
 
 def test_the_reports_links_work_inside_jupyterlab_and_open_the_task(page, late_class):

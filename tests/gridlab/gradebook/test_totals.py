@@ -5,6 +5,7 @@ import re
 import zipfile
 
 from builders import gradebook, graded, mark_by_hand, run, sheet, solved
+from teaching import exported, run_grade
 
 SETTINGS = 'timezone = "Europe/London"\ngrace_minutes = 15\npenalty_per_day = 10\n[labs.lab4]\ndue = "{}"\n'
 
@@ -84,12 +85,11 @@ def test_an_extension_or_a_later_due_date_takes_a_penalty_off_again(small_course
     assert in_gradebook() == [0, 0.4, 1.2]
 
     settings.write_text(SETTINGS.format("2030-07-15 12:00") + '[labs.lab4.extensions]\ns003 = "2030-07-17"\n')
-    run("gridlab", "export", "lab4", "--to", "csv", cwd=course)
-    rows = sheet(course / "reports/lab4/marks.csv")
+    rows = exported(course)
     assert [row["score"] for row in rows.values()] == ["4", "3.6", "4", ""]
 
     settings.write_text(SETTINGS.format("2030-07-16 14:00"))
-    said = run("gridlab", "grade", "lab4", cwd=course).stdout
+    said = run_grade(course)
     assert "s003: 1 day late, 0.4 points off" in said
     assert "s004" in said.partition("No submission")[2]
     assert in_gradebook() == [0, 0, 0.4]

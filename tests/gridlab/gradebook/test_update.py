@@ -11,6 +11,7 @@ import pytest
 from builders import cell_of, editing_source, hand_in, mark_by_hand, run, sheet, solved
 from gridlab.course.folder import exclusively, open_course
 from gridlab.lab.sample import sample_class
+from teaching import run_feedback, run_grade
 
 NO_NEGATIVES = "def row_sums(table):\n    return [sum(map(abs, row)) for row in table]"
 # Kills the grader just before its nth step of one kind. A step of its own choosing needs no clock.
@@ -84,7 +85,7 @@ def test_mending_a_lab_regrades_it_says_whose_marks_moved_and_keeps_a_persons_ma
     course = small_course
 
     def grade():
-        return run("gridlab", "grade", "lab4", cwd=course).stdout
+        return run_grade(course)
 
     for student, answers in {"s001": {}, "s002": {"row_sums": NO_NEGATIVES}, "s003": {"largest": None}}.items():
         hand_in(course, "lab4", student, solved(lab4, **answers))
@@ -117,7 +118,7 @@ def test_mending_a_lab_regrades_it_says_whose_marks_moved_and_keeps_a_persons_ma
     assert "removed_marks.jsonl" in said
     assert json.loads((course / "removed_marks.jsonl").read_text())["manual_score"] == 0.5
 
-    run("gridlab", "feedback", "lab4", cwd=course)
+    run_feedback(course)
     assert "Nearly." in (course / "feedback/s002/lab4/lab4.html").read_text(encoding="utf-8")
     run("nbgrader", "export", cwd=course)
     rows = sheet(course / "grades.csv", "student_id")

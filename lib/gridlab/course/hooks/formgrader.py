@@ -42,10 +42,11 @@ class _WithTotals:
 
     def get_submission(self, lab: str, student: str) -> _Row | None:
         row = self._api.get_submission(lab, student)
-        return self._corrected([row], lab)[0] if row else None
+        return (self._corrected([row], lab) or [row])[0] if row else None
 
     def get_student_submissions(self, student: str) -> list[_Row]:
-        return [self._corrected([row], row["name"])[0] for row in self._api.get_student_submissions(student)]
+        rows = self._api.get_student_submissions(student)
+        return [corrected for row in rows for corrected in self._corrected([row], row["name"])]
 
     def get_notebook_submissions(self, lab: str, notebook: str) -> list[_Row]:
         return self._corrected(self._api.get_notebook_submissions(lab, notebook), lab, by_notebook=True)
@@ -58,7 +59,7 @@ class _WithTotals:
 
     def get_student(self, student: str) -> _Row | None:
         row = self._api.get_student(student)
-        return self._over_the_term([row])[0] if row else None
+        return (self._over_the_term([row]) or [row])[0] if row else None
 
     def autograde(self, *arguments: Any) -> _Row:
         return _without_traceback(self._api.autograde(*arguments))
@@ -71,6 +72,7 @@ class _WithTotals:
 
     def _corrected(self, rows: list[_Row], lab: str, by_notebook: bool = False) -> list[_Row]:
         if totals := self._totals(lab, [row["student"] for row in rows]):
+            rows = [row for row in rows if row["student"] not in totals.dropped]
             for row in rows:
                 if total := totals.of(row["student"], row["name"] if by_notebook else ""):
                     row.update(score=total.score, max_score=total.maximum)
@@ -79,6 +81,7 @@ class _WithTotals:
     def _over_the_term(self, rows: list[_Row]) -> list[_Row]:
         for lab in self._api.get_source_assignments():
             if totals := self._totals(lab, [row["id"] for row in rows]):
+                rows = [row for row in rows if row["id"] not in totals.dropped]
                 for row in rows:
                     row["score"] += totals.beyond_grades(row["id"])
                     row["max_score"] -= totals.bonus

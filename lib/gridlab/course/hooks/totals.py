@@ -36,6 +36,7 @@ class LabTotals:
     def __init__(self, course: Course, entries: Entries, enrolment: Enrolment, students: Iterable[str]) -> None:
         self._entries, lab = entries, entries.lab
         self.bonus = sum(lab.tasks[key][1].points for key in bonus_tasks(course, lab))
+        self.dropped = enrolment.dropped
         self._totals: dict[tuple[str, str], Total] = {}
         lateness = Lateness(course, entries, enrolment)
         for student in {*enrolment.students, *enrolment.submitted}.intersection(students):
@@ -60,7 +61,7 @@ class LabTotals:
 
 
 class ExportTotals(CsvExportPlugin):  # type: ignore[misc]
-    """nbgrader's own sheet, with its last four columns from gridlab's totals."""
+    """nbgrader's own sheet, less the dropped, with its last four columns from gridlab's totals."""
 
     def export(self, gradebook: Any) -> None:
         labs, students = [lab.name for lab in gradebook.assignments], [student.id for student in gradebook.students]
@@ -73,7 +74,8 @@ class ExportTotals(CsvExportPlugin):  # type: ignore[misc]
         path = Path(self.to or "grades.csv")
         if path.is_file():
             header, *lines = path.read_text().splitlines()
-            path.write_text("".join(f"{line}\n" for line in [header, *(_with_total(line, totals) for line in lines)]))
+            lines = [_with_total(line, totals) for line in lines]
+            path.write_text("".join(f"{line}\n" for line in [header, *lines] if line))
 
 
 def totals_of(app: Any, name: str, students: Iterable[str], store: bool = False) -> LabTotals | None:
@@ -95,6 +97,8 @@ def _with_total(line: str, totals: dict[str, LabTotals | None]) -> str:
     """nbgrader quotes nothing, so a comma in a name leaves only the first cells and the last in their places."""
     cells = line.split(",")
     if len(cells) > 4 and (lab := totals.get(cells[0])):
+        if cells[3] in lab.dropped:
+            return ""
         cells[-1] = str(float(cells[-1]) - lab.bonus)
         if total := lab.of(cells[3]):
             cells[-4:-1] = (str(round(float(n), 4)) for n in (total.earned, total.earned - total.score, total.score))

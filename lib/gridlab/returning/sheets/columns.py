@@ -58,8 +58,10 @@ def find_column(roster: Roster, lab: LabFigures, warnings: list[str]) -> Column 
 def read_maximum(column: Column) -> float | None:
     """None if it is no number, or could be two, as 1,000 can."""
     mark = _decimal_mark(column)
-    if mark is None or not _NUMBER.fullmatch(column.maximum):
+    if mark is None:
         return None
+    if not _NUMBER.fullmatch(column.maximum):
+        return number(column.maximum)
     whole, _, decimals = column.maximum.partition(mark)
     if not re.fullmatch(r"\d+|\d{1,3}(\D\d{3})+", whole):
         return None
@@ -84,9 +86,10 @@ def _items(roster: Roster) -> list[Column]:
     table = roster.table
     if roster.source == "moodle":  # It never marks thousands.
         index, top = roster.columns["grade"], roster.columns.get("maximum")
-        maximum = "" if top is None else table.rows[roster.people[0].rows[0]][top].strip()
+        maxima = [] if top is None else [table.rows[person.rows[0]][top].strip() for person in roster.people]
+        maximum = unicodedata.normalize("NFKC", next(filter(None, maxima), ""))
         return [Column(index, table.header[index], maximum, "," if "," in maximum else ".")]
-    possible = next((row for row in table.rows if holds_maxima(row)), None)
+    possible = _row_of_maxima(roster) if roster.source == "canvas" else None
     columns = []
     for index, heading in enumerate(table.header):
         if found := _ITEM[roster.source].fullmatch(unicodedata.normalize("NFKC", heading).strip()):
@@ -94,10 +97,17 @@ def _items(roster: Roster) -> list[Column]:
             maximum = unicodedata.normalize("NFKC", maximum).strip()
             if roster.source == "blackboard" and maximum[:1].isalpha() and _NUMBER.search(maximum):
                 continue  # "up to 100", in any language: Blackboard works out such totals itself.
-            figures = _NUMBER.match(maximum)
+            figures = _NUMBER.match(maximum) if roster.source == "blackboard" else None  # Its kind follows.
             point = "." if _is_english(roster, heading, maximum) else ""
             columns.append(Column(index, found["title"], figures[0] if figures else maximum, point))
     return columns
+
+
+def _row_of_maxima(roster: Roster) -> list[str] | None:
+    """In another language, it is an early row that has numbers and no id."""
+    rows = roster.table.rows
+    unnamed = [row for row in rows[:2] if not any(map(str.strip, row[1:4])) and any(map(_NUMBER.fullmatch, row[4:]))]
+    return next((row for row in rows if holds_maxima(row)), unnamed[0] if unnamed else None)
 
 
 def _is_english(roster: Roster, heading: str, maximum: str) -> bool:
