@@ -1,5 +1,6 @@
 """One lab's rows in the gradebook, read in bulk. nbgrader's own totals search every grade for every student."""
 
+import copy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -87,6 +88,14 @@ class Entries:
         self.names = {row.id: f"{row.first_name or ''} {row.last_name or ''}".strip() for row in self._rows(STUDENTS)}
         self.students = self._entries()
         self.records = Records(self.db, self.lab.name)
+
+    def of_task(self, task: str) -> "Entries":
+        """A copy that reads only this task's grades and comments, which is quicker. It is not read yet."""
+        only = copy.copy(self)
+        only.task_ids = {key: row for key, row in self.task_ids.items() if key == task}
+        only.answer_ids = {cell: row for cell, row in self.answer_ids.items() if cell == self.answer_of(task)}
+        only._graded_ids = list(only.task_ids.values())
+        return only
 
     def by_hand(self, student: str, task: str) -> HandMark:
         entry = self.students[student]

@@ -14,6 +14,12 @@ def stale_marks(entries: Entries, student: str, before: Result | None, now: Resu
     return stale
 
 
+def changed_tasks(entries: Entries, student: str, before: Result | None, now: Result) -> set[str]:
+    """Where a person's mark would want another look. One may have been given since `entries` was read."""
+    grades = entries.students[student].grades if student in entries.students else {}
+    return {key for key, grade in grades.items() if _change(key, grade, entries.lab, before, now)}
+
+
 def has_new_doubt(before: Result | None, now: Result) -> bool:
     """A flag that a person has cleared stays cleared while the work and the doubts are the same."""
     known = {*before.flags, before.failure} if before and not is_new_work(before, now) else set()

@@ -13,7 +13,7 @@ from gridlab.gradebook.decisions import to_grade, work_digest
 from gridlab.gradebook.due import record_copy
 from gridlab.gradebook.entries import Entries, Entry
 from gridlab.gradebook.lateness import Lateness
-from gridlab.gradebook.staleness import has_new_doubt, is_new_work, stale_marks
+from gridlab.gradebook.staleness import changed_tasks, has_new_doubt, is_new_work, stale_marks
 from gridlab.gradebook.totals import bonus_tasks
 from gridlab.gradebook.writer import Writer
 from gridlab.grading.grader import Graded, failed
@@ -164,7 +164,8 @@ def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch,
         stale = stale_marks(entries, student, before, now)
         changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
         submitted = submissions.submitted_at(files, course.settings.timezone)
-        writer.enter_result(student, enrolment.name(student), submitted, now, stale, has_new_doubt(before, now))
+        review = changed_tasks(entries, student, before, now)
+        writer.enter_result(student, enrolment.name(student), submitted, now, review, has_new_doubt(before, now))
     writer.commit()
     for student, files, graded in batch:
         submissions.store(course, lab, student, to_store[student], files)
