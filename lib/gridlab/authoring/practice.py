@@ -66,7 +66,8 @@ class _Task:
         self._rehearsal = Rehearsal(notebook, test, lab.files)
         self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind == "wrong"]
         self._withheld = {"gridlab", *(Path(name).parts[0].removesuffix(".py") for name in lab.hidden)}
-        self._visible = [case for group in shown.groups for case in group.cases]
+        # A judged case shows students its input, but not its result.
+        self._visible = [case for group in shown.groups for case in group.cases if not case.judge]
         public = [(group.about, len(group.cases)) for group in shown.groups]
         # A variable's expected value is the answer itself.
         self._hidden = {

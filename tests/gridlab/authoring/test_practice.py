@@ -76,6 +76,22 @@ def test_a_hidden_judge_stays_behind(small_course, tmp_path, unique, is_caught):
     assert ("all 2 checks pass" not in self_check(small_course, unknown, tmp_path / "student")) == is_caught
 
 
+@pytest.mark.parametrize(
+    "checks",
+    [
+        'check.satisfies(lambda *_: None, about="any")\n### BEGIN HIDDEN TESTS\ncheck.equals(42)',
+        'check.satisfies(lambda *_: None, on=[()], about="any")\n### BEGIN HIDDEN TESTS\ncheck.example(gives=42)',
+    ],
+)
+def test_a_task_with_a_single_answer_gets_no_practice(small_course, checks):
+    with editing_source(small_course, "lab4") as notebook:
+        cell_of(notebook, "row_sums")["source"] += "\nanswer = 42" if "equals" in checks else "\nanswer = lambda: 42"
+        check = f'check = Check("answer", points=2)\n{checks}\n### END HIDDEN TESTS\ncheck.report()'
+        cell_of(notebook, "row_sums_checks")["source"] = check
+    tasks = json.loads(practice_file(lab_of("lab4", small_course)))["tasks"]
+    assert read_practice(tasks["answer"]).groups == []
+
+
 def test_practice_is_off_unless_asked_for_and_follows_the_lab(small_course):
     before = load_source(open_course(small_course), "lab4")
     assert "labkit/practice.json" not in released_files(before)
