@@ -13,7 +13,7 @@ from gridlab.grading.autograded import autograded_notebook, blank_notebook, card
 from gridlab.grading.diagnosis import Diagnosis
 from gridlab.grading.leaning import with_right_helpers
 from gridlab.grading.result import Result, TaskResult
-from gridlab.grading.scoring import Run, doubt_refused, score_task
+from gridlab.grading.scoring import Run, doubt_refused, score_task, unless_untouched
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
@@ -216,7 +216,8 @@ class Grader:
             for place, piece in enumerate(repaired.pieces):
                 if (test := piece.origin) and test.checked_name and only in (None, test):
                     earlier = {verdict.title: verdict for verdict in verdicts.values()}
-                    verdicts[test] = self._verdict(notebook, test, session.runner(place), earlier)
+                    verdict = self._verdict(notebook, test, session.runner(place), earlier)
+                    verdicts[test] = unless_untouched(verdict, test, notebook.answer_to(test), repaired)
             session.run_to(len(repaired.pieces))
             left = {} if is_last else session.left_behind()
         finally:

@@ -3,13 +3,14 @@
 That session holds a model answer, which the student's code can read. So nothing is taken from it but a mark.
 """
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gridlab.errors import Ungradable
 from gridlab.lab.model import Cell, Notebook
 from gridlab.repair.cells import Piece
+from gridlab.run.sandbox.messages import SandboxError
 from labkit.checks.plan import Plan
 from labkit.checks.scoring import score
 from labkit.checks.trial import passes, try_cases
@@ -36,7 +37,11 @@ def with_right_helpers(
     session = new_session(mended)
     try:
         tried = try_cases(plan, session.runner([piece.origin for piece in mended].index(test)))
-    except Ungradable:
+    except SandboxError:
+        raise
+    except OSError as error:
+        raise SandboxError(os.strerror(error.errno or 0)) from None
+    except Exception:  # Its words could quote what the student's code returned.
         return verdict
     finally:
         session.end()
@@ -46,8 +51,8 @@ def with_right_helpers(
             f"It fails with your {names}, but passes with the model's. One mistake costs once, so it earns full marks."
         )
         return Verdict(plan.title, "passed", 1.0, tuple((group.about, True) for group in plan.groups), note=note)
-    better = replace(verdict, share=round(score(plan, tried).share, 2))
-    if better.share <= verdict.share + 0.005:
+    better = replace(verdict, share=score(plan, tried).share)
+    if better.points(test.points) <= verdict.points(test.points):
         return verdict
     note = f"It earns more with the model's {names} in place of yours, and that mark counts. It still fails a check."
     return replace(better, note=f"{note} What follows is from the run with yours.")

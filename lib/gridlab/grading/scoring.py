@@ -42,6 +42,14 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
     return TaskResult(None, code=with_pictures(code, piece.attachments), **shown(outputs)._asdict())
 
 
+def unless_untouched(verdict: Verdict, test: Cell, answer: Cell | None, repaired: Repaired) -> Verdict:
+    """labkit can only guess whether a stub that holds some code was worked on. The grader knows."""
+    is_stub = verdict.failure and (verdict.failure.fault == "leftover" or test.checked_name.endswith(".py"))
+    if is_stub and verdict.status == "failed" and not verdict.share and answer in repaired.unanswered:
+        return Verdict(verdict.title, "unattempted")
+    return verdict
+
+
 def doubt_refused(lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook, Run]) -> dict[str, TaskResult]:
     """Points that an attempt lost after the sandbox refused something are for a person to confirm."""
     keys = {cell: key for key, (_, cell) in lab.tasks.items() if key in tasks and cell.is_test}

@@ -37,7 +37,7 @@ _PLOTTERS = {"matplotlib", "pylab", "seaborn"}
 _PLOTS = ("%matplotlib", "%pylab", "plot=True")
 _PLOTS_A_TABLE = (".plot", ".hist(", ".boxplot(")
 # How the system words it, which is all that shows when the one refused is C code or another program.
-_DENIED = ("Permission denied", "Operation not permitted")
+_DENIED = ("Permission denied", "Operation not permitted", "AccessDenied")
 _NO_ROOM = ("No space left on device", "Disk quota exceeded")
 _PAST_LIMITS = {"memory": "more memory than grading.memory_mb", "flood": "output, processes or files past its limits"}
 
@@ -162,7 +162,7 @@ class Session:
                 case Finished(outputs) if done < len(pieces):
                     self.outputs.setdefault(piece, outputs)
                     for output in outputs:
-                        self._look_for_complaints(piece, str(output.get("text") or output.get("evalue")))
+                        self._look_for_complaints(piece, str(output.get("text") or _error_text(output)))
                     done, line = done + 1, -1
         if done == len(pieces) and not exchange.accident:
             return True
@@ -209,6 +209,10 @@ class Session:
                 before, _, after = text.partition(words)
                 start, end = re.split(r'\n|\\n|"', before[-100:])[-1], re.split(r'\n|\\n|"', after[:100])[0]
                 self._note(piece, Refused(f"something ({start}{words}{end})"))
+
+
+def _error_text(output: Output) -> str:
+    return f"{output.get('ename')}: {output.get('evalue')}"
 
 
 def _heavy_modules(code: str) -> list[str]:

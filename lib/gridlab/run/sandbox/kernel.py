@@ -4,6 +4,7 @@ import ast
 import asyncio
 import contextvars
 import functools
+import gc
 import logging
 import os
 import sys
@@ -14,6 +15,7 @@ from typing import Any
 
 from ipykernel import zmqshell
 from ipykernel.ipkernel import IPythonKernel
+from ipykernel.kernelapp import IPKernelApp
 from traitlets.config import Config
 
 from gridlab.lab.source_text import statements
@@ -84,6 +86,8 @@ class Kernel:
             await self._execute(cell._replace(source=self._readable_part(cell.source)))
         self._flush()
         outputs = self._front_end.take()
+        if not cell.forgiving and not self._shell.last_execution_succeeded:
+            gc.collect()  # What an error leaves may warn when it is collected. That must not happen in a later test.
         for _ in range(_IDLE_TURNS if len(asyncio.all_tasks()) > 1 else 0):
             await asyncio.sleep(0)
         return outputs
@@ -143,7 +147,8 @@ class Kernel:
 def _start(front_end: FrontEnd) -> Any:
     modules: dict[str, Any] = sys.modules
     modules["debugpy"] = None  # The kernel does without. It is slow to load, and a larger process is slower to fork.
-    kernel = IPythonKernel.instance(
+    app = IPKernelApp.instance(log_level=logging.CRITICAL)  # Never initialised, but %matplotlib finds the kernel by it.
+    kernel = app.kernel = IPythonKernel.instance(
         config=Config({"HistoryManager": {"enabled": False}}),  # No database or thread. In, Out and _ work without.
         session=front_end,
         shell_class=ZMQInteractiveShell,

@@ -3,6 +3,7 @@
 import ast
 import errno
 import functools
+import inspect
 import itertools
 import re
 import traceback
@@ -12,6 +13,7 @@ from typing import Any
 
 from ipykernel import zmqshell
 from ipykernel.compiler import XCachingCompiler
+from IPython.core.inputtransformer2 import PromptStripper
 
 from gridlab.run.sandbox.messages import CellToRun, Exhausted, Report, Started
 from labkit.runner.console import Flood
@@ -20,7 +22,9 @@ from labkit.runner.faults import exception_text
 _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
 _MAYBE_MAGIC = re.compile(r"[%!?]|^\s*[,;/]", re.MULTILINE)
+_MAYBE_PROMPT = re.compile(r">>>|In \[|\.\.\.")
 
+_Step = Callable[[list[str]], list[str]]
 _Base: Any = zmqshell.ZMQInteractiveShell  # Most of its methods have no types.
 
 
@@ -124,10 +128,14 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
 
     def _skip_needless_work(self) -> None:
         self.InteractiveTB.structured_traceback = self.SyntaxTB.structured_traceback = lambda *_, **__: []
-        find_magics = self.input_transformer_manager.do_token_transforms
-        self.input_transformer_manager.do_token_transforms = lambda lines: (
-            lines if _is_python("".join(lines)) else find_magics(lines)
-        )
+        self.run_cell_async.__func__.__signature__ = inspect.signature(_Base.run_cell_async)
+        syntax = self.input_transformer_manager
+        syntax.do_token_transforms = _only_if(_may_hold_magic, syntax.do_token_transforms)
+        syntax.cleanup_transforms = [
+            _only_if(_MAYBE_PROMPT.search, step) if isinstance(step, PromptStripper) else step
+            for step in syntax.cleanup_transforms
+        ]
+        syntax.transform_cell = functools.lru_cache(1)(syntax.transform_cell)  # Each cell is transformed twice.
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         return ("await" in raw_cell or "async" in raw_cell) and bool(super().should_run_async(raw_cell, **options))
@@ -136,15 +144,17 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
         return nullcontext()  # It keeps a second copy of all that is printed, for the terminal's %notebook.
 
 
-@functools.lru_cache(1)
-def _is_python(source: str) -> bool:
-    """Whether the source surely holds no magic."""
+def _only_if(is_needed: Callable[[str], object], step: _Step) -> _Step:
+    return lambda lines: step(lines) if is_needed("".join(lines)) else lines
+
+
+def _may_hold_magic(source: str) -> bool:
     if _MAYBE_MAGIC.search(source):
         try:
             ast.parse(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-    return True
+            return True
+    return False
 
 
 def _is_try_out(node: ast.stmt) -> bool:

@@ -40,9 +40,11 @@ _COMMON = [
     *("encodings.utf_8_sig", "labkit.explore", "labkit.pictures"),
 ]
 _FIRST_PLOT = "import matplotlib.pyplot\nmatplotlib.pyplot.title('x');"
-_SITECUSTOMIZE = """import _sandbox_locks, _sandbox_watch
+_SITECUSTOMIZE = """import sys, _sandbox_locks, _sandbox_watch
 _sandbox_locks.keep_locks_in({scratch!r})
 _sandbox_watch.watch({scratch!r}, {reports!r}, True)
+if any("loky.backend" in word for word in getattr(sys, "orig_argv", ())):
+    sys.modules["psutil"] = None  # With it, a worker of joblib's would need to read /proc.
 """
 
 
@@ -55,9 +57,10 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
         _make_pools_work(scratch)
         _prepare_other_pythons(scratch, Path(startup))
     kernel = Kernel()
-    kernel.warm_up(_WARM_UP)
+    kernel.warm_up(_WARM_UP * 4)  # Python tunes code that has run a few times, and each fork would do so anew.
     _preload(kernel, _COMMON)
     confine = landlock.prepare(scratch, startup, private)
+    _forget_own_files()
     listener = seccomp.install()
     socket.send_fds(channel, [b"."], [] if listener is None else [listener])
     if listener is not None:
@@ -111,6 +114,13 @@ def _prepare_other_pythons(scratch: str, startup: Path) -> None:
     text = _SITECUSTOMIZE.format(scratch=scratch, reports=os.path.join(scratch, REPORTS))
     (startup / "sitecustomize.py").write_text(text, encoding="utf-8")
     os.environ["PYTHONPATH"] = str(startup)
+
+
+def _forget_own_files() -> None:
+    """A session may not read them, and %autoreload would complain of each."""
+    for name, module in sys.modules.items():
+        if name.partition(".")[0] == "gridlab":
+            vars(module).pop("__file__", None)
 
 
 def _preload(kernel: Kernel, modules: Sequence[str]) -> None:
