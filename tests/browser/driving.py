@@ -81,8 +81,10 @@ def _wait_for_address(process, home):
 
 def copy_lab(lab, folder):
     """Put a released lab in `folder`, with the current labkit beside it. Returns the notebook's relative path."""
-    unwanted = shutil.ignore_patterns("labkit", "__pycache__", ".ipynb_checkpoints", "*.py")
+    unwanted = shutil.ignore_patterns("labkit", "__pycache__", ".ipynb_checkpoints")
     shutil.copytree(ROOT / "release" / lab, folder / lab, ignore=unwanted)
+    for program in (folder / lab).glob("*.py"):  # Left by running the released notebook in place.
+        program.unlink()
     shutil.copytree(ROOT / "lib/labkit", folder / lab / "labkit")
     return f"{lab}/{lab}.ipynb"
 
@@ -171,6 +173,9 @@ class Notebook:
     def shut_down(self):
         self.page.evaluate(f"{self._PANEL}.sessionContext.shutdown()")
         self.page.evaluate(f"{self._PANEL}.dispose()")
+
+    def restart(self):
+        self.page.evaluate(f"{self._PANEL}.sessionContext.restartKernel()")
 
 
 def button(explorer, name):

@@ -120,6 +120,41 @@ def test_a_maze_follows_clicks_and_outlives_a_broken_answer(open_lab):
     expect(search).to_contain_text("Stopped.")
 
 
+def test_cards_follow_the_cells_and_a_failure_is_replayed_by_keyboard(browser, server, folder):
+    path = copy_lab("lab1_grids", folder / "again")
+    with browser.new_context(viewport={"width": 1200, "height": 1400}) as context:
+        notebook = Notebook(context.new_page(), server, f"again/{path}")
+        notebook.run("setup")
+        notebook.run("bingo", model_answer("lab1_grids", "bingo"))
+        notebook.restart()
+        notebook.run("setup")
+        notebook.run("bingo", "rows = [[1, 2], [3, 4]]\nrows[1][0] = 9\nprint('Valid')")
+        notebook.run("bingo_checks")
+        card = notebook.cell("bingo_checks").locator(".labkit-card")
+        expect(card).to_contain_text("Put %%writefile bingo.py back")
+
+        card.get_by_text("Step through it").focus()
+        for key in ("Enter", "Tab", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
+            notebook.page.keyboard.press(key)
+        expect(card.locator(".bar:visible")).to_contain_text("Step 3 of 4. Line 3 is next.")
+        expect(card.locator(".new:visible")).to_have_text(["9"])
+
+        notebook.run("explore.numbering(")
+        notebook.run("numbering", model_answer("lab1_grids", "numbering"))
+        expect(notebook.explorer("numbering")).to_contain_text("The first row of your result is")
+        expect(notebook.cell("explore.numbering(").locator(".labkit-still")).to_be_hidden()
+        notebook.command("docmanager:save")
+        notebook.shut_down()
+
+        reopened = Notebook(context.new_page(), server, f"again/{path}")
+        cell = reopened.cell("explore.numbering(")
+        expect(cell.get_by_text("model not found")).to_be_attached()
+        expect(cell.get_by_text("model not found")).to_be_hidden()
+        expect(cell.locator(".labkit-still img")).to_be_visible()
+        expect(cell.locator(".labkit-still")).to_contain_text("The first row of your result is")
+        reopened.shut_down()
+
+
 def test_the_review_explorers_show_the_students_results(open_lab):
     notebook = open_lab("lab3_review")
     for task in ("count_mines", "freq_count", "farey", "poker"):

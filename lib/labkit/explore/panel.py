@@ -75,6 +75,7 @@ class Explorer:
         self._uses = [name for name in uses if name]
         self._reached: set[str] | None = None  # The global names that those lead to.
         self._still = f"labkit-still-{secrets.token_hex(4)}"
+        self._still_output: Any = None
         self.on_new_code: Callable[[], None] | None = None
         self.controls: dict[str, Any] = {}
         self.closed = False
@@ -151,6 +152,10 @@ class Explorer:
         if changed & self._reached:
             self._reached = None
             self.act(self.on_new_code)
+            if self._still_output:
+                still, metadata = self._repr_mimebundle_()
+                del still[_WIDGET_TYPE]
+                self._still_output.update(still, raw=True, metadata=metadata)
 
     def close(self) -> None:
         with self._turn:
@@ -197,7 +202,7 @@ class Explorer:
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, Any], dict[str, Any]]:
         """The widget, and a still picture for pages where widgets cannot run."""
         data, metadata = self.view.picture._repr_mimebundle_()
-        caption = "<div><i>This is how the explorer began when its cell was last run. Run the cell to use it.</i></div>"
+        caption = "<div><i>This is a still picture. Run the cell to use the explorer.</i></div>"
         still = f'<div class="labkit-still {self._still}">{caption}{data["text/html"]}{self._notes.value}</div>'
         view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {**data, _WIDGET_TYPE: view, "text/html": _HIDE_LOST_WIDGET + still, "text/plain": repr(self)}, metadata
@@ -207,7 +212,7 @@ class Explorer:
         still, metadata = self._repr_mimebundle_()
         live = {_WIDGET_TYPE: still.pop(_WIDGET_TYPE), "text/html": "<span></span>", "text/plain": ""}
         display(live, raw=True)
-        display(still, raw=True, metadata=metadata)
+        self._still_output = display(still, raw=True, metadata=metadata, display_id=True)
 
 
 def _follow_cells(changed: set[str]) -> None:
