@@ -34,7 +34,7 @@ def test_the_stock_round_trip_works_from_a_fresh_clone_and_shows_no_secret(tmp_p
     run("nbgrader", "generate_assignment", LAB, cwd=course)
     run("nbgrader", "release_assignment", LAB, cwd=course)
     run("nbgrader", "fetch_assignment", LAB, cwd=home)
-    assert (home / LAB / "labkit/check.py").is_file()
+    assert (home / LAB / "labkit/__init__.py").is_file()
     (home / LAB / NOTEBOOK).write_bytes(solved(lab, transpose=SQUARES_ONLY)[NOTEBOOK])
     validation = run("nbgrader", "validate", NOTEBOOK, cwd=home / LAB).stdout
     assert "VALIDATION FAILED ON 1 CELL" in validation

@@ -80,6 +80,7 @@ def section(name):
     [
         ({}, ["19 out of 19", "Lab 3: Python review", "3. Minesweeper3 / 3"]),
         ({"penalty": 3.8, "lateness": "2 days late"}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
+        ({"penalty": 16.325}, ["2.68 out of 19"]),
         ({"lateness": "1 day late"}, ["1 day late. No points were taken off"]),
         ({"result": Result(notes=("Restored a cell.",))}, ["Notes from the grader Restored a cell."]),
         ({"card_design": mark(0, 2, TaskResult(None), waits=True)}, ["17 out of 19 so far", "? / 2", "waiting to be"]),

@@ -9,6 +9,7 @@ from nbgrader.converters import NbGraderException
 from gridlab.course.hooks.converters import Autograder
 from gridlab.course.hooks.totals import LabTotals, totals_of
 from gridlab.errors import GridlabError
+from gridlab.returning.sheets.figures import figure
 
 _Row = dict[str, Any]
 
@@ -75,7 +76,7 @@ class _WithTotals:
             rows = [row for row in rows if row["student"] not in totals.dropped]
             for row in rows:
                 if total := totals.of(row["student"], row["name"] if by_notebook else ""):
-                    row.update(score=total.score, max_score=total.maximum)
+                    row.update(score=float(figure(total.score)), max_score=total.maximum)
         return rows
 
     def _over_the_term(self, rows: list[_Row]) -> list[_Row]:

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 
 from gridlab.grading.markup import safe_markdown
 from gridlab.lab.source_text import written_file
+from gridlab.returning.sheets.figures import figure
 
 _MAX_CODE = 50_000
 
@@ -68,7 +69,8 @@ def sentence(text: str) -> Markup:
 
 
 def number(value: float) -> str:
-    return f"{round(value, 2):g}"
+    """As the sheets round it."""
+    return figure(value)
 
 
 def counted(count: float, noun: str) -> str:
