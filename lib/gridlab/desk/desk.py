@@ -24,10 +24,11 @@ _Stamp = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Digests:
-    """By task, what identical answers share. `failed` means that the grader gave no answers."""
+    """A result in brief: by task, what identical answers share; whether it failed; and the tasks in doubt."""
 
     answers: dict[str, str]
     failed: bool
+    doubtful: frozenset[str] = frozenset()
 
 
 class Desk:
@@ -51,7 +52,7 @@ class Desk:
             self.lab = load_source(self.course, self.name).lab
             self.outline = outline_of(self.lab)
         self.read_class()
-        self.entries = Entries(self._book, self.lab)
+        self.entries = self._all_entries = Entries(self._book, self.lab)
         if edited:
             with changing(self.entries, who="") as (change, writer):
                 follow_notebook(self.entries, change, writer)
@@ -63,6 +64,11 @@ class Desk:
         for student in self.enrolment.students:
             self.owners.setdefault(self.enrolment.work_of(student), []).append(student)
         self.strangers = self.enrolment.unmatched()
+
+    def focus(self, task: str) -> None:
+        """Have `entries` read this task alone, until the next refresh. It makes a save several times quicker."""
+        self.entries = self._all_entries.of_task(task)
+        self.entries.read()
 
     def release(self, broken: bool = False) -> None:
         """End the request's use of the gradebook. After a fault, the next request connects anew."""
@@ -100,7 +106,9 @@ class Desk:
         if stamp != read_at:
             result = self.result(student)
             answers = {key: answer_digest(task) for key, task in result.tasks.items() if task.code}
-            digests = Digests(answers, bool(result.failure))
+            digests = Digests(
+                answers, bool(result.failure), frozenset(k for k, t in result.tasks.items() if t.doubtful)
+            )
             self._digests[student] = path, stamp, digests
         return digests
 

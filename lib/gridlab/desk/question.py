@@ -12,23 +12,28 @@ from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
 from gridlab.gradebook.decisions import decisions_of
 from gridlab.gradebook.entries import Grade
+from gridlab.returning.pages.outline import Task
 
 
 @dataclass(frozen=True)
 class Saved:
-    """`count` includes the identical answers."""
+    """`students` includes those with identical answers."""
 
     score: float | None
-    count: int
+    students: list[str]
+
+
+def task_at(desk: Desk, number: int) -> Task:
+    if not 1 <= number <= len(desk.outline.tasks):
+        raise GridlabError(f"{desk.name} has no question {number}.")
+    return desk.outline.tasks[number - 1]
 
 
 class Question:
     """`students` have an answer that can be marked. They are in an order that says nothing of who they are."""
 
     def __init__(self, desk: Desk, number: int) -> None:
-        if not 1 <= number <= len(desk.outline.tasks):
-            raise GridlabError(f"{desk.name} has no question {number}.")
-        self.desk, self.number, self.task = desk, number, desk.outline.tasks[number - 1]
+        self.desk, self.number, self.task = desk, number, task_at(desk, number)
         self.key = self.task.key
         self.notebook, self.cell = desk.lab.tasks[self.key]
         entries = desk.entries.students
@@ -98,10 +103,10 @@ class Question:
             for other in students:
                 enter(entries, change, writer, other, self.key, marking)
             change.summary = f"Marked {self.key}"
-        return Saved(self.grade(student).manual, len(students))
+        return Saved(self.grade(student).manual, students)
 
-    def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> int:
-        """Each line is an item's id (None if it is new), text and points. Says how many marks moved."""
+    def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> list[str]:
+        """Each line is an item's id (None if it is new), text and points. Gives those whose marks moved."""
         with changing(self.desk.entries, marker.name) as (change, writer):
             if seen != digest(repr(self.items)):
                 raise Conflict("Someone else has changed the rubric since you opened it.")
@@ -116,7 +121,7 @@ class Question:
             check_items(items, self.cell.points)
             set_items(self.desk.entries, change, writer, self.key, items)
             change.summary = f"Changed the rubric of {self.key}"
-        return sum(edit.kind == "rescore" for edit in change.edits)
+        return [edit.student for edit in change.edits if edit.kind == "rescore"]
 
     def comments(self) -> list[str]:
         """The paragraphs of the comments given so far. They keep their order while the desk runs, as keys pick them."""

@@ -1,12 +1,13 @@
 """The pages on which a question is marked, and what they send."""
 
 from collections import Counter
+from datetime import UTC
 
 from gridlab.desk.answers import answer_of, without_name
 from gridlab.desk.handler import DeskHandler, as_points, as_text, at_the_desk
 from gridlab.desk.history import Conflict
 from gridlab.desk.marking import Marking, marking_of
-from gridlab.desk.question import Question
+from gridlab.desk.question import Question, task_at
 from gridlab.desk.rubric import question_cells
 from gridlab.desk.settling import lower_flag
 from gridlab.errors import GridlabError
@@ -17,6 +18,8 @@ from gridlab.lab.answers import model_answers
 
 class _QuestionHandler(DeskHandler):
     def question(self, number: str) -> Question:
+        if self.request.method == "POST":
+            self.desk.focus(task_at(self.desk, int(number)).key)
         return Question(self.desk, int(number))
 
     def view(self, question: Question, student: str | None) -> dict[str, str]:
@@ -38,13 +41,18 @@ class _QuestionHandler(DeskHandler):
         )
         return {"html": html, "url": f"{path}/{self.desk.alias(student)}"}
 
-    def keep_totals_in_step(self, question: Question, student: str = "") -> None:
-        """For nbgrader's own pages. Done after the reply, so that the marker does not wait for it."""
-        desk = self.desk
-        result = desk.result(student).tasks.get(question.key) if student else None
-        if result and result.doubtful and lower_flag(desk, writer := Writer(desk.entries), student):
+    def keep_in_step(self, question: Question, students: list[str]) -> None:
+        """Update nbgrader's flags and late penalties. It is done after the reply, so that the marker need not wait."""
+        desk, due = self.desk, self.desk.entries.due
+        times = [desk.entries.students[student].timestamp for student in students]
+        any_late = due is not None and any(time and time.replace(tzinfo=UTC) > due for time in times)
+        doubtful = [student for student in students if question.key in desk.digests(student).doubtful]
+        if any_late or doubtful:
+            desk.refresh()
+            writer = Writer(desk.entries)
+            for student in doubtful:
+                lower_flag(desk, writer, student)
             writer.commit()
-        if desk.entries.due:
             store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)
 
 
@@ -66,23 +74,21 @@ class AnswerPage(_QuestionHandler):
     @at_the_desk
     async def post(self, number: str, alias: str | None) -> None:
         """Save the mark if one is sent, then give the answer to go to."""
-        if not self.field("mark", bool):
-            self.desk.entries.read()  # A save reads them itself.
         question = self.question(number)
         student, said = question.student_of(alias or ""), ""
+        marked: list[str] = []
         was_waiting = question.grade(student).waits
         if self.field("mark", bool):
             try:
-                said = self._save(question, student)
+                said, marked = self._save(question, student)
             except Conflict as conflict:
                 self.set_status(409)
                 await self.finish({"error": str(conflict), **self.view(question, student)})
                 return
         await self.finish({"said": said, **self.view(question, self._go(question, student, was_waiting))})
-        if said:
-            self.keep_totals_in_step(question, student)
+        self.keep_in_step(question, marked)
 
-    def _save(self, question: Question, student: str) -> str:
+    def _save(self, question: Question, student: str) -> tuple[str, list[str]]:
         ticks = sorted({int(as_points(tick)) for tick in self.field("ticks", list)})
         rest = as_points(self.text("rest")) if self.text("rest") else None
         marking = Marking(
@@ -90,8 +96,8 @@ class AnswerPage(_QuestionHandler):
         )
         saved = question.save(self.marker, student, self.text("seen"), marking, self.field("twins", bool))
         what = "no mark" if saved.score is None else f"{saved.score:g} of {question.cell.points:g}"
-        more = f" and {saved.count - 1} identical" if saved.count > 1 else ""
-        return f"Saved: {what} for answer {question.students.index(student) + 1}{more}."
+        more = f" and {len(saved.students) - 1} identical" if saved.students[1:] else ""
+        return f"Saved: {what} for answer {question.students.index(student) + 1}{more}.", saved.students
 
     def _go(self, question: Question, student: str, was_waiting: bool) -> str | None:
         match self.text("go"):
@@ -130,5 +136,5 @@ class RubricChange(_QuestionHandler):
             lines.append((line.get("id"), as_text(line.get("text", "")), as_points(line.get("points", ""))))
         moved = question.change_rubric(self.marker, self.text("seen"), lines)
         view = self.view(question, question.student_of(self.text("answer")))
-        await self.finish({"said": f"Saved the rubric. Marks that moved: {moved}.", **view})
-        self.keep_totals_in_step(question)
+        await self.finish({"said": f"Saved the rubric. Marks that moved: {len(moved)}.", **view})
+        self.keep_in_step(question, moved)

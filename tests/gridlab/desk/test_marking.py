@@ -1,11 +1,12 @@
 """Marks, rubrics, several markers and the history."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from builders import cell_of, editing_source, gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
+from builders import ROOT, cell_of, editing_source, gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
 from desk_course import LAB, opened
 from gridlab.desk import history
 from gridlab.desk.answers import answer_of, without_name
@@ -15,6 +16,9 @@ from gridlab.desk.marking import Marking
 from gridlab.desk.question import Question
 from gridlab.desk.undoing import undo
 from gridlab.errors import GridlabError
+from gridlab.gradebook.database import open_gradebook
+from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.update import grade_students
 
 A, B = Marker("Marker A", "a"), Marker("Marker B", "b")
 
@@ -57,7 +61,7 @@ def test_changing_an_item_rescores_all_who_have_it_and_can_be_undone(desk, root)
     for student, ticks in {"s001": [1], "s002": [1, 2, 3, 4], "s003": [2], "s004": [1]}.items():
         save(desk, student, Marking(ticks, 0))
     mark_by_hand(root, LAB, "s004", "drawing", 0.1)
-    assert set_points(desk, {1: 1}) == 1
+    assert set_points(desk, {1: 1}) == ["s001"]
     assert [in_nbgrader(root, f"s00{n}")[0] for n in (1, 2, 3, 4)] == [1, 2, 0.5, 0.1]
     change = history.changes(desk.entries)[0]
     save(desk, "s007", Marking([1], 0))
@@ -86,8 +90,8 @@ def test_identical_answers_are_marked_at_once_unless_marked_or_held(desk, root):
     save(desk, "s004", Marking(None, 0.5))
     desk.holds.take_first(B, "drawing", ["x999"])
     assert question(desk).twins("s007", B) == ["x999"]
-    assert save(desk, "s007", Marking(None, 2), twins=True).count == 1
-    assert save(desk, "s001", Marking([1], 0, "Why?"), "testing", twins=True).count == 2
+    assert save(desk, "s007", Marking(None, 2), twins=True).students == ["s007"]
+    assert save(desk, "s001", Marking([1], 0, "Why?"), "testing", twins=True).students == ["s001", "s002"]
     assert in_nbgrader(root, "s002", "testing") == (0.5, False)
     undo_last(desk)
     assert in_nbgrader(root, "s001", "testing") == in_nbgrader(root, "s002", "testing") == (None, True)
@@ -126,6 +130,17 @@ def test_marks_outlast_a_grade_beside_the_desk_and_a_new_answer_is_not_marked_un
         asked.save(A, "s001", seen, Marking([1], 0), False)
 
 
+def test_a_mark_given_while_a_new_answer_is_being_graded_waits_for_another_look(desk, root):
+    hand_in(root, LAB, "s001", solved(lab_of(LAB, root), drawing="print('new')"))
+
+    def mark_meanwhile(*_):
+        save(desk, "s001", Marking([1], 0))
+
+    with open_gradebook(desk.course) as book:
+        grade_students(desk.course, desk.lab, Entries(book, desk.lab), desk.enrolment, ["s001"], 1, "", mark_meanwhile)
+    assert in_nbgrader(root, "s001") == (0.5, True)
+
+
 def test_the_history_has_who_when_and_the_old_value_after_a_restart(root):
     with opened(root) as desk:
         save(desk, "s001", Marking(None, 1, "Partly."), "row_sums")
@@ -162,3 +177,11 @@ def test_records_of_a_later_version_are_refused(desk, root):
         db.execute("UPDATE gridlab_record SET version = 2")
     with pytest.raises(GridlabError, match="Upgrade gridlab"):
         desk.refresh()
+
+
+def test_a_course_of_the_first_release_can_be_marked_as_it_stands(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/fixtures/course_v1.zip", tmp_path)
+    with opened(tmp_path) as desk:
+        assert "-5" in answer_of(desk, "s001", "testing").code
+        save(desk, "s001", Marking([1], 0), "testing")
+    assert in_nbgrader(tmp_path, "s001", "testing") == (0.5, False)

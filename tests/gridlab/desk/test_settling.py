@@ -142,3 +142,10 @@ def test_a_flag_raised_in_the_formgrader_joins_the_queue(desk, root):
     assert open_doubts(desk)["s001"] == ["flag"]
     decide(desk, "s001", "accept")
     assert not is_flagged(root, "s001")
+
+
+def test_a_file_that_was_left_out_no_longer_counts_as_lost(desk, root):
+    for student in ("s005", "s006"):
+        decide(desk, student, "mark", score=0)
+    decide(desk, "", "accept")
+    assert graded(root, LAB, root / "download", status=0)["s006"]["score"] == 0
