@@ -18,7 +18,8 @@ _AS_IN_JUPYTER = (
     "table{border-collapse:collapse;border:0;font-size:13px}td,th{padding:.5em;border:0;line-height:normal}"
     ".dataframe{text-align:right}tbody tr:nth-child(even){background:#f5f5f5}"
 )
-_FRAME = "display:block;box-sizing:border-box;width:100%;height:24em;resize:vertical;border:1px solid #8886"
+_FRAME = "display:block;box-sizing:border-box;width:100%;resize:vertical;border:1px solid #8886"
+_TALLEST = 30
 # The frame stops these from running or loading, but a browser may still look up or connect to the host in one.
 _OUTWARD = "script, link, meta, base, iframe, frame, object, embed, template, noscript, set, animate"
 
@@ -28,7 +29,7 @@ def terminal_html(text: str) -> str:
     text = text.replace("\r\n", "\n").rstrip("\n")
     if "\x1b" not in text:
         return f'<pre class="printed" tabindex="0">\n{escape(text)}</pre>'
-    style = "background:#fff;color:#000;line-height:1.15;white-space:pre;overflow:auto"
+    style = "background:#fff;color:#000;line-height:1.1;white-space:pre;overflow:auto"
     return f'<pre class="printed tex2jax_ignore" tabindex="0" style="{style}">\n{_coloured(text)}</pre>'
 
 
@@ -49,15 +50,24 @@ def framed(html: str) -> str:
         f'<!DOCTYPE html><meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"<style>{_AS_IN_JUPYTER}</style>{document.serialize()}"
     )
-    title = "What the code displayed"
-    return f'<iframe sandbox="allow-same-origin" title="{title}" style="{_FRAME}" srcdoc="{escape(page)}"></iframe>'
+    title, style = "What the code displayed", f"{_FRAME};height:{_height(document)}em"
+    return f'<iframe sandbox="allow-same-origin" title="{title}" style="{style}" srcdoc="{escape(page)}"></iframe>'
 
 
 def from_markdown(text: str) -> str:
     """HTML that is not safe yet, since Markdown may hold HTML of its own."""
     from markdown_it import MarkdownIt
 
-    return str(MarkdownIt("commonmark").enable("table").render(text))
+    # A reference could repeat one long address any number of times.
+    return str(MarkdownIt("commonmark").enable("table").disable("reference").render(text))
+
+
+def _height(document: Any) -> int:
+    """A guess, since a frame cannot take the height of what it holds. Only that of plain text can be guessed."""
+    if document.select("table, svg, img, pre, style, [style*=height], [style*=grid]"):
+        return _TALLEST
+    blocks = len(document.select("p, div, li, br, h1, h2, h3, h4, hr"))
+    return min(_TALLEST, 4 + 2 * blocks + len(document.select("html")[0].text) // 50)
 
 
 def _coloured(text: str) -> str:

@@ -53,6 +53,7 @@ def test_html_shown_in_pieces_is_one_frame_that_can_neither_run_nor_fetch():
 def test_each_output_is_shown_in_its_best_safe_form():
     assert displayed({"image/png": "AAAA", "text/html": "<b>"}) == ("", ("AAAA",), ())
     assert "<strong>wall</strong>" in html.unescape(displayed({"text/markdown": "**wall**"}).drawings[0])
+    assert displayed({"text/markdown": "![[" * 5000}).printed.startswith("![[![[")
     assert displayed({"image/jpeg": "AA\nAA"}).drawings[0].startswith('<img src="data:image/jpeg;base64,AAAA"')
 
 

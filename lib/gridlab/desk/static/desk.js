@@ -71,6 +71,7 @@ function fitFrame(frame) {
     if (!page || !frame.offsetParent) return;
     const room = frame.closest("#shown")?.clientHeight - 24;
     page.style.zoom = 1;
+    if (room) for (const table of $$("table", page)) table.style.minWidth = "max-content"; // Scaled, not squeezed.
     frame.style.height = "0";
     if (room) page.style.zoom = Math.max(0.4, Math.min(1, frame.clientWidth / page.scrollWidth, room / page.scrollHeight));
     frame.style.height = `${Math.min(page.scrollHeight + 4, 20_000)}px`;
@@ -134,3 +135,7 @@ setInterval(() => {
 tell(...JSON.parse(sessionStorage.getItem("told") ?? "[]"));
 sessionStorage.removeItem("told");
 $$("iframe[srcdoc]").forEach(fitFrame);
+for (const side of $$(".side .scroll")) {
+  const difference = $(".marked", side)?.getBoundingClientRect();
+  if (difference) side.scrollTop = difference.top - side.getBoundingClientRect().top - 60;
+}

@@ -68,7 +68,8 @@ function fitOutput() {
   const size = parseFloat(getComputedStyle(text).fontSize);
   const share = Math.min((text.clientWidth - 30) / (text.scrollWidth - 26), (pane.clientHeight - 45) / (text.scrollHeight - 20));
   if (text.scrollWidth > text.clientWidth || pane.scrollHeight > pane.clientHeight) {
-    text.style.fontSize = `${Math.max(8, Math.min(size, size * share))}px`;
+    const smallest = $("span", text) ? 4 : 7; // Blocks of colour can be smaller than letters.
+    text.style.fontSize = `${Math.max(smallest, Math.min(size, size * share))}px`;
   }
 }
 
