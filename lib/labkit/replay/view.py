@@ -14,7 +14,9 @@ from labkit.replay.recording import Recording, Step, Value, unpack
 from labkit.runner.messages import Request, Runner, read_reply
 
 _MAX_HTML = 300_000
+# The first rule keeps off the styles that a page has for classes of the same names.
 _STYLE = """
+& :where(div, span) { all: revert }
 & > summary { cursor: pointer; font-weight: bold }
 & .plain { display: none }
 & .player { display: flex !important; flex-wrap: wrap; margin-top: .5em }
