@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from labkit.runner import browser
+
 PATIENCE = 3  # Without CPU time to go by, wait this many times longer: the machine may be busy, or a browser.
 _TICK = 0.05
 _IN_BROWSER = sys.platform == "emscripten"
-_PLUMBING = (__name__, "contextlib")
 
 
 class TooSlow(BaseException):
@@ -155,35 +156,15 @@ def _browser_alarm(limit: _Limit) -> Iterator[None]:
 
 @functools.cache
 def _start_ticking() -> None:
-    """A browser has no threads, but its Python keeps reading a buffer for signals. This buffer has one every tick."""
-    import pyodide_js
-    from pyodide.code import run_js
+    browser.start_ticking(_on_tick, _TICK)
 
-    def tick(_: int, frame: FrameType | None) -> None:
-        if frame and frame.f_code is not sleep.__code__ and frame.f_globals.get("__name__") in _PLUMBING:
-            return  # A limit is being set up or cleared away.
-        while frame:  # The event loop's callbacks have no owner among their frames, and are left alone.
-            for limit in _limits:
-                if limit.owner is frame and limit.strikes():
-                    raise limit.stop()
-            frame = frame.f_back
 
-    def sleep(seconds: float) -> None:
-        """The browser's own cannot be woken."""
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            pass
-
-    signal.signal(signal.SIGALRM, tick)
-    time.sleep = sleep  # type: ignore[assignment]
-    pyodide_js.setInterruptBuffer(
-        run_js(f"""({{
-            due: 0,
-            get 0() {{
-                if (performance.now() < this.due) return 0;
-                this.due = performance.now() + {_TICK * 1000};
-                return {int(signal.SIGALRM)};
-            }},
-            set 0(_) {{}},
-        }})""")
-    )
+def _on_tick(running: FrameType) -> None:
+    if running.f_globals.get("__name__") in (__name__, "contextlib"):
+        return  # A limit is being set up or cleared away.
+    frame: FrameType | None = running
+    while frame:  # The event loop's callbacks have no owner among their frames, and are left alone.
+        for limit in _limits:
+            if limit.owner is frame and limit.strikes():
+                raise limit.stop()
+        frame = frame.f_back

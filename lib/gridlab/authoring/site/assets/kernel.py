@@ -12,16 +12,19 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import piplite
 import pyodide_js
 import pyodide_kernel.kernel
 from IPython.core import interactiveshell
+from pyodide.ffi import create_proxy
 
 import labkit
 from labkit.runner.timeout import PATIENCE, TooSlow, paused, time_limit
 
-_SECONDS = 15
+_SECONDS, _FRAMES = 15, 6
 _OWN_LIMIT = re.compile(r"^# time limit: *(\d{1,6})", re.MULTILINE | re.IGNORECASE)
 _MOST_CHARACTERS, _MOST_DISPLAYS = 100_000, 300
+_ONLINE = "Check your connection, then restart the kernel."
 _WRITES_AT_ONCE, _GATHER_SECONDS = 60, 0.3
 
 
@@ -59,7 +62,7 @@ def _prepare(shell: Any, cell: str) -> None:
                 f"If it really needs longer, add this line to the cell:  # time limit: {seconds * 8}"
             ) from None
         except BaseException as error:
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # Students need not see ours.
+            _shorten_traceback(error)
             raise
         finally:
             screen.flush()
@@ -68,6 +71,16 @@ def _prepare(shell: Any, cell: str) -> None:
     interactiveshell.exec = run_statement  # type: ignore[attr-defined]
     shell.parent_header = shell.kernel.get_parent()  # Where ipykernel keeps it.
     _add_the_labs_own_part()
+
+
+def _shorten_traceback(error: BaseException) -> None:
+    """Leave out our own frame, and the depths of a recursion, which would take seconds to lay out."""
+    last = error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+    if isinstance(error, RecursionError):
+        for _ in range(_FRAMES):
+            last = last and last.tb_next
+        if last:
+            last.tb_next = None
 
 
 @functools.cache
@@ -81,8 +94,29 @@ def _add_the_labs_own_part() -> None:
 
 async def _load_imported_packages(cell: str) -> None:
     """Pyodide finds no import in a cell that has a magic such as %%writefile, so it is shown the imports alone."""
-    for line in re.findall(r"^[ \t]*((?:import|from) [^(\n]*)", cell, re.MULTILINE):
-        await pyodide_js.loadPackagesFromImports(re.sub(r" import\b.*", " import _", line))
+    for name in _declared_packages():
+        try:
+            await piplite.install(name)
+        except Exception:
+            print(f"This lab needs {name}, which could not be fetched. {_ONLINE}", file=sys.stderr)
+    _declared_packages().clear()
+    imports = re.findall(
+        r"^[ \t]*(import [\w., ]+|from [\w.]+)", cell.replace("%matplotlib", "import matplotlib #"), re.M
+    )
+    errors: list[str] = []
+    note = create_proxy(errors.append)  # It must outlive the call.
+    for line in imports:
+        errors.clear()
+        await pyodide_js.loadPackagesFromImports(line.replace("from ", "import ", 1), errorCallback=note)
+        if errors:
+            print(f"{line.split()[1]} is not part of this site, and could not be fetched. {_ONLINE}", file=sys.stderr)
+
+
+@functools.cache
+def _declared_packages() -> list[str]:
+    """Those not yet asked for. Their versions are left to Pyodide's distribution, which has one of each."""
+    listed = Path("requirements.txt")
+    return re.findall(r"^\s*(\w[\w.-]*)", listed.read_text("utf-8-sig", "replace"), re.M) if listed.is_file() else []
 
 
 class _Screen:

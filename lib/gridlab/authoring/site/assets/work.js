@@ -53,6 +53,7 @@
   function keepWork(app, context) {
     const { contents } = app.serviceManager;
     const name = () => context.path.split("/").pop();
+    const folder = context.path.split("/").slice(0, -1).join("/");
     const current = () => context.model.toJSON();
     const state = element("span", { className: "gridlab-state" });
     const notices = element("div", { role: "status" });
@@ -99,7 +100,12 @@
     async function replaceWith(notebook, news) {
       const old = current();
       const time = new Date().toLocaleString("sv").replaceAll(":", ".");
-      const copy = context.path.replace(/\.ipynb$/, ` until ${time}.ipynb`);
+      const copies = [folder, "earlier copies"].filter(Boolean).join("/");
+      const copy = `${copies}/${time} ${name()}`;
+      await contents.get(copies, { content: false }).catch(async () => {
+        const made = await contents.newUntitled({ path: folder, type: "directory" });
+        await contents.rename(made.path, copies);
+      });
       await contents.save(copy, { type: "notebook", format: "json", content: old });
       context.model.fromJSON({ ...notebook, metadata: { ...notebook.metadata, kernelspec: old.metadata.kernelspec } });
       await save();
@@ -131,7 +137,6 @@
 
     const chooser = element("input", { type: "file", accept: ".ipynb", hidden: true });
     chooser.onchange = () => upload(chooser.files[0]).finally(() => (chooser.value = ""));
-    const folder = context.path.split("/").slice(0, -1).join("/");
     const bar = element(
       "div",
       { className: "gridlab-bar" },
