@@ -20,8 +20,8 @@ FOLDER = "pyodide"
 _PYODIDE = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
 # These come in the versions of Pyodide's own distribution, so that whatever loads from there fits them.
 _AS_IN_PYODIDE = [
-    *("asttokens", "decorator", "executing", "ipython", "matplotlib-inline", "micropip", "prompt-toolkit"),
-    *("pure-eval", "pygments", "stack-data", "traitlets", "wcwidth"),
+    *("asttokens", "decorator", "executing", "ipython", "matplotlib-inline", "micropip"),
+    *("pure-eval", "pygments", "stack-data", "traitlets"),
 ]
 _PINNED = ["comm==0.2.3", "ipython-pygments-lexers==1.1.1", "ipywidgets==8.1.9"]
 _KERNEL = ["ipykernel", "piplite", "pyodide_kernel"]
