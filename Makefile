@@ -1,15 +1,16 @@
 PYTHON ?= python3
+PORT ?= 8000
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: setup demo lab bench test
+.PHONY: setup demo lab site bench test
 
 setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gridlab needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[test]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[site,test]'
 	@touch $@
 
 demo: $(READY)
@@ -19,10 +20,16 @@ lab: $(READY)
 	$(BIN)/gridlab release
 	$(BIN)/jupyter-lab
 
+site: $(READY)
+	$(BIN)/gridlab release
+	$(BIN)/gridlab site --output site
+	$(BIN)/python -m http.server $(PORT) --bind localhost --directory site
+
 bench: $(READY)
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/profile_grading.py
 	$(BIN)/python benchmarks/redraw.py
+	$(BIN)/python benchmarks/site.py
 
 test: $(READY)
 	$(BIN)/ruff check

@@ -5,20 +5,24 @@ import time
 import traceback
 from collections.abc import Callable
 from types import FrameType
+from typing import Any
 
 # A recursion that passes through C, as in sum(f(x) for x in xs), overflows the browser's own stack, which kills
 # Python. In Chromium that took at least 160 KB of C stack, or twice that where Python can switch stacks.
 _STACK_BYTES = 120_000
 _DEEPER_THAN_IMPORTS = 200
 
-# Pyodide keeps reading a buffer for signals. This one holds a signal at every tick, and while the stack is deep.
+# Pyodide keeps reading a buffer for signals. This one holds a signal at every tick, and whenever a deep stack has
+# grown by more than the handler itself takes.
 _BUFFER = """(python, signal, tick, deep) => ({
     due: 0,
-    busy: false,
+    low: 0,
     used: () => python._emscripten_stack_get_base() - python._emscripten_stack_get_current(),
     get 0() {
-        if (this.busy || (performance.now() < this.due && this.used() < deep)) return 0;
-        this.due = performance.now() + tick;
+        const [now, used] = [performance.now(), this.used()];
+        this.low = Math.min(this.low, used);
+        if (now < this.due && (used < deep || used < this.low + 8000)) return 0;
+        [this.due, this.low] = [now + tick, used];
         return signal;
     },
     set 0(_) {},
@@ -31,16 +35,10 @@ def start_ticking(on_tick: Callable[[FrameType], None], seconds: float) -> None:
     from pyodide.code import run_js
     from pyodide.ffi import can_run_sync
 
-    def tick(_: int, frame: FrameType | None) -> None:
-        if not frame:
-            return
-        buffer.busy = True
-        try:
-            if buffer.used() > _STACK_BYTES * (2 if can_run_sync() else 1) and _depth(frame) > _DEEPER_THAN_IMPORTS:
-                raise RecursionError("maximum recursion depth exceeded")
-            on_tick(frame)
-        finally:
-            buffer.busy = False
+    def tick(_: int, frame: Any) -> None:
+        if buffer.used() > _STACK_BYTES * (2 if can_run_sync() else 1) and _depth(frame) > _DEEPER_THAN_IMPORTS:
+            raise RecursionError("maximum recursion depth exceeded")
+        on_tick(frame)
 
     buffer = run_js(_BUFFER)(pyodide_js._module, int(signal.SIGALRM), seconds * 1000, _STACK_BYTES)
     signal.signal(signal.SIGALRM, tick)

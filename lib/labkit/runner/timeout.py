@@ -159,10 +159,9 @@ def _start_ticking() -> None:
     browser.start_ticking(_on_tick, _TICK)
 
 
-def _on_tick(running: FrameType) -> None:
-    if running.f_globals.get("__name__") in (__name__, "contextlib"):
+def _on_tick(frame: FrameType | None) -> None:
+    if frame and frame.f_globals.get("__name__") in (__name__, "contextlib"):
         return  # A limit is being set up or cleared away.
-    frame: FrameType | None = running
     while frame:  # The event loop's callbacks have no owner among their frames, and are left alone.
         for limit in _limits:
             if limit.owner is frame and limit.strikes():
