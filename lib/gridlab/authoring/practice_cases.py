@@ -102,8 +102,8 @@ def table_share(plan: Plan, cases: Iterable[Case], replies: Mapping[Request, str
 
 
 def _most_shown(group: Group) -> int:
-    """Half of a group. A probe's input does not give its answer away, so a group of one may be shown."""
-    return max(len(group.cases) // 2, int(group.cases[0].kind == "probe"))
+    """Half of a group. A probe's input does not give its answer away, so two may always be shown."""
+    return max(len(group.cases) // 2, 2 if group.cases[0].kind == "probe" else 0)
 
 
 def _varied(cases: list[Case]) -> list[Case]:

@@ -43,8 +43,11 @@ def same_mistake(outcomes: Sequence[Outcome], mistakes: Sequence[Mistake]) -> Mi
 
 
 def likely_hint(tried: Sequence[Tried], mistakes: Sequence[Mistake]) -> str:
-    """For an answer that is no known mistake. It may be empty."""
-    if near := _near_mistake(traces([step.outcome for step in tried]), mistakes):
+    """For an answer that is not just one known mistake. It may be empty."""
+    seen = traces([step.outcome for step in tried])
+    if alike := [mistake.hint for mistake in mistakes if list(mistake.traces) == seen]:
+        return f"Your results fit more than one common mistake. {' Or else: '.join(alike[:3])}"
+    if near := _near_mistake(seen, mistakes):
         return f"Your results are much like those of a common mistake, though yours may be another. {near.hint}"
     return _pattern(tried)
 
@@ -56,8 +59,7 @@ def _near_mistake(seen: list[str], mistakes: Sequence[Mistake]) -> Mistake | Non
 
     ranked = sorted(mistakes, key=likeness, reverse=True)
     best, second = [*map(likeness, ranked[:2]), 0, 0][:2]
-    # Two mistakes that both behave just like the answer are one mistake, as far as it can tell.
-    return ranked[0] if best == 1 or best >= max(_NEAR, second + _LEAD) else None
+    return ranked[0] if best >= max(_NEAR, second + _LEAD) else None
 
 
 def _pattern(tried: Sequence[Tried]) -> str:

@@ -121,8 +121,9 @@ def test_practice_covers_every_group_and_gives_away_no_code_and_under_half_the_h
         public = {group.about for group in shown[test].groups}
         examples = {repr(case.arguments) for _, case in shown[test].steps}
         for group in [group for group in plans[test].groups if group.about not in public]:
+            most = max(len(group.cases) // 2, 2 if group.cases[0].kind == "probe" else 0)
             given = {repr(case.arguments) for case in groups[f"practice: {group.about}"]} - examples
-            assert len(given & {repr(case.arguments) for case in group.cases}) <= max(1, len(group.cases) // 2)
+            assert len(given & {repr(case.arguments) for case in group.cases}) <= most
 
 
 @pytest.mark.parametrize("name", LABS)
