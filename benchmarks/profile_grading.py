@@ -1,59 +1,104 @@
-"""Show where the time of one submission goes, by step and by task, over the sample class."""
+"""Show where the CPU time of one submission goes, by step and by task, over the sample class. Needs Linux."""
 
-import sys
+import argparse
+import resource
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from gridlab.course.folder import open_course
-from gridlab.grading import diagnosis, grader
+from gridlab.grading import grader
+from gridlab.grading.diagnosis import Diagnosis
+from gridlab.hidden import LABS
+from gridlab.lab.model import Lab
 from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
-from gridlab.run.sandbox.process import Sandbox
-
-SIZE = 300
-spent: Counter[str] = Counter()
+from gridlab.run.sandbox.messages import Order, RunCells
+from gridlab.run.sandbox.process import Exchange, Sandbox
 
 
-def clock(owner: object, name: str, label: str = "") -> None:
-    original = getattr(owner, name)
+def cpu_of(pid: int) -> float:
+    """Linux has a clock for each process, which is far finer than the ticks in /proc."""
+    return time.clock_gettime(~pid << 3 | 2)
 
-    def clocked(*arguments: object, **options: object) -> object:
-        start = time.perf_counter()
+
+def cpu_of_ended_children() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+@contextmanager
+def students_clocked(spent: Counter[str]) -> Iterator[None]:
+    """Count what the sessions spend on each kind of order."""
+    ask = Sandbox.ask
+
+    def clocked(sandbox: Sandbox, order: Order, *limits: float) -> Exchange:
+        before = cpu_of(sandbox._pid)
+        exchange = ask(sandbox, order, *limits)
+        with suppress(OSError):  # It crashed.
+            spent[describe(order)] += cpu_of(sandbox._pid) - before
+        return exchange
+
+    with patch.object(Sandbox, "ask", clocked):
+        yield
+
+
+def describe(order: Order) -> str:
+    if isinstance(order, RunCells):
+        return "running the cells"
+    first = order.requests[0]
+    return first.target.partition("def ")[2].partition("(")[0] if first.kind == "probe" else first.target
+
+
+@contextmanager
+def step_clocked(owner: object, name: str, label: str, spent: Counter[str]) -> Iterator[None]:
+    step = getattr(owner, name)
+
+    def clocked(*arguments: object) -> object:
+        start = time.process_time()
         try:
-            return original(*arguments, **options)
+            return step(*arguments)
         finally:
-            step = label or f"the answers, under checks: {describe(arguments[2])}"
-            spent["running the cells" if arguments[1:2] == ("cells",) else step] += time.perf_counter() - start
+            spent[label] += time.process_time() - start
 
-    setattr(owner, name, clocked)
+    with patch.object(owner, name, clocked):
+        yield
 
 
-def describe(requests: list) -> str:
-    return "probes" if requests[0][0] == "probe" else str(requests[0][1])
+def profile(lab: Lab, size: int) -> tuple[Counter[str], Counter[str]]:
+    """The seconds of the students' code and of the grader, by step. The grader's include its sandboxes' start."""
+    submissions = [files for _, files in sample_class(lab, size)]
+    students, own = Counter[str](), Counter[str]()
+    start, children = time.process_time(), cpu_of_ended_children()
+    with (
+        students_clocked(students),
+        step_clocked(grader, "repair", "reading and repair", own),
+        step_clocked(grader, "load_plans", "making the plans, once", own),
+        step_clocked(Diagnosis, "__call__", "recognising known mistakes", own),
+    ):
+        worker = grader.Grader(lab)
+        for files in submissions:
+            worker.grade(files)
+        worker.close()
+    own["judging replies, cards, the marked notebook"] = time.process_time() - start - own.total()
+    own["starting, forking, confining and clearing up"] = cpu_of_ended_children() - children - students.total()
+    return students, own
 
 
 def main() -> None:
-    clock(Sandbox, "ask")
-    clock(Sandbox, "begin", "forking and confining")
-    clock(Sandbox, "end", "clearing up")
-    clock(diagnosis.Diagnosis, "__call__", "known mistakes, once per batch")
-    for name in ("match_notebooks", "repair"):
-        clock(grader, name, "reading and repair")
-    for name in sys.argv[1:] or ["lab1_grids", "lab2_mazes", "lab3_review"]:
-        lab = load_source(open_course(Path(__file__).parents[1]), name).lab
-        submissions = [files for _, files in sample_class(lab, SIZE)]
-        worker = grader.Grader(lab)
-        worker.grade(submissions[0])
-        spent.clear()
-        start = time.perf_counter()
-        for files in submissions:
-            worker.grade(files)
-        total = time.perf_counter() - start
-        spent["judging replies, cards, marked notebook"] = total - spent.total()
-        print(f"{name}: {1000 * total / SIZE:.0f} ms per submission")
-        for step, seconds in spent.most_common():
-            print(f"  {1000 * seconds / SIZE:6.1f}  {step}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("labs", nargs="*", default=LABS)
+    options = parser.parse_args()
+    for name in options.labs:
+        parts = profile(load_source(open_course(Path(__file__).parents[1]), name).lab, options.students)
+        print(f"{name}: ms of CPU time per submission, over {options.students}")
+        for title, spent in zip(["the students' code, and calling it", "the grader's own share"], parts):
+            print(f"{1000 * spent.total() / options.students:7.1f}  {title}")
+            for step, seconds in spent.most_common():
+                print(f"{1000 * seconds / options.students:12.1f}  {step}", flush=True)
 
 
 if __name__ == "__main__":
