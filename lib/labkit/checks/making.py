@@ -1,8 +1,12 @@
 """Make a check's cases: the request for each input, and what is expected of it."""
 
+import ast
+import functools
+import inspect
 import os
 import pickle
 import sys
+import textwrap
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -94,8 +98,32 @@ class CaseMaker:
         ):
             if error and type(error).__name__ in (*BUGS, "AttributeError"):
                 raise ValueError(f"The reference cannot take the step {line}: {exception_text(error)}")
-            results.append(RAISES if error else plain(result))
+            if error:
+                results.append(RAISES)
+            elif result is None and _calls_a_command(line, reference):
+                results.append(ANYTHING)
+            else:
+                results.append(plain(result))
         return results
+
+
+def _calls_a_command(line: str, reference: Callable[..., Any]) -> bool:
+    """Whether the step calls a method that is there only for its effect, so that an answer's may return anything."""
+    match ast.parse(line.strip()).body:
+        case [ast.Expr(ast.Call(ast.Attribute(attr=method)))]:
+            function = getattr(reference, method, None)
+            return inspect.isfunction(function) and _returns_nothing(function)
+    return False
+
+
+@functools.lru_cache(100)
+def _returns_nothing(method: Callable[..., Any]) -> bool:
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(method)))
+    except (OSError, TypeError, SyntaxError):
+        return False
+    gives_a_value = any(isinstance(node, ast.Return) and node.value for node in ast.walk(tree))
+    return isinstance(tree.body[0], ast.FunctionDef) and not gives_a_value
 
 
 def _is_steps(arguments: tuple[Any, ...]) -> bool:

@@ -43,7 +43,7 @@ class Plot:
 
     def __repr__(self) -> str:
         parts = [(part.name, getattr(self, part.name)) for part in fields(self)]
-        return f"Plot({', '.join(f'{name}={value!r}' for name, value in parts if value)})"
+        return f"Plot({', '.join(f'{name}={_written(value)}' for name, value in parts if value)})"
 
 
 def as_plots(drawn: Any, expected: Any = None) -> Plot | list[Plot] | None:
@@ -74,6 +74,7 @@ def draw(plots: list[Plot]) -> str:
     """A picture of expected plots, or '' if they hold no data."""
     if not any(plot.lines or plot.bars or plot.points for plot in plots):
         return ""
+    from matplotlib.dates import AutoDateLocator
     from matplotlib.figure import Figure
 
     from labkit.runner.figures import picture
@@ -89,6 +90,8 @@ def draw(plots: list[Plot]) -> str:
             ticks = range(0, len(plot.bars), 1 + len(plot.bars) // 16)
             texts = [_text(plot.bars[n][0]).strip("'") for n in ticks]
             axes.set_xticks(ticks, texts, rotation=90 if len("".join(texts)) > 50 else 0)
+        if isinstance(axes.xaxis.get_major_locator(), AutoDateLocator):
+            axes.tick_params("x", labelrotation=90)  # Side by side, dates run into each other.
         axes.set(**{part: text for part in _LABELS if isinstance(text := getattr(plot, part), str)})
     return picture(figure)
 
@@ -188,6 +191,14 @@ def _in_words(plot: Plot, wanted: Plot) -> str:
         has = f"The legend names {_texts(plot.legend)}" if plot.legend else "The plot has no legend"
         return f"{has}. It should name {_texts(wanted.legend) or 'nothing'}."
     return ""
+
+
+def _written(value: Any) -> str:
+    """As repr, with each date as the text that a Plot takes for it."""
+    if isinstance(value, (list, tuple)):
+        items = ", ".join(map(_written, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    return repr(_text(value) if isinstance(value, datetime.datetime) else value)
 
 
 def _counted(number: int, thing: str) -> str:

@@ -1,11 +1,13 @@
 """Carry out a sequence of steps on an object, and note what each one gave."""
 
+import ast
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
+from labkit import stubs
 from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.values import encode
@@ -28,8 +30,7 @@ class Steps:
 def answer(name: str, arguments: tuple[Steps], namespace: dict[str, Any], console: Console) -> dict[str, Any]:
     """The value holds a fault, a problem and a result for each step."""
     if not callable(namespace.get(name)):
-        fault, problem = faults.missing(name, namespace).args
-        raise faults.Unusable(fault, problem.replace("function", "class"))
+        raise _missing(name, namespace)
     done: list[list[Any]] = []
     for result, error in take(arguments[0], dict(namespace)):
         if isinstance(error, NotImplementedError) and not done:
@@ -39,6 +40,19 @@ def answer(name: str, arguments: tuple[Steps], namespace: dict[str, Any], consol
             fault, problem = "unfinished", "It needs a method that is not written yet."
         done.append([fault, problem, encode(result)])  # At once, since a later step may change the result.
     return {"value": done}
+
+
+def _missing(name: str, namespace: dict[str, Any]) -> faults.Unusable:
+    """A stub in the body of a class raises as the cell runs, so the class never comes to be."""
+    trees = filter(None, (stubs.parse(str(cell)) for cell in namespace.get("In", ()) if name in str(cell)))
+    classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef) and node.name == name]
+    body = classes[-1].body if classes else []
+    if any(isinstance(node, ast.Raise) and "NotImplementedError" in ast.dump(node) for node in body):
+        if any(isinstance(node, ast.FunctionDef) for node in body):
+            return faults.Unusable("leftover", faults.LEFTOVER)
+        return faults.Unusable("unwritten", f"{name} is not attempted yet.")
+    fault, problem = faults.missing(name, namespace).args
+    return faults.Unusable(fault, problem.replace("function", "class"))
 
 
 def take(steps: Steps, scope: dict[str, Any]) -> Iterator[tuple[Any, Exception | None]]:
