@@ -19,7 +19,7 @@ SECRETS = ["HIDDEN TESTS", "agrees_with", "gridlab.reference", "gridlab.hidden",
 def clone(folder):
     """What a fresh clone has: release/ without labkit, and no gradebook."""
     for part in ("source", "release"):
-        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("labkit", "*.zip", "*.py"))
+        shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("labkit", "*.zip", "__pycache__"))
     for name in ("nbgrader_config.py", "gridlab.toml"):
         shutil.copy(ROOT / name, folder)
     return folder
