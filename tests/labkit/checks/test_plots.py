@@ -103,3 +103,7 @@ def test_figures_do_not_carry_over_between_calls_or_touch_the_students_own():
     assert complaints("plt.plot([s]); return plt.gca()", check) == ""
     assert (plt.gca(), len(own.lines), len(plt.get_fignums())) == (own, 0, 1)
     plt.close()
+
+
+def test_a_plot_is_written_with_its_dates_as_one_would_type_them():
+    assert repr(Plot(points=SERIES["days"][:1])) == "Plot(points=[('2024-01-01', 3)])"

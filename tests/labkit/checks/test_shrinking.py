@@ -8,6 +8,8 @@ import pytest
 
 from checking import verdict_on
 from labkit import RAISES, Check, Given, Steps
+from labkit.checks.trial import run_trial
+from labkit.runner.here import run_here
 
 STACK = """
 class Stack:
@@ -79,6 +81,34 @@ def test_an_untouched_or_missing_class_is_told_apart():
         verdict_on("class Stack:\n  def __init__(s): raise NotImplementedError", stack_check()).status == "unattempted"
     )
     assert "no class called Stack" in verdict_on("", stack_check()).text()
+
+
+class Drawer:
+    def __init__(self):
+        self.items = {}
+
+    def put(self, key):
+        self.items[key] = 1
+
+    def find(self, key):
+        return self.items.get(key)
+
+
+@pytest.mark.parametrize(
+    ("put", "find", "status"),
+    [("self", "None", "passed"), ("key", "None", "passed"), ("1 / 0", "None", "failed"), ("None", "-1", "failed")],
+)
+def test_only_a_method_that_returns_nothing_in_the_reference_may_return_anything(put, find, status):
+    check = Check("Drawer", points=1)
+    check.agrees_with(Drawer, on=[Steps("d = Drawer()", "d.put(1)", "d.find(2)")], about="a missing key")
+    source = f"class Drawer:\n  def put(self, key): return {put}\n  def find(self, key): return {find}"
+    assert verdict_on(source, check).status == status
+
+
+@pytest.mark.parametrize(("work", "told"), [("", "not attempted"), ("def pop(self): pass", "Delete that line")])
+def test_a_stub_in_the_body_of_a_class_is_not_taken_for_a_missing_class(work, told):
+    namespace = {"In": ["", f"class Stack:\n    {work}\n    raise NotImplementedError()"]}
+    assert told in run_trial(stack_check()._plan, lambda requests: run_here(requests, namespace), {}).text()
 
 
 def shown(reference, source, arguments, allows):
