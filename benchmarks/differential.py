@@ -33,6 +33,7 @@ def main() -> None:
                 if ours.get(key) != mark:
                     different += 1
                     print(f"seed {seed}, {' '.join(key)}: nbgrader {mark}, gridlab {ours.get(key)}", flush=True)
+            print(f"seed {seed}: {len(stock)} marks compared", file=sys.stderr)
     print(f"{len(seeds) * 2 * STUDENTS} notebooks, {marks} marks ({full} full in nbgrader): {different} differ")
     sys.exit(1 if different else 0)
 
