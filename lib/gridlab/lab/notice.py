@@ -21,7 +21,8 @@ def with_notice(notebook: Any, due: datetime | None, packages: tuple[str, ...]) 
     if packages:
         names = ", ".join(f"`{package}`" for package in packages)
         lines.append(f"**This lab needs** {names}. If an import fails, run `%pip install -r {FILE}` in a new cell.")
-    if not lines:
+    is_supplied = not any("nbgrader" in cell.metadata for cell in notebook.cells)  # Such as one that others %run.
+    if not lines or is_supplied:
         return notebook
     cell = nbformat.v4.new_markdown_cell("\n\n".join(lines), id=CELL_ID, metadata={"editable": False})
     if notebook.nbformat_minor < 5:  # Cells have had ids since then.
