@@ -15,7 +15,6 @@ from typing import Any
 
 from labkit.runner.faults import Unusable
 from labkit.runner.messages import Given
-from labkit.stubs import STUB_COMMENT as STUB_COMMENT
 from labkit.stubs import is_unwritten_program
 
 AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
