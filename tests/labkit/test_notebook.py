@@ -147,6 +147,8 @@ def test_what_no_cell_defines_any_more_is_gone_for_the_check_only(student):
     assert "the check passes" in student.run("double_checks")
     assert "Python remembers floor" in student.run("double_checks", deleted=["scratch"])
     assert student.run("try", "twice(4)") == "8"
+    student.run("double", "def double(n):\n    return 4 if globals()['__name__'] == '__main__' else 0")
+    assert "the check passes" in student.run("double_checks")
 
     student.run("double", DOUBLE)
     student.run("scratch", "def double(n):\n    return 0")

@@ -128,7 +128,8 @@ def _bound(node: ast.AST) -> Iterator[str]:
     if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
         yield node.name
     elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
-        yield from dir(sys.modules.get(node.module or ""))
+        module = sys.modules.get(node.module or "")
+        yield from getattr(module, "__all__", [name for name in dir(module) if not name.startswith("_")])
     elif isinstance(node, ast.alias):
         yield node.asname or node.name.partition(".")[0]
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
