@@ -1,0 +1,58 @@
+"""What `gridlab site` refuses, and its front page. The site itself is tested in tests/browser/test_site.py."""
+
+import shutil
+import sys
+
+import nbformat
+import pytest
+
+from builders import editing_source, tree
+from gridlab.authoring.site.front import front_page
+from gridlab.commands.site import site
+from gridlab.errors import GridlabError
+
+
+def test_a_folder_with_other_files_is_left_alone(small_course):
+    before = tree(small_course / "source")
+    with pytest.raises(GridlabError, match="Name a new or empty folder"):
+        site([], small_course, small_course / "source")
+    assert tree(small_course / "source") == before
+
+
+def test_a_missing_extra_is_named(small_course, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jupyterlite_core", None)
+    with pytest.raises(GridlabError, match=r"pip install '\.\[site\]'"):
+        site([], small_course, tmp_path / "site")
+
+
+def test_a_missing_npm_is_named(small_course, tmp_path, monkeypatch):
+    monkeypatch.setattr("gridlab.authoring.site.downloads.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(GridlabError, match="Install Node.js"):
+        site([], small_course, tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+
+def test_only_what_was_released_is_published(small_course, tmp_path):
+    (small_course / "release/lab4.zip").unlink()
+    with editing_source(small_course, "lab4") as notebook:
+        notebook["cells"][0]["source"] += " A draft."
+    with pytest.raises(GridlabError, match="differs from .* Run `gridlab release lab4`"):
+        site([], small_course, tmp_path / "site")
+    shutil.rmtree(small_course / "release")
+    for names, said in [([], "No lab is released"), (["lab4"], "lab4 is not released")]:
+        with pytest.raises(GridlabError, match=said):
+            site(names, small_course, tmp_path / "site")
+
+
+@pytest.mark.parametrize(
+    ("prose", "shown"),
+    [
+        ("# `<b>` & *co*\n\nFirst.\nSecond. You learn to", ["&lt;b&gt; &amp; co</a>", "<p>First. Second.</p>"]),
+        ("No heading", [">week 1/a&amp;b</a>"]),
+    ],
+)
+def test_the_front_page_names_each_notebook_in_plain_text(prose, shown):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(prose)])
+    page = front_page({"week 1/a&b.ipynb": nbformat.writes(notebook).encode()}).decode()
+    assert all(part in page for part in [*shown, "?path=week%201/a%26b.ipynb"])
