@@ -53,10 +53,11 @@
   function keepWork(app, context) {
     const { contents } = app.serviceManager;
     const name = () => context.path.split("/").pop();
-    const folder = context.path.split("/").slice(0, -1).join("/");
     const current = () => context.model.toJSON();
     const state = element("span", { className: "gridlab-state" });
     const notices = element("div", { role: "status" });
+    const cells = () => JSON.stringify(current().cells);
+    let savedCells = cells();
     let waiting = null;
     let saving = Promise.resolve();
     let release = null;
@@ -66,15 +67,29 @@
       if (words.length) notices.appendChild(element("p", {}, ...words)).dataset.topic = topic;
     }
 
-    function save() {
+    function settle() {
       clearTimeout(waiting);
-      waiting = null;
+      [waiting, savedCells] = [null, cells()];
+    }
+
+    // A starting kernel changes the metadata. That is no work, and must not hide a later release.
+    function saveIfWorkedOn() {
+      if (cells() !== savedCells) return save();
+      settle();
+      context.model.dirty = false;
+    }
+
+    function save() {
+      settle();
       saving = saving.then(() => context.save()).then(
         () => {
           if (waiting) context.model.dirty = true;
           else state.textContent = "Saved in this browser only.";
         },
-        () => (state.textContent = "Not saved. Download your work now."),
+        () => {
+          savedCells = null;
+          state.textContent = "Not saved. Download your work now.";
+        },
       );
       return saving;
     }
@@ -86,13 +101,14 @@
       const stored = await contents.get(context.path, { content: false });
       if (waiting || stored.last_modified === context.contentsModel.last_modified) return;
       await context.revert();
-      clearTimeout(waiting);
-      waiting = null;
+      settle();
       state.textContent = "Saved in this browser only.";
     }
 
     function download() {
-      const file = new Blob([JSON.stringify(current(), null, 1)], { type: "application/x-ipynb+json" });
+      const notebook = current();
+      notebook.metadata.kernelspec = { name: "python3", display_name: "Python 3", language: "python" };
+      const file = new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" });
       element("a", { href: URL.createObjectURL(file), download: name() }).click();
       tell("news", `${name()} is in your downloads. Hand in that file, or Upload it on another computer.`);
     }
@@ -100,6 +116,7 @@
     async function replaceWith(notebook, news) {
       const old = current();
       const time = new Date().toLocaleString("sv").replaceAll(":", ".");
+      const folder = context.path.split("/").slice(0, -1).join("/");
       const copies = [folder, "earlier copies"].filter(Boolean).join("/");
       const copy = `${copies}/${time} ${name()}`;
       await contents.get(copies, { content: false }).catch(async () => {
@@ -124,6 +141,7 @@
       if (theirs.length && ours.length && !theirs.some((id) => ours.includes(id))) {
         return tell("news", `${file.name} belongs to another lab. Open that lab, and upload it there.`);
       }
+      notebook.cells = notebook.cells.filter((cell) => !textOf(cell).includes(`\n${config.gridlabStandaloneMark}`));
       await replaceWith(notebook, `${file.name} is open.`);
     }
 
@@ -141,7 +159,7 @@
       "div",
       { className: "gridlab-bar" },
       element("a", { href: `${config.baseUrl}index.html` }, "All labs"),
-      element("a", { href: `${config.baseUrl}tree/index.html?path=${encodeURIComponent(folder)}`, target: "_blank" }, "Files"),
+      element("a", { href: `${config.baseUrl}tree/index.html`, target: "_blank" }, "Files"),
       state,
       element("button", { onclick: download, title: "To hand in, or to take to another computer" }, "Download"),
       element("button", { onclick: () => chooser.click(), title: "Go on with a downloaded notebook" }, "Upload"),
@@ -149,19 +167,8 @@
     );
     state.textContent = "Your work is saved in this browser only.";
 
-    context.model.contentChanged.connect(changed);
-    let cells = JSON.stringify(current().cells);
-    function changed() {
-      waiting ??= setTimeout(() => {
-        // A starting kernel changes the metadata. That is no work, and must not hide a later release.
-        const [before, now] = [cells, (cells = JSON.stringify(current().cells))];
-        if (before !== now) return save();
-        waiting = null;
-        context.model.dirty = false;
-      }, SAVE_AFTER);
-    }
-    addEventListener("beforeunload", () => waiting && save());
-    addEventListener("blur", () => waiting && save());
+    context.model.contentChanged.connect(() => (waiting ??= setTimeout(saveIfWorkedOn, SAVE_AFTER)));
+    for (const leaving of ["blur", "beforeunload"]) addEventListener(leaving, () => waiting && saveIfWorkedOn());
     addEventListener("focus", catchUp);
     navigator.storage?.persist?.();
 
