@@ -214,7 +214,7 @@ def test_an_upload_brings_work_from_elsewhere_and_destroys_none(first_lab, tmp_p
 
 @pytest.mark.parametrize(
     ("lab", "explorer", "button", "said"),
-    [(LABS[1], "search", "Start the search", "Tries: [1-9]"), (LABS[2], "minefield", "row 0, column 0", "✓")],
+    [(LABS[1], "search", "Start the search", "Tries: [1-9]"), (LABS[2], "minefield", "row 0, column 0", "board9921")],
 )
 def test_the_model_answers_pass_the_other_labs(browser, host, lab, explorer, button, said):
     with host.visitor(browser) as context:
