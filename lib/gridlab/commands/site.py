@@ -13,7 +13,7 @@ from gridlab.lab.source import load_source
 
 
 def site(names: list[str], root: Path, output: Path) -> int:
-    if not all(map(find_spec, ["jupyterlite_core", "jupyterlite_pyodide_kernel", "pip"])):
+    if not all(map(find_spec, ["jupyterlite_core", "jupyterlite_pyodide_kernel"])):
         raise GridlabError(
             "A site needs JupyterLite, which is an optional extra. In gridlab's own folder, run: pip install '.[site]'"
         )
