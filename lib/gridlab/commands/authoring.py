@@ -12,6 +12,7 @@ from gridlab.authoring.starter import start_course, start_lab
 from gridlab.commands.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.gradebook.database import open_gradebook, update_lab
+from gridlab.grading.diagnosis import rehearse_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
@@ -57,7 +58,9 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
     say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
-    section(f"Warnings about {name}:", warnings_of(source.lab, load_plans(source.lab)), aside=True, most=None)
+    plans = load_plans(source.lab)
+    section(f"Warnings about {name}:", warnings_of(source.lab, plans), aside=True, most=None)
+    rehearse_mistakes(source.lab, plans)
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
     return True

@@ -1,40 +1,70 @@
-"""Recognise a known mistake by what an answer does, whatever its code looks like."""
+"""Recognise a known mistake by what an answer does, whatever its code looks like.
 
+What each mistake does is worked out once per version of the lab: at its release, or else when it is first needed.
+"""
+
+import hashlib
+import json
 from collections.abc import Mapping
+from functools import cached_property
 
-from gridlab.lab.catalogue import Known
-from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.cache import Cached
+from gridlab.lab.catalogue import Known, known_answers
+from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.rehearsal import Rehearsal
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
-from labkit.checks.practice_hints import behaviour_of
+from labkit.checks.practice_hints import traces
+from labkit.runner.messages import CALL_SECONDS
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
-_STAGES = (6, 24, None)
-_SECONDS = 0.75  # A known mistake is either quick or endless, so it needs less patience than a student's answer.
+_EARLY_STAGES = (6, 24)
+
+
+def rehearse_mistakes(lab: Lab, plans: Mapping[Cell, Plan | str]) -> None:
+    """Run every known mistake now, so that grading need not."""
+    for notebook, test in lab.tasks.values():
+        if isinstance(plan := plans.get(test), Plan):
+            Diagnosis(lab, notebook, test, plan).rehearse_all()
 
 
 class Diagnosis:
     """Compares answers to one task with its mistakes. Those are the instructor's code, so they run in the grader."""
 
-    def __init__(
-        self, notebook: Notebook, test: Cell, plan: Plan, known: list[Known], files: Mapping[str, bytes]
-    ) -> None:
-        self._plan = plan
-        self._mistakes = [entry for entry in known if entry.kind == "wrong"]
-        self._rehearsal = Rehearsal(notebook, test, files)
-        self._behaviours: dict[tuple[Known, int | None], list[str]] = {}
+    def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan) -> None:
+        self._lab, self._notebook, self._test, self._plan = lab, notebook, test, plan
+        self._mistakes = [entry for entry in known_answers(lab, test.task_id) if entry.kind == "wrong"]
+        # A check may draw other inputs in each process.
+        inputs = hashlib.sha256(b"".join(request.arguments for request in plan.requests)).digest()
+        place = f"{lab.notebooks.index(notebook)}-{notebook.cells.index(test)}"
+        self._cached = {m: Cached(lab, f"mistake-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
+        # How many steps each was asked, and what it did. It does fewer if it has an accident.
+        self._done: dict[Known, tuple[int, list[str]]] = {
+            mistake: json.loads(cached.read() or "[0, []]") for mistake, cached in self._cached.items()
+        }
 
     def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:
         """The name and hint of the one mistake that behaves the same on every case."""
-        seen = [behaviour_of(outcome) for outcome in outcomes]
-        alike = [m for m in self._mistakes if all(self._behaviour(m, cases) == seen[:cases] for cases in _STAGES)]
+        seen, alike = traces(outcomes), self._mistakes
+        for steps in (*_EARLY_STAGES, len(self._plan.steps)):
+            alike = [mistake for mistake in alike if self._traces(mistake, steps) == seen[:steps]]
         return (alike[0].name, alike[0].hint) if len(alike) == 1 else None
 
-    def _behaviour(self, mistake: Known, cases: int | None) -> list[str]:
-        if (mistake, cases) not in self._behaviours:
-            with self._rehearsal.runner(mistake.spellings[0], _SECONDS) as runner:
-                lines = runner(self._plan.requests[:cases])
-            steps = zip(self._plan.steps, lines)
-            self._behaviours[mistake, cases] = [behaviour_of(case.assess(line)) for (_, case), line in steps]
-        return self._behaviours[mistake, cases]
+    def rehearse_all(self) -> None:
+        for mistake in self._mistakes:
+            self._traces(mistake, len(self._plan.steps))
+
+    @cached_property
+    def _rehearsal(self) -> Rehearsal:
+        return Rehearsal(self._notebook, self._test, self._lab.files)
+
+    def _traces(self, mistake: Known, steps: int) -> list[str]:
+        asked, done = self._done[mistake]
+        if len(done) == asked < min(steps, len(self._plan.steps)):
+            requests = self._plan.requests[:steps]
+            with self._rehearsal.runner(mistake.spellings[0], CALL_SECONDS) as runner:
+                lines = runner(requests)
+            done = traces([case.assess(line) for (_, case), line in zip(self._plan.steps, lines)])
+            self._done[mistake] = len(requests), done
+            self._cached[mistake].write(json.dumps(self._done[mistake]).encode())
+        return done[:steps]

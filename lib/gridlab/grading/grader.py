@@ -15,7 +15,6 @@ from gridlab.grading.leaning import with_right_helpers
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.scoring import Run, doubt_refused, score_task, unless_untouched
 from gridlab.lab.answers import model_answers, submission
-from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.repair.cells import Piece, Repaired, describe
@@ -237,8 +236,7 @@ class Grader:
 
         def diagnose(outcomes: list[Outcome]) -> tuple[str, str] | None:
             if test not in self._diagnoses:
-                known = known_answers(self.lab, test.task_id)
-                self._diagnoses[test] = Diagnosis(notebook, test, plan, known, self.lab.files)
+                self._diagnoses[test] = Diagnosis(self.lab, notebook, test, plan)
             return self._diagnoses[test](outcomes)
 
         try:

@@ -19,6 +19,7 @@ from labkit.runner.messages import Runner
 from labkit.runner.timeout import TooSlow, time_limit
 
 _STATEMENT_SECONDS = 10
+_PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
 
 
 class Rehearsal:
@@ -31,7 +32,7 @@ class Rehearsal:
 
     @contextlib.contextmanager
     def runner(self, answer: str, seconds: float) -> Iterator[Runner]:
-        """Runs requests on this answer, and gives each that many seconds."""
+        """Runs requests on this answer, and gives each that many seconds of CPU time."""
         sources = [
             text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])
         ]
@@ -41,14 +42,14 @@ class Rehearsal:
         try:
             with self._folder.entered():
                 self._run_cells(sources, namespace)
-                yield lambda requests: run_here(requests, namespace, seconds)
+                yield lambda requests: run_here(requests, namespace, seconds, patience=_PATIENCE)
         finally:
             for name in programs:
                 (self._folder.path / name).unlink(missing_ok=True)
 
     def _run_cells(self, sources: list[str], namespace: dict[str, Any]) -> None:
         quiet = contextlib.redirect_stdout(io.StringIO())
-        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS) as restart:
+        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS, patience=_PATIENCE) as restart:
             for statement in (statement for source in sources for statement in _compiled(source)):
                 restart()
                 # As in the sandbox, a statement that fails leaves the others to run.

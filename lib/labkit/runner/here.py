@@ -10,7 +10,7 @@ from labkit.checks.cases import tidy_output
 from labkit.runner.faults import TOO_SLOW
 from labkit.runner.messages import CALL_SECONDS, Request, fault_line, read_reply
 from labkit.runner.perform import perform
-from labkit.runner.timeout import TooSlow, time_limit
+from labkit.runner.timeout import PATIENCE, TooSlow, time_limit
 
 
 def answers() -> dict[str, Any]:
@@ -19,12 +19,16 @@ def answers() -> dict[str, Any]:
 
 
 def run_here(
-    requests: Sequence[Request], namespace: dict[str, Any], seconds: float = CALL_SECONDS, seed: int | None = 0
+    requests: Sequence[Request],
+    namespace: dict[str, Any],
+    seconds: float = CALL_SECONDS,
+    seed: int | None = 0,
+    patience: float = PATIENCE,
 ) -> list[str]:
     """Answer requests in this process, giving each a few seconds."""
     lines: list[str] = []
     try:
-        with time_limit(seconds) as restart:
+        with time_limit(seconds, patience=patience) as restart:
 
             def send(line: str) -> None:
                 restart()

@@ -24,8 +24,8 @@ class TooSlow(BaseException):
 class _Limit:
     """The clock of one `with time_limit` block, which lies in the frame `owner`."""
 
-    def __init__(self, seconds: float, owner: FrameType, gives_way: bool) -> None:
-        self.seconds, self.owner, self.gives_way = seconds, owner, gives_way
+    def __init__(self, seconds: float, owner: FrameType, gives_way: bool, patience: float) -> None:
+        self.seconds, self.owner, self.gives_way, self._patience = seconds, owner, gives_way, patience
         self.thread = threading.get_ident()
         self.pauses, self.done = 0, False
         self.restart()
@@ -36,7 +36,7 @@ class _Limit:
     def strikes(self) -> bool:
         """Whether to raise now. After a strike, the code has a moment to unwind before the next."""
         cpu, wall = _now()
-        is_up = cpu - self.started[0] > self.seconds or wall - self.started[1] > self.seconds * PATIENCE
+        is_up = cpu - self.started[0] > self.seconds or wall - self.started[1] > self.seconds * self._patience
         if self.pauses or self.done or not is_up or wall - self._warned < 4 * _TICK:
             return False
         self._warned = wall
@@ -67,12 +67,12 @@ _limits: list[_Limit] = []
 
 
 @contextmanager
-def time_limit(seconds: float, gives_way: bool = False) -> Iterator[Callable[[], None]]:
+def time_limit(seconds: float, gives_way: bool = False, patience: float = PATIENCE) -> Iterator[Callable[[], None]]:
     """Raise TooSlow in the block once it has run for `seconds`. Gives a function that restarts the clock.
 
     The clock of a limit that `gives_way` stands still while another limit runs inside it.
     """
-    limit, tracer = _Limit(seconds, sys._getframe(2), gives_way), sys.gettrace()
+    limit, tracer = _Limit(seconds, sys._getframe(2), gives_way, patience), sys.gettrace()
     alarm = _browser_alarm if _IN_BROWSER else _thread_alarm
     with _standing_still([outer for outer in _in_this_thread() if outer.gives_way]):
         _limits.append(limit)

@@ -1,0 +1,36 @@
+"""Keep what takes seconds to work out from one version of a lab.
+
+It lies outside the course, so that every new course from `init` finds it. Losing it costs only time.
+"""
+
+import hashlib
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_runtime_dir
+
+from gridlab.disk import write_if_changed
+from gridlab.lab.model import Lab
+
+
+class Cached:
+    """One named item. `made_from` is whatever it depends on besides the lab's fingerprint and Python's version."""
+
+    def __init__(self, lab: Lab, name: str, made_from: bytes) -> None:
+        self._path = Path(jupyter_runtime_dir(), "gridlab", lab.name, name)
+        self._origin = f"{lab.fingerprint}{sys.version}".encode() + made_from
+
+    def read(self) -> bytes | None:
+        with suppress(OSError):
+            seal, _, content = self._path.read_bytes().partition(b"\n")
+            if seal == self._seal(content):
+                return content
+        return None
+
+    def write(self, content: bytes) -> None:
+        with suppress(OSError):
+            write_if_changed(self._path, self._seal(content) + b"\n" + content)
+
+    def _seal(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._origin + content).hexdigest().encode()
