@@ -155,7 +155,7 @@ def test_the_exact_risk_of_refusing_a_fair_generator_is_below_one_in_a_million()
         return [(k, math.comb(marked, k) * math.comb(count - marked, drawn - k)) for k in range(min(marked, drawn) + 1)]
 
     risk = 0
-    for rows, columns, count in chance.FOR_FAIRNESS:
+    for rows, columns, count, _ in chance.FOR_FAIRNESS:  # Only the full sample can be refused.
         cells = rows * columns * count
         risk += tail(tosses(cells), 2**cells, cells / 2, chance._margin(cells, 1))
     for rows, columns, count in chance.FOR_EACH_CELL:  # Taken against the true half, which spreads more widely.

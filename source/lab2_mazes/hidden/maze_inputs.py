@@ -158,7 +158,7 @@ def misleading_scripts() -> list[Script]:
 def long_scripts() -> list[Script]:
     """Nearly as many tries as a real search takes, on mazes so small that they cost next to nothing.
 
-    The probe makes the longer one longer still for an answer that names a larger number.
+    The probe fits the longer one to the numbers that the answer names.
     """
     return [(_read("10/00 11/11"), 150, _read("01/00")[0]), ([[[1]]], 10_100, [[0]])]
 
