@@ -1,4 +1,7 @@
-"""Grade one varied class with stock nbgrader and with gridlab, each as a whole process, and print the ratio."""
+"""Grade one varied class with stock nbgrader and with gridlab, each as a whole process, and print the ratio.
+
+Stock nbgrader is timed on the first few submissions only, since it takes much the same time over each.
+"""
 
 import argparse
 import compileall
@@ -11,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -63,25 +67,47 @@ def course_with_class(root: Path, lab: str, size: int) -> Path:
     else:
         start_course(root)
         timed(root, "gridlab", "release", lab)
-    for student, files in sample_class(load_source(open_course(root), lab).lab, size):
+    submissions = dict(sample_class(load_source(open_course(root), lab).lab, size))
+    assert len({tuple(files.values()) for files in submissions.values()}) == size, "two submissions are alike"
+    for student, files in submissions.items():
         write_files(root / "submitted" / student / lab, files)
     return root
 
 
-def beside_stock(scratch: Path, lab: str, size: int) -> None:
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Whatever starts meanwhile is held to that core too. Only Linux can do this."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def beside_stock(scratch: Path, lab: str, size: int, sample: int) -> None:
     ours = course_with_class(scratch / "ours", lab, size)
-    stock = course_with_class(scratch / "stock", lab, size)
+    stock = course_with_class(scratch / "stock", lab, sample)
     if lab != QUICKSTART:
         (stock / "nbgrader_config.py").write_text(STOCK)
-    our_seconds, _, output = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
-    stock_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)
+    with on_one_core():
+        our_seconds, _, output = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
+        sample_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)
+        start_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)  # It finds nothing left to do.
+    each = (sample_seconds - start_seconds) / sample
+    stock_seconds = start_seconds + each * size
     timed(stock, "nbgrader", "export")
     with open(stock / "grades.csv") as file:
         theirs = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
-    equal = sum(abs(student["score"] - theirs[student["id"]]) < 1e-6 for student in json.loads(output)["students"])
+    scores = {student["id"]: student["score"] for student in json.loads(output)["students"]}
+    equal = sum(abs(scores[student] - score) < 1e-6 for student, score in theirs.items())
     print(
-        f"{lab:12} {size:4} submissions: stock {stock_seconds:6.1f} s, gridlab --jobs 1 {our_seconds:5.1f} s, "
-        f"ratio {stock_seconds / our_seconds:4.1f}; equal totals {equal}/{size}",
+        f"{lab:12} {size:4} submissions: gridlab {our_seconds:5.1f} s; stock {stock_seconds:4.0f} s "
+        f"(reckoned from a sample of {sample}: {each:.2f} s each and {start_seconds:.1f} s to start); "
+        f"ratio {stock_seconds / our_seconds:4.1f}; equal totals {equal}/{sample}",
         flush=True,
     )
 
@@ -90,17 +116,25 @@ def at_scale(scratch: Path, lab: str, size: int) -> None:
     course = course_with_class(scratch / "ours", lab, size)
     seconds, memory, _ = timed(course, "gridlab", "grade", lab, "--jobs", "2", "--json")
     again, _, _ = timed(course, "gridlab", "grade", lab, "--json")
-    pages, _, _ = timed(course, "gridlab", "feedback", lab)
     print(
-        f"{lab:12} {size:4} submissions: --jobs 2 {seconds:6.1f} s, peak {memory:4.0f} MB; "
-        f"unchanged {again:4.1f} s; feedback {pages:4.1f} s",
+        f"{lab:12} {size:4} submissions: --jobs 2 {seconds:5.1f} s, peak {memory:4.0f} MB; unchanged {again:4.1f} s",
         flush=True,
     )
 
 
+def with_feedback(scratch: Path, lab: str, size: int) -> None:
+    """It searches for a mend to each wrong answer, which takes far longer than grading."""
+    course = course_with_class(scratch / "ours", lab, size)
+    timed(course, "gridlab", "grade", lab, "--json")
+    seconds, _, _ = timed(course, "gridlab", "feedback", lab, "--jobs", "2")
+    print(f"{lab:12} {size:4} submissions: feedback --jobs 2 {seconds:5.1f} s", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=300, help="the class that both grade; 0 leaves stock out")
+    parser.add_argument("--students", type=int, default=300, help="the class that gridlab grades")
+    parser.add_argument("--sample", type=int, default=20, help="how many of them stock grades; 0 leaves it out")
+    parser.add_argument("--feedback", type=int, default=20, help="the class that gets feedback; 0 leaves it out")
     parser.add_argument("--large", type=int, default=3000, help="the class that shows growth; 0 leaves it out")
     parser.add_argument("labs", nargs="*", default=LABS)
     options = parser.parse_args()
@@ -109,14 +143,20 @@ def main() -> None:
         compileall.compile_dir(package.__path__[0], quiet=1)
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     with tempfile.TemporaryDirectory(prefix="gridlab-bench-") as folder:
+        scratch = Path(folder)
+        os.environ["JUPYTER_RUNTIME_DIR"] = str(scratch / "runtime")  # Nothing is kept from an earlier run.
+        if options.sample:
+            print("On one core, after `gridlab release`, which runs the known mistakes. No two submissions are alike.")
+            for lab in options.labs:
+                beside_stock(scratch, lab, options.students, options.sample)
+            beside_stock(scratch, QUICKSTART, -(-options.students // 3), -(-options.sample // 2))
+        print("On two cores.")
         for lab in options.labs:
-            at_scale(Path(folder), lab, 300)
+            at_scale(scratch, lab, options.students)
         if options.large:
-            at_scale(Path(folder), options.labs[-1], options.large)
-        for lab in options.labs if options.students else ():
-            beside_stock(Path(folder), lab, options.students)
-        if options.students:
-            beside_stock(Path(folder), QUICKSTART, -(-options.students // 3))
+            at_scale(scratch, options.labs[-1], options.large)
+        for lab in options.labs if options.feedback else ():
+            with_feedback(scratch, lab, options.feedback)
 
 
 if __name__ == "__main__":

@@ -48,8 +48,8 @@ def students_clocked(spent: Counter[str]) -> Iterator[None]:
 def describe(order: Order) -> str:
     if isinstance(order, RunCells):
         return "running the cells"
-    first = order.requests[0]
-    return first.target.partition("def ")[2].partition("(")[0] if first.kind == "probe" else first.target
+    kind, target, _ = order.requests[0]
+    return target.partition("def ")[2].partition("(")[0] if kind == "probe" else target
 
 
 @contextmanager

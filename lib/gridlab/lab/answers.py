@@ -23,7 +23,7 @@ def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
                 metadata = {} if number else cell.metadata
                 cells.append({"cell_type": cell.kind, "id": name, "metadata": metadata, "source": source, **extra})
         document = {"cells": cells, "metadata": notebook.metadata, "nbformat": 4, "nbformat_minor": 5}
-        files[f"{notebook.name}.ipynb"] = json.dumps(document, indent=1).encode()
+        files[f"{notebook.name}.ipynb"] = json.dumps(document, indent=1, ensure_ascii=False).encode()
     return files
 
 

@@ -18,6 +18,7 @@ def sample_class(lab: Lab, size: int) -> Iterator[tuple[str, dict[str, bytes]]]:
     known: dict[Cell | None, list[Known]] = {}
     for notebook, cell in lab.tasks.values():
         known.setdefault(notebook.answer_to(cell), known_answers(lab, cell.task_id))
+    code = [cell for cell in model_answers(lab) if cell.kind == "code"]
     for number in range(size):
         student, answers = f"s{number + 1:03}", {}
         for cell, model in model_answers(lab).items():
@@ -31,4 +32,6 @@ def sample_class(lab: Lab, size: int) -> Iterator[tuple[str, dict[str, bytes]]]:
                 answers[cell] = model
             if kind and cell.kind == "code":
                 answers[cell] += f"\n# {student}"
+        if code and answers.keys().isdisjoint(code):
+            answers[code[0]] = f"{code[0].source}\n# {student}"
         yield student, submission(lab, answers)
