@@ -4,11 +4,12 @@ That session holds a model answer, which the student's code can read. So nothing
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.source_text import bindings, words
 from gridlab.repair.cells import Piece
 from gridlab.run.sandbox.messages import SandboxError
 from labkit.checks.plan import Plan
@@ -31,7 +32,7 @@ def with_right_helpers(
     """The test's verdict, with the better of its two marks."""
     verdict = verdicts[test]
     helpers = _wrong_helpers(notebook, test, plan, verdicts)
-    if verdict.status != "failed" or not helpers:
+    if verdict.status != "failed" or not helpers or not _may_use(notebook.answer_to(test), plan.name, helpers, pieces):
         return verdict
     mended = _with_models(pieces, set(helpers.values()))
     session = new_session(mended)
@@ -67,6 +68,15 @@ def _wrong_helpers(notebook: Notebook, test: Cell, plan: Plan, verdicts: Mapping
             if answer and answer is not notebook.answer_to(test):
                 helpers[check.checked_name] = answer
     return helpers
+
+
+def _may_use(answer: Cell | None, name: str, helpers: Iterable[str], pieces: Sequence[Piece]) -> bool:
+    """Whether a helper is named in the answer's cell, or in a cell that sets a name found there, and so on."""
+    named, unread = {name}, [piece for piece in pieces if piece.runs and not (piece.origin and piece.origin.is_test)]
+    while found := [p for p in unread if p.origin is answer or not named.isdisjoint(bindings(p.source))]:
+        named = named.union(*(words(piece.source) for piece in found))
+        unread = [piece for piece in unread if piece not in found]
+    return any(words(helper.removesuffix(".py")) <= named for helper in helpers)
 
 
 def _with_models(pieces: Sequence[Piece], helpers: set[Cell]) -> list[Piece]:

@@ -112,7 +112,7 @@ class Session:
         def run(requests: Sequence[Request]) -> list[str]:
             nonlocal seconds_left
             self.run_to(place)
-            exchange = self._sandbox.ask(Perform(requests), CALL_SECONDS, max(seconds_left, 0.1))
+            exchange = self._sandbox.ask(Perform.of(requests), CALL_SECONDS, max(seconds_left, 0.1))
             seconds_left -= exchange.seconds
             lines = exchange.replies[: len(requests)]
             self._note_refusals(self._pieces[place], exchange, lines)

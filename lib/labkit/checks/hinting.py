@@ -40,5 +40,5 @@ def _wrong_helper(plan: Plan, shown: Case, runner: Runner, earlier: Mapping[str,
     wrong = [t for t, verdict in earlier.items() if verdict.status == "failed" and t != plan.name and t not in probe]
     if shown.kind in ("run", "variable", "means") or not wrong:
         return ""
-    used = read_reply(runner([Request("uses", plan.name, pickle.dumps(()))])[0]).value
+    used = read_reply(runner([Request("uses", plan.name, pickle.dumps(wrong))])[0]).value
     return next((title for title in wrong if isinstance(used, list) and title in used), "")

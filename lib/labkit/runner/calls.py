@@ -14,8 +14,10 @@ from labkit.runner.console import Console
 from labkit.runner.messages import Given
 from labkit.runner.values import encode
 
-# The lists returned so far by id, each kept alive beside the result that it was part of.
+# The lists returned so far by identity, each kept alive beside the result that it was part of.
 Earlier = dict[int, tuple[Any, Any]]
+
+identity = object.__hash__  # Like `id`, but no audit hook is told of it, and the sandbox has one.
 
 _UNCHANGEABLE = frozenset({int, float, str, bool, type(None)})
 
@@ -92,15 +94,15 @@ def inside(folder: str) -> Iterator[None]:
 def _shares(value: Any, encoded: Any, given: list[Any], earlier: Earlier) -> str:
     if not isinstance(value, list):
         return ""
-    lists = [value, *(row for row in value if type(row) is list)]
-    returned = {id(item): (item, encoded) for item in lists}
+    lists = [value] + [row for row in value if type(row) is list]
+    returned = dict.fromkeys(map(identity, lists), (lists, encoded))
     shares = ""
-    if not returned.keys().isdisjoint(map(id, given)):
+    if not returned.keys().isdisjoint(map(identity, given)):
         shares = "argument"
     elif len(returned) < len(lists):
         shares = "rows"
     # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
-    elif any(len(lists) > 1 or earlier[key][1] != encoded for key in returned if key in earlier):
+    elif any(len(lists) > 1 or earlier[key][1] != encoded for key in returned.keys() & earlier.keys()):
         shares = "earlier"
     earlier |= returned
     return shares

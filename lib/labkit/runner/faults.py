@@ -1,6 +1,7 @@
 """Say in a plain sentence why an answer gave no result."""
 
 import difflib
+import functools
 import inspect
 import linecache
 import traceback
@@ -32,6 +33,11 @@ def missing(name: str, namespace: dict[str, Any]) -> Unusable:
 
 def _misspelling(name: str, namespace: dict[str, Any]) -> str:
     functions = [key for key, value in namespace.items() if inspect.isfunction(value) and key != name]
+    return _closest(name, tuple(functions))
+
+
+@functools.lru_cache(1)  # A stub fails in the same way on every input.
+def _closest(name: str, functions: tuple[str, ...]) -> str:
     defined = {key.lower().replace("_", ""): key for key in functions}
     # Any lower, and one task's name would pass for a misspelling of another's.
     close = difflib.get_close_matches(name.lower().replace("_", ""), defined, n=1, cutoff=0.88)

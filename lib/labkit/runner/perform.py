@@ -9,23 +9,31 @@ import pickle
 import random
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from types import CodeType
 from typing import Any
 
 from labkit.runner import faults
 from labkit.runner.calls import Earlier, call
 from labkit.runner.console import Console
-from labkit.runner.messages import ACCIDENTS, Request, fault_line
+from labkit.runner.messages import ACCIDENTS, fault_line
 from labkit.runner.programs import Program
 from labkit.runner.reach import names_used
 from labkit.runner.values import encode
 
 _RECURSION_DEPTH = 3000  # What a Jupyter kernel allows.
+_as_json = json.JSONEncoder(check_circular=False).encode  # `encode` has seen to that.
+
+# By source. The grader compiles each once for the whole class.
+compiled_snippets: dict[str, CodeType] = {}
 
 
 def perform(
-    requests: Sequence[Request], namespace: dict[str, Any], send: Callable[[str], None], seed: int | None = 0
+    requests: Iterable[tuple[str, str, bytes]],
+    namespace: dict[str, Any],
+    send: Callable[[str], None],
+    seed: int | None = 0,
 ) -> None:
     """Send a reply to each request in turn, up to the first accident."""
     console = Console()
@@ -49,12 +57,12 @@ def perform(
                     console.reset()
                     reply = {"value": encode(_snippet(target)(namespace, *pickle.loads(packed)))}
                 elif kind == "uses":
-                    reply = {"value": sorted(names_used(target, namespace))}
+                    reply = {"value": sorted(names_used(target, namespace, pickle.loads(packed)))}
                 else:
                     console.reset()
                     os.chdir(home)  # A program runs in another folder.
                     reply = importlib.import_module(kind).answer(target, pickle.loads(packed), namespace, console)
-                send(json.dumps(reply))
+                send(_as_json(reply))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -116,8 +124,12 @@ def _run(program: Program, given: Any, console: Console) -> dict[str, Any]:
     return reply
 
 
+def compile_snippet(source: str) -> CodeType:
+    return compile(source, "<check>", "exec", dont_inherit=True)
+
+
 @functools.cache
 def _snippet(source: str) -> Any:
     scope: dict[str, Any] = {}
-    exec(compile(source, "<check>", "exec", dont_inherit=True), scope)
+    exec(compiled_snippets.get(source) or compile_snippet(source), scope)
     return next(value for value in reversed(scope.values()) if inspect.isfunction(value))

@@ -1,8 +1,9 @@
 """The one walk over an answer's code: what it refers to, directly or through the student's helpers."""
 
 import dis
+import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import pairwise
 from types import CodeType
@@ -27,12 +28,14 @@ def reached(start: object, namespace: dict[str, Any], *, containers: bool = Fals
             waiting += _parts(item, namespace, containers)
 
 
-def names_used(name: str, namespace: dict[str, Any]) -> set[str]:
-    """The global names that the answer `name` reads."""
+def names_used(name: str, namespace: dict[str, Any], among: Collection[str] = ()) -> set[str]:
+    """The global names that the answer `name` reads. With `among`, others than those may be left out."""
     codes = [item for item in reached(namespace.get(name), namespace) if isinstance(item, CodeType)]
+    codes = [code for code in codes if not among or not set(among).isdisjoint(code.co_names)]
     return {step.argval for code in codes for step in instructions(code) if step.opname in GLOBAL_LOADS} - {name}
 
 
+@functools.lru_cache(100)
 def instructions(code: CodeType) -> list[dis.Instruction]:
     return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
 
@@ -54,6 +57,8 @@ def _parts(item: Any, namespace: dict[str, Any], containers: bool) -> list[Any]:
 
 
 def _globals_read(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
+    if namespace.keys().isdisjoint(code.co_names):  # Reading the instructions is slow.
+        return
     for step, after in pairwise(instructions(code)):
         if step.opname in GLOBAL_LOADS:
             target = namespace.get(step.argval)

@@ -6,6 +6,7 @@ import contextvars
 import functools
 import gc
 import logging
+import marshal
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,11 +21,10 @@ from traitlets.config import Config
 
 from gridlab.lab.source_text import statements
 from gridlab.run.sandbox.front_end import FrontEnd, Stream
-from gridlab.run.sandbox.messages import CellToRun, Finished, Report, Started
+from gridlab.run.sandbox.messages import CellToRun, Finished, Perform, Report, Started
 from gridlab.run.sandbox.shell import Compiler, ZMQInteractiveShell
 from gridlab.run.sandbox.shell_lines import run_shell_line
-from labkit.runner.messages import Request
-from labkit.runner.perform import perform
+from labkit.runner.perform import compiled_snippets, perform
 
 _IDLE_TURNS = 50  # Between two cells a kernel's event loop is free for a moment, and tasks get on.
 
@@ -70,10 +70,11 @@ class Kernel:
 
         self._loop.run_until_complete(self._loop.create_task(run_all(), context=self._context))
 
-    def perform(self, requests: Sequence[Request], send: Callable[[str], None]) -> None:
+    def perform(self, order: Perform, send: Callable[[str], None]) -> None:
         self._forgive_printing()
-        with self._in_labs_folder() if any(request.kind == "run" for request in requests) else nullcontext():
-            self._context.run(perform, requests, self._shell.user_ns, send)
+        compiled_snippets.update({source: marshal.loads(code) for source, code in order.snippets.items()})
+        with self._in_labs_folder() if any(kind == "run" for kind, _, _ in order.requests) else nullcontext():
+            self._context.run(perform, order.requests, self._shell.user_ns, send)
 
     async def _run(self, cell: CellToRun) -> list[dict[str, Any]]:
         """A cell's outputs."""

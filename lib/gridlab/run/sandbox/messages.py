@@ -3,11 +3,14 @@
 Orders go in pickled. Reports come back as lines of JSON, and are believed only as far as they are well formed.
 """
 
+import functools
 import json
-from collections.abc import Sequence
+import marshal
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from labkit.runner.messages import Request
+from labkit.runner.perform import compile_snippet
 
 REPORTS = ".reports"  # The file in the scratch folder to which they are written, so that they outlast a crash.
 DISK_FULL = 28  # The exit status of a session that found no room for a report.
@@ -56,7 +59,18 @@ class RunCells(NamedTuple):
 class Perform(NamedTuple):
     """It is answered with labkit's replies, which are JSON objects, where reports are arrays."""
 
-    requests: Sequence[Request]
+    requests: Sequence[tuple[str, str, bytes]]  # A plain tuple is many times quicker to pickle than a `Request`.
+    snippets: Mapping[str, bytes]  # The probes' code by their source, compiled and marshalled.
+
+    @staticmethod
+    def of(requests: Sequence[Request]) -> "Perform":
+        sources = {request.target for request in requests if request.kind == "probe"}
+        return Perform([request[:] for request in requests], {source: _marshalled(source) for source in sources})
+
+
+@functools.cache
+def _marshalled(source: str) -> bytes:
+    return marshal.dumps(compile_snippet(source))
 
 
 class Started(NamedTuple):

@@ -46,7 +46,8 @@ _START_SECONDS = 300
 _DYING_SECONDS = 5
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-_START = "import sys; sys.path[:] = {!r}; from gridlab.run.sandbox.template import serve; serve({}, {!r}, {!r})"
+_START = """import gc, sys; gc.disable(); sys.path[:] = {!r}
+from gridlab.run.sandbox.template import serve; serve({}, {!r}, {!r})"""
 _CROWD = Refused(f"more than {_MAX_TASKS} threads and processes")
 _HOARD = Refused(f"more than {scratch.MAX_FILES} files or {scratch.MAX_BYTES // 10**6} MB on disk")
 
@@ -187,7 +188,7 @@ class Sandbox:
             return ""
         if call.is_spawn:
             self._spawns += 1
-            if self._spawns % 16 == 0 and self._tasks() > _MAX_TASKS:
+            if self._spawns % 16 == 0 and _tasks(self._processes()) > _MAX_TASKS:
                 self._note(_CROWD)
                 return "flood"
         else:
@@ -213,13 +214,6 @@ class Sandbox:
         alone = self._listener and not self._spawns
         return [psutil.Process(self._pid)] if alone else self._template.children(recursive=True)
 
-    def _tasks(self) -> int:
-        count = 0
-        for process in self._processes():
-            with suppress(psutil.Error):
-                count += process.num_threads()
-        return count
-
     def _look(self, meter: Meter) -> str:
         """The accident that the session has had, if any."""
         if self._process.poll() is not None:
@@ -235,7 +229,7 @@ class Sandbox:
                 cpu += sum(process.cpu_times()[:4])
                 # The system limits each process. Several are added up, without the pages that they share.
                 memory += process.memory_full_info().uss if len(processes) > 1 else process.memory_info().rss
-        if self._tasks() > _MAX_TASKS + 16:
+        if _tasks(processes) > _MAX_TASKS + 16:
             self._note(_CROWD)
             return "flood"
         if scratch.exceeds(self._scratch, *self._disk):
@@ -279,6 +273,14 @@ class Sandbox:
                 if call := seccomp.waiting_call(listener[0]):
                     seccomp.answer(listener[0], call)
         raise self._template_killed() or SandboxError("the sandbox stopped answering")
+
+
+def _tasks(processes: list[psutil.Process]) -> int:
+    count = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            count += process.num_threads()
+    return count
 
 
 def _environment(folder: Path) -> dict[str, str]:

@@ -30,6 +30,7 @@ import psutil
 from gridlab.run.sandbox import landlock, locks, seccomp, watch
 from gridlab.run.sandbox.kernel import Kernel
 from gridlab.run.sandbox.messages import DISK_FULL, REPORTS, Exhausted, Order, Perform, Report, Start, Stop, report_line
+from labkit.runner.calls import identity
 
 _MAX_FILE = 64_000_000
 _MAX_CORES = 8  # A pool starts a process for each, and a session may have only so many.
@@ -135,6 +136,7 @@ def _preload(kernel: Kernel, modules: Sequence[str]) -> None:
 def _enter(scratch: str, start: Start, size: int, confine: Callable[[], None]) -> None:
     os.setsid()
     os.chdir(start.folder)
+    gc.enable()  # The template makes next to no garbage, and starts sooner without looking for it.
     sys.dont_write_bytecode = True
     tempfile.tempdir = scratch
     os.environ.update(HOME=scratch, TMPDIR=scratch, PWD=start.folder, PYTHONDONTWRITEBYTECODE="1")
@@ -185,7 +187,7 @@ def _session(kernel: Kernel, scratch: str, orders: Connection, reports: int) -> 
         untidy = False
         if isinstance(order, Perform):
             before = _footprint()
-            kernel.perform(order.requests, send)
+            kernel.perform(order, send)
             untidy = _footprint() != before
         else:
             kernel.run_cells(order.cells)
@@ -197,7 +199,7 @@ def _footprint() -> tuple[Any, ...]:
     try:
         os.close(first_free := os.dup(0))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (26 if sys.platform == "darwin" else 16)
-        return first_free, peak, threading.active_count(), [*map(id, vars(builtins).values())], os.listdir()
+        return first_free, peak, threading.active_count(), [*map(identity, vars(builtins).values())], os.listdir()
     except OSError:
         return (object(),)
 

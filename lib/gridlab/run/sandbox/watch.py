@@ -49,6 +49,8 @@ def watch(scratch: str, reports: str, confined: bool) -> None:
                     look_at_path(event, os.fsdecode(path), arguments)
 
     def look_at_path(event: str, path: str, arguments: tuple[Any, ...]) -> None:
+        if os.sep not in path and path != os.pardir and (os.getcwd() + os.sep).startswith(inside):
+            return  # Nearly always so, and much quicker to see.
         if not (os.path.abspath(path) + os.sep).startswith(inside) and _is_refused(event, path, arguments):
             is_routine = path.startswith(_ROUTINE) or path.endswith((".py", ".pyc")) or path in searched
             report("Refused", path, is_routine)
