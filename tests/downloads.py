@@ -58,6 +58,10 @@ class Inbox:
     def take_path(self, path, roster=None, source=""):
         return take_in(path, Store(self.root, "submitted", LAB, ZoneInfo("Europe/London")), [NB], roster, source)
 
+    def students(self):
+        """Who has a notebook in submitted/."""
+        return sorted(folder.parent.name for folder in self.submitted.glob(f"*/{LAB}"))
+
     def work(self, student):
         return tree(self.submitted / student / LAB)
 

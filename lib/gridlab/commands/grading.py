@@ -1,5 +1,6 @@
 """`gridlab grade`."""
 
+import math
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TextIO
@@ -44,7 +45,7 @@ def _grade(
         remember_worksheet(store_of(course, lab.name), enrolment.roster)
         problems = [problem for problem in intake.problems if problem.student not in enrolment.dropped]
         students = [student for student in out_of_date(course, lab, entries) if student in enrolment.submitted]
-        workers = min(jobs, -(-len(students) // _PER_WORKER))
+        workers = min(jobs, math.ceil(len(students) / _PER_WORKER))
         with progress_bar(f"Grading {lab.name}") as progress:
             changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
         after = _totals(entries)

@@ -37,10 +37,12 @@ class Summary:
         self.waiting += mark.waiting
         if len(mark.result.notes) > len(mark.result.flags):
             self.repaired += 1
-        self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
+        self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
         self.maximum = mark.maximum
         if mark.lateness and mark.entered is None:
-            self.late.append(f"{who}: {mark.lateness}, {mark.penalty:g} points off")
+            self.late.append(
+                f"{who}: {mark.lateness}, {mark.penalty:g} {'point' if mark.penalty == 1 else 'points'} off"
+            )
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 import unicodedata
 from collections import Counter
@@ -19,6 +20,7 @@ from gridlab.errors import GridlabError
 _LATE_KEYS = ("grace_minutes", "penalty_per_day")
 _TOP_KEYS = ("version", "timezone", "roster", "dropped", *_LATE_KEYS)
 _LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", *_LATE_KEYS)
+_GRADING_KEYS = ("runner", "memory_mb", "cell_seconds")
 
 
 @dataclass(frozen=True)
@@ -76,11 +78,17 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise GridlabError(f"it cannot be read: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
-        if "twice" in str(error) or "overwrite" in str(error):
-            raise GridlabError(
-                f"{error}. Write each section and setting once: add to the section that is there."
-            ) from None
-        raise GridlabError(f'{error}. Put text and dates in quotes, as in due = "2030-01-15 23:59".') from None
+        raise GridlabError(_syntax_advice(str(error))) from None
+
+
+def _syntax_advice(error: str) -> str:
+    if twice := re.fullmatch(r"Cannot declare \((.*?),?\) twice \(at (line \d+).*", error):
+        section = ".".join(part.strip("'") for part in twice[1].split(", "))
+        remedy = "Move the settings below it up to the first, and delete that line."
+        return f"{twice[2]} starts a second [{section}]. {remedy}"
+    if "twice" in error or "overwrite" in error:
+        return f"{error}. Write each section and setting once: add to the section that is there."
+    return f'{error}. Put text and dates in quotes, as in due = "2030-01-15 23:59".'
 
 
 def _settings(top: dict[str, Any], root: Path) -> Settings:
@@ -88,7 +96,7 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
         raise GridlabError(f"version is {top['version']!r}, but this gridlab reads version = 1. Upgrade gridlab.")
     _table(top, "", (*_TOP_KEYS, "grading", "labs"))
     zone = _zone(top.get("timezone", "UTC"))
-    grading = _table(top.get("grading", {}), "grading", ("runner", "memory_mb", "cell_seconds"))
+    grading = _table(top.get("grading", {}), "grading", _GRADING_KEYS)
     runner = grading.get("runner", "sandbox")
     if runner not in ("sandbox", "kernel"):
         raise GridlabError(f'grading.runner is {runner!r}. Use "sandbox" or "kernel".')
@@ -105,6 +113,8 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
 
 def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettings:
     where = f"labs.{lab}"
+    if not isinstance(top["labs"][lab], dict) and (remedy := _where_it_belongs(lab)):
+        raise GridlabError(f"{lab} is not a setting in [labs]. {remedy}")
     table = _table(top["labs"][lab], where, _LAB_KEYS)
     # A misspelt lab would otherwise lose its settings without a word.
     known = [folder.name for folder in (root / "source").glob("*") if folder.is_dir()]
@@ -216,10 +226,18 @@ def _table(value: object, where: str, keys: Collection[str] = ()) -> dict[str, A
     for key in value:
         if keys and key not in keys:
             place = f"in [{where}]" if where else "at the top of the file"
-            if where and key in _TOP_KEYS:
-                raise GridlabError(f"{key} is not a setting {place}. Move it above the first [section].")
-            raise GridlabError(f"{key} is not a setting {place}. {_suggest(key, keys)}")
+            raise GridlabError(f"{key} is not a setting {place}. {_where_it_belongs(key) or _suggest(key, keys)}")
     return value
+
+
+def _where_it_belongs(key: str) -> str:
+    places = {
+        "above the first [section]": _TOP_KEYS,
+        "below its lab's [labs.<lab>]": _LAB_KEYS,
+        "below [grading]": _GRADING_KEYS,
+    }
+    found = [place for place, keys in places.items() if key in keys]
+    return f"Move it {', or '.join(found)}." if found else ""
 
 
 def _suggest(word: str, choices: Collection[str]) -> str:

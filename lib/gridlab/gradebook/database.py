@@ -15,7 +15,7 @@ from sqlalchemy.exc import DatabaseError
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
-from gridlab.gradebook.removed import REMOVED_MARKS, keep, work_of
+from gridlab.gradebook.removed import REMOVED_MARKS, graded_digest, keep
 from gridlab.lab.source import Source
 
 
@@ -75,10 +75,10 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
             db.execute(delete(api.SubmittedNotebook).filter_by(notebook_id=notebook.id))
             db.delete(notebook)
     if removed:
-        works = {student: work_of(course, lab.name, student) for student in {line["student"] for line in removed}}
+        works = {s: graded_digest(course, lab.name, s) for s in {line["student"] for line in removed}}
         keep(course, lab.name, ({**line, "work": works[line["student"]]} for line in removed))
     db.commit()
-    cells = ", ".join(sorted({entry["cell"] for entry in removed}))
+    cells = ", ".join(sorted({line["cell"] for line in removed}))
     kept = f"The marks and comments entered there are kept in {REMOVED_MARKS}, and come back if the cell's id does."
     return [f"Gone from the lab: {cells}. {kept}"] if cells else []
 

@@ -55,7 +55,8 @@ def record_copy(course: Course, lab: str) -> None:
 
 def _last_copied(course: Course, lab: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(json.loads(_record(course, lab).read_bytes())["due"])
+        record = json.loads(_record(course, lab).read_bytes())
+        return datetime.fromisoformat(record["due"]) if record["version"] == 1 else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -22,7 +22,7 @@ def keep(course: Course, lab: str, lines: Iterable[dict[str, Any]]) -> None:
             file.write(json.dumps({"version": 1, "lab": lab, **line}) + "\n")
 
 
-def work_of(course: Course, lab: str, student: str) -> str:
+def graded_digest(course: Course, lab: str, student: str) -> str:
     """The digest of the work as it was last graded, or '' if that is not known."""
     result = stored_result(course, lab, student)
     return result.work if result else ""
@@ -45,7 +45,7 @@ def restore(course: Course, entries: Entries) -> tuple[list[str], list[tuple[str
         if grade and has_mark and grade.manual is None and grade.extra is None:
             score = kept.get("manual_score")
             then = kept.get("work") or None, kept.get("auto_score"), kept.get("points")
-            changed = then != (work_of(course, lab.name, student), grade.auto, lab.tasks[tasks[cell]][1].points)
+            changed = then != (graded_digest(course, lab.name, student), grade.auto, lab.tasks[tasks[cell]][1].points)
             writer.restore_grade(student, tasks[cell], score, kept.get("extra_credit"), changed or kept["waits"])
             if changed and score is not None:
                 again.append((student, f"{tasks[cell]}: the manual mark {score:g} is back, but may no longer fit"))

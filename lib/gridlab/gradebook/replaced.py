@@ -11,6 +11,7 @@ from gridlab.gradebook import submissions
 from gridlab.gradebook.entries import Entry
 from gridlab.gradebook.lateness import Lateness
 from gridlab.grading.result import Result
+from gridlab.intake.store import store_of
 
 REPLACED_FILE = "replaced.json"  # Beside the result, in autograded/.
 
@@ -50,7 +51,7 @@ def loss_by_resubmitting(course: Course, lab: str, student: str, entry: Entry, l
 def kept_attempts(course: Course, lab: str, student: str) -> list[dict[str, bytes]]:
     """The files of each other attempt that can be read."""
     attempts = []
-    for folder in sorted((course.root / "attempts" / student / lab).glob("*/")):
+    for folder in sorted(store_of(course, lab).attempts(student).glob("*/")):
         try:
             attempts.append(submissions.files_in(folder, course.layout.ignore, course.settings.timezone))
         except Ungradable:

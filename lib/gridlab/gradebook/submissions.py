@@ -54,7 +54,8 @@ def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None
     if text := to_text(data[:400]).strip():
         raise Ungradable(
             f"timestamp.txt holds {text[:40]!r}, which is not a time that is clear. "
-            "Write it as 2030-01-15 21:05:00 UTC, or delete it."
+            "If it ends in an abbreviation such as CST, set timezone in gridlab.toml. "
+            "Otherwise write it as 2030-01-15 21:05:00 UTC, or delete it."
         )
     return None
 

@@ -1,5 +1,6 @@
 """Which of a student's attempts counts: the latest that has a notebook. Work seen before never displaces later work."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,6 @@ from gridlab.intake.times import to_timestamp
 class Outcome:
     """What became of one student's part of a download."""
 
-    has_notebook: bool = False
     installed: bool = False  # Other work counts now than before.
     lack: str = ""  # Why the latest attempt has no notebook.
     doubt: str | None = None  # None when nothing was learnt about the work that counts.
@@ -37,11 +37,11 @@ def take_attempts(
             outcome.unused += [(file, refusal(file)) for file in contents.refused]
             outcome.hashes |= contents.hashes
             if contents.has_notebook and not best:
-                best, outcome.has_notebook = version, True
+                best = version
                 _offer(student, version, contents, store, outcome)
                 if attempt.unread_time and outcome.doubt is not None:
                     outcome.doubt = f"The time {attempt.unread_time!r} is unclear, so no lateness is counted."
-                    outcome.notes.append(f"the time {attempt.unread_time!r} is unclear, so none is recorded.")
+                    outcome.notes.append(_unclear(attempt.unread_time))
                 continue
             store.keep(student, version, contents)
             if not best:
@@ -133,6 +133,13 @@ def _is_rival(attempt: Attempt, version: Version, best: Version) -> bool:
     """Other work that only the files' own dates put before the best."""
     untimed = version.source == "plain" and not (version.timestamp and best.timestamp)
     return version.digest != best.digest and (untimed or bool(attempt.unread_time))
+
+
+def _unclear(time: str) -> str:
+    note = f"the time {time!r} is unclear, so none is recorded."
+    if zone := re.search(r"\b[A-Z]{3,4}$", time):
+        note += f" Set timezone in gridlab.toml to a zone that uses {zone[0]}, and take the download in again."
+    return note
 
 
 def _modified(attempt: Attempt) -> float:

@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gridlab.intake.match import loose
 from gridlab.intake.roster import Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.table import words
+from gridlab.intake.spelling import loose, squashed, squashed_forms
 
 
 @dataclass(frozen=True)
@@ -21,10 +20,10 @@ class Clues:
 
     def knows(self, name: str) -> bool:
         """Is this a student's id, username, email or name?"""
-        return loose(name) in self._ids or "".join(words(name)) in self._names
+        return loose(name) in self._ids or squashed(name) in self._names
 
     def knows_from_canvas(self, name: str, user: str) -> bool:
-        return user in self._canvas_ids or "".join(words(name)) in self._names
+        return user in self._canvas_ids or squashed(name) in self._names
 
     @cached_property
     def _ids(self) -> set[str]:
@@ -33,9 +32,7 @@ class Clues:
 
     @cached_property
     def _names(self) -> set[str]:
-        """Surname first or last, with the words run together."""
-        names = [words(person.name) for person in self.roster.people] if self.roster else []
-        return {"".join(parts[turn:] + parts[:turn]) for parts in names for turn in range(len(parts))}
+        return {form for person in self.roster.people for form in squashed_forms(person.name)} if self.roster else set()
 
     @cached_property
     def _canvas_ids(self) -> set[str]:

@@ -9,16 +9,16 @@ from gridlab.errors import GridlabError
 from gridlab.intake import layouts, plain, worksheet
 from gridlab.intake.attempts import Outcome, order, refusal, take_attempts
 from gridlab.intake.clues import Clues
-from gridlab.intake.entries import find_entries
 from gridlab.intake.files import DOWNLOAD, File, in_folder, in_zip, on_disk, printable, safe_name
 from gridlab.intake.layouts import Attempt
 from gridlab.intake.names import source_of
+from gridlab.intake.parcels import find_parcels
 from gridlab.intake.roster import Roster
 from gridlab.intake.senders import Sender, known_students, save_students
 from gridlab.intake.store import Store
 from gridlab.intake.strays import keep_strays, work_id
 
-_NOBODY = "Its name fits no student. Say whose it is in `gridlab mark`, or name it <student id>.ipynb and take it in."
+_NOBODY = "Its name fits no student. Say whose it is in `gridlab mark`, or take it in alone as <student id>.ipynb."
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,6 @@ class Problem:
 class Intake:
     source: str  # canvas, moodle, blackboard, brightspace or plain.
     files: dict[str, int] = field(default_factory=dict)  # How many the download holds from each sender.
-    taken: list[str] = field(default_factory=list)  # Who has a notebook in this download, new or not.
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -53,7 +52,7 @@ def take_in(path: Path, store: Store, notebooks: Sequence[str], roster: Roster |
             clues = Clues(store.lab, notebooks, other_labs, roster, everyone, source)
             intake, attempts, strays = _read(path, store, clues, stack)
             hashes: set[bytes] = set()
-            for student, own in sorted(_by_student(attempts, intake, clues).items()):
+            for student, own in sorted(_by_student(attempts, intake, clues, store).items()):
                 outcome = take_attempts(student, own, intake.source, store, notebooks)
                 senders[student] = _sender(senders.get(student), own, intake.source, outcome, store, student)
                 hashes |= outcome.hashes
@@ -65,7 +64,7 @@ def take_in(path: Path, store: Store, notebooks: Sequence[str], roster: Roster |
             store.tidy()
     except OSError as error:
         raise GridlabError(f"Taking in {path} stopped: {error}. Put that right and run the command again.") from None
-    return replace(intake, taken=sorted(set(intake.taken)))
+    return intake
 
 
 def remember_worksheet(store: Store, roster: Roster | None) -> None:
@@ -76,17 +75,16 @@ def remember_worksheet(store: Store, roster: Roster | None) -> None:
 
 
 def _read(path: Path, store: Store, clues: Clues, stack: ExitStack) -> tuple[Intake, list[Attempt], list[File]]:
-    files, in_place = _list(path, store, stack), []
+    files = _list(path, store, stack)
     if path.resolve() == (store.course_root / store.submitted_dir).resolve():
-        in_place = store.students()
-        files = [file for file in files if len(file.parts) <= 2]
-    entries = find_entries(files, clues, stack, not path.is_dir())
-    source = layouts.recognise(entries, clues)
+        files = [file for file in files if len(file.parts) <= 2]  # What lies deeper is in place already.
+    parcels = find_parcels(files, clues, stack, not path.is_dir())
+    source = layouts.recognise(parcels, clues)
     if source == "plain":
-        attempts, strays = plain.sort_out(entries, clues, store.zone)
+        attempts, strays = plain.sort_out(parcels, clues, store.zone)
     else:
-        attempts, strays = layouts.sort_out(entries, source, clues, store.zone)
-    return Intake(source, taken=in_place), attempts, strays
+        attempts, strays = layouts.sort_out(parcels, source, clues, store.zone)
+    return Intake(source), attempts, strays
 
 
 def _list(path: Path, store: Store, stack: ExitStack) -> list[File]:
@@ -107,10 +105,10 @@ def _list(path: Path, store: Store, stack: ExitStack) -> list[File]:
     return files
 
 
-def _by_student(attempts: list[Attempt], intake: Intake, clues: Clues) -> dict[str, list[Attempt]]:
-    """Ids that differ only in case are one student's, under the first spelling, unless the roster lists both."""
+def _by_student(attempts: list[Attempt], intake: Intake, clues: Clues, store: Store) -> dict[str, list[Attempt]]:
+    """Ids that differ only in case are one student's, as first spelt in any lab, unless the roster lists both."""
     listed = {value for person in clues.roster.people for value in person.ids.values()} if clues.roster else set()
-    spellings = {student.casefold(): student for student in clues.senders}
+    spellings = {student.casefold(): student for student in [*store.students_of_any_lab(), *clues.senders]}
     students: dict[str, list[Attempt]] = {}
     for attempt in sorted(attempts, key=lambda attempt: attempt.lms_id.swapcase()):
         own = student = safe_name(attempt.lms_id.lstrip("."))
@@ -143,8 +141,6 @@ def _sender(
 
 def _report(student: str, own: list[Attempt], outcome: Outcome, intake: Intake) -> None:
     intake.files[student] = sum(len(attempt.files) for attempt in own)
-    if outcome.has_notebook:
-        intake.taken.append(student)
     intake.notes.extend(f"{student}: {note}" for note in outcome.notes)
     intake.problems.extend(Problem(printable(file.shown), student, reason) for file, reason in outcome.unused)
 

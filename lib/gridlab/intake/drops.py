@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from gridlab.intake.roster import Person, names_of
 from gridlab.intake.senders import Sender
-from gridlab.intake.table import words
+from gridlab.intake.spelling import name_key
 
 
 class Drops:
@@ -17,14 +17,10 @@ class Drops:
         self._kept_ids = {pair for student in people.keys() - dropped for pair in people[student].ids.items()}
         # Brightspace's number is in no export, and Moodle's only in this lab's, so there the name must do.
         unlisted = [senders[student] for student in dropped - people.keys()]
-        self._names = {_words(sender.name) for sender in unlisted if sender.source in ("brightspace", "moodle")}
-        self._names -= {(), *(_words(senders[student].name) for student in senders.keys() - dropped)}
+        self._names = {name_key(sender.name) for sender in unlisted if sender.source in ("brightspace", "moodle")}
+        self._names -= {(), *(name_key(senders[student].name) for student in senders.keys() - dropped)}
 
     def has(self, person: Person) -> bool:
-        if not self._ids.isdisjoint(person.ids.items()) or _words(person.name) in self._names:
+        if not self._ids.isdisjoint(person.ids.items()) or name_key(person.name) in self._names:
             return True
         return not self.keys.isdisjoint(names_of(person)) and self._kept_ids.isdisjoint(person.ids.items())
-
-
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(sorted(words(name)))

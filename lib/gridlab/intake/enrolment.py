@@ -11,9 +11,10 @@ from gridlab.errors import GridlabError
 from gridlab.intake import worksheet
 from gridlab.intake.drops import Drops
 from gridlab.intake.files import safe_name
-from gridlab.intake.match import label, loose, match, missing_students
+from gridlab.intake.match import label, match, missing_students
 from gridlab.intake.roster import Person, names_of, read_roster
 from gridlab.intake.senders import Sender, known_students
+from gridlab.intake.spelling import loose
 from gridlab.intake.store import store_of
 
 
@@ -118,9 +119,6 @@ class Enrolment:
         deadline = self._course.settings.deadline(self._lab, due)
         return replace(deadline, extensions=self._extensions) if deadline else None
 
-    def has_extension(self, student: str) -> bool:
-        return student in self._extensions
-
     def flags(self, student: str) -> list[str]:
         """Why a person should look at how this student's work came in."""
         work = self.work_of(student)
@@ -153,7 +151,13 @@ class Enrolment:
             f"{label(s, self.senders)} is a Moodle group. Its members need the worksheet as the roster."
             for s in unknown
         ]
-        return [*ask, *self.unused_extensions(), *self._unused_drops(), *self.unmatched().values(), *self._lookalikes()]
+        return [
+            *ask,
+            *self._unused_extensions(),
+            *self._unused_drops(),
+            *self.unmatched().values(),
+            *self._lookalikes(),
+        ]
 
     def _match(self) -> None:
         self._people: dict[str, Person] = {}
@@ -234,14 +238,14 @@ class Enrolment:
 
     def _as_it_counts(self, student: str) -> Sender:
         sender, work = self._senders[student], self._senders.get(self.work_of(student), Sender())
-        late = work.marked_late and not self.has_extension(student)
+        late = work.marked_late and student not in self._extensions
         sender = replace(sender, marked_late=late, problem=work.problem)
         if sender.source == "canvas" and not sender.file_id:  # Older records have it only with the attempt.
             versions = [self._store.current(student), *self._store.kept(student).values()]
             sender = replace(sender, file_id=str(max((v.sequence for v in versions if v), default=0) or ""))
         return sender
 
-    def unused_extensions(self) -> list[str]:
+    def _unused_extensions(self) -> list[str]:
         lines = []
         # An extension for someone on the roster who has not handed in yet is no slip.
         awaited = set(self._listed) - {n for people in self._doubtful.values() for p in people for n in names_of(p)}
@@ -251,7 +255,7 @@ class Enrolment:
                 fits = " and ".join(found) or "no submission"
                 lines.append(f"The extension for {key} is not used: it fits {fits}. Use the id that `grade` shows.")
         for student in self.students:
-            if self.has_extension(student) and self._senders.get(self.work_of(student), Sender()).marked_late:
+            if student in self._extensions and self._senders.get(self.work_of(student), Sender()).marked_late:
                 until = f"{self._extensions[student]:%Y-%m-%d %H:%M}"
                 lines.append(f"{student} has an extension until {until}. Only Canvas can show whether it was kept.")
         return lines

@@ -1,4 +1,4 @@
-"""Which LMS a download is from, and whose each of its entries is."""
+"""Which LMS a download is from, and whose each of its parcels is."""
 
 import os
 import re
@@ -11,10 +11,10 @@ from gridlab.errors import GridlabError
 from gridlab.intake import canvas, worksheet
 from gridlab.intake.canvas import Named
 from gridlab.intake.clues import Clues
-from gridlab.intake.entries import Entry, one_or_two
 from gridlab.intake.files import File
 from gridlab.intake.names import SOURCES, readings
-from gridlab.intake.table import words
+from gridlab.intake.parcels import Parcel, one_or_two
+from gridlab.intake.spelling import words
 from gridlab.intake.times import read_time
 
 
@@ -32,15 +32,15 @@ class Attempt:
     folder: str = ""  # Brightspace's name for it.
 
 
-def recognise(entries: list[Entry], clues: Clues) -> str:
-    """The layout that the instructor has named, else that of the LMS whose names most entries have, else plain."""
+def recognise(parcels: list[Parcel], clues: Clues) -> str:
+    """The layout that the instructor has named, else that of the LMS whose names most parcels have, else plain."""
     if clues.source == "plain":
         return "plain"
     if clues.source:
-        if not _read(entries, clues.source, clues):
+        if not _read(parcels, clues.source, clues):
             raise GridlabError(f"No file here is named as {clues.source.title()} names them. Leave out --from.")
         return clues.source
-    found = {source: _read(entries, source, clues) for source in SOURCES}
+    found = {source: _read(parcels, source, clues) for source in SOURCES}
 
     def fit(source: str) -> tuple[int, int, bool, int]:
         """Where two fit alike, the one that leaves more to the student's own name for the file is the outer one."""
@@ -49,8 +49,8 @@ def recognise(entries: list[Entry], clues: Clues) -> str:
 
     source = max(SOURCES, key=fit)
     named = found[source]
-    with_work = sum(entry.has_work for entry, _ in named)
-    others = sum(entry.has_work for entry in entries) - with_work
+    with_work = sum(parcel.has_work for parcel, _ in named)
+    others = sum(parcel.has_work for parcel in parcels) - with_work
     if source == "canvas":  # One lookalike must not decide for the class.
         fits = (with_work > 0 or not others) and len(named) >= others and canvas.is_canvas(named, others, clues)
     else:
@@ -60,13 +60,13 @@ def recognise(entries: list[Entry], clues: Clues) -> str:
     return source if fits else "plain"
 
 
-def sort_out(entries: list[Entry], source: str, clues: Clues, zone: tzinfo) -> tuple[list[Attempt], list[File]]:
+def sort_out(parcels: list[Parcel], source: str, clues: Clues, zone: tzinfo) -> tuple[list[Attempt], list[File]]:
     """The attempts in a download, and the files that fit no one."""
-    named = _read(entries, source, clues)
+    named = _read(parcels, source, clues)
     groups: dict[object, list[Named]] = {}
-    for entry, name in named:
+    for parcel, name in named:
         # Canvas numbers each file, and gives one attempt a download.
-        groups.setdefault((entry.above, name.id, "" if source == "canvas" else name.when), []).append((entry, name))
+        groups.setdefault((parcel.above, name.id, "" if source == "canvas" else name.when), []).append((parcel, name))
     parts = list(groups.values())
     if source == "canvas":
         parts = [part for group in parts for part in _versions(group, clues.notebooks)]
@@ -75,14 +75,14 @@ def sort_out(entries: list[Entry], source: str, clues: Clues, zone: tzinfo) -> t
         _find_usernames(attempts, clues)
     if source == "moodle":
         _consult_worksheet(attempts, clues, zone)
-    passed = {entry.name for entry, _ in named} | ({"index.html"} if source == "brightspace" else set())
-    return attempts, [file for entry in entries if entry.name not in passed for file in entry.files]
+    passed = {parcel.name for parcel, _ in named} | ({"index.html"} if source == "brightspace" else set())
+    return attempts, [file for parcel in parcels if parcel.name not in passed for file in parcel.files]
 
 
-def _read(entries: list[Entry], source: str, clues: Clues) -> list[Named]:
+def _read(parcels: list[Parcel], source: str, clues: Clues) -> list[Named]:
     if source == "canvas":
-        return canvas.read_names(entries, clues)
-    return [(entry, name) for entry in entries for name in readings(entry.name, source)]
+        return canvas.read_names(parcels, clues)
+    return [(parcel, name) for parcel in parcels for name in readings(parcel.name, source)]
 
 
 def _senders(named: list[Named]) -> int:
@@ -92,22 +92,22 @@ def _senders(named: list[Named]) -> int:
 def _refuse_shared_ids(named: list[Named], source: str) -> None:
     """In one download an id has one name."""
     first: dict[object, Named] = {}
-    for entry, name in named:
-        other, known = first.setdefault((entry.above, name.id), (entry, name))
+    for parcel, name in named:
+        other, known = first.setdefault((parcel.above, name.id), (parcel, name))
         if known.name != name.name:
-            raise one_or_two(other, entry, name.id, source)
+            raise one_or_two(other, parcel, name.id, source)
 
 
 def _versions(group: list[Named], notebooks: Sequence[str]) -> list[list[Named]]:
     """Where a Canvas download has two uploads of one notebook, the earlier is an attempt of its own."""
     known = {*notebooks, *(name.file for _, name in group)}
     seen, latest, earlier = set(), [], []
-    for entry, name in sorted(group, key=lambda named: -int(named[1].when or 0)):
+    for parcel, name in sorted(group, key=lambda named: -int(named[1].when or 0)):
         first = name.file if name.file in notebooks else canvas.first_name(name.file, known)
-        if entry.has_work and first in seen:
-            earlier.append([(entry, name)])
+        if parcel.has_work and first in seen:
+            earlier.append([(parcel, name)])
         else:
-            latest.append((entry, name))
+            latest.append((parcel, name))
         seen.add(first)
     return [latest, *earlier]
 
@@ -116,12 +116,12 @@ def _attempt(group: list[Named], source: str, zone: tzinfo) -> Attempt:
     _, first = group[0]
     attempt = Attempt(first.id, first.name)
     receipts = []
-    for entry, name in group:
+    for parcel, name in group:
         # Canvas renames a second helper.py to helper-1.py, which cannot be imported.
         own = re.sub(r"-\d+\.py$", ".py", name.file) if source == "canvas" else name.file
-        files = [file.at(tuple(filter(None, (own, *file.parts[1:]))) or file.parts) for file in entry.files]
+        files = [file.at(tuple(filter(None, (own, *file.parts[1:]))) or file.parts) for file in parcel.files]
         attempt.files += files
-        if not own and not entry.is_folder:
+        if not own and not parcel.is_folder:
             receipts += files
     if source == "canvas":
         attempt.late = any(name.late for _, name in group)

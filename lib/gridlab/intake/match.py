@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gridlab.intake.files import printable
 from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.table import words
+from gridlab.intake.spelling import loose, squashed, squashed_forms, words
 
 _Key = tuple[str, str]  # A way of knowing someone, and its value.
 
@@ -37,7 +37,7 @@ def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str]
         keys = _sender_keys(student, sender, set() if by_name else kinds)
         candidates = [index.get(key, set()) for key in keys]
         if sender.source == "moodle":
-            namesakes = index.get(("name", "".join(words(sender.name))), set())
+            namesakes = index.get(("name", squashed(sender.name)), set())
             candidates = [{p for p in own if _is_participant(sender, roster, p, groups)} for own in candidates]
             candidates = [own & namesakes if namesakes else own for own in candidates]
         places, found = next(filter(None, candidates), set()), claims
@@ -126,9 +126,7 @@ def _person_keys(person: Person) -> Iterable[_Key]:
         yield from (("id", value), ("loose", loose(value)))
         if not person.name:
             yield "nameless", value
-    parts = words(person.name)
-    for turn in range(len(parts)):  # Surname first or last; Canvas runs the words together.
-        name = "".join(parts[turn:] + parts[:turn])
+    for name in squashed_forms(person.name):
         yield "name", name
         yield from (("both", f"{name} {value}") for value in person.ids.values())
 
@@ -136,12 +134,12 @@ def _person_keys(person: Person) -> Iterable[_Key]:
 def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
     """The surest first. An LMS's internal number may equal someone else's student number, so it is not enough."""
     own = sender.lms_id or student
-    name = "".join(words(sender.name))
+    name = squashed(sender.name)
     if sender.source == "brightspace" and "_" in sender.name:  # Some sites put the student's number first.
         number, _, rest = sender.name.partition("_")
-        return [("number", number), ("username", number), ("name", "".join(words(rest))), ("name", name)]
+        return [("number", number), ("username", number), ("name", squashed(rest)), ("name", name)]
     if sender.source == "plain":
-        return [("id", own), ("loose", loose(own)), ("name", "".join(words(own)))]
+        return [("id", own), ("loose", loose(own)), ("name", squashed(own))]
     if sender.source == "blackboard":
         keys = [("username", own), ("id", own), ("loose", loose(own))]
         return keys if "username" in kinds else [*keys, ("name", name)]
@@ -149,8 +147,3 @@ def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
         return [(sender.source, own)]
     keys = [(sender.source, own), ("both", f"{name} {own}"), ("name", name)]
     return keys if sender.source == "brightspace" else [*keys, ("nameless", own)]
-
-
-def loose(value: str) -> str:
-    """An id without its case, its email domain, or what a spreadsheet does to numbers."""
-    return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", value.casefold().partition("@")[0].strip())

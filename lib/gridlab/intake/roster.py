@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gridlab.errors import GridlabError
-from gridlab.intake.table import Table, read_table, words
+from gridlab.intake.spelling import squashed
+from gridlab.intake.table import Table, read_table
 
 # Headings are compared without case, accents, spaces or punctuation.
 _HEADINGS = {
@@ -59,8 +60,8 @@ class Roster:
 
 
 def read_roster(path: Path) -> Roster:
-    table = read_table(path, lambda heading: _squash(heading) in _ROLES)
-    if len(table.header) == 1 and _squash(table.header[0]) not in _ROLES and re.search(r"[\d@]", table.header[0]):
+    table = read_table(path, lambda heading: squashed(heading) in _ROLES)
+    if len(table.header) == 1 and squashed(table.header[0]) not in _ROLES and re.search(r"[\d@]", table.header[0]):
         table = Table(["id"], [table.header, *table.rows])  # A bare list of ids.
     source, columns = _layout(table)
     if not columns:
@@ -86,7 +87,7 @@ def names_of(person: Person | None) -> set[str]:
 
 
 def _layout(table: Table) -> tuple[str, dict[str, int]]:
-    headings = [_squash(heading) for heading in table.header]
+    headings = [squashed(heading) for heading in table.header]
     columns: dict[str, int] = {}
     for index, heading in enumerate(headings):
         if heading in _ROLES:
@@ -176,7 +177,3 @@ def _clean(cell: str) -> str:
     """Without stray spaces, or the ="007" and '007 that keep a spreadsheet from dropping zeros."""
     text = " ".join(unicodedata.normalize("NFC", cell).replace("\u200b", "").split())
     return re.sub(r'^="(.*)"$|^\'(\d+)$', lambda found: found[1] or found[2] or "", text)
-
-
-def _squash(heading: str) -> str:
-    return "".join(words(heading))

@@ -1,13 +1,10 @@
 """What the downloads have told of each student, kept in intake/<lab>.json."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
-from gridlab.disk import write_if_changed
-from gridlab.errors import GridlabError
+from gridlab.intake.versioned import damaged, read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -41,25 +38,3 @@ def known_students(course_root: Path, lab: str) -> dict[str, Sender]:
 def save_students(course_root: Path, lab: str, senders: Mapping[str, Sender]) -> None:
     students = {s: {key: value for key, value in asdict(senders[s]).items() if value} for s in sorted(senders)}
     write_record(course_root / "intake" / f"{lab}.json", {"students": students})
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    """The fields of one of our versioned JSON files; none if there is no such file."""
-    try:
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        version = fields.pop("version")
-    except FileNotFoundError:
-        return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise damaged(path) from None
-    if version != 1:
-        raise GridlabError(f"{path} has version {version}, but this gridlab reads version 1. Upgrade gridlab.")
-    return fields
-
-
-def write_record(path: Path, fields: Mapping[str, object]) -> None:
-    write_if_changed(path, json.dumps({"version": 1, **fields}, indent=1, ensure_ascii=False).encode() + b"\n")
-
-
-def damaged(path: Path) -> GridlabError:
-    return GridlabError(f"{path} is damaged. Delete it, and take in the latest download again.")

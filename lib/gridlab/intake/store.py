@@ -11,8 +11,8 @@ from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.intake.contents import Contents, content_hash, digest
 from gridlab.intake.files import File, in_folder
-from gridlab.intake.senders import damaged, read_record, write_record
 from gridlab.intake.times import from_timestamp, to_timestamp
+from gridlab.intake.versioned import damaged, read_record, write_record
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ class Store:
         return self.course_root / place
 
     def students(self) -> list[str]:
-        folders = (self.course_root / self.submitted_dir).glob("*")
-        return sorted(folder.name for folder in folders if self.folder(folder.name).is_dir())
+        return [student for student in self.students_of_any_lab() if self.folder(student).is_dir()]
+
+    def students_of_any_lab(self) -> list[str]:
+        return sorted(folder.name for folder in (self.course_root / self.submitted_dir).glob("*/"))
 
     def attempts(self, student: str) -> Path:
         return self.course_root / "attempts" / student / self.lab

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gridlab.intake.contents import content_hash
 from gridlab.intake.files import SUBMISSION, File, printable, safe_name
-from gridlab.intake.senders import damaged, read_record, write_record
 from gridlab.intake.store import Store
+from gridlab.intake.versioned import damaged, read_record, write_record
 
 
 @dataclass(frozen=True)

@@ -55,13 +55,6 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
     return Table(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter)
 
 
-def words(text: str) -> list[str]:
-    """The words and numbers of a heading or a name, without case, accents or punctuation."""
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f")
-    spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in bare)
-    return re.findall(r"\d+|[^\d ]+", spaced)
-
-
 def number(cell: str) -> float | None:
     """A maximum or a mark, with a decimal point or a decimal comma."""
     text = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")

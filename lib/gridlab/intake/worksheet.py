@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 
 from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.table import words
+from gridlab.intake.spelling import words
 from gridlab.intake.times import read_time
 
 _DRAFT = {"draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "concept", "mustand"}

@@ -39,6 +39,25 @@ def test_every_line_of_the_starter_file_works_once_uncommented(tmp_path, load, e
     assert settings.deadline("lab2_mazes") is None
 
 
+@pytest.mark.parametrize(
+    ("line", "place"),
+    [
+        ("penalty_per_day = 10", "above the first"),
+        ('dropped = ["s003"]', "above the first"),
+        ('due = "2030-01-15"', "below its lab's"),
+        ('runner = "kernel"', "below .grading"),
+    ],
+)
+def test_a_setting_added_at_the_end_of_the_starter_file_never_counts_for_one_lab_unasked(load, line, place):
+    with pytest.raises(GridlabError, match=f"Move it {place}"):
+        load(STARTER + line)
+
+
+def test_a_section_can_be_added_at_the_end_of_the_starter_file(load):
+    settings = load(f"{STARTER}[grading]\nmemory_mb = 600\n[labs.lab1_grids.extensions]\n")
+    assert settings.memory_mb == 600
+
+
 @pytest.mark.parametrize("due", ['"2030-07-01 17:00"', "2030-07-01T17:00:00", "2030-07-01T18:00:00+02:00"])
 def test_a_due_date_is_in_the_courses_zone_unless_it_says_otherwise(load, due):
     assert load(f"{LONDON}due = {due}").deadline("lab1_grids").due == datetime(2030, 7, 1, 16, tzinfo=UTC)
@@ -85,7 +104,8 @@ def test_a_roster_beside_the_settings_is_found(tmp_path):
         (f'{LONDON}due = "2030-03-31 01:30"', "clocks skip"),
         (f'{LONDON}due = "2030-10-27 01:30"', "comes twice"),
         ("[labs.lab1_grids.extensions]\ns001 = 2030-01-15", "no due date"),
-        (f"{LONDON}[labs.lab1_grids]", "add to the section that is there"),
+        (f"{LONDON}[labs.lab1_grids]", r"line 3 starts a second \[labs.lab1_grids\]. Move the settings"),
+        (f"{LONDON}practice = true\npractice = false", "each section and setting once"),
         ("[labs.lab1_grid]\npractice = true", "Did you mean lab1_grids"),
         ('dropped = "s003"', "Give a list of ids"),
         ("dropped = [true]", "Give a list of ids"),

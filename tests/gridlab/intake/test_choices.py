@@ -81,7 +81,7 @@ def test_other_work_under_the_same_stray_name_is_asked_about_again(inbox):
 @pytest.mark.parametrize("name", ["L_a_attempt_2030-01-1{}-09-00-00_a.ipynb", "x_LATE_7_50{}_a.ipynb", "a.ipynb"])
 def test_a_chosen_attempt_counts_until_new_work_arrives_or_the_choice_is_undone(inbox, name):
     for day, data in ((1, OLD), (2, NEW)):
-        [student] = inbox.take({name.format(day): data}, day=day).taken
+        [student] = inbox.take({name.format(day): data}, day=day).files
     latest, first = attempts_of(inbox.open(), LAB, student)
     assert (latest.counts, first.counts) == (True, False)
     for key, expected in ((first.key, OLD), ("", NEW), (first.key, OLD)):

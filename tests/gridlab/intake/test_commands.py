@@ -37,9 +37,12 @@ def test_a_moodle_group_download_gives_each_member_their_own_groups_mark(small_c
 
 
 def test_from_settles_a_download_that_is_refused_without_it(small_course, lab4, tmp_path):
-    (path := tmp_path / "a.zip").write_bytes(zipped({f"cs_101_203{n}_lab.ipynb": notebook(lab4) for n in (4, 5)}))
+    (path := tmp_path / "a.zip").write_bytes(zipped({f"biology_101_203{n}_lab.ipynb": notebook(lab4) for n in (4, 5)}))
     assert "--from plain" in run("gridlab", "grade", "lab4", path, "--course", small_course, status=2).stderr
-    assert list(graded(small_course, "lab4", path, "--from", "plain")) == ["cs_101_2034_lab", "cs_101_2035_lab"]
+    assert list(graded(small_course, "lab4", path, "--from", "plain")) == [
+        "biology_101_2034_lab",
+        "biology_101_2035_lab",
+    ]
 
 
 def test_an_id_in_any_script_is_graded_and_returned_under_an_ascii_locale(small_course, lab4, tmp_path):

@@ -37,7 +37,7 @@ def test_each_systems_download_is_recognised(inbox, name, source, student, stamp
     elif packing == "folder in a zip":
         entries = {f"week 2/{name}": data for name, data in entries.items()}
     intake = inbox.take(entries, unpacked=packing == "folder")
-    assert (intake.source, intake.taken, intake.problems) == (source, [student], [])
+    assert (intake.source, inbox.students(), intake.problems) == (source, [student], [])
     assert inbox.work(student) == {NB: NEW} | ({"timestamp.txt": stamp} if stamp else {})
 
 
@@ -69,7 +69,7 @@ def test_the_submitted_folder_itself_is_left_as_it_is(inbox):
     (inbox.submitted / "s002" / "lab1").mkdir(parents=True)
     (inbox.submitted / "s002" / "lab1" / "lab1.ipynb").write_bytes(OLD)
     before = tree(inbox.root)
-    assert inbox.take_path(inbox.submitted).taken == ["s001"]
+    assert inbox.take_path(inbox.submitted).problems == []
     assert tree(inbox.root) == before
     assert inbox.work("s001")["timestamp.txt"] == STAMP
 
@@ -266,16 +266,17 @@ def test_a_link_in_a_folder_is_not_followed(inbox):
     inbox.take({"s001.ipynb": NEW}, unpacked=True)
     (inbox.home / "download" / "s002.ipynb").symlink_to("s001.ipynb")
     intake = inbox.take_path(inbox.home / "download")
-    assert (intake.taken, [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
+    assert (inbox.students(), [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
 
 
 def test_one_corrupt_entry_does_not_stop_the_rest(inbox):
     intake = inbox.take(zipped({"s001.ipynb": NEW, "s002.ipynb": OLD}).replace(b"old", b"odd"))
-    assert (intake.taken, [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
+    assert (inbox.students(), [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
 
 
 def test_ids_that_no_folder_can_have_stay_apart(inbox):
-    taken = inbox.take({"a:b.ipynb": NEW, "a?b.ipynb": OLD, "é" * 200 + ".ipynb": OLD}).taken
+    inbox.take({"a:b.ipynb": NEW, "a?b.ipynb": OLD, "é" * 200 + ".ipynb": OLD})
+    taken = inbox.students()
     assert len(taken) == 3
     assert not set(":?") & set("".join(taken))
 

@@ -1,14 +1,17 @@
 """Who sent what."""
 
 import random
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from builders import tree
 from downloads import LAB, MOODLE, NB, NEW, OLD, Inbox, zipped
 from gridlab.errors import GridlabError
+from gridlab.intake.download import take_in
+from gridlab.intake.store import Store
 
-NUMBERED = [f"cs_101_2030123{n}_lab.ipynb" for n in (4, 5, 6)]
+NUMBERED = [f"biology_101_2030123{n}_lab.ipynb" for n in (4, 5, 6)]
 
 
 def notebook(text):
@@ -31,10 +34,13 @@ def download(names):
 @pytest.mark.parametrize(
     ("names", "students"),
     [
-        (
-            [name.replace("cs", "CS") for name in NUMBERED],
-            "CS_101_20301234_lab CS_101_20301235_lab CS_101_20301236_lab",
-        ),
+        (["CS_101_20301234_lab.ipynb", "CS_101_20301235_lab.ipynb"], "CS_101_20301234_lab CS_101_20301235_lab"),
+        (["cs_101_20301234_lab.ipynb", "cs_101_20301235_lab.ipynb"], "cs_101_20301234_lab cs_101_20301235_lab"),
+        (["geo_101_20301234_a.ipynb", "geo_102_20301235_a.ipynb"], "geo_101_20301234_a geo_102_20301235_a"),
+        (["comp_1001_20301234_lab.ipynb"], "comp_1001_20301234_lab"),
+        (["liwu_1001_20301234_lab.ipynb"], "1001"),
+        (["week 2/s001.ipynb"], "s001"),
+        (["Resubmissions/aa.ipynb"], "aa"),
         (["CS_101_20301234_lab.ipynb"], "CS_101_20301234_lab"),
         (["aa_2030_101_lab.ipynb", "bb_2030_102_lab.ipynb"], "aa_2030_101_lab bb_2030_102_lab"),
         (["A/s001.ipynb", "A/s002.ipynb", "B/s003.ipynb"], "s001 s002 s003"),
@@ -71,7 +77,7 @@ def download(names):
 )
 def test_each_sender_is_one_student(inbox, names, students, unpacked):
     intake = inbox.take(download(names), unpacked=unpacked)
-    assert (intake.taken, intake.problems) == (students.split(), [])
+    assert (inbox.students(), intake.problems) == (students.split(), [])
 
 
 @pytest.mark.parametrize(
@@ -93,7 +99,8 @@ def test_what_may_be_one_student_or_several_is_refused_until_something_settles_i
     with pytest.raises(GridlabError, match="--from plain"):
         inbox.take(download(names))
     assert not inbox.submitted.exists()
-    assert len(inbox.take(download(names), **choice).taken) == students
+    inbox.take(download(names), **choice)
+    assert len(inbox.students()) == students
     assert inbox.enrolment().unmatched() == {}
 
 
@@ -105,8 +112,29 @@ def test_a_layout_that_no_file_has_is_a_clear_error(inbox):
 def test_an_id_in_another_case_is_the_same_student_with_a_note(inbox):
     inbox.take({"s001.ipynb": OLD})
     intake = inbox.take({"S001.ipynb": NEW}, day=2)
-    assert (intake.taken, inbox.work("s001")) == (["s001"], {NB: NEW})
+    assert (inbox.students(), inbox.work("s001")) == (["s001"], {NB: NEW})
     assert "S001 is taken to be s001" in intake.notes[0]
+
+
+def test_an_id_keeps_the_case_that_it_has_in_another_lab(inbox):
+    (inbox.submitted / "s001" / "lab1").mkdir(parents=True)
+    intake = inbox.take({"S001.ipynb": NEW})
+    assert inbox.students() == ["s001"] and "S001 is taken to be s001" in intake.notes[0]
+
+
+def test_files_with_a_course_code_stay_apart_when_they_come_one_at_a_time(inbox):
+    inbox.take({"cs_101_20301234_lab.ipynb": OLD})
+    inbox.take({"cs_101_20301235_lab.ipynb": NEW}, day=2)
+    assert len(inbox.students()) == 2
+
+
+def test_a_zone_with_several_meanings_is_read_once_the_course_has_it(inbox):
+    files = {f"s001/{NB}": NEW, "s001/timestamp.txt": b"2030-01-15 20:00:00 CST"}
+    assert "Set timezone in gridlab.toml" in inbox.take(files).notes[0]
+    store = Store(inbox.root, "submitted", LAB, ZoneInfo("America/Chicago"))
+    take_in(inbox.home / "download.zip", store, [NB], None)
+    assert inbox.work("s001")["timestamp.txt"] == b"2030-01-16 02:00:00.000000 UTC"
+    assert inbox.enrolment().flags("s001") == []
 
 
 @pytest.mark.parametrize("roster", [None, "id\ns001\ns002\ns003\n"])

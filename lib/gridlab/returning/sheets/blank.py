@@ -26,29 +26,31 @@ _DOWNLOAD = {
 def blank_sheet(to: str, labs: Sequence[LabFigures], lines: Sequence[Line], warnings: list[str]) -> Table:
     """Ids come from the download, or from a roster of another kind."""
     remedy = f"{_DOWNLOAD[to]}, and give that file as --roster."
-    entries = _entries(to, labs, lines, remedy, warnings)
+    students = _importable(to, labs, lines, remedy, warnings)
     if to == "moodle":
         top = labs[0].top
         warnings.append(f"Marks are out of {figure(top)}, under English headings. To fit the assignment: {remedy}")
-        rows = [[f"Participant {key}", name, capped(cell, top, name, warnings), "-"] for name, [key], [cell] in entries]
+        rows = [
+            [f"Participant {key}", name, capped(cell, top, name, warnings), "-"] for name, [key], [cell] in students
+        ]
         return Table(["Identifier", "Full name", "Grade", "Last modified (grade)"], rows)
     headings = [new_heading(to, lab.column or lab.name, figure(lab.top), warnings) for lab in labs]
     if to == "canvas":
         maxima = ["Points Possible", "", "", "", "", *(figure(lab.top) for lab in labs)]
-        rows = [[name, *keys, "", *cells] for name, keys, cells in entries]
+        rows = [[name, *keys, "", *cells] for name, keys, cells in students]
         return Table(["Student", *_KEYS[to], "Section", *headings], [maxima, *rows])
     if to == "blackboard":
-        return Table(["Username", *headings], [[*keys, *cells] for _, keys, cells in entries])
-    used = [index for index in (0, 1) if any(keys[index] for _, keys, _ in entries)] or [1]
-    rows = [[*(keys[index] for index in used), *cells, "#"] for _, keys, cells in entries]
+        return Table(["Username", *headings], [[*keys, *cells] for _, keys, cells in students])
+    used = [index for index in (0, 1) if any(keys[index] for _, keys, _ in students)] or [1]
+    rows = [[*(keys[index] for index in used), *cells, "#"] for _, keys, cells in students]
     return Table([*(list(_KEYS[to])[index] for index in used), *headings, "End-of-Line Indicator"], rows)
 
 
-def _entries(
+def _importable(
     to: str, labs: Sequence[LabFigures], lines: Sequence[Line], remedy: str, warnings: list[str]
 ) -> list[tuple[str, list[str], list[str]]]:
     """The name, the ids and the marks of everyone who has a mark and an id that the LMS knows."""
-    entries, left_out, assumed = [], [], False
+    students, left_out, assumed = [], [], False
     for line in lines:
         cells = [lab.cell(line.marks[lab.name]) if lab.name in line.marks else "" for lab in labs]
         if not any(cells):
@@ -58,17 +60,17 @@ def _entries(
         if not any(keys) and line.senders[0].source == "plain" and to != "moodle":
             keys[-1], assumed = line.senders[0].lms_id or line.id, True
         if any(keys):
-            entries.append((line.name or line.id, keys, cells))
+            students.append((line.name or line.id, keys, cells))
         else:
             who = f"{line.name} ({line.id})" if line.name else line.id
             marks = ", ".join(f"{cell} in {lab.name}" for lab, cell in zip(labs, cells) if cell)
             left_out.append(f"{who} has no id that {to.title()} knows. Enter by hand: {marks}.")
-    if left_out and not entries:
+    if left_out and not students:
         raise GridlabError(f"The submissions carry no ids that {to.title()} can import. {remedy}")
     warnings += left_out
     if assumed:
         warnings.append(f"Student ids are taken to be {to.title()} usernames. If they are not: {remedy}")
-    return entries
+    return students
 
 
 def _ids(to: str, line: Line) -> dict[str, str]:

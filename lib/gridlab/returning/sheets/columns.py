@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from gridlab.errors import GridlabError
 from gridlab.intake.roster import Roster
-from gridlab.intake.table import number, words
+from gridlab.intake.spelling import words
+from gridlab.intake.table import number
 from gridlab.returning.sheets.figures import LabFigures
 
 _ITEM = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from gridlab.intake.match import label, match
 from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.table import words
+from gridlab.intake.spelling import name_key
 from gridlab.returning.sheets.figures import Figures, LabFigures
 
 
@@ -36,7 +36,7 @@ def lines_of(labs: Sequence[LabFigures], roster: Roster | None, warnings: list[s
     """Those with a submission come first."""
     lines: dict[object, Line] = {}
     in_doubt: set[int] = set()
-    namesakes = {name for lab in labs for name, n in Counter(map(_name, lab.senders.values())).items() if n > 1}
+    namesakes = {name for lab in labs for name in _shared_names(lab)}
     for lab in labs:
         marks = {student.id: student for student in lab.students}
         students = list({**marks, **lab.senders})
@@ -47,9 +47,9 @@ def lines_of(labs: Sequence[LabFigures], roster: Roster | None, warnings: list[s
             if roster and student in places:
                 key, person = places[student], roster.people[places[student]]
             elif sender.source == "moodle" and len(labs) > 1:  # It numbers its participants anew for each lab.
-                key = (lab.name, student) if _name(sender) in {(), *namesakes} else ("name", _name(sender))
-                if key == (lab.name, student):
-                    who = label(student, lab.senders)
+                key = name_key(sender.name)
+                if not key or key in namesakes:
+                    key, who = f"{lab.name}/{student}", label(student, lab.senders)
                     warnings.append(
                         f"{lab.name}: {who} has a line alone. Only a name links Moodle's labs, and it is shared."
                     )
@@ -68,17 +68,17 @@ def _places(roster: Roster, lab: LabFigures, students: list[str], in_doubt: set[
     """Where the roster lists each student. Those it might mean are added to `in_doubt`."""
     senders = dict(lab.senders)
     if roster.source == "moodle":
-        names = {person.ids.get("moodle"): tuple(sorted(words(person.name))) for person in roster.people}
+        names = {person.ids.get("moodle"): name_key(person.name) for person in roster.people}
         everyone = set(names.values())
+        sent = {s.lms_id: name_key(s.name) for s in senders.values() if s.source == "moodle"}
         # A number that is listed under another name shows that the worksheet is another lab's.
-        if any(
-            _name(s) in everyone and names.get(s.lms_id) != _name(s) for s in senders.values() if s.source == "moodle"
-        ):
+        if any(name in everyone and names.get(number) != name for number, name in sent.items()):
             senders = {i: replace(s, lms_id="-") if s.source == "moodle" else s for i, s in senders.items()}
     found = match(roster, senders, students, by_name=roster.source == "moodle")
     in_doubt.update(place for places in found.doubtful.values() for place in places)
     return found.sure
 
 
-def _name(sender: Sender) -> tuple[str, ...]:
-    return tuple(sorted(words(sender.name)))
+def _shared_names(lab: LabFigures) -> set[tuple[str, ...]]:
+    counts = Counter(name_key(sender.name) for sender in lab.senders.values())
+    return {name for name, count in counts.items() if count > 1}

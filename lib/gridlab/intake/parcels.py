@@ -9,11 +9,14 @@ from gridlab.errors import GridlabError
 from gridlab.intake.clues import Clues
 from gridlab.intake.files import DOWNLOAD, SUBMISSION, File, in_zip, printable
 from gridlab.intake.names import readings, source_of
-from gridlab.intake.table import words
+from gridlab.intake.spelling import words
 
 _MAX_DEPTH = 6
 _ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
-_CLASS_FOLDER = re.compile(r"submitted|submissions|late|(sec|section|class|tutorial)([\W_]+\w+|\d+|[a-z])?")
+_CLASS_FOLDER = re.compile(
+    r"(late[\W_]*)?(submitted|(re)?submissions|downloads?|uploads|inbox)|late|"
+    r"(sec|section|class|tutorial)([\W_]+\w+|\d+|[a-z])?|(week|lab|hw|homework|assignment|batch)[\W_]*\d\d?"
+)
 _STUDENT_NUMBER = re.compile(r"[a-z]\d{3,}|[a-zA-Z]{0,4}\d{6,}[a-zA-Z]?")  # But not cs101, a room or a year.
 # What students call their own files and folders.
 _WORK_WORDS = (
@@ -23,8 +26,8 @@ _WORK_WORDS = (
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A file, or a folder with all that is in it. What lies inside says nothing of who sent it."""
+class Parcel:
+    """A file, or a folder with all that is in it, from one sender. What lies inside says nothing of who that is."""
 
     name: str
     above: tuple[str, ...]  # The folders and zips that were opened to reach it.
@@ -42,7 +45,7 @@ class Entry:
 
 @dataclass
 class _Outline:
-    """The notebooks and zips in an entry, by name alone."""
+    """The notebooks and zips in a parcel, by name alone."""
 
     name: str
     stem: str
@@ -52,39 +55,39 @@ class _Outline:
 
 @dataclass(frozen=True)
 class _Neighbours:
-    """What the entries that are plainly one student's tell of the others."""
+    """What the parcels that are plainly one student's tell of the others."""
 
     exist: bool
     shapes: set[str]
     names: set[str]
 
 
-def find_entries(
+def find_parcels(
     files: list[File], clues: Clues, stack: ExitStack, zipped: bool, above: tuple[str, ...] = ()
-) -> list[Entry]:
-    """The download's entries, with every folder or zip of several students replaced by what it holds."""
-    entries = _entries(files, above)
-    if any(entry.name == clues.lab for entry in entries):
-        entries = [entry for entry in entries if entry.name not in clues.other_labs]
-    alone = sum(entry.has_work for entry in entries) <= 1
-    outlines = [_outline(entry, alone) for entry in entries]
-    outlines = [o for o, entry in zip(outlines, entries) if entry.has_work or o.children or source_of(o.name)]
+) -> list[Parcel]:
+    """The download's parcels, with every folder or zip of several students replaced by what it holds."""
+    parcels = _parcels(files, above)
+    if any(parcel.name == clues.lab for parcel in parcels):
+        parcels = [parcel for parcel in parcels if parcel.name not in clues.other_labs]
+    alone = sum(parcel.has_work for parcel in parcels) <= 1
+    outlines = [_outline(parcel, alone) for parcel in parcels]
+    outlines = [o for o, parcel in zip(outlines, parcels) if parcel.has_work or o.children or source_of(o.name)]
     opened = _classes(outlines, clues, zipped) if len(above) < _MAX_DEPTH else set()
     found = []
-    for entry in entries:
-        if entry.name in opened:
-            inside = _inside(entry, True, stack)
-            found += find_entries(inside, clues, stack, zipped or not entry.is_folder, (*above, entry.stem))
+    for parcel in parcels:
+        if parcel.name in opened:
+            inside = _inside(parcel, True, stack)
+            found += find_parcels(inside, clues, stack, zipped or not parcel.is_folder, (*above, parcel.stem))
         else:
-            found.append(entry)
+            found.append(parcel)
     return found
 
 
-def _entries(files: list[File], above: tuple[str, ...] = ()) -> list[Entry]:
+def _parcels(files: list[File], above: tuple[str, ...] = ()) -> list[Parcel]:
     named: dict[tuple[str, bool], list[File]] = {}
     for file in files:
         named.setdefault((file.parts[0], len(file.parts) > 1), []).append(file)
-    return [Entry(name, above, own, any(file.is_work for file in own)) for (name, _), own in named.items()]
+    return [Parcel(name, above, own, any(file.is_work for file in own)) for (name, _), own in named.items()]
 
 
 def shape(name: str) -> str:
@@ -97,7 +100,7 @@ def looks_like_a_student_number(name: str) -> bool:
     return bool(_STUDENT_NUMBER.fullmatch(name))
 
 
-def one_or_two(first: Entry, second: Entry, student: str, source: str) -> GridlabError:
+def one_or_two(first: Parcel, second: Parcel, student: str, source: str) -> GridlabError:
     return GridlabError(
         printable(
             f"{first.name} and {second.name} may be from one {source.title()} student, {student}, or from two. "
@@ -106,28 +109,28 @@ def one_or_two(first: Entry, second: Entry, student: str, source: str) -> Gridla
     )
 
 
-def _inside(entry: Entry, may_be_download: bool, stack: ExitStack) -> list[File]:
-    files = entry.files
-    if not entry.is_folder and files[0].is_zip:
+def _inside(parcel: Parcel, may_be_download: bool, stack: ExitStack) -> list[File]:
+    files = parcel.files
+    if not parcel.is_folder and files[0].is_zip:
         files = in_zip(files[0], DOWNLOAD if may_be_download else SUBMISSION, stack)
     return [file.at(file.parts[1:]) for file in files if len(file.parts) > 1]
 
 
-def _outline(entry: Entry, alone: bool, depth: int = 0, zips: int = 3) -> _Outline:
-    """`zips` is how many more may be opened. Several side by side in one of several entries are a student's own."""
-    outline = _Outline(entry.name, entry.stem)
-    is_senders = source_of(entry.name) and not (alone and source_of(entry.name) == "canvas")
-    if is_senders or depth == _MAX_DEPTH or not (entry.is_folder or zips):
+def _outline(parcel: Parcel, alone: bool, depth: int = 0, zips: int = 3) -> _Outline:
+    """`zips` is how many more may be opened. Several side by side in one of several parcels are a student's own."""
+    outline = _Outline(parcel.name, parcel.stem)
+    is_senders = source_of(parcel.name) and not (alone and source_of(parcel.name) == "canvas")
+    if is_senders or depth == _MAX_DEPTH or not (parcel.is_folder or zips):
         return outline
     with ExitStack() as stack:
-        inside = _entries(_inside(entry, alone or not depth, stack))
+        inside = _parcels(_inside(parcel, alone or not depth, stack))
         inside = [child for child in inside if child.has_work] or [c for c in inside if source_of(c.name)]
-        if not entry.is_folder:
+        if not parcel.is_folder:
             zips -= 1
         if len(inside) > 1 and not alone:
             zips = 0
         outline.children = [_outline(child, alone and len(inside) == 1, depth + 1, zips) for child in inside]
-    outline.is_domain = any(f"{entry.name}\\{child.name}/" in child.files[0].shown for child in inside)
+    outline.is_domain = any(f"{parcel.name}\\{child.name}/" in child.files[0].shown for child in inside)
     return outline
 
 
