@@ -26,6 +26,7 @@ class Summary:
     failed: list[str] = field(default_factory=list)
     flagged: list[str] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
+    works: set[str] = field(default_factory=set)
     maximum: float = 0.0
     repaired: int = 0
     waiting: int = 0
@@ -34,6 +35,7 @@ class Summary:
     def add(self, mark: StudentMark) -> None:
         who = f"{mark.id} ({mark.name})" if mark.name else mark.id
         self.incomplete |= mark.incomplete
+<<<<<<< ours
         self.waiting += mark.waiting
         if len(mark.result.notes) > len(mark.result.flags):
             self.repaired += 1
@@ -43,6 +45,18 @@ class Summary:
             self.late.append(
                 f"{who}: {mark.lateness}, {mark.penalty:g} {'point' if mark.penalty == 1 else 'points'} off"
             )
+=======
+        if mark.work_of not in self.works:  # A group's work is marked once.
+            self.works.add(mark.work_of)
+            self.waiting += mark.waiting
+            if len(mark.result.notes) > len(mark.result.flags):
+                self.repaired += 1
+        self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
+        self.maximum = mark.maximum
+        if mark.lateness and mark.entered is None:
+            cost = f", {mark.penalty:g} points off" if mark.penalty else "; no points off"
+            self.late.append(f"{who}: {mark.lateness}{cost}")
+>>>>>>> theirs
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:

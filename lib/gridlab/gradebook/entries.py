@@ -1,6 +1,7 @@
 """One lab's rows in the gradebook, read in bulk. nbgrader's own totals search every grade for every student."""
 
 import copy
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -85,9 +86,14 @@ class Entries:
     def read(self) -> None:
         due = self.db.scalar(select(LABS.c.duedate).where(LABS.c.id == self.lab_id))
         self.due: datetime | None = due.replace(tzinfo=UTC) if due else None
-        self.names = {row.id: f"{row.first_name or ''} {row.last_name or ''}".strip() for row in self._rows(STUDENTS)}
+        people = self._rows(STUDENTS, "id first_name last_name")
+        self.names = {student: f"{first or ''} {last or ''}".strip() for student, first, last in people}
         self.students = self._entries()
         self.records = Records(self.db, self.lab.name)
+
+    def read_students(self, students: Collection[str]) -> None:
+        """Bring only these students' entries up to date."""
+        self.students = self.students | self._entries(students)
 
     def of_task(self, task: str) -> "Entries":
         """A copy that reads only this task's grades and comments, which is quicker. It is not read yet."""
@@ -107,30 +113,42 @@ class Entries:
         notebook, cell = self.lab.tasks[task]
         return f"{notebook.name}/{(notebook.answer_to(cell) or cell).grade_id}"
 
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self, only: Collection[str] | None = None) -> dict[str, Entry]:
         notebooks, tasks, answers = (
             {row: name for name, row in ids.items()} for ids in (self.notebook_ids, self.task_ids, self.answer_ids)
         )
+        of_grades, of_comments = GRADES.c.cell_id.in_(self._graded_ids), COMMENTS.c.cell_id.in_(answers)
+        of_notebooks, of_submissions = (
+            NOTEBOOKS.c.notebook_id.in_(notebooks),
+            SUBMISSIONS.c.assignment_id == self.lab_id,
+        )
+        if only is not None:
+            of_submissions &= SUBMISSIONS.c.student_id.in_(only)
+            of_notebooks &= NOTEBOOKS.c.assignment_id.in_(select(SUBMISSIONS.c.id).where(of_submissions))
+            theirs = select(NOTEBOOKS.c.id).where(of_notebooks)
+            of_grades &= GRADES.c.notebook_id.in_(theirs)
+            of_comments &= COMMENTS.c.notebook_id.in_(theirs)
         # Read from the leaves up, so that no row lacks its parent when another process adds a student meanwhile.
-        grades = self._rows(GRADES, GRADES.c.cell_id.in_(self._graded_ids))
-        comments = self._rows(COMMENTS, COMMENTS.c.cell_id.in_(answers))
-        submitted = self._rows(NOTEBOOKS, NOTEBOOKS.c.notebook_id.in_(notebooks))
+        scores = "auto_score manual_score extra_credit needs_manual_grade"
+        grades = self._rows(GRADES, f"notebook_id cell_id id {scores}", of_grades)
+        comments = self._rows(COMMENTS, "notebook_id cell_id id manual_comment", of_comments)
+        submitted = self._rows(NOTEBOOKS, "assignment_id notebook_id id late_submission_penalty flagged", of_notebooks)
+        submissions = self._rows(SUBMISSIONS, "student_id id timestamp extension", of_submissions)
         students, by_id = {}, {}
-        for row in self._rows(SUBMISSIONS, SUBMISSIONS.c.assignment_id == self.lab_id):
-            by_id[row.id] = students[row.student_id] = Entry(row.id, row.timestamp, row.extension)
-        for row in submitted:
-            entry = by_id[row.id] = by_id[row.assignment_id]
-            entry.notebooks[notebooks[row.notebook_id]] = NotebookRow(row.id, row.late_submission_penalty, row.flagged)
-        for row in grades:
-            grade = Grade(row.id, row.auto_score, row.manual_score, row.extra_credit, row.needs_manual_grade)
-            entry = by_id[row.notebook_id]
+        for student, row, timestamp, extension in submissions:
+            by_id[row] = students[student] = Entry(row, timestamp, extension)
+        for parent, notebook, row, penalty, flagged in submitted:
+            entry = by_id[row] = by_id[parent]
+            entry.notebooks[notebooks[notebook]] = NotebookRow(row, penalty, flagged)
+        for parent, cell, *values in grades:
+            entry, grade = by_id[parent], Grade(*values)
             if grade.auto is not None or grade.manual is not None:
                 entry.total = (entry.total or 0) + grade.score
-            if row.cell_id in tasks:
-                entry.grades[tasks[row.cell_id]] = grade
-        for row in comments:
-            by_id[row.notebook_id].comments[answers[row.cell_id]] = Comment(row.id, row.manual_comment or "")
+            if cell in tasks:
+                entry.grades[tasks[cell]] = grade
+        for parent, cell, row, text in comments:
+            by_id[parent].comments[answers[cell]] = Comment(row, text or "")
         return students
 
-    def _rows(self, table: Any, *conditions: Any) -> Any:
-        return self.db.execute(select(table).where(*conditions)).all()
+    def _rows(self, table: Any, columns: str, *conditions: Any) -> Any:
+        return self.db.execute(select(*(table.c[name] for name in columns.split())).where(*conditions)).all()
