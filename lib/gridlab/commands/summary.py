@@ -35,28 +35,17 @@ class Summary:
     def add(self, mark: StudentMark) -> None:
         who = f"{mark.id} ({mark.name})" if mark.name else mark.id
         self.incomplete |= mark.incomplete
-<<<<<<< ours
-        self.waiting += mark.waiting
-        if len(mark.result.notes) > len(mark.result.flags):
-            self.repaired += 1
-        self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
-        self.maximum = mark.maximum
-        if mark.lateness and mark.entered is None:
-            self.late.append(
-                f"{who}: {mark.lateness}, {mark.penalty:g} {'point' if mark.penalty == 1 else 'points'} off"
-            )
-=======
         if mark.work_of not in self.works:  # A group's work is marked once.
             self.works.add(mark.work_of)
             self.waiting += mark.waiting
             if len(mark.result.notes) > len(mark.result.flags):
                 self.repaired += 1
-        self.flagged += [f"{who}: {flag.partition(chr(10))[0]}" for flag in mark.result.flags]
+        self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
         self.maximum = mark.maximum
         if mark.lateness and mark.entered is None:
-            cost = f", {mark.penalty:g} points off" if mark.penalty else "; no points off"
+            unit = "point" if mark.penalty == 1 else "points"
+            cost = f", {mark.penalty:g} {unit} off" if mark.penalty else "; no points off"
             self.late.append(f"{who}: {mark.lateness}{cost}")
->>>>>>> theirs
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:
