@@ -38,7 +38,7 @@ class GradedLab:
             self.warnings.append(f"{changed} Run `gridlab grade {lab.name}`.")
         if entries.lab_id:
             self.warnings += store_penalties(course, lab, entries, enrolment)
-        waiting, again, flagged = 0, [], []
+        waiting, again, flagged = set(), [], []
         for mark in class_marks(course, lab, entries, enrolment):
             yield mark
             if mark.result.flags:
@@ -47,14 +47,15 @@ class GradedLab:
                 if task.needs_marking and task.by_person:
                     again.append(f"{mark.id}, {key}")
                 elif task.needs_marking:
-                    waiting += 1
+                    waiting.add((mark.work_of, key))  # A group's work is marked once.
                 if task.score - task.extra > task.maximum + 1e-9:
                     self.warnings.append(
                         f"A mark is above its maximum: {mark.id}, {key}: {task.score:g} of {task.maximum:g}."
                     )
         look = f"See `gridlab mark {lab.name}`."
         if waiting:
-            self.warnings.append(f"Totals may be too low. Waiting to be marked: {count(waiting, 'answer')}. {look}")
+            answers = count(len(waiting), "answer")
+            self.warnings.append(f"Totals may be too low. Waiting to be marked: {answers}. {look}")
         if again:
             self.warnings.append(f"Manual marks that count, but want another look: {_some(again, '; ')}. {look}")
         if flagged:

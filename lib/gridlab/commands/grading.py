@@ -48,8 +48,7 @@ def _grade(
         workers = min(jobs, math.ceil(len(students) / _PER_WORKER))
         with progress_bar(f"Grading {lab.name}") as progress:
             changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
-        after = _totals(entries)
-        moved = [(s, before[s], after[s]) for s in sorted(before) if s in after and before[s] != after[s]]
+        moved = _moved(before, _totals(entries), enrolment)
         missing = enrolment.missing()
         summary = Summary()
         marks = class_marks(course, lab, entries, enrolment)
@@ -61,8 +60,7 @@ def _grade(
                 summary.add(mark)
             print_tables(lab, summary, len(students))
 
-    changed = [f"{student}: {old:g} → {new:g} ({new - old:+g})" for student, old, new in moved]
-    section("Marks that moved, before any late penalty:", changed, most=None)
+    section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
     section("Could not be graded:", summary.failed, most=None)
     section("Files that were not used:", [f"{p.file}: {p.reason}" for p in problems], most=None)
@@ -100,3 +98,13 @@ def _described(intake: Intake) -> str:
 
 def _totals(entries: Entries) -> dict[str, float]:
     return {student: round(entry.total, 4) for student, entry in entries.students.items() if entry.total is not None}
+
+
+def _moved(before: dict[str, float], after: dict[str, float], enrolment: Enrolment) -> list[str]:
+    """A line for each student whose total has changed, a group's members included."""
+    lines = []
+    for student in enrolment.students:
+        old, new = before.get(enrolment.work_of(student)), after.get(enrolment.work_of(student))
+        if old is not None and new is not None and old != new:
+            lines.append(f"{enrolment.label(student)}: {old:g} → {new:g} ({new - old:+g})")
+    return lines

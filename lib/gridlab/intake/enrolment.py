@@ -64,6 +64,11 @@ class Enrolment:
         """The roster's spelling comes first, since Canvas squashes names in its downloads."""
         return (self._people[student].name if student in self._people else "") or self.sender(student).name
 
+    def label(self, student: str) -> str:
+        """The id, with the name if there is one."""
+        name = self.name(student)
+        return student if name in ("", student) else f"{student} ({name})"
+
     def work_of(self, student: str) -> str:
         """The id under which the work that counts for this student lies, with its result and its gradebook entry."""
         return self._work_of.get(student, student)

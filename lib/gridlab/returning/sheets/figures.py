@@ -19,13 +19,14 @@ class Figures:
     tasks: Mapping[str, float | None] = field(default_factory=dict)
     lateness: str = ""
     reason: str = ""  # What markers decided.
+    name: str = ""  # As the course's roster spells it, if there is one.
 
     @staticmethod
     def of(mark: StudentMark) -> "Figures":
         tasks = {key: None if t.result.score is None and not t.by_person else t.score for key, t in mark.tasks.items()}
         penalty = mark.penalty if mark.entered is None else 0.0
         score = None if mark.incomplete else mark.score
-        return Figures(mark.id, score, penalty, tasks, mark.lateness, " ".join(mark.reasons))
+        return Figures(mark.id, score, penalty, tasks, mark.lateness, " ".join(mark.reasons), mark.name)
 
 
 @dataclass(frozen=True)

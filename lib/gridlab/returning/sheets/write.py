@@ -54,7 +54,7 @@ def write_sheet(
 
 def _unmarked(lab: LabFigures, roster: Roster | None) -> list[str]:
     """Who has no mark, or no penalty though Canvas calls them late."""
-    who = {student.id: label(student.id, lab.senders) for student in lab.students}
+    who = {s.id: f"{s.name} ({s.id})" if s.name else label(s.id, lab.senders) for s in lab.students}
     lines = [f"No mark for {who[s.id]}: the work could not be graded." for s in lab.students if s.score is None]
     lines += [f"No submission from {line}" for line in missing_students(roster, lab.senders, who, lab.is_dropped)]
     if late := [who[student.id] for student in lab.students if student.lateness == LATE_IN_CANVAS]:
