@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from labkit.replay.view import replay
-
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Grader
 from gridlab.lab.source_text import bindings
 from labkit.checks.verdict import Verdict
 from labkit.mending.search import Mend, find_mend
+from labkit.replay.view import replay
 
 
 @dataclass(frozen=True)
