@@ -14,14 +14,16 @@ from . import properties
 _RISK = 1e-8
 
 # Rows, columns and number of mazes. All are square, so that swapping rows and columns costs only the size check.
-FOR_FAIRNESS = [(50, 50, 12)]
+FOR_FAIRNESS = [(50, 50, 12, True)]  # Fewer are drawn if they already show that the coin is fair.
 FOR_EACH_CELL = [(1, 1, 100), (3, 3, 150), (6, 6, 120)]
 FOR_INDEPENDENCE = [(2, 2, 400), (5, 5, 120)]
 FOR_FRESHNESS = [(8, 8, 2), (9, 9, 30)]
 
 
-def fair(drawn: Any, rows: int, columns: int, count: int) -> str | None:
-    """About half of all the cells are walls."""
+def fair(drawn: Any, rows: int, columns: int, count: int, until_fair: bool = False) -> str | None:
+    """About half of all the cells are walls. A sample that stopped early is so near half that it adds no risk."""
+    if until_fair and isinstance(drawn, list) and len(drawn) > 1:
+        count = min(count, len(drawn))
     if complaint := _unusable(drawn, rows, columns, count):
         return complaint
     cells, walls = rows * columns * count, "".join(drawn).count("1")

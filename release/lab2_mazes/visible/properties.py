@@ -32,14 +32,35 @@ def random_maze(maze: Any, rows: int, columns: int) -> str | None:
     return None
 
 
-def draw_mazes(answers: dict[str, Any], rows: int, columns: int, count: int) -> list[str] | None:
-    """Probe: that many mazes, each written like '01/10', or None if one cannot be written so."""
+def draw_mazes(
+    answers: dict[str, Any], rows: int, columns: int, count: int, until_fair: bool = False
+) -> list[str] | None:
+    """Probe: that many mazes, each written like '01/10', or None if one cannot be written so.
+
+    `until_fair` stops as soon as the tosses are 1,000 times likelier with a fair coin than with one that is off by
+    2.5 percentage points either way. This is Wald's sequential test.
+    """
+    import math
+    from contextlib import suppress
+
     from labkit.runner import faults
 
     if not callable(answers.get("createRandomMaze")):
         raise faults.missing("createRandomMaze", answers)
+    mazes: list[Any] = []
+    walls = 0
+    while len(mazes) < count:
+        mazes.append(maze := answers["createRandomMaze"](rows, columns))
+        if isinstance(maze, list) and len(maze) != rows:
+            return None
+        if until_fair:
+            with suppress(TypeError, ValueError):
+                walls += sum([list(row).count(1) for row in maze])
+            cells = len(mazes) * rows * columns
+            commoner = max(walls, cells - walls)
+            if commoner * math.log(1.05) + (cells - commoner) * math.log(0.95) < math.log(1 / 1000):
+                break
     # They are read only when all are drawn, so a maze that a later call overwrites shows as a repeat.
-    mazes = [answers["createRandomMaze"](rows, columns) for _ in range(count)]
     digit = {0: "0", 1: "1"}.__getitem__
     try:
         return ["/".join(["".join(map(digit, row)) for row in maze]) for maze in mazes]
@@ -67,10 +88,12 @@ def all_different(drawn: Any, rows: int, columns: int, count: int) -> str | None
 def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int, solvable: _Maze) -> dict[str, Any]:
     """Probe: run `findSolvableMaze` while `createRandomMaze` deals `wait` unsolvable mazes and then a solvable one.
 
-    A wait of thousands is stretched past any number in the answer that could be a limit on its tries, so that only
-    such an answer pays for a very long search. A limit above 200,000 stops under one real search in a million.
+    Only an answer that could have a limit on its tries pays for a very long search. A wait of thousands is stretched
+    past any number in the answer up to 200,000, a limit that stops under one real search in a million. If the answer
+    names no number above 9, the wait need only outlast Python's limit on recursion.
     """
     import inspect
+    import sys
     import time
 
     from labkit.runner import faults
@@ -90,8 +113,11 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     def relay(*arguments: Any, _deal: Any, **named: Any) -> Any:
         return _deal(*arguments, **named)
 
-    def limits() -> list[int]:
-        return [int(x) for x in reached(find, answers) if type(x) in (int, float) and wait <= x <= 200_000]
+    def needed() -> int:
+        numbers = [x for x in reached(find, answers) if type(x) in (int, float) and abs(x) > 9]
+        if not numbers:
+            return min(wait, max(sys.getrecursionlimit(), 3000) + 100)
+        return max([wait, *(int(x) + 100 for x in numbers if wait <= x <= 200_000)])
 
     def search(least: int, most: int, last: _Maze) -> dict[str, Any]:
         size = len(last), len(last[0])
@@ -109,7 +135,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
             # The stretch must never run a slow but right answer out of time.
             if dealt >= least and dealt % 500 == 0 and time.process_time() > deadline:
                 report["wait"] = dealt
-            return [row[:] for row in (unsolvable[dealt % len(unsolvable)] if dealt < report["wait"] else last)]
+            return [*map(list.copy, unsolvable[dealt % len(unsolvable)] if dealt < report["wait"] else last)]
 
         answers["createRandomMaze"] = deal
         if plain:  # The answer may hold the function under another name, or as a default value.
@@ -127,8 +153,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     try:
         # An answer that tosses its own coins is found out on a tiny maze, before it can hang on a large one.
         rehearsal = search(0, 0, [[0, 0], [0, 0]])
-        most = max([wait, *(limit + 100 for limit in limits())]) if wait > 1000 else wait
-        return search(wait, most, solvable) if rehearsal["calls"] else rehearsal
+        return search(wait, needed() if wait > 1000 else wait, solvable) if rehearsal["calls"] else rehearsal
     finally:
         if silenced:
             del answers["print"]
@@ -148,7 +173,7 @@ def first_solvable(report: Any, unsolvable: list[_Maze], wait: int, solvable: _M
     if "asked" in report:
         return f"{call} called createRandomMaze{report['asked']}, which is not the size that was asked for."
     if isinstance(report.get("wait"), int):
-        wait = max(wait, report["wait"])
+        wait = max(min(wait, 3000), report["wait"])
     story = f"{call} was dealt prepared mazes, and number {wait + 1} was the first solvable one."
     if calls > wait + 1:
         return f"{story} It went on to ask for another."
