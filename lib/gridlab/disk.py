@@ -8,7 +8,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -19,9 +19,6 @@ _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 def to_text(data: bytes) -> str:
     """The text in a file that a user brought: in Unicode, or in the Western code page of the system that saved it."""
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):  # Nearly every notebook, and far quicker than weighing each reading.
-            return data.decode("utf-8-sig")
     # A few names cannot tell a Mac's code page from that of Windows, but its line ends can.
     code_pages = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "latin_1"]
     readings = from_bytes(data, cp_isolation=_UNICODE + code_pages, threshold=math.inf, preemptive_behaviour=False)

@@ -62,7 +62,7 @@ class Console(io.TextIOBase):
         self.reset()
 
     def reset(self, typed: str = "") -> None:
-        self._lines = [line + "\n" for line in reversed(typed.splitlines())]
+        self._lines = [line + "\n" for line in reversed(typed.splitlines())] if typed else []
         self.asked: str | None = None
         self.screen.clear()
         self.stderr.clear()

@@ -69,8 +69,9 @@ class Program:
         self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
         known = len(linecache.cache)
         try:
-            with suppress(SystemExit):
-                exec(code, self.globals)
+            exec(code, self.globals)
+        except SystemExit:
+            pass
         finally:
             _forget_files(known)
 

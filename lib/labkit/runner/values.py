@@ -58,6 +58,8 @@ def encode(value: object) -> Any:
     """The value as JSON data. Lists, text and numbers stand for themselves; other kinds are tagged."""
     if type(value) in _SMALL or (type(value) is int and -_MAX_BITS < value < _MAX_BITS):
         return value
+    if type(value) is str and len(value) < MAX_ITEMS:
+        return value
     room = MAX_ITEMS
 
     def walk(item: Any, depth: int) -> Any:

@@ -10,6 +10,7 @@ from labkit import Given
 from .layouts import TIDY, UNTIDY, Layout, Rows, simpler
 
 _SEED_ROWS = "327481659 189365724 654279813 798132546 563947281 241658397 812793465 475816932 936524178"
+_SOLVED = 3  # In each group. They are all of one kind, and take an answer longest.
 _BANDS = ((0, 1, 2), (3, 4, 5), (6, 7, 8))
 _PAIRS_IN_A_BAND = [pair for band in _BANDS for pair in combinations(band, 2)]
 # Digits that can stand in for others unnoticed by a sum: with the same XOR, with the same sum of squares, or neither.
@@ -35,7 +36,7 @@ def columns() -> list[Given]:
 def boxes() -> list[Given]:
     """Solved grids, and grids in which only boxes are wrong, as few of them as can be."""
     rng = random.Random(3)
-    grids = [_solved(rng) for _ in range(8)]
+    grids = [_solved(rng) for _ in range(_SOLVED)]
     grids += [_four_bad_boxes(rng, down, across) for down, across in product(combinations(_BANDS, 2), repeat=2)]
     six = _six_bad_boxes(rng)
     grids += [[six[r] for band in order for r in band] for order in permutations(_BANDS)]
@@ -46,7 +47,7 @@ def boxes() -> list[Given]:
 def wrong_numbers() -> list[Given]:
     """Solved grids, grids with a cell or two changed, and grids with a digit replaced throughout."""
     rng = random.Random(4)
-    grids = [_solved(rng) for _ in range(8)]
+    grids = [_solved(rng) for _ in range(_SOLVED)]
     for r, c in product((0, 4, 8), repeat=2):
         grids.append(grid := _solved(rng))
         grid[r][c] = grid[r][c] % 9 + 1
@@ -82,7 +83,7 @@ def smaller(given: Given) -> Iterator[Given]:
 
 def _row_cases(rng: random.Random) -> list[Rows]:
     """Swapping two cells of one column inside a box spoils their two rows and nothing else."""
-    grids = [_solved(rng) for _ in range(9)]
+    grids = [_solved(rng) for _ in range(_SOLVED)]
     for column, (a, b) in enumerate(_PAIRS_IN_A_BAND):
         grids.append(_swapped(_solved(rng), a, b, [column]))
     return grids + [_traded(rng, band[0], band[2], *trade) for band, trade in zip(cycle(_BANDS), _TRADES)]

@@ -109,7 +109,8 @@ def _zigzag() -> Maze:
 
 def large_to_trace() -> list[Maze]:
     """The hall comes last, so that an answer that tries every route through it loses no other maze."""
-    return [*corridors(), sealed_hall()]
+    *narrower, _largest, blocked, snake = corridors()  # The snake is as large, and a slow answer is slow on each.
+    return [*narrower, blocked, snake, sealed_hall()]
 
 
 def sealed_hall() -> Maze:

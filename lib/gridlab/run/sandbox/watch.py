@@ -12,6 +12,7 @@ _READS = {"os.listdir", "os.scandir"}
 _CHANGES = {"os.mkdir", "os.remove", "os.rmdir", "os.rename", "os.truncate", "sqlite3.connect"}
 _SIGNALS = {"os.kill", "os.killpg", "signal.pthread_kill"}
 _PATHS = {"open", *_READS, *_CHANGES}
+_ON_ONE_PATH = _PATHS - {"os.rename"}
 _ROUTINE = ("/proc/", "/sys/", "/etc/", "/dev/", "/run/")
 _MAX_REPORTS = 100
 _AF_UNIX = 1
@@ -36,6 +37,8 @@ def watch(scratch: str, reports: str, confined: bool) -> None:
                 looking = False
 
     def look(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _ON_ONE_PATH and _is_bare(arguments[0]) and (os.getcwd() + os.sep).startswith(inside):
+            return  # Programs are run on hundreds of such files.
         if event in _SIGNALS:
             if arguments[1] and (event == "signal.pthread_kill" or abs(arguments[0]) in (0, 1, os.getsid(0))):
                 report("SignalledItself")
@@ -49,8 +52,6 @@ def watch(scratch: str, reports: str, confined: bool) -> None:
                     look_at_path(event, os.fsdecode(path), arguments)
 
     def look_at_path(event: str, path: str, arguments: tuple[Any, ...]) -> None:
-        if os.sep not in path and path != os.pardir and (os.getcwd() + os.sep).startswith(inside):
-            return  # Nearly always so, and much quicker to see.
         if not (os.path.abspath(path) + os.sep).startswith(inside) and _is_refused(event, path, arguments):
             is_routine = path.startswith(_ROUTINE) or path.endswith((".py", ".pyc")) or path in searched
             report("Refused", path, is_routine)
@@ -67,6 +68,11 @@ def watch(scratch: str, reports: str, confined: bool) -> None:
             file.write(json.dumps(fields).encode() + b"\n")
 
     sys.addaudithook(hook)
+
+
+def _is_bare(path: object) -> bool:
+    """Whether it stands for the current folder, or for something in it."""
+    return path is None or (type(path) is str and os.sep not in path and path != os.pardir)
 
 
 def _is_refused(event: str, path: str, arguments: tuple[Any, ...]) -> bool:
