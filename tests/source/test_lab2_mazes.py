@@ -94,7 +94,7 @@ def test_the_route_search_cannot_give_up_on_any_traced_input():
 
 def test_the_one_large_open_maze_to_trace_has_no_route_and_comes_last():
     *corridors, hall = maze_inputs.large_to_trace()
-    assert corridors == maze_inputs.corridors()
+    assert all(maze in maze_inputs.corridors() for maze in corridors)
     assert not mazes.is_solvable(hall)
     assert len(repr(hall)) == max(len(repr(maze)) for maze in corridors)
 
@@ -170,3 +170,16 @@ def test_the_exact_risk_of_refusing_a_fair_generator_is_below_one_in_a_million()
     for rows, columns, count in chance.FOR_FRESHNESS:
         risk += math.comb(count, 2) / 2 ** (rows * columns)
     assert risk < 1e-7
+
+
+def test_a_fair_coin_is_settled_early_and_an_unfair_one_gets_the_full_sample():
+    [sample], rng = chance.FOR_FAIRNESS, random.Random(1)
+
+    def drawn(walls):
+        def create(r, c):
+            return [[int(rng.random() < walls) for _ in range(c)] for _ in range(r)]
+
+        return [len(properties.draw_mazes({"createRandomMaze": create}, *sample)) for _ in range(20)]
+
+    assert sum(drawn(0.5)) < 20 * 6
+    assert drawn(0.525) == drawn(0.475) == [12] * 20

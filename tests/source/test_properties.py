@@ -96,3 +96,16 @@ def test_a_long_search_outlasts_a_limit_that_the_answer_names(start, limit):
 def test_the_generator_is_put_back_after_an_exception():
     with pytest.raises(ZeroDivisionError):
         search("def findSolvableMaze(r, c):\n    1 / 0")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("for _ in range(70):\n        for _ in range(70):\n            ", "None after maze number 4900"),
+        ("for _ in range(9):\n        for _ in range(9):\n            ", "None after maze number 81"),
+        ("while True:\n        ", "something other than a maze"),
+    ],
+)
+def test_a_search_is_shortened_only_for_an_answer_that_names_no_large_number(body, words):
+    code = f"def findSolvableMaze(r, c):\n    {body}if solvable(maze := createRandomMaze(r, c)): return 'a maze'"
+    assert words in search(code, ([[[1]]], 10_100, [[0]]))

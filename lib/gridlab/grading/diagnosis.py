@@ -6,6 +6,7 @@ What each mistake does is worked out once per version of the lab: at its release
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from gridlab.lab.cache import Cached
@@ -25,7 +26,8 @@ def rehearse_mistakes(lab: Lab, plans: Mapping[Cell, Plan | str]) -> None:
     """Run every known mistake now, so that grading need not."""
     for notebook, test in lab.tasks.values():
         if isinstance(plan := plans.get(test), Plan):
-            Diagnosis(lab, notebook, test, plan).rehearse_all()
+            with suppress(Exception):  # A judge that breaks on a mistake is for the audit to report.
+                Diagnosis(lab, notebook, test, plan).rehearse_all()
 
 
 class Diagnosis:

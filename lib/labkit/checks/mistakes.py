@@ -28,7 +28,7 @@ def general_mistake(result: Any, expected: Any, tolerance: float) -> tuple[str, 
     result = as_lists(result)
     if is_grid(result) and is_grid(expected) and _shape(result) != _shape(expected):
         if len(result[0]) == len(expected[0]):
-            return f"The result holds {len(result)} of these lists, and should hold {len(expected)}.", ""
+            return f"The outer list has length {len(result)}, and should have length {len(expected)}.", ""
         swapped = _shape(result) == _shape(expected)[::-1]
         sizes = "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected))
         return sizes, "Which of your loops makes the rows, and which the columns?" if swapped else ""

@@ -61,3 +61,9 @@ def test_nothing_of_the_model_answer_reaches_any_output():
     secret = [line.strip() for line in model_of("minor_matrix").splitlines() if line not in stub and "[" in line]
     assert secret
     assert not [line for line in secret if line in everything]
+
+
+def test_a_helper_counts_even_if_it_is_reached_through_another_cell():
+    det = DET.format("pass").replace("minorMatrix", "struck")
+    minor = f"{WRONG_MINOR}\n# %%\ndef struck(m, i, j):\n    return minorMatrix(m, i, j)"
+    assert graded(minor_matrix=minor, det=det).result.tasks["det"].score == 3

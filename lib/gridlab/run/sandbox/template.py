@@ -38,7 +38,7 @@ _WARM_UP = ["def f(x):\n    return [x]\nf(1)", "print(1)\n1 / 0", f"%%writefile 
 # What labs and first-year answers commonly import, loaded once rather than in every fork.
 _COMMON = [
     *("collections", "copy", "dataclasses", "enum", "fractions", "heapq", "itertools", "math", "secrets", "statistics"),
-    *("encodings.utf_8_sig", "labkit.explore", "labkit.pictures"),
+    *("encodings.utf_8_sig", "labkit.explore.plain", "labkit.pictures"),
 ]
 _FIRST_PLOT = "import matplotlib.pyplot\nmatplotlib.pyplot.title('x');"
 _SITECUSTOMIZE = """import sys, _sandbox_locks, _sandbox_watch
