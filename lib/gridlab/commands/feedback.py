@@ -13,6 +13,7 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.gradebook.database import open_gradebook
 from gridlab.gradebook.marks import StudentMark, TaskMark
+from gridlab.intake.enrolment import Enrolment
 from gridlab.returning.feedback import Written, write_feedback
 from gridlab.returning.help import find_help, with_help
 from gridlab.returning.uploads import PAGES_GO
@@ -52,7 +53,7 @@ def _write(course: Course, name: str, jobs: int) -> list[dict[str, Any]]:
     say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
     say(f"Class report: {written.report}")
     say(f"All pages:    {written.archive}")
-    _say_where_they_go(written, {graded.enrolment.sender(student).source for student in written.by_hand})
+    _say_where_they_go(written, graded.enrolment)
     return hints
 
 
@@ -68,16 +69,15 @@ def _hint(task: TaskMark) -> dict[str, Any]:
     }
 
 
-def _say_where_they_go(written: Written, left_from: set[str]) -> None:
-    """`left_from` are the sources of the work whose pages no LMS will find."""
+def _say_where_they_go(written: Written, enrolment: Enrolment) -> None:
     if written.released:
         say(f"Released {len(written.released)} of them through nbgrader's exchange, where students can fetch them.")
+    for source, number in written.attached.items():
+        say(f"\nFor {count(number, 'student')}: {PAGES_GO[source]}")
     if written.by_hand and (written.released or written.attached):
-        title = "These did not hand in that way themselves, so give them their pages by hand:"
-        section(title, written.by_hand, most=None)
-    elif written.by_hand and "blackboard" in left_from:
+        title = "That will not reach these, who sent nothing that way themselves. Give them their pages by hand:"
+        section(title, list(map(enrolment.label, written.by_hand)), most=None)
+    elif any(enrolment.sender(student).source == "blackboard" for student in written.by_hand):
         say(PAGES_GO["blackboard"])
     elif written.by_hand:
         say("No LMS can tell whose these pages are: that takes the names in its own download. Hand them out by id.")
-    for source, number in written.attached.items():
-        say(f"\nFor {count(number, 'student')}: {PAGES_GO[source]}")

@@ -1,5 +1,6 @@
 """`gridlab mark`."""
 
+import gc
 import signal
 import sys
 import threading
@@ -21,6 +22,7 @@ def mark(name: str, root: Path, port: int | None, ip: str, browser: bool) -> int
         desk = Desk(course, name, book)
         desk.release()
         server = open_server(desk, ip, port)
+        gc.freeze()  # Else the collector goes through all that was imported, again and again, while a marker waits.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with closing(desk.holds), suppress(KeyboardInterrupt):
             # Said only once the server answers.

@@ -8,13 +8,24 @@ from typing import Any
 
 from gridlab.desk.desk import Desk
 from gridlab.grading.result import TaskResult
+from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Notebook
 from gridlab.run.outputs import safe_outputs, shown
 
 _HIDDEN = "[name]"
 
 
-def answer_of(desk: Desk, student: str, key: str) -> TaskResult:
+def answer_of(desk: Desk, student: str, key: str, with_name: bool = True) -> TaskResult:
+    answer = _as_graded(desk, student, key)
+    return answer if with_name else _without_name(desk, student, answer)
+
+
+def model_answer(desk: Desk, key: str) -> str:
+    notebook, cell = desk.lab.tasks[key]
+    return model_answers(desk.lab).get(notebook.answer_to(cell) or cell, "")
+
+
+def _as_graded(desk: Desk, student: str, key: str) -> TaskResult:
     result = desk.result(student)
     notebook, cell = desk.lab.tasks[key]
     task = result.tasks.get(key, TaskResult(None))
@@ -32,7 +43,7 @@ def answer_of(desk: Desk, student: str, key: str) -> TaskResult:
     return replace(task, code="\n\n".join(texts), **shown(outputs)._asdict())
 
 
-def without_name(desk: Desk, student: str, task: TaskResult) -> TaskResult:
+def _without_name(desk: Desk, student: str, task: TaskResult) -> TaskResult:
     """The answer with the student's id and full name blanked, where those could be nothing else."""
     words = []
     for owner, name in desk.names(student).items():

@@ -13,7 +13,9 @@ from gridlab.desk.marking import follow_notebook
 from gridlab.errors import GridlabError
 from gridlab.gradebook.decisions_table import SCHEMA
 from gridlab.gradebook.entries import Entries
+from gridlab.gradebook.lateness import Lateness
 from gridlab.gradebook.submissions import RESULT_FILE, stored_result
+from gridlab.gradebook.writer import Writer
 from gridlab.grading.result import Result, TaskResult
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
@@ -23,7 +25,7 @@ _Stamp = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Digests:
+class _Digests:
     """A result in brief: by task, what identical answers share; whether it failed; and the tasks in doubt."""
 
     answers: dict[str, str]
@@ -37,7 +39,7 @@ class Desk:
     def __init__(self, course: Course, name: str, book: Any) -> None:
         self.course, self.name, self._book = course, name, book
         self._sources: dict[Path, _Stamp] = {}
-        self._digests: dict[str, tuple[Path, _Stamp | None, Digests]] = {}
+        self._digests: dict[str, tuple[Path, _Stamp | None, _Digests]] = {}
         self.comment_order: dict[str, dict[str, None]] = {}
         SCHEMA.create_all(book.engine)
         (course.root / ".gridlab").mkdir(exist_ok=True)
@@ -53,6 +55,7 @@ class Desk:
             self.outline = outline_of(self.lab)
         self.read_class()
         self.entries = self._all_entries = Entries(self._book, self.lab)
+        self._by_task: dict[str, Entries] = {}
         if edited:
             with changing(self.entries, who="") as (change, writer):
                 follow_notebook(self.entries, change, writer)
@@ -65,10 +68,24 @@ class Desk:
             self.owners.setdefault(self.enrolment.work_of(student), []).append(student)
         self.strangers = self.enrolment.unmatched()
 
-    def focus(self, task: str) -> None:
-        """Have `entries` read this task alone, until the next refresh. It makes a save several times quicker."""
-        self.entries = self._all_entries.of_task(task)
-        self.entries.read()
+    def focus(self, task: str, to_save: bool = False) -> None:
+        """Have `entries` read this task alone, until the next refresh. A save reads it anyway, under the lock."""
+        is_new = task not in self._by_task
+        self.entries = self._by_task.setdefault(task, self._all_entries.of_task(task))
+        if is_new or not to_save:
+            self.entries.read()
+
+    def store_penalties_of(self, students: list[str]) -> None:
+        """A penalty is a share of the mark, so nbgrader's copy of it must follow each change."""
+        entries = self._all_entries
+        if not entries.due or not students:
+            return
+        entries.read_students(students)
+        lateness, writer = Lateness(self.course, entries, self.enrolment), Writer(entries)
+        for student in students:
+            for notebook, points in lateness.penalties(student, entries.students[student]).items():
+                writer.set_penalty(student, notebook, points)
+        writer.commit()
 
     def release(self, broken: bool = False) -> None:
         """End the request's use of the gradebook. After a fault, the next request connects anew."""
@@ -88,7 +105,7 @@ class Desk:
 
     def full_name(self, student: str) -> str:
         names = self.names(student).items()
-        return ", ".join(f"{name} ({owner})" if name not in ("", owner) else owner for owner, name in names)
+        return " & ".join(f"{name} ({owner})" if name not in ("", owner) else owner for owner, name in names)
 
     def names(self, student: str) -> dict[str, str]:
         """By id, the names of those whose work lies under this id."""
@@ -99,16 +116,15 @@ class Desk:
         """An empty one if nbgrader's own executor did the grading."""
         return stored_result(self.course, self.name, student) or Result()
 
-    def digests(self, student: str) -> Digests:
+    def digests(self, student: str) -> _Digests:
         """Remembered, since reading a whole class's results for every answer would be slow."""
-        path, read_at, digests = self._digests.get(student) or (self._result_file(student), None, Digests({}, False))
+        path, read_at, digests = self._digests.get(student) or (self._result_file(student), None, _Digests({}, False))
         stamp = _stamp(path)
         if stamp != read_at:
             result = self.result(student)
-            answers = {key: answer_digest(task) for key, task in result.tasks.items() if task.code}
-            digests = Digests(
-                answers, bool(result.failure), frozenset(k for k, t in result.tasks.items() if t.doubtful)
-            )
+            answers = {key: _answer_digest(task) for key, task in result.tasks.items() if task.code}
+            doubtful = frozenset(key for key, task in result.tasks.items() if task.doubtful)
+            digests = _Digests(answers, bool(result.failure), doubtful)
             self._digests[student] = path, stamp, digests
         return digests
 
@@ -116,7 +132,7 @@ class Desk:
         return self.course.folder("autograded", self.name, student) / RESULT_FILE
 
 
-def answer_digest(task: TaskResult) -> str:
+def _answer_digest(task: TaskResult) -> str:
     """Identical answers show the same, score the same, and differ at most in the spaces that end their lines."""
     code = "\n".join(line.rstrip() for line in task.code.strip("\n").rstrip().split("\n"))
     return _hash(code, task.score, task.printed, task.pictures, task.drawings)[:32]

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from jupyter_server.base.handlers import JupyterHandler
 from markupsafe import Markup
 from sqlalchemy.exc import DatabaseError
@@ -20,9 +20,8 @@ from gridlab.desk.history import Conflict
 from gridlab.desk.holds import Marker
 from gridlab.desk.rubric import read_points
 from gridlab.errors import GridlabError
-from gridlab.returning.pages import text
-from gridlab.returning.pages.counterexample import illustrated_card
-from gridlab.run.drawings import framed, from_markdown, terminal_html
+from gridlab.returning.pages.render import templates_of
+from gridlab.run.drawings import framed, from_markdown
 
 STATIC = Path(__file__).with_name("static")
 MARKER_COOKIE = "gridlab-marker"
@@ -154,24 +153,6 @@ def as_points(value: object) -> float:
 
 @functools.cache
 def _environment() -> Environment:
-    loader = ChoiceLoader([PackageLoader("gridlab.desk"), PackageLoader("gridlab.returning.pages")])
-    environment = Environment(
-        loader=loader,
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.filters.update(
-        card=illustrated_card,
-        compared=compared,
-        counted=text.counted,
-        lab_text=lambda markdown: Markup(framed(from_markdown(markdown))),
-        listing=text.listing,
-        number=text.number,
-        prose=text.prose,
-        sentence=text.sentence,
-        terminal=lambda printed: Markup(terminal_html(printed)),
-    )
+    environment = templates_of("gridlab.desk")
+    environment.filters.update(compared=compared, lab_text=lambda markdown: Markup(framed(from_markdown(markdown))))
     return environment

@@ -72,7 +72,10 @@ def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
             writer.commit()
     finally:
         db.rollback()
-    entries.read()
+    if change.edits:
+        entries.read_students({edit.student for edit in change.edits})
+    else:
+        entries.read()  # To forget the records that were rolled back.
 
 
 def changes(entries: Entries, before: int | None = None, student: str = "", most: int = 100) -> list[Change]:

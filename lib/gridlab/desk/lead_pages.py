@@ -2,10 +2,9 @@
 
 import asyncio
 
-from gridlab.desk.answers import answer_of, without_name
+from gridlab.desk.answers import answer_of, model_answer
 from gridlab.desk.handler import DeskHandler, at_the_desk
 from gridlab.desk.similar import CAUTION, Leads, class_answers, find_leads
-from gridlab.lab.answers import model_answers
 
 MODEL = "model"
 
@@ -31,15 +30,7 @@ class PairPage(DeskHandler):
         for task in self.desk.outline.tasks:
             if task.answer and task.answer not in answers:
                 answers.add(task.answer)
-                texts = [self._written(student, task.key) for student in students]
-                rows.append((task, texts if second != MODEL else [*texts, self._model(task.key)]))
+                texts = [answer_of(self.desk, student, task.key, self.shows_names).code for student in students]
+                rows.append((task, texts if second != MODEL else [*texts, model_answer(self.desk, task.key)]))
         rows.sort(key=lambda row: row[0].key not in alike)
         self.show("pair.html", students=students, rows=rows, alike=alike, caution=CAUTION)
-
-    def _written(self, student: str, key: str) -> str:
-        answer = answer_of(self.desk, student, key)
-        return (answer if self.shows_names else without_name(self.desk, student, answer)).code
-
-    def _model(self, key: str) -> str:
-        notebook, cell = self.desk.lab.tasks[key]
-        return model_answers(self.desk.lab).get(notebook.answer_to(cell) or cell, "")

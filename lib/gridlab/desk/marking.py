@@ -9,7 +9,7 @@ from gridlab.errors import GridlabError
 from gridlab.gradebook.entries import Entries
 from gridlab.gradebook.writer import Writer
 
-MAX_COMMENT = 20_000
+_MAX_COMMENT = 20_000
 _MAX_ITEMS = 50
 _MAX_ITEM_TEXT = 500
 
@@ -54,8 +54,8 @@ def check_score(score: float, maximum: float) -> float:
 def check_marking(entries: Entries, student: str, task: str, new: Marking) -> None:
     items, maximum = items_of(entries, task), entries.lab.tasks[task][1].points
     old = marking_of(entries, student, task)
-    if len(new.comment) > MAX_COMMENT:
-        raise GridlabError(f"A comment may have {MAX_COMMENT:,} characters at most. Shorten it.")
+    if len(new.comment) > _MAX_COMMENT:
+        raise GridlabError(f"A comment may have {_MAX_COMMENT:,} characters at most. Shorten it.")
     if new.comment and entries.answer_of(task) not in entries.students[student].comments:
         raise GridlabError("This task has no answer cell, so the gradebook has no room for a comment on it.")
     if not set(new.ticks or ()) <= {item.id for item in items}:

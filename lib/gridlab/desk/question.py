@@ -16,7 +16,7 @@ from gridlab.returning.pages.outline import Task
 
 
 @dataclass(frozen=True)
-class Saved:
+class _Saved:
     """`students` includes those with identical answers."""
 
     score: float | None
@@ -92,7 +92,7 @@ class Question:
         answer = self.desk.digests(student).answers.get(self.key, "")
         return ".".join(digest(repr(part)) for part in (marking, (answer, self.grade(student).auto), self.items))
 
-    def save(self, marker: Marker, student: str, seen: str, marking: Marking, with_twins: bool) -> Saved:
+    def save(self, marker: Marker, student: str, seen: str, marking: Marking, with_twins: bool) -> _Saved:
         entries = self.desk.entries
         with changing(entries, marker.name) as (change, writer):
             self._require_unchanged(student, seen)
@@ -103,7 +103,7 @@ class Question:
             for other in students:
                 enter(entries, change, writer, other, self.key, marking)
             change.summary = f"Marked {self.key}"
-        return Saved(self.grade(student).manual, students)
+        return _Saved(self.grade(student).manual, students)
 
     def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> list[str]:
         """Each line is an item's id (None if it is new), text and points. Gives those whose marks moved."""

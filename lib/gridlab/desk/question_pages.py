@@ -1,9 +1,8 @@
 """The pages on which a question is marked, and what they send."""
 
 from collections import Counter
-from datetime import UTC
 
-from gridlab.desk.answers import answer_of, without_name
+from gridlab.desk.answers import answer_of, model_answer
 from gridlab.desk.handler import DeskHandler, as_points, as_text, at_the_desk
 from gridlab.desk.history import Conflict
 from gridlab.desk.marking import Marking, marking_of
@@ -11,15 +10,13 @@ from gridlab.desk.question import Question, task_at
 from gridlab.desk.rubric import question_cells
 from gridlab.desk.settling import lower_flag
 from gridlab.errors import GridlabError
-from gridlab.gradebook.update import store_penalties
 from gridlab.gradebook.writer import Writer
-from gridlab.lab.answers import model_answers
 
 
 class _QuestionHandler(DeskHandler):
     def question(self, number: str) -> Question:
         if self.request.method == "POST":
-            self.desk.focus(task_at(self.desk, int(number)).key)
+            self.desk.focus(task_at(self.desk, int(number)).key, to_save=self.field("mark", bool))
         return Question(self.desk, int(number))
 
     def view(self, question: Question, student: str | None) -> dict[str, str]:
@@ -28,32 +25,33 @@ class _QuestionHandler(DeskHandler):
         waiting, held = question.waiting(), self.desk.holds.others(self.marker, question.key)
         if student is None:
             return {"html": self.html("done.html", question=question, waiting=waiting, held=held), "url": path}
-        answer = answer_of(self.desk, student, question.key)
         html = self.html(
             "answer.html",
             question=question,
             student=student,
             waiting=waiting,
             holder=held.get(student),
-            answer=answer if self.shows_names else without_name(self.desk, student, answer),
+            answer=answer_of(self.desk, student, question.key, self.shows_names),
             marking=marking_of(self.desk.entries, student, question.key),
             twins=question.twins(student, self.marker),
         )
         return {"html": html, "url": f"{path}/{self.desk.alias(student)}"}
 
+    def hold(self, question: Question, student: str) -> str:
+        """The answer is shown even if another marker holds it."""
+        self.desk.holds.take_first(self.marker, question.key, [student])
+        return student
+
     def keep_in_step(self, question: Question, students: list[str]) -> None:
         """Update nbgrader's flags and late penalties. It is done after the reply, so that the marker need not wait."""
-        desk, due = self.desk, self.desk.entries.due
-        times = [desk.entries.students[student].timestamp for student in students]
-        any_late = due is not None and any(time and time.replace(tzinfo=UTC) > due for time in times)
-        doubtful = [student for student in students if question.key in desk.digests(student).doubtful]
-        if any_late or doubtful:
+        desk = self.desk
+        desk.store_penalties_of(students)
+        if doubtful := [student for student in students if question.key in desk.digests(student).doubtful]:
             desk.refresh()
             writer = Writer(desk.entries)
             for student in doubtful:
                 lower_flag(desk, writer, student)
             writer.commit()
-            store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)
 
 
 class AnswerPage(_QuestionHandler):
@@ -61,14 +59,13 @@ class AnswerPage(_QuestionHandler):
     def get(self, number: str, alias: str | None) -> None:
         question = self.question(number)
         if alias:
-            student: str | None = question.student_of(alias)
-            self.desk.holds.take_first(self.marker, question.key, [question.student_of(alias)])
+            student: str | None = self.hold(question, question.student_of(alias))
         else:
             student = question.take_waiting(self.marker)
             if not student and question.task.is_test:
                 student = self.desk.holds.take_first(self.marker, question.key, question.students)
         asked = "\n\n".join(cell.full for cell in question_cells(question.notebook, question.cell))
-        model = model_answers(self.desk.lab).get(question.notebook.answer_to(question.cell) or question.cell, "")
+        model = model_answer(self.desk, question.key)
         self.show("question.html", question=question, view=self.view(question, student), asked=asked, model=model)
 
     @at_the_desk
@@ -104,17 +101,13 @@ class AnswerPage(_QuestionHandler):
             case "stay":
                 return student
             case "back":
-                return question.take_neighbour(self.marker, student, -1) or self._stay(question, student)
+                return question.take_neighbour(self.marker, student, -1) or self.hold(question, student)
             case "forward":
-                return question.take_neighbour(self.marker, student, 1) or self._stay(question, student)
+                return question.take_neighbour(self.marker, student, 1) or self.hold(question, student)
         following = question.take_waiting(self.marker, after=student)
         if following or was_waiting or not question.task.is_test:
             return following
         return question.take_neighbour(self.marker, student, 1)
-
-    def _stay(self, question: Question, student: str) -> str:
-        self.desk.holds.take_first(self.marker, question.key, [student])
-        return student
 
 
 class ClassPage(_QuestionHandler):

@@ -34,9 +34,8 @@ def undo(desk: Desk, who: str, target: Change) -> None:
 
 def needs_grading(change: Change) -> bool:
     decisions = [side for edit in change.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
-    return any(edit.kind in _MOVES_FILES for edit in change.edits) or any(
-        Decision(**d).needs_grading for d in decisions
-    )
+    moves_files = any(edit.kind in _MOVES_FILES for edit in change.edits)
+    return moves_files or any(Decision(**fields).needs_grading for fields in decisions)
 
 
 def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
@@ -49,9 +48,8 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
         _require(marking_of(entries, edit.student, edit.name) == read_marking(edit.new), "mark")
         enter(entries, change, writer, edit.student, edit.name, read_marking(edit.old))
     elif edit.kind == "rubric":
-        _require(
-            edit.name in desk.lab.tasks and items_of(entries, edit.name) == [Item(**i) for i in edit.new], "rubric"
-        )
+        items = [Item(**item) for item in edit.new]
+        _require(edit.name in desk.lab.tasks and items_of(entries, edit.name) == items, "rubric")
         set_items(entries, change, writer, edit.name, [Item(**item) for item in edit.old])
     elif edit.kind == "decision":
         _require(entries.records.get("decision", edit.student, edit.name) == edit.new, "decision")

@@ -77,7 +77,7 @@ def to_grade(records: Records, student: str, files: dict[str, bytes]) -> tuple[d
 def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark) -> StudentMark:
     """The mark with the markers' total, reasons and ticks, and without the doubts that they have settled."""
     decisions = decisions_of(records, mark.work_of)
-    standing = list(standing_decisions(course, lab, mark, decisions).values())
+    standing = _standing(course, lab, mark, decisions)
     totals = [decision.total for decision in standing if decision.total is not None]
     lapsed = [] if totals else [_lapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
     settled = {decision.doubt for decision in standing}
@@ -94,12 +94,10 @@ def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark
     )
 
 
-def standing_decisions(
-    course: Course, lab: str, mark: StudentMark, decisions: Mapping[str, Decision]
-) -> dict[str, Decision]:
+def _standing(course: Course, lab: str, mark: StudentMark, decisions: Mapping[str, Decision]) -> list[Decision]:
     """Those that count now. `mark` is as the grader left it."""
     if not decisions:
-        return {}
+        return []
     result = mark.result
     work = result.work or work_on_disk(course, lab, mark.work_of)
 
@@ -108,7 +106,7 @@ def standing_decisions(
             return False  # Grading with the choice takes the flag away.
         return decision.work == work and not (decision.replaces_failure and decision.doubt != result.failure)
 
-    return {name: decision for name, decision in decisions.items() if stands(decision)}
+    return [decision for decision in decisions.values() if stands(decision)]
 
 
 def task_in_doubt(result: Result, flag: str) -> str:

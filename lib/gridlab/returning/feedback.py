@@ -50,7 +50,7 @@ def write_feedback(
             for mark in marks:
                 path = write_page(course, lab, outline, mark)
                 source = _add_to_zip(archive, path, enrolment, outline, mark)
-                if can_be_released(path):
+                if _can_be_released(path):
                     written.released.append(mark.id)
                 elif source:
                     written.attached[source] += 1
@@ -87,7 +87,7 @@ def write_page(course: Course, lab: Lab, outline: Outline, mark: StudentMark) ->
     return folder / name
 
 
-def can_be_released(page: Path) -> bool:
+def _can_be_released(page: Path) -> bool:
     """Whether the work came through the exchange, with what that needs in order to hand the page back."""
     stamps = [page.with_name(name).read_bytes() if page.with_name(name).is_file() else b"" for name in EXCHANGE_FILES]
     return all(stamp.strip() and stamp.isascii() for stamp in stamps)

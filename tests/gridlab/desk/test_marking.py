@@ -9,7 +9,7 @@ import pytest
 from builders import ROOT, cell_of, editing_source, gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
 from desk_course import LAB, opened
 from gridlab.desk import history
-from gridlab.desk.answers import answer_of, without_name
+from gridlab.desk.answers import answer_of
 from gridlab.desk.history import Conflict
 from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking
@@ -169,7 +169,7 @@ def test_a_mark_that_cannot_be_right_is_refused_and_leaves_no_trace(desk, root, 
 
 def test_names_are_hidden_in_the_answer_too(desk):
     answer = answer_of(desk, "s001", "drawing")
-    assert "s001" in answer.code and "s001" not in without_name(desk, "s001", answer).code
+    assert "s001" in answer.code and "s001" not in answer_of(desk, "s001", "drawing", with_name=False).code
 
 
 def test_records_of_a_later_version_are_refused(desk, root):
@@ -185,3 +185,15 @@ def test_a_course_of_the_first_release_can_be_marked_as_it_stands(tmp_path):
         assert "-5" in answer_of(desk, "s001", "testing").code
         save(desk, "s001", Marking([1], 0), "testing")
     assert in_nbgrader(tmp_path, "s001", "testing") == (0.5, False)
+
+
+def test_nbgraders_copy_of_a_late_penalty_follows_a_mark(root):
+    (root / "gridlab.toml").write_text(f'version = 1\npenalty_per_day = 50\n[labs.{LAB}]\ndue = "2030-01-15 12:00"')
+    (root / "submitted" / "s001" / LAB / "timestamp.txt").write_text("2030-01-15 13:00:00 UTC")
+    run("gridlab", "grade", LAB, "--jobs", 1, "--course", root, status=1)
+    with opened(root) as desk:
+        before = desk.entries.students["s001"].notebooks[LAB].penalty
+        save(desk, "s001", Marking(None, 2))
+        desk.store_penalties_of(["s001"])
+    with gradebook(root) as book:
+        assert book.find_submission(LAB, "s001").late_submission_penalty == before + 1

@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 
 from builders import cell_of, editing_source, gradebook, graded, hand_in, lab_of, run, sheet, solved
-from desk_course import LAB, WRONG_SUMS, with_two_versions
+from desk_course import LAB, WRONG_SUMS, opened, with_two_versions
 from gridlab.course.folder import exclusively
 from gridlab.desk import history
 from gridlab.desk.doubts import all_cases
 from gridlab.desk.history import Conflict
+from gridlab.desk.question import Question
 from gridlab.desk.settling import Ruling, settle
 from gridlab.desk.undoing import undo
 from gridlab.disk import write_files
@@ -149,3 +150,31 @@ def test_a_file_that_was_left_out_no_longer_counts_as_lost(desk, root):
         decide(desk, student, "mark", score=0)
     decide(desk, "", "accept")
     assert graded(root, LAB, root / "download", status=0)["s006"]["score"] == 0
+
+
+def test_a_groups_work_is_settled_and_marked_once_for_all_its_members(root):
+    (root / "gridlab.toml").write_text(f'version = 1\n[labs.{LAB}]\ngroups = [["s008", "s004"]]')
+    with opened(root) as desk:
+        assert open_doubts(desk) == EVERY_DOUBT
+        assert case_of(desk, "s004").title == "Student 4 (s004) & Student 8 (s008)"
+        decide(desk, "s004", "mark", "drawing", 1.5, reason="Seen in class.")
+        assert "s004" not in open_doubts(desk)
+    run("gridlab", "export", LAB, "--to", "csv", "--course", root)
+    rows = sheet(root / "reports" / LAB / "marks.csv")
+    assert rows["s004"]["drawing"] == rows["s008"]["drawing"] == "1.5"
+    assert "Seen in class." in rows["s008"]["reason"]
+
+
+def test_a_marker_chooses_between_the_works_of_group_mates_and_can_undo_it(root):
+    (root / "gridlab.toml").write_text(f'version = 1\n[labs.{LAB}]\ngroups = [["s001", "s003"]]')
+    with opened(root) as desk:
+        assert open_doubts(desk) == {**EVERY_DOUBT, "s001": ["flag"]}
+        assert "s003" not in Question(desk, 1).students
+        _, (other, _) = case_of(desk, "s001").attempts
+        change = decide(desk, "s001", "attempt", other.key)
+        assert open_doubts(desk) == EVERY_DOUBT
+        assert desk.owners["s003"] == ["s001", "s003"] and "s001" not in Question(desk, 1).students
+        assert all(mark.reasons for mark in case_of(desk, "s003").marks)
+        undo(desk, "Marker A", change)
+        desk.refresh()
+        assert desk.owners["s001"] == ["s001", "s003"]

@@ -24,7 +24,7 @@ _labs_read: dict[Path, tuple[object, Lab]] = {}
 
 
 @dataclass(frozen=True)
-class Total:
+class _Total:
     earned: float
     score: float
     maximum: float
@@ -37,21 +37,21 @@ class LabTotals:
         self._entries, lab = entries, entries.lab
         self.bonus = sum(lab.tasks[key][1].points for key in bonus_tasks(course, lab))
         self.dropped = enrolment.dropped
-        self._totals: dict[tuple[str, str], Total] = {}
+        self._totals: dict[tuple[str, str], _Total] = {}
         lateness = Lateness(course, entries, enrolment)
         for student in {*enrolment.students, *enrolment.submitted}.intersection(students):
             mark = student_mark(course, lab, entries, enrolment, student)
             if mark.score is None:
                 continue
-            self._totals[student, ""] = whole = Total(mark.earned, mark.score, mark.maximum)
+            self._totals[student, ""] = whole = _Total(mark.earned, mark.score, mark.maximum)
             entry = entries.students.get(student)
             for name, penalty in lateness.penalties(student, entry).items() if entry else ():
                 tasks = [task for key, task in mark.tasks.items() if lab.tasks[key][0].name == name]
                 earned, maximum = sum(t.score for t in tasks), sum(t.maximum for t in tasks if not t.is_bonus)
-                part = Total(earned, earned - (penalty or 0), maximum)
+                part = _Total(earned, earned - (penalty or 0), maximum)
                 self._totals[student, name] = whole if len(lab.notebooks) == 1 else part
 
-    def of(self, student: str, notebook: str = "") -> Total | None:
+    def of(self, student: str, notebook: str = "") -> _Total | None:
         return self._totals.get((student, notebook))
 
     def beyond_grades(self, student: str) -> float:

@@ -1,39 +1,40 @@
 """Fill in the templates beside this file. Every value is escaped unless it is already Markup."""
 
 import functools
-from importlib.resources import files
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from gridlab.returning.pages import text
 from gridlab.returning.pages.counterexample import illustrated_card
+from gridlab.returning.sheets.figures import figure
 from gridlab.run.drawings import terminal_html
 
 
 def render(template: str, **values: object) -> bytes:
     """The page in UTF-8. A lone surrogate in a student's text becomes a question mark."""
-    return _environment().get_template(template).render(values).encode(errors="replace")
+    return templates_of("gridlab.returning.pages").get_template(template).render(values).encode(errors="replace")
 
 
 @functools.cache
-def _environment() -> Environment:
+def templates_of(package: str) -> Environment:
+    """The package's own templates, which may include those beside this file."""
     environment = Environment(
-        loader=FunctionLoader(
-            lambda name: (files("gridlab.returning.pages") / "templates" / name).read_text(encoding="utf-8")
-        ),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("gridlab.returning.pages")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
     environment.filters.update(
         card=illustrated_card,
+        counted=text.counted,
         listing=text.listing,
+        number=figure,
         prose=text.prose,
         remark=text.remark,
-        terminal=terminal_html,
         sentence=text.sentence,
-        number=text.number,
-        counted=text.counted,
+        terminal=lambda printed: Markup(terminal_html(printed)),
     )
     return environment

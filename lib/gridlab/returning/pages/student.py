@@ -22,7 +22,7 @@ class _Section:
 def student_page(outline: Outline, student: StudentMark) -> bytes:
     sections: list[_Section] = []
     for task in outline.tasks if student.tasks else ():
-        earlier = next((section for section in sections if section.task.answer == task.answer), None)
+        earlier = next((s for s in sections if task.answer and s.task.answer == task.answer), None)
         anchor, state = f"task-{len(sections) + 1}", task.state(student)
         untouched = state == "blank" and task.answer in student.result.unanswered
         sections.append(_Section(anchor, task, student.tasks[task.key], state, untouched, earlier))

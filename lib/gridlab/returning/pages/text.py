@@ -68,10 +68,5 @@ def sentence(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def number(value: float) -> str:
-    """As the sheets round it."""
-    return figure(value)
-
-
 def counted(count: float, noun: str) -> str:
-    return f"{number(count)} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{figure(count)} {noun}s"
