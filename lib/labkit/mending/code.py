@@ -12,7 +12,7 @@ from labkit.mending.kinds import Kind
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.For | ast.While
-Placed = ast.expr | ast.stmt
+_Placed = ast.expr | ast.stmt
 
 
 class Splice(NamedTuple):
@@ -56,13 +56,13 @@ class Code:
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self._variables: dict[ast.AST, list[str]] = {}
 
-    def start(self, node: Placed) -> int:
+    def start(self, node: _Placed) -> int:
         return self._place(node.lineno, node.col_offset)
 
-    def end(self, node: Placed) -> int:
+    def end(self, node: _Placed) -> int:
         return self._place(node.end_lineno or 0, node.end_col_offset or 0)
 
-    def of(self, node: Placed) -> str:
+    def of(self, node: _Placed) -> str:
         return self.text[self.start(node) : self.end(node)]
 
     def operand(self, node: ast.expr) -> str:
@@ -74,8 +74,12 @@ class Code:
         line = self._lines[statement.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
-    def replace(self, kind: Kind, node: Placed, text: str) -> Edit:
+    def replace(self, kind: Kind, node: _Placed, text: str) -> Edit:
         return Edit(kind, self.start(node), (Splice(self.start(node), self.end(node), text),))
+
+    def swap(self, one: ast.expr, other: ast.expr) -> Edit:
+        splices = (Splice(self.start(a), self.end(a), self.of(b)) for a, b in ((one, other), (other, one)))
+        return Edit(Kind.ORDER, self.start(one), tuple(splices))
 
     def before(self, statement: ast.stmt, text: str) -> Splice:
         """Puts these lines above a statement, in its block."""
@@ -139,6 +143,12 @@ class Code:
     def _place(self, line: int, column: int) -> int:
         text = self._lines[line - 1]
         return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
+
+
+def call_name(node: ast.AST) -> str:
+    """The function or method that the node calls, or ''."""
+    function = getattr(node, "func", None)
+    return str(getattr(function, "id", None) or getattr(function, "attr", ""))
 
 
 def _own_parts(scope: ast.AST) -> Iterator[ast.AST]:

@@ -4,9 +4,9 @@ import ast
 import difflib
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from labkit.mending.code import Code, Edit, Splice
+from labkit.mending.code import Code, Edit, Splice, call_name
 from labkit.mending.kinds import Kind
 
 _ORDERINGS: dict[type, str] = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
@@ -34,7 +34,6 @@ _CONFUSED = [
     *(("pop", "remove"), ("lower", "upper"), ("keys", "values", "items"), ("index", "count"), ("floor", "ceil")),
     *(("read", "readline", "readlines"), ("split", "splitlines", "strip"), ("append", "add"), ("mean", "median")),
 ]
-IN_PLACE = {"append", "extend", "insert", "remove", "sort", "reverse", "add", "update"}
 _METHODS = sorted({name for kind in (list, str, dict, set) for name in vars(kind) if not name.startswith("_")})
 _START_VALUES = ("0", "1", "[]", '""', "-1", "True", "False", "None")
 
@@ -107,7 +106,7 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Edit]:
             rest = [code.operand(other) for other in node.values if other is not value]
             yield code.replace(Kind.CONDITION, node, (" or " if word == "and" else " and ").join(rest))
         if len(node.values) == 2:
-            yield swap(code, *node.values)
+            yield code.swap(*node.values)
     if isinstance(node, ast.UnaryOp):
         yield code.replace(
             Kind.CONDITION if isinstance(node.op, ast.Not) else Kind.OPERATOR, node, code.of(node.operand)
@@ -120,7 +119,7 @@ def _arithmetic(code: Code, node: ast.expr) -> Iterator[Edit]:
     if not isinstance(node, ast.BinOp):
         return
     yield from other_operations(code, node.left, node.op, node.right, "")
-    yield swap(code, node.left, node.right)
+    yield code.swap(node.left, node.right)
     for kept, dropped in ((node.left, node.right), (node.right, node.left)):
         yield code.replace(Kind.BOUND if isinstance(dropped, ast.Constant) else Kind.OPERATOR, node, code.operand(kept))
         if isinstance(node.op, ast.Add) and isinstance(dropped, ast.Name | ast.Subscript):
@@ -140,17 +139,20 @@ def _bounds(code: Code, node: ast.expr) -> Iterator[Edit]:
         if type(node.value) is int:
             for number in dict.fromkeys([node.value + 1, node.value - 1, 0, 1]):
                 yield code.replace(Kind.BOUND, node, str(number))
+            if abs(node.value) > 1:  # The example's number, in place of the argument.
+                for name in code.variables(node):
+                    yield code.replace(Kind.VALUE, node, name)
         elif type(node.value) is bool:
             yield code.replace(Kind.VALUE, node, str(not node.value))
         return
-    is_bound = _call_name(parent) == "range" and node in getattr(parent, "args", ())
+    is_bound = call_name(parent) == "range" and node in getattr(parent, "args", ())
     is_index = isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
     is_result = isinstance(parent, ast.Return | ast.Compare | ast.Assign)
-    can_be_number = isinstance(node, ast.Name | ast.Call | ast.BinOp | ast.Subscript)
+    can_be_number = isinstance(node, ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript)
     if (is_bound or is_index or is_result) and can_be_number and not isinstance(getattr(node, "ctx", None), ast.Store):
         yield code.replace(Kind.BOUND, node, f"{code.of(node)} + 1")
         yield code.replace(Kind.BOUND, node, f"{code.of(node)} - 1")
-    if isinstance(node, ast.Call) and _call_name(node) == "range" and len(node.args) == 1:
+    if isinstance(node, ast.Call) and call_name(node) == "range" and len(node.args) == 1:
         yield code.replace(Kind.BOUND, node, f"range(1, {code.of(node.args[0])})")
         yield code.replace(Kind.BOUND, node, f"range(1, {code.of(node.args[0])} + 1)")
     if isinstance(node, ast.Slice) and bool(node.lower) != bool(node.upper) and not node.step:
@@ -169,6 +171,11 @@ def _values(code: Code, node: ast.expr) -> Iterator[Edit]:
     if is_plain:
         for name in code.variables(node):
             yield code.replace(Kind.VALUE, node, name)
+    if isinstance(node, ast.List) and not node.elts:
+        yield code.replace(Kind.TYPE, node, "{}")
+    if isinstance(parent, ast.Assign) and code.of(node).lstrip("-").isdigit() and not code.loops_around(node):
+        yield code.replace(Kind.VALUE, node, 'float("inf")')
+        yield code.replace(Kind.VALUE, node, 'float("-inf")')
     if not isinstance(node, ast.Constant):
         for conversion in ("list", "int", "str"):
             yield code.replace(Kind.TYPE, node, f"{conversion}({code.of(node)})")
@@ -190,17 +197,18 @@ def _calls(code: Code, node: ast.expr) -> Iterator[Edit]:
             yield code.replace(Kind.NAME, node, f"{code.operand(node.value)}.{close}")
     if not isinstance(node, ast.Call):
         return
-    name = _call_name(node)
-    if name in ("sort", "sorted") and all(option.arg != "reverse" for option in node.keywords):
-        comma = ", " if node.args or node.keywords else ""
-        yield code.replace(Kind.ORDER, node, f"{code.of(node)[:-1]}{comma}reverse=True)")
+    name = call_name(node)
     start = code.of(node.func).removesuffix(name)
     for other in (other for names in _CONFUSED if name in names for other in names):
         yield code.replace(Kind.OPERATOR, node.func, start + other)
     if name in ("append", "extend"):
         yield code.replace(Kind.ITEM_OR_LIST, node.func, start + ("extend" if name == "append" else "append"))
+    if name == "reversed" and node.args:
+        yield code.replace(Kind.TYPE, node, f"{code.operand(node.args[0])}[::-1]")
+    if isinstance(node.func, ast.Attribute) and not node.args and not isinstance(parent, ast.Expr):
+        yield code.replace(Kind.OPERATOR, node, code.operand(node.func.value))
     if len(node.args) == 2:
-        yield swap(code, *node.args)
+        yield code.swap(*node.args)
     if len(node.args) != 1:
         return
     argument = node.args[0]
@@ -222,7 +230,7 @@ def _positions(code: Code, node: ast.expr) -> Iterator[Edit]:
     if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Name):
         yield code.replace(Kind.POSITION_OR_ITEM, node, node.slice.id)
     if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Subscript):
-        yield swap(code, node.value.slice, node.slice)
+        yield code.swap(node.value.slice, node.slice)
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in code.variables(node):
         if isinstance(code.parents[node], ast.Compare):
             yield code.replace(Kind.POSITION_OR_ITEM, node, f"{node.id}[0]")
@@ -233,34 +241,45 @@ def _positions(code: Code, node: ast.expr) -> Iterator[Edit]:
                     if name in code.variables(node):
                         yield code.replace(Kind.POSITION_OR_ITEM, node, f"{name}[{node.id}]")
                         yield code.replace(Kind.POSITION_OR_ITEM, node, f"{name}.index({node.id})")
-        if isinstance(code.parents[node], ast.BinOp | ast.Compare):
-            for conversion in ("int", "str", "len"):
-                yield code.replace(Kind.TYPE, node, f"{conversion}({node.id})")
+
+
+def _sizes(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """The number of rows in place of the number of columns, or the other way round."""
+    if isinstance(node, ast.Call) and call_name(node) == "len" and len(node.args) == 1:
+        [whole] = node.args
+        other = code.of(whole.value) if isinstance(whole, ast.Subscript) else f"{code.operand(whole)}[0]"
+        yield code.replace(Kind.SIZE, whole, other)
+
+
+def _types(code: Code, node: ast.expr) -> Iterator[Edit]:
+    is_value = isinstance(node, ast.Subscript) or getattr(node, "id", None) in code.variables(node)
+    is_operand = isinstance(code.parents[node], ast.BinOp | ast.Compare | ast.AugAssign)
+    if is_value and is_operand and isinstance(getattr(node, "ctx", None), ast.Load):
+        for conversion in ("int", "str", "len"):
+            yield code.replace(Kind.TYPE, node, f"{conversion}({code.of(node)})")
 
 
 def _loops(code: Code, node: ast.expr) -> Iterator[Edit]:
     if getattr(code.parents[node], "iter", None) is not node:
         return
     text, inner = code.of(node), node
-    while isinstance(inner, ast.Call) and _call_name(inner) in ("range", "len", "enumerate") and len(inner.args) == 1:
+    while isinstance(inner, ast.Call) and call_name(inner) in ("range", "len", "enumerate") and len(inner.args) == 1:
         inner = inner.args[0]
     items = code.of(inner)
-    for other in (items, f"range(len({items}))", f"range({items})", f"enumerate({items})"):
+    for other in (
+        items,
+        f"range(len({items}))",
+        f"range({items})",
+        f"enumerate({items})",
+        f"str({items})",
+        f"{items}.items()",
+    ):
         yield code.replace(Kind.LOOP_OVER, node, other)
+    target = code.parents[node].target  # type: ignore[attr-defined]
+    if isinstance(target, ast.Tuple) and len(target.elts) == 2:
+        yield code.swap(*target.elts)
     yield code.replace(Kind.SHARED, node, f"list({text})")
     yield code.replace(Kind.ORDER, node, f"reversed(list({text}))")
 
 
-def swap(code: Code, one: ast.expr, other: ast.expr) -> Edit:
-    splices = (Splice(code.start(a), code.end(a), code.of(b)) for a, b in ((one, other), (other, one)))
-    return Edit(Kind.ORDER, code.start(one), tuple(splices))
-
-
-def _call_name(node: ast.AST) -> str:
-    function = getattr(node, "func", None)
-    return str(getattr(function, "id", None) or getattr(function, "attr", ""))
-
-
-_RULES: list[Callable[[Code, ast.expr], Iterator[Edit]]] = [
-    *(_names, _comparisons, _conditions, _arithmetic, _bounds, _values, _calls, _positions, _loops)
-]
+_RULES = (_names, _comparisons, _conditions, _arithmetic, _bounds, _values, _calls, _positions, _sizes, _types, _loops)

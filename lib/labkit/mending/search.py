@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from labkit.checks.cases import Case, Outcome
 from labkit.checks.plan import Plan
 from labkit.mending.code import Code, Edit
+from labkit.mending.data import data_edits
 from labkit.mending.expressions import expression_edits
 from labkit.mending.kinds import STEPPING_STONES, Kind
 from labkit.mending.statements import renamings, statement_edits
@@ -112,8 +113,9 @@ class _Search:
         for batch in self._batches(version, failure.lines):
             runs = list(zip(batch, self._try(batch, telling)))
             hopeful = [candidate for candidate, run in runs if run.passed == len(telling)]
-            for candidate, run in zip(hopeful, self._try(hopeful, self._small)):
-                if run.passed == len(self._small) and self._passes_all(candidate):
+            small = [*self._small]  # A full check may add to them.
+            for candidate, run in zip(hopeful, self._try(hopeful, small)):
+                if run.passed == len(small) and self._passes_all(candidate):
                     return candidate, []
                 better.setdefault(run.behaviour, (run.passed, candidate))
             for candidate, run in runs:
@@ -197,10 +199,20 @@ def _edits(code: Code, name: str, lines_run: Collection[int]) -> Iterator[Edit]:
     for node in code.parents:
         if isinstance(node, ast.stmt):
             yield from statement_edits(code, node)
-        elif isinstance(node, ast.expr) and not any(isinstance(outer, ast.JoinedStr) for outer in code.around(node)):
+        elif isinstance(node, ast.expr) and _has_own_text(code, node):
             statement = next(outer for outer in code.around(node) if isinstance(outer, ast.stmt))
             if node.lineno in lines_run or statement.lineno in lines_run:
                 yield from expression_edits(code, node)
+                yield from data_edits(code, node)
+
+
+def _has_own_text(code: Code, node: ast.expr) -> bool:
+    """Before Python 3.12, the parts of an f-string may be given the wrong place."""
+    if not any(isinstance(outer, ast.JoinedStr) for outer in code.around(node)):
+        return True
+    return not isinstance(node, ast.FormattedValue) and code.of(node).replace(" ", "") == ast.unparse(node).replace(
+        " ", ""
+    )
 
 
 def _to_run(plan: Plan, cell: str) -> str:

@@ -2,19 +2,20 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from labkit.mending.code import Code, Edit, Function, Loop, Splice
-from labkit.mending.expressions import IN_PLACE, as_item, other_operations, swap
+from labkit.mending.code import Code, Edit, Function, Loop, Splice, call_name
+from labkit.mending.expressions import as_item, other_operations
 from labkit.mending.kinds import Kind
 
 _SIMPLE = ast.Assign | ast.AugAssign | ast.Expr | ast.Return | ast.Break | ast.Continue | ast.Delete
+_IN_PLACE = {"append", "extend", "insert", "remove", "sort", "reverse", "add", "update"}
 _PLAIN_RESULTS = ("0", "[]", "1", "True", "False", '""', "None")
 
 
 def statement_edits(code: Code, node: ast.stmt) -> Iterator[Edit]:
     if not _is_remark(node):
-        for rule in _RULES:
+        for rule in (_assignments, _lost_values, _methods, _blocks, _flow, _steps, _functions, _start_values):
             yield from rule(code, node)
 
 
@@ -36,14 +37,14 @@ def _assignments(code: Code, node: ast.stmt) -> Iterator[Edit]:
         yield from other_operations(code, node.target, node.op, node.value, "=")
         yield code.replace(Kind.ASSIGNMENT, node, f"{target} = {value}")
         yield code.replace(Kind.VALUE, node.value, "1")
-        yield swap(code, node.target, node.value)
+        yield code.swap(node.target, node.value)
         if isinstance(node.op, ast.Add):
             yield from as_item(code, node.value)
             yield code.replace(Kind.ORDER, node, f"{target} = {code.operand(node.value)} + {target}")
     elif isinstance(node, ast.Assign) and code.loops_around(node):
         yield code.replace(Kind.OPERATOR, node, f"{code.of(node.targets[0])} += {code.of(node.value)}")
         if isinstance(node.value, ast.Name | ast.Subscript):
-            yield swap(code, node.targets[0], node.value)
+            yield code.swap(node.targets[0], node.value)
     elif isinstance(node, ast.Expr):
         text = code.of(node)
         if isinstance(node.value, ast.Compare):
@@ -55,12 +56,31 @@ def _assignments(code: Code, node: ast.stmt) -> Iterator[Edit]:
                 yield code.replace(Kind.ASSIGNMENT, node, f"{name} = {text}")
 
 
+def _lost_values(code: Code, node: ast.stmt) -> Iterator[Edit]:
+    """A helper's result that is dropped, a best so far that is not kept, and a swap that overwrites."""
+    if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", None), ast.Name):
+        if call_name(node.value) != "print":
+            for name in code.variables(node):
+                yield code.replace(Kind.LOST, node, f"{name} += {code.of(node)}")
+    elif isinstance(node, ast.If) and isinstance(node.test, ast.Compare) and code.loops_around(node):
+        sides = node.test.left, node.test.comparators[0]
+        for best, new in (sides, sides[::-1]):
+            if isinstance(best, ast.Name):
+                yield Edit(Kind.LOST, code.start(node), (code.after(node.body[-1], f"{best.id} = {code.of(new)}"),))
+    elif isinstance(node, ast.Assign):
+        block, one, other = code.block_of(node), code.of(node.targets[0]), code.of(node.value)
+        for below in block[block.index(node) + 1 :][:1]:
+            if isinstance(below, ast.Assign) and (code.of(below.targets[0]), code.of(below.value)) == (other, one):
+                both = Splice(code.start(node), code.end(below), f"{one}, {other} = {other}, {one}")
+                yield Edit(Kind.LOST, code.start(node), (both,))
+
+
 def _methods(code: Code, node: ast.stmt) -> Iterator[Edit]:
     """As in `x = x.append(1)`."""
     if not isinstance(node, ast.Assign | ast.AugAssign | ast.Return) or not isinstance(node.value, ast.Call):
         return
     method, call = node.value.func, code.of(node.value)
-    if isinstance(method, ast.Attribute) and method.attr in IN_PLACE:
+    if isinstance(method, ast.Attribute) and method.attr in _IN_PLACE:
         yield code.replace(Kind.RETURNS_NONE, node, call)
         rest = code.of(node).replace(call, code.of(method.value))
         yield code.replace(Kind.RETURNS_NONE, node, f"{call}\n{code.indent(node)}{rest}")
@@ -165,8 +185,3 @@ def _start_values(code: Code, node: ast.stmt) -> Iterator[Edit]:
 def _results(code: Code, node: ast.stmt) -> list[str]:
     variables = code.variables(node)
     return [*variables, *(f"len({name})" for name in variables), *_PLAIN_RESULTS[:5], "-1"]
-
-
-_RULES: list[Callable[[Code, ast.stmt], Iterator[Edit]]] = [
-    *(_assignments, _methods, _blocks, _flow, _steps, _functions, _start_values)
-]
