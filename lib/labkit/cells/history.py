@@ -84,6 +84,8 @@ class History:
         return request.get("metadata") or {}
 
     def _before(self, info: Any) -> None:
+        if not self.runs and not self.running:  # A browser's kernel imports labkit before it enters the lab's folder.
+            self._folder = Path(os.getcwd())
         self.running = info.raw_cell
         gone = [self.runs.pop(key) for key in self._metadata().get("deletedCells") or () if key in self.runs]
         self._announce(gone)
