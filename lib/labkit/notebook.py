@@ -22,6 +22,7 @@ from labkit.runner.faults import exception_text
 from labkit.runner.here import answers, run_here
 from labkit.runner.messages import Request
 from labkit.runner.reach import names_used
+from labkit.runner.timeout import paused
 
 VERDICT_TYPE = "application/vnd.gridlab.verdict+json"
 
@@ -82,15 +83,21 @@ def progress(*titles: str) -> None:
 
 def where_to_look(task: str) -> None:
     """Search for a small change that mends your answer to this task, and name its line. The change is not shown."""
-    plan = _plans.get(task) or next((plan for plan in _plans.values() if plan.name == task), None)
+    from IPython.display import DisplayHandle
+
+    name = str(getattr(task, "__name__", task))  # The quotes are easily forgotten.
+    plan = _plans.get(name) or next((plan for plan in _plans.values() if plan.name == name), None)
     if plan is None:
-        known = f" So far there are: {', '.join(_plans)}." if _plans else ""
-        words = f"Run the check cell of {task!r} first. Give its name in quotes.{known}"
-    else:
-        words = _where_to_look(plan, history.saved())
-    title = plan.title if plan else "Where to look"
-    html = box("unattempted", [f"<b>{escape(title)}</b>", f'<div style="white-space:pre-wrap">{escape(words)}</div>'])
-    _show({"text/plain": words, "text/html": html})
+        known = f" These have been run: {', '.join(_plans)}." if _plans else ""
+        _show(looking.card("Where to look", f"No check called {name!r} has been run. Run its cell first.{known}"))
+        return
+    output, words = DisplayHandle(), "The search was stopped."
+    output.display(looking.card(plan.title, looking.SEARCHING), raw=True)
+    try:
+        with paused():  # The search has its own bounds, and a browser must not take it for an endless loop.
+            words = _where_to_look(plan, history.saved())
+    finally:
+        output.update(looking.card(plan.title, words), raw=True)
 
 
 def _where_to_look(plan: Plan, saved: Saved) -> str:

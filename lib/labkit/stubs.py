@@ -5,7 +5,7 @@ import functools
 import re
 import warnings
 
-STUB_COMMENT = "# YOUR CODE HERE"
+_STUB_COMMENT = "# YOUR CODE HERE"
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -20,7 +20,7 @@ def is_leftover(source: str, line: int) -> bool:
 
 def is_unwritten_program(source: str) -> bool:
     """Whether a program is still a stub: its comment, after only imports, data and helpers that print nothing."""
-    before, comment, _ = source.partition(STUB_COMMENT)
+    before, comment, _ = source.partition(_STUB_COMMENT)
     if not comment or not (tree := parse(source)):
         return False
     line = before.count("\n") + 1

@@ -8,7 +8,7 @@ from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.hidden import LABS, STARTER
 
-TEMPLATES = {"basic": "template", "data": "template_data"}
+_TEMPLATES = {"basic": "template", "data": "template_data"}
 
 
 def start_course(root: Path) -> None:
@@ -33,7 +33,7 @@ def start_lab(course: Course, name: str, template: str) -> Path:
             "nbgrader would hand the new lab's hidden/ folder to students. First add to nbgrader_config.py:\n"
             "  from gridlab.course.hooks import configure\n  configure(c)"
         )
-    _copy(Path(__file__).parent / TEMPLATES[template], folder)
+    _copy(Path(__file__).parent / _TEMPLATES[template], folder)
     draft = folder / "lab.ipynb"
     text = draft.read_text(encoding="utf-8").replace("LAB_NAME", name)
     draft.unlink()

@@ -4,11 +4,13 @@ import json
 import re
 from html import escape
 
+from labkit.checks.card import box
 from labkit.checks.plan import Plan
 from labkit.checks.practice import KnownFaults
 from labkit.runner.here import answers
 from labkit.runner.messages import Runner
 
+SEARCHING = "Trying small changes to your code. That can take half a minute."
 _ENOUGH_CASES = 8
 _TOUCHES_FILES = re.compile(
     r"\b(?:os|shutil|subprocess)\b|\.(?:write\w*|unlink|rmdir|rename|to_csv|to_excel|save\w*)\("
@@ -38,6 +40,11 @@ def obstacle(plan: Plan, cell: str) -> str:
     if _TOUCHES_FILES.search(cell):
         return "The search runs changed copies of your code, and those could harm your files. So it is not run here."
     return ""
+
+
+def card(title: str, words: str) -> dict[str, str]:
+    html = box("unattempted", [f"<b>{escape(title)}</b>", f'<div style="white-space:pre-wrap">{escape(words)}</div>'])
+    return {"text/plain": words, "text/html": html}
 
 
 def offer(title: str, is_imported: bool) -> str:

@@ -41,10 +41,10 @@ class Answer(NamedTuple):
 
 
 # Given a value that cannot be drawn, says what was wanted instead.
-Wants = Callable[[Any], str]
+_Wants = Callable[[Any], str]
 
 
-def ask(name: str, *arguments: Any, wants: Wants) -> Answer:
+def ask(name: str, *arguments: Any, wants: _Wants) -> Answer:
     """Call the student's function."""
     with as_it_stands(name, history.saved()):
         result = safe_call(name, *arguments, seconds=SECONDS)
