@@ -104,11 +104,11 @@ def _separators(code: Code, node: ast.expr) -> Iterator[Edit]:
 
 
 def _tidying(code: Code, node: ast.expr) -> Iterator[Edit]:
-    """Text that is gone through, compared, split or added as it came."""
+    """Text that is gone through, compared, split, added or returned as it came."""
     parent = code.parents[node]
     is_used = (
         getattr(parent, "iter", None) is node
-        or isinstance(parent, ast.Compare | ast.AugAssign)
+        or isinstance(parent, ast.Compare | ast.AugAssign | ast.Return)
         or getattr(parent, "attr", "") in ("split", "count", "startswith", "endswith")
         or call_name(parent) == "append"
     )

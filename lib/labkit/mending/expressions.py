@@ -5,6 +5,7 @@ import difflib
 import re
 import sys
 from collections.abc import Iterator
+from itertools import takewhile
 
 from labkit.mending.code import Code, Edit, Splice, call_name
 from labkit.mending.kinds import Kind
@@ -99,9 +100,11 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Edit]:
         word = "and" if isinstance(node.op, ast.Or) else "or"
         for left, right in zip(node.values, node.values[1:]):
             yield from _between(code, Kind.CONDITION, left, right, word)
-            if isinstance(left, ast.Compare) and not isinstance(right, ast.Compare):  # As in `x == 1 or 2`.
+            if isinstance(left, ast.Compare) and not isinstance(right, ast.Compare):  # As in `x == 1 or 2 or 3`.
                 asked = code.text[code.start(left) : code.start(left.comparators[0])]
-                yield code.replace(Kind.CHAINED, right, asked + code.of(right))
+                bare = takewhile(lambda v: not isinstance(v, ast.Compare), node.values[node.values.index(right) :])
+                places = [code.start(value) for value in bare]
+                yield Edit(Kind.CHAINED, places[0], tuple(Splice(place, place, asked) for place in places))
         for value in node.values:
             rest = [code.operand(other) for other in node.values if other is not value]
             yield code.replace(Kind.CONDITION, node, (" or " if word == "and" else " and ").join(rest))
@@ -158,6 +161,7 @@ def _bounds(code: Code, node: ast.expr) -> Iterator[Edit]:
     if isinstance(node, ast.Slice) and bool(node.lower) != bool(node.upper) and not node.step:
         edge = code.of(node.lower or node.upper or node)
         yield code.replace(Kind.ORDER, node, f":{edge}" if node.lower else f"{edge}:")
+        yield code.replace(Kind.BOUND, node, f"{edge}:-1" if node.lower else f"1:{edge}")
 
 
 def _values(code: Code, node: ast.expr) -> Iterator[Edit]:
