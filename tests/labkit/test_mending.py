@@ -1,6 +1,7 @@
 """A small change that makes an answer pass points to its line, and is never shown."""
 
 import random
+from collections import Counter
 
 import pytest
 
@@ -12,12 +13,16 @@ from labkit.runner.here import run_here
 
 DICE = random.Random(0)
 LISTS = [[], [4], *([DICE.randrange(-9, 9) for _ in range(DICE.randrange(2, 7))] for _ in range(20))]
+TEXTS = ["", "a", "Hello you", "Ann saw Anna", "Abba", "a  b", *(f"to be {n} or To be" for n in range(10))]
 TASKS = {
     "total": (sum, LISTS),
     "evens": (lambda numbers: [n for n in numbers if n % 2 == 0], LISTS),
     "rises": (lambda numbers: sum(a < b for a, b in zip(numbers, numbers[1:])), [*LISTS, [1, 1]]),
     "factorial": (lambda n: n and n * TASKS["factorial"][0](n - 1) or 1, range(9)),
     "sums": (lambda rows: [sum(row) for row in rows], [LISTS[n : n + 3] for n in range(9)]),
+    "columns": (lambda rows: [*map(sum, zip(*rows))], [[[1, n]] * (n % 3 + 1) for n in range(9)]),
+    "ranked": (lambda pairs: sorted(pairs, key=lambda pair: pair[1]), [list(enumerate(xs)) for xs in LISTS]),
+    "words": (lambda text: dict(Counter(text.lower().split())), TEXTS),
 }
 # The kind of edit, the lines to look at, and the answer with | for a line break and > for an indent.
 WRONG = [
@@ -43,6 +48,17 @@ WRONG = [
     (Kind.BOUND, [2], "def rises(xs):|>return sum(xs[i] < xs[i + 1] for i in range(len(xs)))"),
     (Kind.BASE_CASE, [3], 'def factorial(n):|>"""n!"""|>return n * factorial(n - 1)|print(factorial(3))'),
     (Kind.ITEM_OR_LIST, [5, 6], "def evens(xs):|>out = []|>for x in xs:|>>if x % 2 == 0:|>>>out += x|>>return out"),
+    (Kind.SIZE, [2], "def columns(m):|>return [sum(row[j] for row in m) for j in range(len(m))]"),
+    (Kind.SORT_KEY, [2], "def ranked(pairs):|>return sorted(pairs)"),
+    (Kind.LOST, [4], "def total(xs):|>t = sum(xs[:1])|>if xs:|>>total(xs[1:])|>return t"),
+    (Kind.TEXT, [3], "def words(s):|>d = {}|>for w in s.split():|>>d[w] = d.get(w, 0) + 1|>return d"),
+    (Kind.CHAINED, [2], "def evens(xs):|>return [x for x in xs if x % 8 == 0 or 2 or 4 or 6]"),
+    (Kind.QUOTED, [2], "def total(xs):|>return sum('xs')"),
+    (
+        Kind.NEW_KEY,
+        [7],
+        "def words(s):|>d = {}|>for w in s.lower().split():|>>add(d, w)|>return d|def add(d, w):|>d[w] += 1",
+    ),
 ]
 
 
@@ -74,6 +90,13 @@ def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
 @pytest.mark.parametrize("cell", ["def total(xs):\n    return sum(xs)", "def total():\n    return 7", "def total(:"])
 def test_nothing_is_said_unless_a_change_mends_a_wrong_answer(cell):
     assert search(plan_of("total"), cell) is None
+
+
+def test_a_change_that_passes_only_the_small_cases_does_not_hide_the_right_one():
+    check = Check("small", points=1)
+    check.agrees_with(lambda n: n != 20, on=[*range(19), 21, 20], about="numbers")
+    mend = search(check._plan, "def small(n):\n    return n > 20")
+    assert (mend.mended, mend.hint.count("Look at")) == ("def small(n):\n    return n != 20", 1)
 
 
 def test_changed_copies_leave_the_notebooks_data_alone_and_never_grow_without_end():
