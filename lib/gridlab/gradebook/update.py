@@ -25,7 +25,7 @@ from gridlab.lab.model import Lab
 Progress = Callable[[int, int], None]
 _Batch = list[tuple[str, dict[str, bytes], Graded]]
 
-_BATCH_SECONDS = 0.5
+_BATCH_SECONDS = 2
 
 
 @dataclass
