@@ -68,14 +68,14 @@ def grade_students(
                 counted, chosen = to_grade(entries.records, student, files)
                 yield Order((student, files), counted, chosen=chosen)
 
-    saved = time.monotonic()
+    next_save = time.monotonic()  # The first result at once, so that a fault in writing shows before the wait.
     if students:
         for (student, files), graded in grade_all(lab, orders(), workers, scheduler):
             batch.append((student, files, graded))
             progress(len(changes.graded) + len(batch), len(students))
-            if time.monotonic() - saved > _BATCH_SECONDS:
+            if time.monotonic() >= next_save:
                 _save(course, entries, enrolment, batch, changes)
-                saved = time.monotonic()
+                next_save = time.monotonic() + _BATCH_SECONDS
         _save(course, entries, enrolment, batch, changes)
         entries.read()
     changes.notes, back = removed.restore(course, entries)
