@@ -116,7 +116,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     def needed() -> int:
         numbers = [x for x in reached(find, answers) if type(x) in (int, float) and abs(x) > 9]
         if not numbers:
-            return min(wait, max(sys.getrecursionlimit(), 3000) + 100)
+            return min(wait, max(sys.getrecursionlimit(), 3000) // 500 * 500 + 500)
         return max([wait, *(int(x) + 100 for x in numbers if wait <= x <= 200_000)])
 
     def search(least: int, most: int, last: _Maze) -> dict[str, Any]:
