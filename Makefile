@@ -30,6 +30,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/profile_grading.py
 	$(BIN)/python benchmarks/redraw.py
 	$(BIN)/python benchmarks/site.py
+	$(BIN)/python benchmarks/desk.py
 
 test: $(READY)
 	$(BIN)/ruff check

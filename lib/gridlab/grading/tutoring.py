@@ -11,6 +11,8 @@ from labkit.checks.verdict import Verdict
 from labkit.mending.search import Mend, find_mend
 from labkit.replay.view import replay
 
+_EFFORT_IF_KNOWN = 0.15  # A known mistake has its hint already, so about one round of single edits will do.
+
 
 @dataclass(frozen=True)
 class Help:
@@ -31,5 +33,6 @@ def tutor(
             answer = notebook.answer_to(test)
             known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
             shown = replay(failed[key], runner)
-            found[key] = Help(find_mend(plan, repaired.code[answer], runner, known) if answer else None, shown)
+            effort = _EFFORT_IF_KNOWN if failed[key].mistake else 1
+            found[key] = Help(find_mend(plan, repaired.code[answer], runner, known, effort) if answer else None, shown)
     return found
