@@ -2,16 +2,16 @@
 
 import math
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from gridlab.errors import Ungradable
 from gridlab.grading.autograded import autograded_notebook, blank_notebook, card_outputs
 from gridlab.grading.diagnosis import Diagnosis
-from gridlab.grading.leaning import with_right_helpers
+from gridlab.grading.leaning import share_in, with_right_helpers
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.scoring import Run, doubt_refused, score_task, unless_untouched
 from gridlab.lab.answers import model_answers, submission
@@ -21,7 +21,7 @@ from gridlab.repair.cells import Piece, Repaired, describe
 from gridlab.repair.submission import repair
 from gridlab.run.fallback import UNPROTECTED, run_in_kernel
 from gridlab.run.folder import Files, first_files, notebook_file
-from gridlab.run.outputs import safe_outputs
+from gridlab.run.outputs import Output, safe_outputs
 from gridlab.run.sandbox.messages import SandboxError
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
@@ -191,23 +191,22 @@ class Grader:
             cause = self._no_sandbox_because or "this notebook does not run in the sandbox"
             raise SandboxError(f"student code cannot run as {self._user}: {cause}")
         outputs, left = run_in_kernel(self.lab, notebook, repaired.pieces, files)
-        verdicts = {}
-        for piece in outputs:
-            if piece.origin and piece.origin.checked_name:
-                shown = [o["data"][VERDICT_TYPE] for o in outputs[piece] if VERDICT_TYPE in o.get("data", ())]
-                lost = _broken(piece.origin, "The test cell was interrupted before it gave a result.")
-                verdicts[piece.origin] = read_verdict(shown[-1]) if shown else lost
+
+        def try_again(test: Cell, pieces: list[Piece]) -> float:
+            return _shown_verdicts(run_in_kernel(self.lab, notebook, pieces, files)[0])[test].share
+
+        verdicts = self._once_each(notebook, repaired, _shown_verdicts(outputs), try_again)
         return Run(repaired, outputs, verdicts, [UNPROTECTED, *filter(None, [self._no_sandbox_because])]), left
 
     def _run_in_sandbox(
         self, notebook: Notebook, repaired: Repaired, files: Files, only: Cell | None, is_last: bool
     ) -> tuple[Run, Files]:
-        def second_session(pieces: Sequence[Piece]) -> "Session":
-            second = self._session(notebook, files, pieces)
-            second.lost = {
-                piece: dict(lines) for piece, lines in session.lost.items()
-            }  # No need to wait for them twice.
-            return second
+        def try_again(test: Cell, pieces: list[Piece]) -> float:
+            second, plan = self._session(notebook, files, pieces), self._plans[test]
+            assert not isinstance(plan, str)
+            # No need to wait for the same accidents twice.
+            second.lost = {piece: dict(lines) for piece, lines in session.lost.items()}
+            return share_in(second, len(pieces) - 1, plan)
 
         session = self._session(notebook, files, repaired.pieces)
         verdicts: dict[Cell, Verdict] = {}
@@ -221,13 +220,25 @@ class Grader:
             left = {} if is_last else session.left_behind()
         finally:
             session.end()
-        first = dict(verdicts)
-        for test in first:
-            if not isinstance(plan := self._plans[test], str):
-                verdicts[test] = with_right_helpers(notebook, test, plan, first, repaired.pieces, second_session)
+        verdicts = self._once_each(notebook, repaired, verdicts, try_again)
         notes = _show_accidents(session)
         gaps = session.missing_protections()
         return Run(repaired, session.outputs, verdicts, gaps, bool(session.lost), notes, session.refused), left
+
+    def _once_each(
+        self,
+        notebook: Notebook,
+        repaired: Repaired,
+        first: dict[Cell, Verdict],
+        try_again: Callable[[Cell, list[Piece]], float],
+    ) -> dict[Cell, Verdict]:
+        """The verdicts once no mistake in a helper counts twice."""
+        verdicts = dict(first)
+        for test in first:
+            if not isinstance(plan := self._plans[test], str):
+                again = partial(try_again, test)
+                verdicts[test] = with_right_helpers(notebook, test, plan, first, repaired.pieces, again)
+        return verdicts
 
     def _verdict(self, notebook: Notebook, test: Cell, runner: Runner, earlier: Mapping[str, Verdict]) -> Verdict:
         plan = self._plans[test]
@@ -245,6 +256,17 @@ class Grader:
             raise
         except Exception as error:
             return _broken(test, exception_text(error))
+
+
+def _shown_verdicts(outputs: Mapping[Piece, list[Output]]) -> dict[Cell, Verdict]:
+    """Those that the check cells showed in an ordinary kernel."""
+    verdicts = {}
+    for piece in outputs:
+        if piece.origin and piece.origin.checked_name:
+            shown = [o["data"][VERDICT_TYPE] for o in outputs[piece] if VERDICT_TYPE in o.get("data", ())]
+            lost = _broken(piece.origin, "The test cell was interrupted before it gave a result.")
+            verdicts[piece.origin] = read_verdict(shown[-1]) if shown else lost
+    return verdicts
 
 
 def _broken(test: Cell, cause: str) -> Verdict:

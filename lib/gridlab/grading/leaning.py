@@ -27,36 +27,41 @@ def with_right_helpers(
     plan: Plan,
     verdicts: Mapping[Cell, Verdict],
     pieces: Sequence[Piece],
-    new_session: Callable[[Sequence[Piece]], "Session"],
+    try_again: Callable[[list[Piece]], float],
 ) -> Verdict:
-    """The test's verdict, with the better of its two marks."""
+    """The test's verdict, with the better of its two marks. `try_again` runs pieces that end in the test."""
     verdict = verdicts[test]
     helpers = _wrong_helpers(notebook, test, plan, verdicts)
     if verdict.status != "failed" or not helpers or not _may_use(notebook.answer_to(test), plan.name, helpers, pieces):
         return verdict
     mended = _with_models(pieces, set(helpers.values()))
-    session = new_session(mended)
+    share = try_again(mended[: [piece.origin for piece in mended].index(test) + 1])
+    names = " and ".join(helpers)
+    if share == 1:
+        note = (
+            f"It fails with your {names}, but passes with the model's. One mistake costs once, so it earns full marks."
+        )
+        return Verdict(plan.title, "passed", 1.0, tuple((group.about, True) for group in plan.groups), note=note)
+    better = replace(verdict, share=share)
+    if better.points(test.points) <= verdict.points(test.points):
+        return verdict
+    note = f"It earns more with the model's {names} in place of yours, and that mark counts. It still fails a check."
+    return replace(better, note=f"{note} What follows is from the run with yours.")
+
+
+def share_in(session: "Session", place: int, plan: Plan) -> float:
+    """What the check at this place earns in a session, which is then ended."""
     try:
-        tried = try_cases(plan, session.runner([piece.origin for piece in mended].index(test)))
+        tried = try_cases(plan, session.runner(place))
     except SandboxError:
         raise
     except OSError as error:
         raise SandboxError(os.strerror(error.errno or 0)) from None
     except Exception:  # Its words could quote what the student's code returned.
-        return verdict
+        return 0.0
     finally:
         session.end()
-    names = " and ".join(helpers)
-    if passes(plan, tried):
-        note = (
-            f"It fails with your {names}, but passes with the model's. One mistake costs once, so it earns full marks."
-        )
-        return Verdict(plan.title, "passed", 1.0, tuple((group.about, True) for group in plan.groups), note=note)
-    better = replace(verdict, share=score(plan, tried).share)
-    if better.points(test.points) <= verdict.points(test.points):
-        return verdict
-    note = f"It earns more with the model's {names} in place of yours, and that mark counts. It still fails a check."
-    return replace(better, note=f"{note} What follows is from the run with yours.")
+    return 1.0 if passes(plan, tried) else score(plan, tried).share
 
 
 def _wrong_helpers(notebook: Notebook, test: Cell, plan: Plan, verdicts: Mapping[Cell, Verdict]) -> dict[str, Cell]:
