@@ -224,5 +224,6 @@ def test_the_model_answers_pass_the_other_labs(browser, host, lab, explorer, but
         outputs = [output for cell in notebook.cells() for output in cell.get("outputs", [])]
         assert not [output for output in outputs if "traceback" in output or output.get("name") == "stderr"]
         expect(notebook.cell("progress")).to_contain_text(re.compile(r"\b(\d+) of \1 tasks"))
+        expect(notebook.cell("progress")).to_contain_text("A person marks")  # Only the saved notebook tells that.
         press(view := notebook.explorer(explorer), button)
         expect(view).to_contain_text(re.compile(said))
