@@ -69,22 +69,25 @@ class _Run:
         return tuple(outcome.behaviour for outcome in self.outcomes)
 
 
-def find_mend(plan: Plan, cell: str, runner: Runner, known: Collection[str] = ()) -> Mend | None:
-    """`cell` is the answer's cell, and `known` the names that the notebook's other cells define."""
+def find_mend(plan: Plan, cell: str, runner: Runner, known: Collection[str] = (), effort: float = 1) -> Mend | None:
+    """`cell` is the answer's cell, and `known` the names that the notebook's other cells define.
+
+    `effort` is the share of the usual work that the search may do.
+    """
     if len(cell) > _LONGEST:
         return None
     try:
-        mended = _Search(plan, runner, known).run(_Version(cell, _to_run(plan, cell)))
+        mended = _Search(plan, runner, known, effort).run(_Version(cell, _to_run(plan, cell)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None  # Code that Python cannot read has a message of its own.
     return _described(cell, mended) if mended else None
 
 
 class _Search:
-    def __init__(self, plan: Plan, runner: Runner, known: Collection[str]) -> None:
+    def __init__(self, plan: Plan, runner: Runner, known: Collection[str], effort: float) -> None:
         self._name, self._runner, self._known = plan.name, runner, known
         self._cases = [case for _, case in plan.steps]
-        self._work_left = _WORK
+        self._work_left = _WORK * effort
         self._seen: set[str] = set()
 
     def run(self, original: _Version) -> _Version | None:
