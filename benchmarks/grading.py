@@ -37,6 +37,7 @@ STOCK = """
 from gridlab.course.hooks import configure
 configure(get_config())
 del get_config()["Autograde"]
+get_config().CourseDirectory.ignore.remove("hidden")  # The hidden tests import it.
 """
 
 
