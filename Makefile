@@ -36,4 +36,6 @@ test: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	@# Hundreds of commands are started. Where Python is told to write no bytecode, each would compile it all again.
+	$(BIN)/python -m compileall -q lib
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval-lax source tests

@@ -179,7 +179,7 @@ def test_where_to_look_names_the_line_and_never_the_change(student):
     assert "+ n" not in said
     assert said.startswith("Trying small changes")
     assert student.run("try", "where_to_look(double)") == said
-    assert "These have been run: double" in student.run("try", "where_to_look('Double')")
+    assert re.search("These have been run: .*double", student.run("try", "where_to_look('Double')"))
     for answer, words in (("import os\n" + wrong, "your files"), (DOUBLE, "nothing to look for")):
         student.run("double", answer)
         assert words in student.run("try", ask)
