@@ -114,3 +114,8 @@ def test_a_program_is_mended_without_touching_its_file(tmp_path, monkeypatch):
     cell = '%%writefile add.py\nt = 1\nfor word in open("n.txt").read().split():\n    t += int(word)\nprint(t)'
     assert search(check._plan, cell).mended == cell.replace("t = 1", "t = 0")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_answer_with_an_endless_iterator_is_not_changed_at_all():
+    cell = "import itertools\ndef total(xs):\n    return next(sum(xs) + 1 for _ in itertools.count())"
+    assert find_mend(plan_of("total"), cell, lambda requests: pytest.fail("A changed copy was run.")) is None

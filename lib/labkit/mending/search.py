@@ -32,6 +32,8 @@ _CHUNK = 16
 _BATCH = 40
 _FAVOURITES = 3
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
+# A changed copy could collect all of such an iterator in one step, until memory ran out.
+_ENDLESS = re.compile(r"(?:itertools\.|(?<![\w.]))(?:count|cycle|repeat)\(")
 _NOT_PYTHON = re.compile(r"^(?:%|!).*", re.MULTILINE)
 
 
@@ -74,7 +76,7 @@ def find_mend(plan: Plan, cell: str, runner: Runner, known: Collection[str] = ()
 
     `effort` is the share of the usual work that the search may do.
     """
-    if len(cell) > _LONGEST:
+    if len(cell) > _LONGEST or ("itertools" in cell and _ENDLESS.search(cell)):
         return None
     try:
         mended = _Search(plan, runner, known, effort).run(_Version(cell, _to_run(plan, cell)))

@@ -11,13 +11,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from labkit.runner.messages import Request
+from labkit.runner.messages import Request, fault_line
 from labkit.runner.perform import perform
 from labkit.runner.timeout import TooSlow
 
 _FILE = "<changed answer>"
 _LARGEST = 100_000  # Items in a list, or bits in a number. A change may make either double without end.
 _WEIGH_EVERY = 8
+_OUT_OF_MEMORY = fault_line("memory", "").removesuffix('"}')
 
 
 class _Exhausted(TooSlow):
@@ -70,6 +71,8 @@ def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dic
             if not _define(source, scope, bool(most)):
                 return {"value": [[], meter.steps, []]}
         perform(requests, scope, replies.append)
+    if replies and replies[-1].startswith(_OUT_OF_MEMORY):
+        raise MemoryError  # As an accident it ends the batch, and counts against the search.
     return {"value": [replies, meter.steps, sorted(filter(None, meter.lines))]}
 
 
