@@ -27,7 +27,7 @@ site: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/grading.py
-	$(BIN)/python benchmarks/profile_grading.py
+	$(BIN)/python benchmarks/profile_grading.py --students 50
 	$(BIN)/python benchmarks/redraw.py
 	$(BIN)/python benchmarks/site.py
 	$(BIN)/python benchmarks/desk.py
