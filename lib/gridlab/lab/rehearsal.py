@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import gc
 import io
 from collections.abc import Iterator, Mapping
 from types import CodeType
@@ -39,11 +40,13 @@ class Rehearsal:
         programs = {written_file(text): without_writefile(text).encode() for text in sources if written_file(text)}
         write_files(self._folder.path, programs)
         namespace: dict[str, Any] = {"__name__": "__main__", "In": ["", *sources]}
+        gc.freeze()  # Collecting this process's own garbage can take longer than an answer is given.
         try:
             with self._folder.entered():
                 self._run_cells(sources, namespace)
                 yield lambda requests: run_here(requests, namespace, seconds, patience=_PATIENCE)
         finally:
+            gc.unfreeze()
             for name in programs:
                 (self._folder.path / name).unlink(missing_ok=True)
 

@@ -18,6 +18,7 @@ from gridlab.lab.plans import load_plans
 from gridlab.lab.rehearsal import Rehearsal
 from gridlab.lab.source import load_source
 from labkit.checks.practice import read_practice
+from labkit.runner.messages import CALL_SECONDS
 
 # Runs cells as a student's kernel would, with the release's own labkit, and prints the cards and the points.
 STUDENT = """
@@ -133,7 +134,7 @@ def test_practice_refuses_no_right_answer_and_knows_the_further_spellings_of_mis
     for key, notebook, test, entry in released_practice(released_course, name):
         rehearsal = Rehearsal(notebook, test, lab.files)
         for known in [known for known in known_answers(lab, key) if known.kind != "guess"]:
-            with rehearsal.runner(known.spellings[-1], 2 if known.kind == "right" else 0.3) as runner:
+            with rehearsal.runner(known.spellings[-1], CALL_SECONDS) as runner:
                 verdict = read_practice(entry).verdict(shown[test], runner, {})
             if known.kind == "right":
                 calls_a_later_answer = verdict.failure and verdict.failure.fault == "NameError"
