@@ -19,7 +19,7 @@ def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
             first, *further = cells_of(answers[cell]) or [""] if cell in answers else [cell.source]
             extra: dict[str, object] = {"outputs": [], "execution_count": None} if cell.kind == "code" else {}
             for number, source in enumerate([first, *further]):
-                name = f"{cell.id or len(cells)}{f'-{number}' * bool(number)}"
+                name = f"{cell.id or len(cells)}" + (f"-{number}" if number else "")
                 metadata = {} if number else cell.metadata
                 cells.append({"cell_type": cell.kind, "id": name, "metadata": metadata, "source": source, **extra})
         document = {"cells": cells, "metadata": notebook.metadata, "nbformat": 4, "nbformat_minor": 5}

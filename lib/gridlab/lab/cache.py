@@ -3,6 +3,7 @@
 It lies outside the course, so that every new course from `init` finds it. Losing it costs only time.
 """
 
+import functools
 import hashlib
 import sys
 from contextlib import suppress
@@ -12,6 +13,13 @@ from jupyter_core.paths import jupyter_runtime_dir
 
 from gridlab.disk import write_if_changed
 from gridlab.lab.model import Lab
+
+
+@functools.cache
+def code_version(*patterns: str) -> str:
+    """A digest of these files of gridlab and labkit, so that an upgrade outdates what they worked out."""
+    paths = [path for pattern in patterns for path in Path(__file__).parents[2].glob(pattern)]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
 
 
 class Cached:

@@ -1,7 +1,6 @@
 """Read a lab from source/, through nbgrader's own release steps."""
 
 import copy
-import functools
 import hashlib
 import json
 import shlex
@@ -18,15 +17,19 @@ from nbgrader.nbgraderformat import SchemaTooOldError, read
 from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
 from traitlets.utils.importstring import import_item
 
-import labkit
 from gridlab.course.folder import QUIET, Course
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.hidden import borrowed_files
+from gridlab.lab.cache import code_version
 from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 from gridlab.lab.notice import with_notice
 
+_DECIDES_MARKS = (
+    *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "run", "grading", "reference")),
+    *("labkit/*.py", "labkit/checks/*.py", "labkit/runner/*.py"),
+)
 _LABKIT_LIMITS = {"cell_seconds": 3.0, "memory_mb": 512}
 _PLAIN_MEMORY_MB = 2048
 
@@ -71,7 +74,8 @@ def load_source(course: Course, name: str) -> Source:
     # Autotests are salted afresh each time, so the model stage stands for a notebook that has them.
     cells = [(c.kind, c.model, c.grade_id, c.points) for notebook in notebooks for c in notebook.cells]
     salted = any(b"AUTOTEST" in content for n, content in found.items() if n.endswith(".ipynb"))
-    digest = hashlib.sha256(json.dumps([[*stages], rules, _engine_version(), [] if salted else cells]).encode())
+    engine = code_version(*_DECIDES_MARKS)
+    digest = hashlib.sha256(json.dumps([[*stages], rules, engine, [] if salted else cells]).encode())
     templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
     for relative, content in sorted({**(found if salted else files), **hidden, **templates}.items()):
         digest.update(f"{relative}\0{len(content)}\0".encode() + content)
@@ -137,14 +141,3 @@ def _refuse_copies(folder: Path, notebooks: tuple[Notebook, ...]) -> None:
 
 def _mostly_shared(one: Set[object], other: Set[object]) -> bool:
     return 2 * len(one & other) > max(len(one), len(other))
-
-
-@functools.cache
-def _engine_version() -> str:
-    """A digest of the code that decides marks, so that an upgrade regrades."""
-    package = Path(__file__).parents[1]
-    paths = [
-        path for part in ("lab", "repair", "run", "grading", "reference") for path in (package / part).rglob("*.py")
-    ]
-    paths += [path for part in ("", "checks", "runner") for path in (Path(labkit.__file__).parent / part).glob("*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()

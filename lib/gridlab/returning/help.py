@@ -1,13 +1,10 @@
 """Work out help for the answers that failed, and keep it for as long as the work and the lab stay the same."""
 
-import functools
-import hashlib
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import labkit
 from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.errors import Ungradable
@@ -18,6 +15,7 @@ from gridlab.gradebook.submissions import stored_result, submitted_files
 from gridlab.grading.result import Result
 from gridlab.grading.tutoring import Help
 from gridlab.grading.workers import Order, tutor_all
+from gridlab.lab.cache import code_version
 from labkit.checks.verdict import Verdict
 from labkit.mending.search import Mend
 
@@ -80,10 +78,4 @@ def _path(course: Course, lab: str, student: str) -> Path:
 
 
 def _stamp(result: Result) -> str:
-    return f"{result.fingerprint} {_search_version()}"
-
-
-@functools.cache
-def _search_version() -> str:
-    paths = [path for part in ("mending", "replay") for path in (Path(labkit.__file__).parent / part).glob("*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+    return f"{result.fingerprint} {code_version('labkit/mending/*.py', 'labkit/replay/*.py')}"

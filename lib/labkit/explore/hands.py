@@ -129,7 +129,7 @@ def _chart(seen: dict[str, int], far: list[str]) -> Picture:
         if count:
             picture.box(0, y - 8, length(count / dealt), 16, PALE_BLUE, BLUE)
         picture.dot(length(share), y, 4, INK)
-        picture.text(right + 70, y, f"{'✗ ' * (name in far)}{count:,}", 13, colour, name in far, "end")
+        picture.text(right + 70, y, f"✗ {count:,}" if name in far else f"{count:,}", 13, colour, name in far, "end")
         picture.text(right + 150, y, expected, 13, MUTED, anchor="end")
         picture.alt += f" {name}: {count:,} against {expected}."
     picture.box(0, -20, 22, 12, PALE_BLUE, BLUE)

@@ -111,4 +111,4 @@ def size_notes(table: list[list[Any]], rows: int, columns: int) -> list[Note]:
 
 def _first_lines(text: str, count: int) -> str:
     lines = [short(line, 100) for line in text.splitlines()]
-    return "\n".join(lines[:count] + ["…"] * (len(lines) > count))
+    return "\n".join([*lines[:count], "…"] if len(lines) > count else lines)

@@ -33,12 +33,13 @@ def missing(name: str, namespace: dict[str, Any]) -> Unusable:
 
 def _misspelling(name: str, namespace: dict[str, Any]) -> str:
     functions = [key for key, value in namespace.items() if inspect.isfunction(value) and key != name]
-    return _closest(name, tuple(functions))
+    return misspelt_among(name, tuple(functions))
 
 
 @functools.lru_cache(1)  # A stub fails in the same way on every input.
-def _closest(name: str, functions: tuple[str, ...]) -> str:
-    defined = {key.lower().replace("_", ""): key for key in functions}
+def misspelt_among(name: str, others: tuple[str, ...]) -> str:
+    """A sentence on the other name that looks like a misspelling of this one, or ''."""
+    defined = {key.lower().replace("_", ""): key for key in others}
     # Any lower, and one task's name would pass for a misspelling of another's.
     close = difflib.get_close_matches(name.lower().replace("_", ""), defined, n=1, cutoff=0.88)
     return f"There is one called {defined[close[0]]}: names must match exactly, capitals included." if close else ""
@@ -53,7 +54,7 @@ def wrong_signature(name: str, function: Any, arguments: tuple[Any, ...]) -> Unu
     try:
         signature.bind(*arguments)
     except TypeError:
-        count = f"{len(arguments)} argument{'s' * (len(arguments) != 1)}"
+        count = "1 argument" if len(arguments) == 1 else f"{len(arguments)} arguments"
         return Unusable("signature", f"{name} is called with {count}, but its parameters are {signature}.")
     return None
 

@@ -18,7 +18,9 @@ _SYSTEM = (
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # How many kinds of file access each version knows; 16 later.
+_NETWORK_FROM = 4
 _SIGNALS_FROM = 6
+_BIND_AND_CONNECT = _SOCKETS_AND_SIGNALS = 0b11
 
 
 @functools.cache
@@ -54,7 +56,9 @@ def prepare(scratch: str, startup: str, private: Sequence[str]) -> Callable[[], 
     from py_landlock import PathBeneathAttr, RulesetAttr, add_rule, create_ruleset, restrict_self
 
     everything = (1 << _RIGHTS_BY_VERSION.get(found, 16)) - 1
-    ruleset = create_ruleset(RulesetAttr(everything, 3 * (found >= 4), 3 * (found >= _SIGNALS_FROM)))
+    network = _BIND_AND_CONNECT if found >= _NETWORK_FROM else 0
+    scopes = _SOCKETS_AND_SIGNALS if found >= _SIGNALS_FROM else 0
+    ruleset = create_ruleset(RulesetAttr(everything, network, scopes))
     own = [(Path(scratch), everything), (Path(startup), _READ_FILE | _READ_DIR), (Path(os.devnull), _FOR_FILES)]
     for path, access in [*own, *_readable(private)]:
         with suppress(OSError):
