@@ -109,3 +109,12 @@ def test_the_generator_is_put_back_after_an_exception():
 def test_a_search_is_shortened_only_for_an_answer_that_names_no_large_number(body, words):
     code = f"def findSolvableMaze(r, c):\n    {body}if solvable(maze := createRandomMaze(r, c)): return 'a maze'"
     assert words in search(code, ([[[1]]], 10_100, [[0]]))
+
+
+def test_a_search_is_cut_short_for_a_loop_but_not_for_recursion():
+    script = ([[[1]]], 10_100, [[0]])
+    loop = "def findSolvableMaze(r, c):\n    while not solvable(createRandomMaze(r, c)): pass"
+    assert "None after maze number 501" in search(loop, script)
+    again = "maze if solvable(maze := createRandomMaze(r, c)) else findSolvableMaze(r, c)"
+    with pytest.raises(RecursionError):
+        search(f"def findSolvableMaze(r, c):\n    return {again}", script)

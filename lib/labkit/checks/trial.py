@@ -34,6 +34,12 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
     return Verdict(plan.title, "failed", share, checks, failure, plan.look, hint.mistake if hint else "")
 
 
+def is_still_a_stub(plan: Plan, runner: Runner) -> bool:
+    """For an answer cell that was not touched: whether the first input shows that no other cell answers for it."""
+    _, case = plan.steps[0]
+    return _is_unattempted([case.assess(runner([case.request])[0])])
+
+
 def try_cases(plan: Plan, runner: Runner) -> list[Tried]:
     """Each step with its outcome, up to the first accident."""
     lines = runner(plan.requests)

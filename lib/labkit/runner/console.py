@@ -39,6 +39,8 @@ class Screen(io.TextIOBase):
 
     def take(self) -> str:
         """What was printed since the last call."""
+        if not self._writes:
+            return ""
         text = "".join(self._parts)
         self.clear()
         return text
@@ -64,8 +66,8 @@ class Console(io.TextIOBase):
     def reset(self, typed: str = "") -> None:
         self._lines = [line + "\n" for line in reversed(typed.splitlines())] if typed else []
         self.asked: str | None = None
-        self.screen.clear()
-        self.stderr.clear()
+        self.screen.take()
+        self.stderr.take()
 
     def readline(self, size: int | None = -1) -> str:  # type: ignore[override]
         if self.asked is None and self._lines:

@@ -8,7 +8,7 @@ import os
 import pickle
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from types import CodeType
 from typing import Any
@@ -18,6 +18,7 @@ from labkit.runner.messages import Given
 from labkit.stubs import is_unwritten_program
 
 AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
+_WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 # Programs as a notebook's cells hold them. That is what is marked, whatever the files say.
 in_cells: dict[str, str] = {}
@@ -54,16 +55,9 @@ class Program:
     def run(self, given: Given) -> None:
         code = _compiled(self.name, self.source, tuple(given.variables))
         os.chdir(self._folder)
-        for name in os.listdir() if given.files or self._has_files else ():
-            if name not in given.files:
-                with suppress(OSError):
-                    os.remove(name)
+        if given.files or self._has_files:
+            _leave_only(given.files)
         self._has_files = bool(given.files)
-        for name, text in given.files.items():
-            # Emptying a file before writing it makes some file systems wait for the disk.
-            file = os.open(name, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
-            os.ftruncate(file, os.write(file, text.encode()))
-            os.close(file)
         sys.argv = [self.name]
         self.globals = {**AS_A_SCRIPT, "__file__": self._folder + os.sep + self.name}
         self.globals["_labkit_given"] = lambda name: pickle.loads(pickle.dumps(given.variables[name]))
@@ -74,6 +68,18 @@ class Program:
             pass
         finally:
             _forget_files(known)
+
+
+def _leave_only(files: Mapping[str, str]) -> None:
+    for name in os.listdir():
+        if name not in files:
+            with suppress(OSError):
+                os.remove(name)
+    for name, text in files.items():
+        # Emptying a file before writing it makes some file systems wait for the disk.
+        file = os.open(name, _WRITING, 0o600)
+        os.ftruncate(file, os.write(file, text.encode()))
+        os.close(file)
 
 
 def _read(name: str) -> str:

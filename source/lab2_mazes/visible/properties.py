@@ -90,11 +90,12 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
 
     Only an answer that could have a limit on its tries pays for a very long search. A wait of thousands is stretched
     past any number in the answer up to 200,000, a limit that stops under one real search in a million. If the answer
-    names no number above 9, the wait need only outlast Python's limit on recursion.
+    names no number above 9, the wait is 500, or outlasts Python's limit on recursion if the calls pile up.
     """
     import inspect
     import sys
     import time
+    import traceback
 
     from labkit.runner import faults
     from labkit.runner.reach import reached
@@ -113,13 +114,13 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     def relay(*arguments: Any, _deal: Any, **named: Any) -> Any:
         return _deal(*arguments, **named)
 
-    def needed() -> int:
-        numbers = [x for x in reached(find, answers) if type(x) in (int, float) and abs(x) > 9]
-        if not numbers:
-            return min(wait, max(sys.getrecursionlimit(), 3000) // 500 * 500 + 500)
-        return max([wait, *(int(x) + 100 for x in numbers if wait <= x <= 200_000)])
+    def long_search() -> dict[str, Any]:
+        if numbers := [x for x in reached(find, answers) if type(x) in (int, float) and abs(x) > 9]:
+            return search(wait, max([wait, *(int(x) + 100 for x in numbers if wait <= x <= 200_000)]), solvable)
+        past_recursion = min(wait, max(sys.getrecursionlimit(), 3000) // 500 * 500 + 500)
+        return search(wait, past_recursion, solvable, enough_for_a_loop=500)
 
-    def search(least: int, most: int, last: _Maze) -> dict[str, Any]:
+    def search(least: int, most: int, last: _Maze, enough_for_a_loop: int | None = None) -> dict[str, Any]:
         size = len(last), len(last[0])
         report: dict[str, Any] = {"size": size, "calls": 0, "wait": most}
         deadline = time.process_time() + 1
@@ -132,6 +133,8 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
                 report["asked"] = asked
             if asked != size or dealt > report["wait"]:
                 raise OffScript
+            if dealt == enough_for_a_loop and sum(1 for _ in traceback.walk_stack(None)) < dealt:
+                report["wait"] = dealt
             # The stretch must never run a slow but right answer out of time.
             if dealt >= least and dealt % 500 == 0 and time.process_time() > deadline:
                 report["wait"] = dealt
@@ -153,7 +156,9 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     try:
         # An answer that tosses its own coins is found out on a tiny maze, before it can hang on a large one.
         rehearsal = search(0, 0, [[0, 0], [0, 0]])
-        return search(wait, needed() if wait > 1000 else wait, solvable) if rehearsal["calls"] else rehearsal
+        if not rehearsal["calls"]:
+            return rehearsal
+        return long_search() if wait > 1000 else search(wait, wait, solvable)
     finally:
         if silenced:
             del answers["print"]
@@ -173,7 +178,7 @@ def first_solvable(report: Any, unsolvable: list[_Maze], wait: int, solvable: _M
     if "asked" in report:
         return f"{call} called createRandomMaze{report['asked']}, which is not the size that was asked for."
     if isinstance(report.get("wait"), int):
-        wait = max(min(wait, 3000), report["wait"])
+        wait = max(min(wait, 500), report["wait"])
     story = f"{call} was dealt prepared mazes, and number {wait + 1} was the first solvable one."
     if calls > wait + 1:
         return f"{story} It went on to ask for another."

@@ -63,3 +63,11 @@ def test_waiting_for_the_processor_does_not_cut_a_mistake_short(lab4):
     waits = "import time\ndef row_sums(table):\n    time.sleep(1)\n    return 7"
     with Rehearsal(notebook, test, lab4.files).runner(waits, 0.2) as runner:
         assert runner(load_plans(lab4)[test].requests[:1]) == ['{"value": 7}']
+
+
+def test_a_mistake_is_not_charged_for_the_graders_own_garbage(lab4):
+    notebook, test = lab4.tasks["row_sums"]
+    ours = []
+    looks = f"import gc\ndef row_sums(table):\n    return {id(ours)} in map(id, gc.get_objects())"
+    with Rehearsal(notebook, test, lab4.files).runner(looks, 10) as runner:
+        assert runner(load_plans(lab4)[test].requests[:1]) == ['{"value": false}']
