@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from gridlab.course.folder import open_course
-from gridlab.grading import grader
+from gridlab.grading import executor, grader
 from gridlab.grading.diagnosis import Diagnosis
 from gridlab.hidden import LABS
 from gridlab.lab.model import Lab
@@ -75,7 +75,7 @@ def profile(lab: Lab, size: int) -> tuple[Counter[str], Counter[str]]:
     with (
         students_clocked(students),
         step_clocked(grader, "repair", "reading and repair", own),
-        step_clocked(grader, "load_plans", "making the plans, once", own),
+        step_clocked(executor, "load_plans", "making the plans, once", own),
         step_clocked(Diagnosis, "__call__", "recognising known mistakes", own),
     ):
         worker = grader.Grader(lab)

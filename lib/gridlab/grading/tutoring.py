@@ -28,7 +28,7 @@ def tutor(
     """Help for each task in `failed`."""
     found = dict.fromkeys(failed, Help())
     with suppress(Ungradable):
-        for key, repaired, plan, runner in grader.revisit(files, failed, chosen):
+        for key, repaired, plan, runner in grader.executor.revisit(files, failed, chosen):
             notebook, test = grader.lab.tasks[key]
             answer = notebook.answer_to(test)
             known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
