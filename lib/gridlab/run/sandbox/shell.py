@@ -21,7 +21,7 @@ from labkit.runner.faults import exception_text
 
 _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
-_MAYBE_MAGIC = re.compile(r"^\s*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
+_MAYBE_MAGIC = re.compile(r"^[^\S\n]*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
 _MAYBE_PROMPT = re.compile(r">>>|In \[|\.\.\.")
 
 _Step = Callable[[list[str]], list[str]]
