@@ -47,10 +47,8 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
         )
     if not content.strip():
         raise Ungradable(f"{name} is an empty file. Ask for it to be saved and sent again.")
-    text, notes = content.decode(errors="replace"), []
-    # Jupyter's own UTF-8 needs no weighing of other readings, which would cost more than all the rest of the repair.
-    is_as_saved = text.startswith("{\n") and text.encode() == content
-    if not is_as_saved and (text := to_text(content)).encode(errors="replace") != content:
+    text, notes = to_text(content), []
+    if text.encode(errors="replace") != content:
         encoding = json.detect_encoding(content)
         notes.append(f"Read {name} as {_ENCODINGS.get(encoding, encoding.upper())}, as it was saved.")
     try:
