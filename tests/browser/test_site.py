@@ -177,6 +177,8 @@ def test_solved_work_outlives_a_reload_and_a_newer_site_and_earns_its_marks(firs
     notebook.reload()
     assert {key: notebook.source(key) for key in answers} == answers
     assert notebook.source("hand_in") != "A corrected sentence."
+    notebook.run("numbering_checks")
+    expect(notebook.cell("numbering_checks")).to_contain_text("Python does not know Check yet")
 
     handed_in = notebook.download(tmp_path)
     assert handed_in.name == "lab1_grids.ipynb"

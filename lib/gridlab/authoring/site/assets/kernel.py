@@ -25,6 +25,11 @@ _SECONDS, _FRAMES = 15, 6
 _OWN_LIMIT = re.compile(r"^# time limit: *(\d{1,6})", re.MULTILINE | re.IGNORECASE)
 _MOST_CHARACTERS, _MOST_DISPLAYS = 100_000, 300
 _ONLINE = "Check your connection, then restart the kernel."
+_SUPPLIED = {*labkit.__all__, "explore", "pictures"}
+_RUN_AGAIN = (
+    "It starts afresh whenever this page is opened or the kernel is restarted.\n"
+    "Run the cell with `from labkit import` at the top of the notebook, or choose Run ▸ Run All Cells."
+)
 _WRITES_AT_ONCE, _GATHER_SECONDS = 60, 0.3
 
 
@@ -63,6 +68,8 @@ def _prepare(shell: Any, cell: str) -> None:
             ) from None
         except BaseException as error:
             _shorten_traceback(error)
+            if isinstance(error, NameError) and error.name in _SUPPLIED and "Check" not in shell.user_ns:
+                raise Stopped(f"Python does not know {error.name} yet. {_RUN_AGAIN}") from None
             raise
         finally:
             screen.flush()
