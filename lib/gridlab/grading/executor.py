@@ -133,7 +133,7 @@ class Executor:
                     earlier = {verdict.title: verdict for verdict in verdicts.values()}
                     untouched = notebook.answer_to(test) in repaired.unanswered
                     verdict = self._verdict(notebook, test, session.runner(place), earlier, untouched)
-                    verdicts[test] = unless_untouched(verdict, test, notebook.answer_to(test), repaired)
+                    verdicts[test] = unless_untouched(verdict, test, untouched)
             session.run_to(len(repaired.pieces))
             left = {} if is_last else session.left_behind()
         finally:

@@ -42,10 +42,10 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult
     return TaskResult(None, code=with_pictures(code, piece.attachments), **shown(outputs)._asdict())
 
 
-def unless_untouched(verdict: Verdict, test: Cell, answer: Cell | None, repaired: Repaired) -> Verdict:
+def unless_untouched(verdict: Verdict, test: Cell, untouched: bool) -> Verdict:
     """labkit can only guess whether a stub that holds some code was worked on. The grader knows."""
     is_stub = verdict.failure and (verdict.failure.fault == "leftover" or test.checked_name.endswith(".py"))
-    if is_stub and verdict.status == "failed" and not verdict.share and answer in repaired.unanswered:
+    if is_stub and verdict.status == "failed" and not verdict.share and untouched:
         return Verdict(verdict.title, "unattempted")
     return verdict
 

@@ -66,8 +66,8 @@ class Console(io.TextIOBase):
     def reset(self, typed: str = "") -> None:
         self._lines = [line + "\n" for line in reversed(typed.splitlines())] if typed else []
         self.asked: str | None = None
-        self.screen.take()
-        self.stderr.take()
+        self.screen.clear()
+        self.stderr.clear()
 
     def readline(self, size: int | None = -1) -> str:  # type: ignore[override]
         if self.asked is None and self._lines:
