@@ -101,7 +101,7 @@ def run(program, *arguments, cwd=None, status=0, **environment):
     environment = os.environ | {"PATH": os.pathsep.join(folders)} | environment
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
     assert status is None or done.returncode == status, done.stdout + done.stderr
-    assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr
+    assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr, done.stderr
     return done
 
 
