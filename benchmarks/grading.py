@@ -25,9 +25,9 @@ import labkit
 from gridlab.authoring.starter import start_course
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
-from gridlab.gradebook.database import find_alembic
 from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
+from gridlab.store.database import find_alembic
 
 LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
 QUICKSTART = "ps1"  # nbgrader's own sample assignment: two notebooks of plain tests.

@@ -17,8 +17,8 @@ from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
-from gridlab.run.sandbox.messages import Order, RunCells
-from gridlab.run.sandbox.process import Exchange, Sandbox
+from gridlab.sandbox.messages import Order, RunCells
+from gridlab.sandbox.process import Exchange, Sandbox
 
 
 def cpu_of(pid: int) -> float:

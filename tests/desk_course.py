@@ -12,7 +12,7 @@ from builders import BIN, cell_of, edited, editing_source, lab_of, run, solved
 from gridlab.course.folder import open_course
 from gridlab.desk.desk import Desk
 from gridlab.disk import write_files
-from gridlab.gradebook.database import open_gradebook
+from gridlab.store.database import open_gradebook
 
 LAB = "lab4"
 SCRIPT = "<script>top.ran = 1</script><img src=x onerror='top.ran = 1'>"

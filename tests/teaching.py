@@ -6,9 +6,9 @@ import io
 import re
 
 from builders import hand_in, sheet
-from gridlab.commands.export import export
-from gridlab.commands.feedback import feedback
-from gridlab.commands.grading import grade
+from gridlab.cli.export import export
+from gridlab.cli.feedback import feedback
+from gridlab.cli.grading import grade
 
 DUE = 'penalty_per_day = 10\n[labs.lab4]\ndue = "2030-01-15 12:00"\n'
 

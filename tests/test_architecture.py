@@ -9,8 +9,8 @@ from builders import ROOT
 
 # Each part may import those before it.
 ORDER = [
-    *("labkit", "errors", "disk", "reference", "hidden", "course", "lab", "intake", "repair", "run", "grading"),
-    *("gradebook", "returning", "desk", "authoring", "course.hooks", "commands", "cli", "__main__", "__init__"),
+    *("labkit", "errors", "disk", "reference", "hidden", "course", "lab", "intake", "repair", "sandbox", "grading"),
+    *("store", "reports", "desk", "authoring", "nbgrader_plugin", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 

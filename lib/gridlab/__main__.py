@@ -2,7 +2,7 @@
 
 import sys
 
-from gridlab.cli import main
+from gridlab.cli.main import main
 
 if __name__ == "__main__":
     sys.exit(main())

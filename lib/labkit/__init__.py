@@ -5,7 +5,7 @@ from pathlib import Path
 from labkit.checks.cases import RAISES
 from labkit.checks.check import Check
 from labkit.checks.plots import Plot
-from labkit.notebook import progress, where_to_look
+from labkit.notebook.showing import progress, where_to_look
 from labkit.runner.messages import Given
 from labkit.runner.steps import Steps
 

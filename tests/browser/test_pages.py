@@ -8,13 +8,13 @@ import pytest
 from matplotlib.figure import Figure
 
 from builders import lab_of, solved
-from gridlab.gradebook.marks import StudentMark, TaskMark
 from gridlab.grading.result import Result
 from gridlab.grading.workers import grade
-from gridlab.returning.pages.outline import outline_of
-from gridlab.returning.pages.report import class_report, extract_of
-from gridlab.returning.pages.student import student_page
-from gridlab.returning.pages.tally import Tally
+from gridlab.reports.pages.outline import outline_of
+from gridlab.reports.pages.report import class_report, extract_of
+from gridlab.reports.pages.student import student_page
+from gridlab.reports.pages.tally import Tally
+from gridlab.store.marks import StudentMark, TaskMark
 
 # Every address is relative, so it could lead only to the test's own folder.
 MARKUP = "</pre></title>\"'><script>window.ran=1</script><img src=probe.png onerror=window.ran=1><b id=intruder>"

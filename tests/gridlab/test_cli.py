@@ -6,7 +6,7 @@ from urllib.request import url2pathname
 import pytest
 
 from builders import LABS, hand_in, run, sheet, solved
-from gridlab.cli import main
+from gridlab.cli.main import main
 
 
 @pytest.mark.parametrize("command", ["", "demo", "init", "release", "grade", "feedback", "export", "audit", "new"])

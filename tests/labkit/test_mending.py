@@ -7,8 +7,8 @@ import pytest
 
 from labkit import Check, Given
 from labkit.checks.trial import run_trial
-from labkit.mending.kinds import Kind
-from labkit.mending.search import find_mend
+from labkit.hints.kinds import Kind
+from labkit.hints.search import find_mend
 from labkit.runner.here import run_here
 
 DICE = random.Random(0)

@@ -168,7 +168,7 @@ def test_an_answer_that_was_changed_but_not_run_is_not_passed(student):
 
 
 def test_where_to_look_names_the_line_and_never_the_change(student):
-    ask = "from labkit.notebook import where_to_look; where_to_look('double')"
+    ask = "from labkit.notebook.showing import where_to_look; where_to_look('double')"
     wrong = "def double(n):\n    total = n\n    total = total - n\n    return total"
     student.run("double", wrong)
     student.run("double_checks")
@@ -212,7 +212,7 @@ def test_progress_follows_a_lab_whose_tasks_were_renamed_or_dropped(student):
     ],
 )
 def test_run_is_safe_and_leaves_no_variables(student, code, shown):
-    student.run("try", "import labkit.cells.run_magic as magic; magic.SECONDS = 0.5")
+    student.run("try", "import labkit.notebook.run_magic as magic; magic.SECONDS = 0.5")
     student.run("hello", f"%%writefile hello.py\n{code}")
     output = student.run("try", "%run hello.py")
     assert re.search(shown, output, re.DOTALL), output[-2000:]
@@ -221,7 +221,7 @@ def test_run_is_safe_and_leaves_no_variables(student, code, shown):
 
 
 def test_run_waits_for_a_slow_typist(student):
-    student.run("try", "import labkit.cells.run_magic as magic; magic.SECONDS = 0.3")
+    student.run("try", "import labkit.notebook.run_magic as magic; magic.SECONDS = 0.3")
     student.run("hello", "%%writefile hello.py\nprint(input('Name: ') * 2)")
     assert student.run("try", "%run hello.py", typed=lambda client: time.sleep(1.2) or client.input("a")) == "aa\n"
 

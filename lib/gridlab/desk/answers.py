@@ -10,7 +10,7 @@ from gridlab.desk.desk import Desk
 from gridlab.grading.result import TaskResult
 from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Notebook
-from gridlab.run.outputs import safe_outputs, shown
+from gridlab.sandbox.outputs import safe_outputs, shown
 
 _HIDDEN = "[name]"
 

@@ -11,15 +11,15 @@ from gridlab.desk.history import changing
 from gridlab.desk.holds import Holds
 from gridlab.desk.marking import follow_notebook
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions_table import SCHEMA
-from gridlab.gradebook.entries import Entries
-from gridlab.gradebook.lateness import Lateness
-from gridlab.gradebook.submissions import RESULT_FILE, stored_result
-from gridlab.gradebook.writer import Writer
 from gridlab.grading.result import Result, TaskResult
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
-from gridlab.returning.pages.outline import outline_of
+from gridlab.reports.pages.outline import outline_of
+from gridlab.store.decisions_table import SCHEMA
+from gridlab.store.entries import Entries
+from gridlab.store.lateness import Lateness
+from gridlab.store.submissions import RESULT_FILE, stored_result
+from gridlab.store.writer import Writer
 
 _Stamp = tuple[int, int, int]
 

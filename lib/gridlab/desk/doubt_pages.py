@@ -9,7 +9,7 @@ from gridlab.desk.regrading import grade_again
 from gridlab.desk.settling import Ruling, settle
 from gridlab.desk.undoing import needs_grading, undo
 from gridlab.errors import GridlabError
-from gridlab.gradebook.update import store_penalties
+from gridlab.store.update import store_penalties
 
 _DOUBTS = ""  # The queue's name among the holds.
 _CHANGES_SHOWN = 100

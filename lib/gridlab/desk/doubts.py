@@ -7,10 +7,10 @@ from gridlab.desk.desk import Desk, digest
 from gridlab.desk.evidence import File, files_under
 from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions import Decision, decisions_of, task_in_doubt, work_on_disk
-from gridlab.gradebook.marks import StudentMark
-from gridlab.gradebook.totals import class_marks, student_mark
 from gridlab.intake.choices import KeptAttempt, Unused, attempts_of, unused_files
+from gridlab.store.decisions import Decision, decisions_of, task_in_doubt, work_on_disk
+from gridlab.store.marks import StudentMark
+from gridlab.store.totals import class_marks, student_mark
 
 RAISED_BY_HAND = "It is flagged in the formgrader."
 

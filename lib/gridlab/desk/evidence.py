@@ -12,11 +12,11 @@ from markupsafe import Markup
 from gridlab.desk.desk import digest
 from gridlab.disk import list_files
 from gridlab.errors import Ungradable
-from gridlab.gradebook.submissions import EXCHANGE_FILES
 from gridlab.lab.model import Lab
 from gridlab.repair.notebook_file import MAX_BYTES, read_notebook
-from gridlab.returning.pages.text import listing
-from gridlab.run.drawings import framed
+from gridlab.reports.pages.text import listing
+from gridlab.sandbox.drawings import framed
+from gridlab.store.submissions import EXCHANGE_FILES
 
 # What a browser may show by itself, known by its first bytes and never by its name. Anything else is a download.
 _SHOWN = {b"%PDF-": "application/pdf", b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}

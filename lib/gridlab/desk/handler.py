@@ -20,8 +20,8 @@ from gridlab.desk.history import Conflict
 from gridlab.desk.holds import Marker
 from gridlab.desk.rubric import read_points
 from gridlab.errors import GridlabError
-from gridlab.returning.pages.render import templates_of
-from gridlab.run.drawings import framed, from_markdown
+from gridlab.reports.pages.render import templates_of
+from gridlab.sandbox.drawings import framed, from_markdown
 
 STATIC = Path(__file__).with_name("static")
 MARKER_COOKIE = "gridlab-marker"

@@ -10,9 +10,9 @@ from typing import Any
 from sqlalchemy import Column, Integer, String, Table, Text, insert, select, update
 
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions_table import SCHEMA, VERSION, require_version
-from gridlab.gradebook.entries import Entries
-from gridlab.gradebook.writer import Writer
+from gridlab.store.decisions_table import SCHEMA, VERSION, require_version
+from gridlab.store.entries import Entries
+from gridlab.store.writer import Writer
 
 _CHANGES = Table(
     "gridlab_change",

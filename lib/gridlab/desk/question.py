@@ -10,9 +10,9 @@ from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
 from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions import decisions_of
-from gridlab.gradebook.entries import Grade
-from gridlab.returning.pages.outline import Task
+from gridlab.reports.pages.outline import Task
+from gridlab.store.decisions import decisions_of
+from gridlab.store.entries import Grade
 
 
 @dataclass(frozen=True)

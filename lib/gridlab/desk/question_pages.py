@@ -10,7 +10,7 @@ from gridlab.desk.question import Question, task_at
 from gridlab.desk.rubric import question_cells
 from gridlab.desk.settling import lower_flag
 from gridlab.errors import GridlabError
-from gridlab.gradebook.writer import Writer
+from gridlab.store.writer import Writer
 
 
 class _QuestionHandler(DeskHandler):

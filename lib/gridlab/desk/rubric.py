@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import turbohtml
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.run.drawings import from_markdown
+from gridlab.sandbox.drawings import from_markdown
 
 _POINTS = re.compile(r"([-+]?)\s*(\d+/[1-9]\d*|\d*[½¼¾]|\d*[.,]?\d+)\s*(?:[^\W\d_]+\.?)?")
 _POINTS_HEADING = re.compile(r"\b(points?|pts?|marks?|score|credit|weight|punkte|puntos|punti|pontos|punten)\b", re.I)

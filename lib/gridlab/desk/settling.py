@@ -10,9 +10,9 @@ from gridlab.desk.doubts import RAISED_BY_HAND, Case, Doubt, Stray, Submission, 
 from gridlab.desk.history import Change, Conflict, Edit, changes, changing
 from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions import Decision, work_on_disk
-from gridlab.gradebook.writer import Writer
 from gridlab.intake import choices
+from gridlab.store.decisions import Decision, work_on_disk
+from gridlab.store.writer import Writer
 
 _MAX_REASON = 2000
 _MOVES_FILES = ("attempt", "student")

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from gridlab.course.folder import Course
 from gridlab.desk.likeness import fingerprints
-from gridlab.gradebook.submissions import stored_result
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Lab
+from gridlab.store.submissions import stored_result
 
 CAUTION = "These are leads for a person, not proof. Short answers are often alike by chance."
 

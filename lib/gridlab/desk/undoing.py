@@ -10,9 +10,9 @@ from gridlab.desk.history import Change, Conflict, Edit, changing
 from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
 from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
-from gridlab.gradebook.decisions import Decision
-from gridlab.gradebook.writer import Writer
 from gridlab.intake import choices
+from gridlab.store.decisions import Decision
+from gridlab.store.writer import Writer
 
 _MOVES_FILES = ("attempt", "file", "name")
 

@@ -8,8 +8,8 @@ from typing import Any
 from gridlab.grading.markup import safe_markdown
 from gridlab.lab.model import Notebook
 from gridlab.repair.cells import Piece
-from gridlab.run.drawings import terminal_html
-from gridlab.run.outputs import Output, is_base64
+from gridlab.sandbox.drawings import terminal_html
+from gridlab.sandbox.outputs import Output, is_base64
 from labkit.checks.card import card
 from labkit.checks.verdict import Verdict
 

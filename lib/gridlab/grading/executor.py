@@ -17,20 +17,20 @@ from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.repair.cells import Piece, Repaired, describe
 from gridlab.repair.submission import repair
-from gridlab.run.fallback import UNPROTECTED, run_in_kernel
-from gridlab.run.folder import Files, first_files, notebook_file
-from gridlab.run.outputs import Output, safe_outputs
-from gridlab.run.sandbox.messages import SandboxError
+from gridlab.sandbox.fallback import UNPROTECTED, run_in_kernel
+from gridlab.sandbox.folder import Files, first_files, notebook_file
+from gridlab.sandbox.messages import SandboxError
+from gridlab.sandbox.outputs import Output, safe_outputs
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
 from labkit.checks.trial import is_still_a_stub, run_trial
 from labkit.checks.verdict import Failure, Verdict, read_verdict
-from labkit.notebook import VERDICT_TYPE
+from labkit.notebook.showing import VERDICT_TYPE
 from labkit.runner.faults import exception_text
 from labkit.runner.messages import Runner
 
 if TYPE_CHECKING or hasattr(os, "fork"):
-    from gridlab.run.session import ACCIDENT_TEXT, Sandboxes, Session
+    from gridlab.sandbox.session import ACCIDENT_TEXT, Sandboxes, Session
 
 
 class Executor:

@@ -12,8 +12,8 @@ from gridlab.grading.scoring import doubt_refused, score_task
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Cell, Lab
 from gridlab.repair.submission import repair
-from gridlab.run.folder import Files, first_files
-from gridlab.run.sandbox.messages import SandboxError
+from gridlab.sandbox.folder import Files, first_files
+from gridlab.sandbox.messages import SandboxError
 from labkit.runner.faults import exception_text
 
 _TRIES = 2

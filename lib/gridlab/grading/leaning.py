@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bindings, words
 from gridlab.repair.cells import Piece
-from gridlab.run.sandbox.messages import SandboxError
+from gridlab.sandbox.messages import SandboxError
 from labkit.checks.plan import Plan
 from labkit.checks.scoring import score
 from labkit.checks.trial import passes, try_cases
 from labkit.checks.verdict import Verdict
 
 if TYPE_CHECKING:
-    from gridlab.run.session import Session
+    from gridlab.sandbox.session import Session
 
 
 def with_right_helpers(

@@ -8,7 +8,7 @@ from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.repair.cells import Piece, Repaired
-from gridlab.run.outputs import Output, shown
+from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
 
 _MAX_NAMED = 3

@@ -27,7 +27,7 @@ from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 from gridlab.lab.notice import with_notice
 
 _DECIDES_MARKS = (
-    *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "run", "grading", "reference")),
+    *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
     *("labkit/*.py", "labkit/checks/*.py", "labkit/runner/*.py"),
 )
 _LABKIT_LIMITS = {"cell_seconds": 3.0, "memory_mb": 512}

@@ -9,12 +9,12 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from labkit import notebook
 from labkit.checks.cases import ANYTHING, FIGURES, RAISES, Case, Judge
 from labkit.checks.making import CaseMaker
 from labkit.checks.plan import Group, Plan, as_arguments
 from labkit.checks.smaller import Smaller
 from labkit.checks.terms import Terms, rules_in_force
+from labkit.notebook import showing as notebook
 
 
 class Check:

@@ -13,11 +13,11 @@ from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
-from labkit.cells.current import as_it_stands
-from labkit.cells.history import history
 from labkit.explore import notes
 from labkit.explore.notes import Note
 from labkit.explore.panel import Explorer
+from labkit.notebook.current import as_it_stands
+from labkit.notebook.history import history
 from labkit.runner import faults
 from labkit.runner.here import answers
 from labkit.runner.timeout import time_limit

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from labkit.cells.current import as_it_stands, script
-from labkit.cells.history import history
+from labkit.notebook.current import as_it_stands, script
+from labkit.notebook.history import history
 from labkit.pictures.grid import shape, short
 from labkit.runner.here import safe_call
 from labkit.runner.messages import CALL_SECONDS, Given

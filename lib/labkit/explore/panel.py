@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 from IPython.display import display
 
-from labkit.cells.history import history
 from labkit.explore.notes import Note
+from labkit.notebook.history import history
 from labkit.pictures.canvas import BLUE, Picture
 from labkit.pictures.grid import Cell, Grid, place
 from labkit.pictures.render import to_svg

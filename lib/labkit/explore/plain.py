@@ -5,8 +5,8 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
-from labkit.cells.current import as_it_stands
-from labkit.cells.history import history
+from labkit.notebook.current import as_it_stands
+from labkit.notebook.history import history
 from labkit.runner import faults
 from labkit.runner.console import Screen
 from labkit.runner.here import answers

@@ -8,7 +8,7 @@ import pytest
 
 from builders import editing_source, tree
 from gridlab.authoring.site.front import front_page
-from gridlab.commands.site import site
+from gridlab.cli.site import site
 from gridlab.errors import GridlabError
 
 

@@ -16,9 +16,9 @@ from gridlab.desk.marking import Marking
 from gridlab.desk.question import Question
 from gridlab.desk.undoing import undo
 from gridlab.errors import GridlabError
-from gridlab.gradebook.database import open_gradebook
-from gridlab.gradebook.entries import Entries
-from gridlab.gradebook.update import grade_students
+from gridlab.store.database import open_gradebook
+from gridlab.store.entries import Entries
+from gridlab.store.update import grade_students
 
 A, B = Marker("Marker A", "a"), Marker("Marker B", "b")
 

@@ -7,8 +7,8 @@ import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gridlab.run.drawings import terminal_html
-from gridlab.run.outputs import safe_outputs, shown
+from gridlab.sandbox.drawings import terminal_html
+from gridlab.sandbox.outputs import safe_outputs, shown
 
 
 def displayed(*forms):

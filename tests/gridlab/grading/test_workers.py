@@ -13,7 +13,7 @@ from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
 from gridlab.grading.workers import Order, grade_all
 from gridlab.lab.sample import sample_class
 
-WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli import main; sys.exit(main())"
+WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli.main import main; sys.exit(main())"
 
 
 def scores(students):

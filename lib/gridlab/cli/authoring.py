@@ -1,0 +1,105 @@
+"""`gridlab init`, `new`, `release` and `audit`."""
+
+import shlex
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from gridlab.authoring.audit import audit as run_audit
+from gridlab.authoring.practice_audit import audit_practice
+from gridlab.authoring.release import faults_of, write_release
+from gridlab.authoring.review import warnings_of
+from gridlab.authoring.starter import start_course, start_lab
+from gridlab.cli.terminal import progress_bar, say, section, table
+from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.grading.diagnosis import rehearse_mistakes
+from gridlab.lab.model import Lab
+from gridlab.lab.plans import load_plans
+from gridlab.lab.source import load_source
+from gridlab.reports.gradescope import write_autograder
+from gridlab.store.database import open_gradebook, update_lab
+
+_AUDITED = {
+    "wrong": "mistakes caught",
+    "hint": "with their hint",
+    "guess": "guesses held down",
+    "right": "right answers passed",
+    "mutant": "mutants caught",
+}
+
+
+def init(root: Path) -> int:
+    start_course(root)
+    status = release([], root, gradescope=False)
+    say("\nThe course is ready. Hand out a zip, or the _standalone.ipynb beside it for Colab and VS Code.")
+    say(f"When the work is in:\n  cd {shlex.quote(str(root))}")
+    say("  gridlab grade LAB PATH")
+    return status
+
+
+def new(name: str, root: Path, template: str = "basic") -> int:
+    folder = start_lab(open_course(root), name, template)
+    say(f"Started {folder}. Write the tasks in {name}.ipynb, and their reference code and inputs in hidden/.")
+    say(f"Then: gridlab audit {name}, and gridlab release {name}")
+    return 0
+
+
+def release(names: list[str], root: Path, gradescope: bool) -> int:
+    course = open_course(root)
+    with exclusively(course):
+        released = [_release(course, course.require(name), gradescope) for name in names or course.labs()]
+    return int(not all(released))
+
+
+def _release(course: Course, name: str, gradescope: bool) -> bool:
+    source = load_source(course, name)
+    if faults := faults_of(source.lab):
+        section(f"{name} was not released, and its last release is untouched:", faults, aside=True)
+        return False
+    with open_gradebook(course) as book:
+        update_lab(course, book, source, removing=False)
+    say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
+    plans = load_plans(source.lab)
+    section(f"Warnings about {name}:", warnings_of(source.lab, plans), aside=True, most=None)
+    rehearse_mistakes(source.lab, plans)
+    if gradescope:
+        say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
+    return True
+
+
+def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
+    course = open_course(root)
+    source = load_source(course, course.require(name))
+    lab = source.lab
+    with progress_bar(f"Auditing {lab.name}") as progress:
+        findings = run_audit(lab, task, mutants, jobs, progress)
+    for key, found in findings.items():
+        section(f"{key}: faults", found.faults, most=None)
+        section(f"{key}: mutants that earn full marks (harmless only if they behave alike)", found.survivors, most=None)
+        section(f"{key}: remarks", found.remarks, most=None)
+    table(["task", *_AUDITED.values()], _tallied({key: found.counts for key, found in findings.items()}, _AUDITED))
+    practice_fails = source.practice and _audit_practice(lab, task, jobs)
+    return int(practice_fails or any(found.faults for found in findings.values()))
+
+
+def _audit_practice(lab: Lab, task: str, jobs: int) -> bool:
+    """Print the figures of the practice checks, and say whether they have faults."""
+    with progress_bar(f"Auditing the practice checks of {lab.name}") as progress:
+        findings = audit_practice(lab, task, jobs, progress)
+    for key, found in findings.items():
+        section(f"{key}: faults of the practice checks", found.faults, most=None)
+        section(f"{key}: mistakes that pass the practice checks", found.missed, most=None)
+    if findings:
+        say("\nStudents' own checks, with practice:")
+        kinds = {kind: _AUDITED[kind] for kind in ("wrong", "hint", "right")}
+        rows = _tallied({key: found.counts for key, found in findings.items()}, kinds)
+        for row, found in zip(rows, findings.values()):
+            row += [str(found.built.cases), f"{found.built.table_share:.0%}"]
+        table(["task", *kinds.values(), "cases", "a table earns"], rows)
+    return any(found.faults for found in findings.values())
+
+
+def _tallied(counts: Mapping[str, Mapping[str, list[int]]], kinds: Collection[str]) -> list[list[str]]:
+    """A row for each task, and one of totals."""
+    tallies = {key: [counted.get(kind, [0, 0]) for kind in kinds] for key, counted in counts.items()}
+    tallies["total"] = [[sum(pair) for pair in zip(*column)] for column in zip(*tallies.values())]
+    return [[key, *(f"{good}/{total}" if total else "-" for good, total in row)] for key, row in tallies.items()]

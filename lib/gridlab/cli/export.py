@@ -1,0 +1,87 @@
+"""`gridlab export`."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from gridlab.cli.graded import GradedLab
+from gridlab.cli.terminal import count, say, section
+from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.errors import GridlabError
+from gridlab.reports.pages.outline import outline_of
+from gridlab.reports.sheets.figures import Figures, LabFigures
+from gridlab.reports.sheets.write import write_sheet
+from gridlab.reports.uploads import SHEET_GOES
+from gridlab.store.database import open_gradebook
+from gridlab.store.totals import bonus_tasks
+
+
+def export(
+    names: Sequence[str],
+    root: Path,
+    to: str,
+    output: Path | None = None,
+    roster: Path | None = None,
+    columns: Sequence[str] | None = None,
+    out_of: float | None = None,
+    scale: str = "",
+) -> int:
+    course = open_course(root)
+    names = list(dict.fromkeys(map(course.require, names)))
+    titles, bounds = _column_of_each(names, columns or []), _bounds(scale)
+    if out_of is not None and not 0 < out_of < math.inf:
+        raise GridlabError(f"Marks cannot be out of {out_of:g}. Give a number above 0.")
+    if to == "moodle" and len(names) > 1:
+        raise GridlabError("A Moodle worksheet belongs to one assignment. Export one lab at a time, or use --to csv.")
+    with exclusively(course), open_gradebook(course) as book:
+        graded = [GradedLab(course, book, name) for name in names]
+        if all(each.is_empty for each in graded):
+            raise GridlabError(
+                f"Nothing of {' or '.join(names)} has been graded. Run `gridlab grade {names[0]} PATH` first."
+            )
+        labs = [_figures(each, title, out_of) for each, title in zip(graded, titles)]
+    output = output or _default_output(course, names, to)
+    sheet = write_sheet(to, labs, output, roster or course.settings.roster, bounds)
+    doubts = [f"{each.lab.name}: {line}" if len(labs) > 1 else line for each in graded for line in each.warnings]
+    section("Warnings:", sheet.warnings + doubts, aside=True, most=None)
+    say(f"Wrote {output}, from {count(sum(len(lab.students) for lab in labs), 'submission')}.")
+    for line in sheet.columns:
+        say(line)
+    if to in SHEET_GOES:
+        say(SHEET_GOES[to])
+    return 0
+
+
+def _figures(graded: GradedLab, column: str | None, out_of: float | None) -> LabFigures:
+    lab, enrolment = graded.lab, graded.enrolment
+    outline = outline_of(lab, bonus_tasks(graded.course, lab))
+    students = [Figures.of(mark) for mark in graded.marks()]
+    if graded.is_empty:
+        graded.warnings.append("Nothing of it has been graded, so its column is blank.")
+    return LabFigures(
+        lab.name, outline.title, outline.maximum, students, enrolment.senders, enrolment.is_dropped, column, out_of
+    )
+
+
+def _column_of_each(names: Sequence[str], columns: Sequence[str]) -> Sequence[str | None]:
+    if len(names) == 1 and columns:
+        return columns[-1:]
+    if columns and len(columns) != len(names):
+        raise GridlabError(f"Give --column once for each of the {len(names)} labs, in their order, or not at all.")
+    return columns or [None for _ in names]
+
+
+def _bounds(scale: str) -> list[float]:
+    try:
+        bounds = [float(part.strip().removesuffix("%")) for part in scale.split(",")] if scale else []
+    except ValueError:
+        bounds = [math.nan]
+    if not all(0 < bound <= 100 for bound in bounds):
+        raise GridlabError(f"--scale is {scale!r}. Give rising per cents above 0, with commas between, as in 40,70.")
+    return bounds
+
+
+def _default_output(course: Course, names: Sequence[str], to: str) -> Path:
+    folder = course.root / "reports" / names[0] if len(names) == 1 else course.root / "reports"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / ("marks.csv" if to == "csv" else f"marks_{to}.csv")

@@ -1,0 +1,83 @@
+"""`gridlab feedback`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import count as counter
+from pathlib import Path
+from typing import Any
+
+from gridlab.cli.graded import GradedLab
+from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
+from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.errors import GridlabError
+from gridlab.intake.enrolment import Enrolment
+from gridlab.reports.feedback import Written, write_feedback
+from gridlab.reports.help import find_help, with_help
+from gridlab.reports.uploads import PAGES_GO
+from gridlab.store.database import open_gradebook
+from gridlab.store.marks import StudentMark, TaskMark
+
+
+def feedback(name: str, root: Path, jobs: int = 1, as_json: bool = False) -> int:
+    with reserved_stdout() if as_json else nullcontext() as json_out:
+        hints = _write(open_course(root), name, jobs)
+        if json_out:
+            print(json.dumps({"version": 1, "students": hints}), file=json_out)
+    return 0
+
+
+def _write(course: Course, name: str, jobs: int) -> list[dict[str, Any]]:
+    """Gives what --json says of each student."""
+    name, hints = course.require(name), []
+
+    def helped(graded: GradedLab) -> Iterator[StudentMark]:
+        for mark in graded.marks():
+            mark = with_help(course, name, mark)
+            hints.append({"id": mark.id, "tasks": {key: _hint(task) for key, task in mark.tasks.items()}})
+            yield mark
+
+    with exclusively(course), open_gradebook(course) as book:
+        graded = GradedLab(course, book, name)
+        if graded.is_empty:
+            raise GridlabError(f"Nothing of {name} has been graded. Run `gridlab grade {name} PATH` first.")
+        with progress_bar("Finding where to look") as progress:
+            current = sorted(graded.enrolment.submitted - graded.stale)
+            graded.warnings += find_help(course, graded.entries, current, jobs, progress)
+        with progress_bar("Writing feedback") as progress:
+            done, total = counter(1), len(graded.enrolment.students)
+            written = write_feedback(
+                course, graded.lab, graded.enrolment, helped(graded), lambda: progress(next(done), total)
+            )
+    section("Warnings:", graded.warnings, aside=True)
+    say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
+    say(f"Class report: {written.report}")
+    say(f"All pages:    {written.archive}")
+    _say_where_they_go(written, graded.enrolment)
+    return hints
+
+
+def _hint(task: TaskMark) -> dict[str, Any]:
+    verdict, mend = task.result.verdict, task.help.mend
+    hints = [verdict.failure.hint if verdict and verdict.failure else "", mend.hint if mend else ""]
+    return {
+        "hint": "\n".join(filter(None, hints)),
+        "mistake": verdict.mistake if verdict and verdict.mistake else None,
+        "edit": mend.mistake if mend else None,
+        "lines": mend.lines if mend else [],
+        "mended": mend.mended if mend else None,
+    }
+
+
+def _say_where_they_go(written: Written, enrolment: Enrolment) -> None:
+    if written.released:
+        say(f"Released {len(written.released)} of them through nbgrader's exchange, where students can fetch them.")
+    for source, number in written.attached.items():
+        say(f"\nFor {count(number, 'student')}: {PAGES_GO[source]}")
+    if written.by_hand and (written.released or written.attached):
+        title = "That will not reach these, who sent nothing that way themselves. Give them their pages by hand:"
+        section(title, list(map(enrolment.label, written.by_hand)), most=None)
+    elif any(enrolment.sender(student).source == "blackboard" for student in written.by_hand):
+        say(PAGES_GO["blackboard"])
+    elif written.by_hand:
+        say("No LMS can tell whose these pages are: that takes the names in its own download. Hand them out by id.")

@@ -1,0 +1,68 @@
+"""What `feedback` and `export` share: a graded lab's marks, and whatever makes them less than final."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from gridlab.cli.terminal import count
+from gridlab.course.folder import Course
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.source import load_source
+from gridlab.store.entries import Entries
+from gridlab.store.marks import StudentMark
+from gridlab.store.totals import class_marks
+from gridlab.store.update import out_of_date, store_penalties
+
+
+class GradedLab:
+    """`warnings` is whole once `marks` has been gone through."""
+
+    def __init__(self, course: Course, book: Any, name: str) -> None:
+        self.course, self.lab = course, load_source(course, name).lab
+        self.entries, self.enrolment = Entries(book, self.lab), Enrolment(course, name)
+        self.warnings: list[str] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.entries.students and not any(self.enrolment.sender(s).problem for s in self.enrolment.students)
+
+    @cached_property
+    def stale(self) -> set[str]:
+        """Whose work, or lab, has changed since it was graded."""
+        return self.enrolment.submitted.intersection(out_of_date(self.course, self.lab, self.entries))
+
+    def marks(self) -> Iterator[StudentMark]:
+        course, lab, entries, enrolment = self.course, self.lab, self.entries, self.enrolment
+        if stale := self.stale:
+            changed = f"The lab or the work has changed since {count(len(stale), 'submission')} got marks."
+            self.warnings.append(f"{changed} Run `gridlab grade {lab.name}`.")
+        if entries.lab_id:
+            self.warnings += store_penalties(course, lab, entries, enrolment)
+        waiting, again, flagged = set(), [], []
+        for mark in class_marks(course, lab, entries, enrolment):
+            yield mark
+            if mark.result.flags:
+                flagged.append(mark.id)
+            for key, task in mark.tasks.items() if mark.entered is None else ():
+                if task.needs_marking and task.by_person:
+                    again.append(f"{mark.id}, {key}")
+                elif task.needs_marking:
+                    waiting.add((mark.work_of, key))  # A group's work is marked once.
+                if task.score - task.extra > task.maximum + 1e-9:
+                    self.warnings.append(
+                        f"A mark is above its maximum: {mark.id}, {key}: {task.score:g} of {task.maximum:g}."
+                    )
+        look = f"See `gridlab mark {lab.name}`."
+        if waiting:
+            answers = count(len(waiting), "answer")
+            self.warnings.append(f"Totals may be too low. Waiting to be marked: {answers}. {look}")
+        if again:
+            self.warnings.append(f"Manual marks that count, but want another look: {_some(again, '; ')}. {look}")
+        if flagged:
+            self.warnings.append(f"Flagged, and not settled yet: {_some(flagged, ', ')}. {look}")
+        self.warnings += enrolment.notes()
+
+
+def _some(names: list[str], separator: str, most: int = 10) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return separator.join(names[:most]) + rest

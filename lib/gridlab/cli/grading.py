@@ -1,0 +1,110 @@
+"""`gridlab grade`."""
+
+import math
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TextIO
+
+from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tables
+from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
+from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.errors import GridlabError
+from gridlab.intake.download import Intake, remember_worksheet, take_in
+from gridlab.intake.enrolment import Enrolment
+from gridlab.intake.roster import read_roster
+from gridlab.intake.store import store_of
+from gridlab.intake.worksheet import GROUP
+from gridlab.lab.model import Lab
+from gridlab.lab.source import load_source
+from gridlab.store.database import open_gradebook, update_lab
+from gridlab.store.decisions import decisions_of
+from gridlab.store.entries import Entries
+from gridlab.store.totals import class_marks
+from gridlab.store.update import grade_students, out_of_date
+
+_PER_WORKER = 8  # Starting a worker costs as much as grading this many.
+
+
+def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, scheduler: str, layout: str = "") -> int:
+    if layout and not path:
+        raise GridlabError("--from says how to read a download. Give its PATH too.")
+    with reserved_stdout() if as_json else nullcontext() as json_out:
+        return _grade(open_course(root), name, path, layout, jobs, scheduler, json_out)
+
+
+def _grade(
+    course: Course, name: str, path: Path | None, layout: str, jobs: int, scheduler: str, json_out: TextIO | None
+) -> int:
+    source = load_source(course, course.require(name))
+    lab = source.lab
+    with exclusively(course), open_gradebook(course) as book:
+        intake = _take_in(course, lab, path, layout) if path else Intake("plain")
+        before = _totals(Entries(book, lab))
+        warnings = update_lab(course, book, source)
+        entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
+        remember_worksheet(store_of(course, lab.name), enrolment.roster)
+        problems = [problem for problem in intake.problems if problem.student not in enrolment.dropped]
+        students = [student for student in out_of_date(course, lab, entries) if student in enrolment.submitted]
+        workers = min(jobs, math.ceil(len(students) / _PER_WORKER))
+        with progress_bar(f"Grading {lab.name}") as progress:
+            changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
+        moved = _moved(before, _totals(entries), enrolment)
+        missing = enrolment.missing()
+        summary = Summary()
+        marks = class_marks(course, lab, entries, enrolment)
+        if json_out:
+            strays = [{"file": p.file, "student": p.student, "reason": p.reason} for p in problems]
+            print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=len(students))
+        else:
+            for mark in marks:
+                summary.add(mark)
+            print_tables(lab, summary, len(students))
+
+    section("Marks that moved, before any late penalty:", moved, most=None)
+    section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
+    section("Could not be graded:", summary.failed, most=None)
+    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in problems], most=None)
+    section("No submission, and so no mark:", missing, most=None)
+    section("Flagged for you:", summary.flagged)
+    section("Late:", summary.late)
+    section("Notes:", warnings + changes.notes + intake.notes + enrolment.notes(), most=None)
+    section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
+    if not json_out:
+        print_next_steps(course, lab, summary)
+    left_out = decisions_of(entries.records, "")  # By a marker.
+    lost = any(problem.is_work and problem.key not in left_out for problem in problems)
+    return int(summary.incomplete or lost)
+
+
+def _take_in(course: Course, lab: Lab, path: Path, layout: str) -> Intake:
+    submitted = course.root / course.layout.submitted_directory
+    if course.folder("submitted", lab.name, "s") != submitted / "s" / lab.name:
+        raise GridlabError(
+            "This course has its own directory_structure. Put the submissions in place, and give no PATH."
+        )
+    roster = read_roster(course.settings.roster) if course.settings.roster else None
+    names = [notebook.name for notebook in lab.notebooks]
+    intake = take_in(path, store_of(course, lab.name), names, roster, layout)
+    say(_described(intake))
+    return intake
+
+
+def _described(intake: Intake) -> str:
+    groups = sum(sender.startswith(GROUP) for sender in intake.files) if intake.source == "moodle" else 0
+    counts = {"student": len(intake.files) - groups, "group": groups}
+    senders = " and ".join(count(number, thing) for thing, number in counts.items() if number) or "no students"
+    return f"{intake.source.title()} download: {senders}, {count(sum(intake.files.values()), 'file')}"
+
+
+def _totals(entries: Entries) -> dict[str, float]:
+    return {student: round(entry.total, 4) for student, entry in entries.students.items() if entry.total is not None}
+
+
+def _moved(before: dict[str, float], after: dict[str, float], enrolment: Enrolment) -> list[str]:
+    """A line for each student whose total has changed, a group's members included."""
+    lines = []
+    for student in enrolment.students:
+        old, new = before.get(enrolment.work_of(student)), after.get(enrolment.work_of(student))
+        if old is not None and new is not None and old != new:
+            lines.append(f"{enrolment.label(student)}: {old:g} → {new:g} ({new - old:+g})")
+    return lines

@@ -1,0 +1,43 @@
+"""`gridlab similar`."""
+
+import json
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+from gridlab.cli.terminal import count, reserved_stdout, say, section
+from gridlab.course.folder import open_course
+from gridlab.desk.similar import CAUTION, Leads, class_answers, find_leads
+from gridlab.errors import GridlabError
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.source import load_source
+
+_SHOWN = 20
+
+
+def similar(name: str, root: Path, as_json: bool) -> int:
+    with reserved_stdout() if as_json else nullcontext() as json_out:
+        course = open_course(root)
+        lab = load_source(course, course.require(name)).lab
+        enrolment = Enrolment(course, lab.name)
+        if not (answers := class_answers(course, lab, enrolment)):
+            raise GridlabError(f"Nothing of {lab.name} has been graded. Run `gridlab grade {lab.name} PATH` first.")
+        leads = find_leads(lab, answers)
+        if json_out:
+            print(json.dumps({"version": 1, **asdict(leads)}), file=json_out)
+        else:
+            _print_leads(lab.name, leads, enrolment)
+    return 0
+
+
+def _print_leads(lab: str, leads: Leads, enrolment: Enrolment) -> None:
+    def line(students: Iterable[str], tasks: Iterable[str]) -> str:
+        return f"{' and '.join(map(enrolment.label, students))}: {', '.join(tasks)}"
+
+    pairs = [f"{pair.score:.2f}  {line(pair.students, pair.tasks)}" for pair in leads.pairs]
+    copies = [line([copy.student], copy.tasks) for copy in leads.model_copies]
+    say(f"{count(len(pairs), 'pair')} with rare code in common; {count(len(copies), 'student')} with the model's code.")
+    section("Pairs, strongest first. Below 0.5, a likeness may well be chance:", pairs, most=_SHOWN)
+    section("Like the model answers:", copies, most=_SHOWN)
+    say(f"\n{CAUTION}\nTo see a pair side by side: gridlab mark {lab}")

@@ -1,0 +1,29 @@
+"""What nbgrader_config.py plugs into nbgrader, so that its commands and the formgrader agree with gridlab's."""
+
+from typing import Any
+
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import ClearSolutions
+
+from gridlab.lab.stubs import MakeStubs
+from gridlab.nbgrader_plugin.converters import Autograder, FeedbackWriter, Releaser
+from gridlab.nbgrader_plugin.formgrader import show_totals_in_formgrader
+from gridlab.nbgrader_plugin.totals import ExportTotals
+from gridlab.store.database import find_alembic
+from gridlab.store.submissions import RESULT_FILE
+
+
+def configure(c: Any) -> None:
+    """Call this from nbgrader_config.py, with the result of get_config()."""
+    find_alembic()
+    c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), "hidden", RESULT_FILE]
+    steps = GenerateAssignment.preprocessors.default()
+    c.GenerateAssignment.preprocessors = [MakeStubs if step is ClearSolutions else step for step in steps]
+    c.GenerateAssignment.exporter_class = Releaser
+    # A clone has release/ already, so nbgrader would skip it, and leave it without labkit and without a gradebook.
+    c.GenerateAssignment.force = True
+    c.Autograde.exporter_class = Autograder
+    c.GenerateFeedback.setdefault("exporter_class", FeedbackWriter)
+    c.ExportApp.setdefault("plugin_class", ExportTotals)
+    show_totals_in_formgrader()

@@ -1,0 +1,159 @@
+"""A lab as a Gradescope autograder: the zip, and the program that its run_autograder starts."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import asdict, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import labkit
+from gridlab.course.folder import Course
+from gridlab.disk import list_files, write_zip
+from gridlab.errors import Ungradable
+from gridlab.grading.grader import Grader, failed
+from gridlab.grading.result import Result
+from gridlab.hidden import STARTER
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.store.submissions import files_in
+
+_USER = "nobody"
+_DEFAULT_MB, _GRADER_MB, _LEAST_MB = 768, 384, 128
+_MEMORY_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+_SETUP = """#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+[ -f requirements.txt ] || cd /autograder/source
+export DEBIAN_FRONTEND=noninteractive
+python=python3
+# Ubuntu 22.04 has Python 3.10, and its python3.11 is a release candidate, on which packages break.
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 11, 0, "final"))'; then
+    apt-get update
+    apt-get install -y software-properties-common gnupg
+    add-apt-repository -y ppa:deadsnakes/ppa
+    python=python3.12
+fi
+if ! "$python" -c 'import ensurepip' 2>/dev/null; then
+    apt-get update
+    apt-get install -y "$python-venv"
+fi
+umask 022
+"$python" -m venv venv
+venv/bin/python -m pip install -r requirements.txt
+"""
+_RUN = """#!/usr/bin/env bash
+set -euo pipefail
+[ -d submission ] || cd /autograder
+export PYTHONPATH="$PWD/source/lib${PYTHONPATH:+:$PYTHONPATH}"
+exec "$PWD/source/venv/bin/python" -m gridlab.reports.gradescope source submission results/results.json
+"""
+
+
+def write_autograder(course: Course, lab: Lab) -> Path:
+    """The zip holds the lab with its model answers and gridlab itself, so it lies apart from release/."""
+    needs = [Requirement(line).name for line in metadata.requires("gridlab") or [] if "extra ==" not in line]
+    installed = {canonicalize_name(package.name): package.version for package in metadata.distributions()}
+    needs += [Requirement(line).name for line in lab.packages]
+    names = dict.fromkeys(map(canonicalize_name, needs))
+    pins = "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in names)
+    texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": pins}
+    files = {name: text.encode() for name, text in texts.items()}
+    files |= {f"lab/{name}": content for name, content in _packed(lab).items()}
+    for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
+        found = list_files(package, ["__pycache__", ".*", "starter"])
+        files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
+    # A course from an earlier `init` imports from the shipped labs' folders.
+    for path in STARTER.glob("source/*/*/*.py"):
+        files[f"lib/gridlab/starter/{path.relative_to(STARTER).as_posix()}"] = path.read_bytes()
+    return write_zip(course.root / "reports" / lab.name / "gradescope.zip", files)
+
+
+def _packed(lab: Lab) -> dict[str, bytes]:
+    """The lab as it was read here, so that the course's own configuration need not run at Gradescope."""
+    fields: dict[str, Any] = asdict(lab) | {"version": 1, "editable": sorted(lab.editable)}
+    del fields["private"]
+    files = {f"{part}/{name}": content for part in ("files", "hidden") for name, content in fields.pop(part).items()}
+    return files | {"lab.json": json.dumps(fields, indent=1).encode()}
+
+
+def _unpacked(folder: Path, private: list[Path]) -> Lab:
+    fields = json.loads((folder / "lab.json").read_bytes())
+    del fields["version"]  # The zip carries the code that wrote it.
+    for part in ("files", "hidden"):
+        fields[part] = {name: path.read_bytes() for name, path in list_files(folder / part, [])}
+    fields["editable"] = frozenset(fields["editable"])
+    fields["notebooks"] = tuple(
+        Notebook(**notebook | {"cells": tuple(Cell(**cell) for cell in notebook["cells"])})
+        for notebook in fields["notebooks"]
+    )
+    return Lab(**fields, private=tuple(str(path.resolve()) for path in private))
+
+
+def _run(source: Path, submission: Path, results: Path) -> None:
+    results.parent.mkdir(exist_ok=True)
+    lab = _unpacked(source / "lab", [Path(), source / "lab", results.parent])
+    lab = replace(lab, memory_mb=min(lab.memory_mb, max(_LEAST_MB, _container_mb() - _GRADER_MB)))
+    user = _other_user()
+    for folder in (source / "lab", source / "lib" / "gridlab", results.parent) if user else ():
+        folder.chmod(0o700)
+    try:
+        graded = Grader(lab, user).grade(files_in(submission, [".ipynb_checkpoints", "__pycache__"]))
+    except Ungradable as error:
+        graded = failed(lab, str(error))
+    print(*graded.unprotected, *graded.result.flags, sep="\n")  # Only staff see this.
+    broken = [task.message for task in graded.result.tasks.values() if task.doubtful and task.score is None]
+    if graded.result.retry or broken:
+        # Without results, Gradescope reports that the autograder failed rather than giving the student zero.
+        sys.exit(graded.result.failure or "\n".join(broken))
+    results.write_text(json.dumps(_results(lab, graded.result)), encoding="utf-8")
+
+
+def _container_mb() -> int:
+    """A container that runs out of memory is killed whole, so student code must meet its own limit first."""
+    limits = [
+        int(text) // 2**20 for path in _MEMORY_LIMITS if path.is_file() and (text := path.read_text().strip()).isdigit()
+    ]
+    return min([limit for limit in limits if limit < 2**20], default=_DEFAULT_MB)
+
+
+def _other_user() -> str:
+    """Gradescope starts this as root. Gives the user that student code runs as instead, or ''."""
+    if os.geteuid():
+        return ""
+    try:
+        subprocess.run([sys.executable, "-c", "import labkit, IPython"], user=_USER, check=True, capture_output=True)
+    except (OSError, KeyError, subprocess.CalledProcessError):
+        print(f"Student code runs as root, since the user {_USER} cannot run {sys.executable}.")
+        return ""
+    return _USER
+
+
+def _results(lab: Lab, result: Result) -> dict[str, Any]:
+    """Tests stay hidden until marks are published, or resubmitting would show up the hidden inputs one by one."""
+    if result.failure:
+        return {"score": 0, "output": result.failure, "output_format": "text"}
+    tests = [
+        {
+            "name": key,
+            "score": task.score,
+            "max_score": cell.points,
+            "output": task.message,
+            "visibility": "after_published",
+        }
+        for key, task in result.tasks.items()
+        if (cell := lab.tasks[key][1]).is_test
+    ]
+    lines = ["Your notebook was read and graded.", *(note for note in result.notes if note not in result.flags)]
+    if result.flags:
+        lines.append("A person should look at a part of it before the mark is final. Please tell your instructor.")
+    output = "\n".join(lines)
+    return {"score": sum(test["score"] for test in tests), "output": output, "output_format": "text", "tests": tests}
+
+
+if __name__ == "__main__":
+    _run(*map(Path, sys.argv[1:]))

@@ -1,0 +1,77 @@
+"""What the pages say of a lab and its tasks. It comes from the released text alone, which holds no secrets."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from gridlab.lab.headings import Heading, headings_in
+from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.store.marks import StudentMark, maximum_of
+from labkit.checks.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Task:
+    """`answer` names the answer cell as notebook/grade_id, and is empty if there is none."""
+
+    key: str
+    title: str
+    answer: str
+    is_text: bool
+    is_test: bool
+    is_bonus: bool = False
+
+    @property
+    def is_optional(self) -> bool:
+        return self.is_bonus or "(optional" in self.title.lower()
+
+    def state(self, student: StudentMark) -> str:
+        """'waiting', 'full', 'part', 'blank' (not attempted) or 'none'."""
+        mark = student.tasks[self.key]
+        verdict = mark.result.verdict
+        if mark.needs_marking and student.entered is None:
+            return "waiting"
+        if mark.score - mark.extra >= mark.maximum and (mark.maximum or not mark.result.message or _passed(verdict)):
+            return "full"
+        if mark.score:
+            return "part"
+        is_blank = verdict.status == "unattempted" if verdict else self.answer in student.result.unanswered
+        return "blank" if is_blank else "none"
+
+
+@dataclass(frozen=True)
+class Outline:
+    name: str
+    title: str
+    maximum: float
+    tasks: tuple[Task, ...]
+
+
+def outline_of(lab: Lab, bonus: Collection[str] = ()) -> Outline:
+    """`bonus` names the tasks that are not part of the maximum."""
+    titles = {cell: title for notebook in lab.notebooks for cell, title in _titles(notebook)}
+    uses, tasks = Counter(titles.values()), []
+    for key, (notebook, cell) in lab.tasks.items():
+        answer = notebook.answer_to(cell)
+        name = f"{notebook.name}/{answer.grade_id}" if answer else ""
+        heading = titles.get(cell) or key
+        if uses[heading] > 1:
+            heading = f"{heading} ({key})"
+        tasks.append(Task(key, heading, name, bool(answer and answer.kind != "code"), cell.is_test, key in bonus))
+    first = [h.text for cell in lab.notebooks[0].cells[:3] for h in headings_in(cell) if h.level == 1]
+    title = first[0] if first and len(lab.notebooks) == 1 else lab.name
+    return Outline(lab.name, title, maximum_of(lab, bonus), tuple(tasks))
+
+
+def _passed(verdict: Verdict | None) -> bool:
+    return bool(verdict and verdict.status == "passed")
+
+
+def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
+    """Of the headings since the task before, the last that states points, or else the last of all."""
+    headings: list[Heading] = []
+    for cell in notebook.cells:
+        headings += headings_in(cell)
+        if cell.is_graded and headings:
+            yield cell, ([heading for heading in headings if heading.points is not None] or headings)[-1].title
+            headings = []

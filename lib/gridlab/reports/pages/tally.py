@@ -1,0 +1,165 @@
+"""Count up a class, one student at a time, keeping only what the report shows."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+
+from gridlab.grading.result import TaskResult
+from gridlab.reports.pages.outline import Outline, Task
+from gridlab.store.marks import StudentMark, TaskMark
+
+LOW_SHARE = 0.4
+
+_FAULTS = {
+    "missing": "nothing of the right name is defined",
+    "replaced": "the name is used for something else",
+    "signature": "the function takes the wrong number of arguments",
+    "SyntaxError": "the code has a syntax error",
+}
+_MAX_TITLE = 70
+
+
+@dataclass
+class Mistake:
+    """Answers to one task that go wrong in the same way. The example is the shortest of them."""
+
+    task: Task
+    title: str
+    is_known: bool
+    example: TaskResult
+    example_by: str
+    students: list[str] = field(default_factory=list)
+    points_lost: float = 0.0
+    where_to_look: str = ""  # What the example's author was told, if a small change mends it.
+
+
+@dataclass
+class TaskTally:
+    task: Task
+    states: Counter[str] = field(default_factory=Counter)
+    earned: float = 0.0
+    possible: float = 0.0
+
+    @property
+    def share(self) -> float | None:
+        """Of the points, over the answers that have their mark. None until most attempts have one."""
+        marked = self.states["full"] + self.states["part"] + self.states["none"]
+        return self.earned / self.possible if self.possible and marked >= self.states["waiting"] else None
+
+
+class Tally:
+    """`attention` holds students' ids by kind of trouble, then by reason."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.names: dict[str, str] = {}
+        self.scores: list[float] = []
+        self.tasks = [TaskTally(task) for task in outline.tasks]
+        self.attention: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._mistakes: dict[tuple[str, ...], Mistake] = {}
+
+    def add(self, student: StudentMark) -> None:
+        self.names[student.id] = student.name
+        for kind, reason in dict.fromkeys(_troubles(self.outline, student)):
+            self.attention[kind][reason].append(student.id)
+        if student.score is None:
+            return
+        self.scores.append(student.score)
+        for tally in self.tasks if student.tasks else ():
+            mark, state = student.tasks[tally.task.key], tally.task.state(student)
+            tally.states[state] += 1
+            if state != "waiting":
+                tally.earned += mark.score - mark.extra
+                tally.possible += mark.maximum
+            if state in ("part", "none") and tally.task.is_test and not mark.result.doubtful:
+                self._add_mistake(tally.task, mark, student.id)
+
+    def mistakes(self) -> list[Mistake]:
+        """The commonest first. No two in a task have the same title."""
+        mistakes = sorted(self._mistakes.values(), key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
+        namesakes = defaultdict(list)
+        for mistake in mistakes:
+            namesakes[mistake.task.key, mistake.title].append(mistake)
+        titles = {id(m): title for alike in namesakes.values() for m, title in zip(alike, _told_apart(alike))}
+        return [replace(mistake, title=titles[id(mistake)]) for mistake in mistakes]
+
+    def _add_mistake(self, task: Task, mark: TaskMark, student: str) -> None:
+        result, lost = mark.result, mark.maximum - mark.score + mark.extra
+        is_known = bool(result.verdict and result.verdict.mistake)
+        mend = None if is_known else mark.help.mend
+        if not (kind := (mend.mistake,) if mend else _kind_of(result)):
+            return
+        mistake = self._mistakes.setdefault((task.key, *kind), Mistake(task, kind[0], is_known, result, student))
+        mistake.students.append(student)
+        mistake.points_lost += lost
+        if 0 < len(result.code) < len(mistake.example.code):
+            mistake.example, mistake.example_by = result, student
+        if mend and mistake.example_by == student:
+            mistake.where_to_look = mend.hint
+
+
+def _kind_of(result: TaskResult) -> tuple[str, ...]:
+    """A title, then whatever else tells this way of failing from the others. Empty if no test failed."""
+    verdict = result.verdict
+    if not verdict:
+        return (f"`{_clip(result.message)}`", result.message) if result.message else ()
+    if verdict.mistake:
+        return (verdict.mistake,)
+    if not (failure := verdict.failure):
+        return ()
+    if not failure.tried:
+        return (_FAULTS.get(failure.fault, "the answer could not be checked"),)
+    given = [panel.text for panel in failure.given]
+    if failure.tried.startswith("Checked: "):
+        # Its numbers differ from one answer to the next.
+        how = failure.fault or re.sub(r"[\d.,]+", "", failure.problem)
+        title = f"fails the check: {failure.tried.removeprefix('Checked: ')}"
+        return (f"{title} ({failure.fault})" if failure.fault else title, how)
+    shown = failure.tried if failure.tried.endswith(")") else " ".join(given[:1])
+    return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
+
+
+def _told_apart(alike: list[Mistake]) -> list[str]:
+    """Titles for mistakes that share one: each with what first differs between them, or else with a number."""
+    title = alike[0].title
+    if len(alike) == 1:
+        return [title]
+    for texts in zip(*(_details(mistake.example) for mistake in alike)):
+        start = len(os.path.commonprefix(texts))
+        start = start - _MAX_TITLE // 4 if start > _MAX_TITLE // 2 else 0
+        parts = [f"…{_clip(text[start:])}" if start else _clip(text) for text in texts]
+        if all(parts) and len(set(parts)) == len(alike):
+            return [f"{title}: `{part}`" for part in parts]
+    return [f"{title} (case {number})" for number in range(1, len(alike) + 1)]
+
+
+def _details(result: TaskResult) -> tuple[str, str, str]:
+    failure = result.verdict.failure if result.verdict else None
+    if not failure:
+        return result.message, "", ""
+    return failure.tried, " ".join(panel.text for panel in failure.given), failure.problem
+
+
+def _clip(text: str) -> str:
+    line = " / ".join(text.replace("`", "'").strip().splitlines())
+    return line if len(line) <= _MAX_TITLE else f"{line[:_MAX_TITLE]}…"
+
+
+def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
+    result = student.result
+    troubles = [("flagged", flag.partition("\n")[0]) for flag in result.flags]
+    if student.score is None:
+        return [("failed", result.failure), *troubles]
+    if student.entered is not None:
+        return troubles
+    troubles += [("repaired", note) for note in result.notes if note not in result.flags]
+    waiting = [task for task in outline.tasks if student.tasks[task.key].needs_marking]
+    troubles += [("waiting", task.title) for task in waiting]
+    if student.lateness:
+        troubles.append(("late", student.lateness))
+    # Neither a late penalty nor a mark that is still to come is a sign of struggling.
+    at_best = sum(mark.maximum if mark.needs_marking else mark.score for mark in student.tasks.values())
+    if at_best < LOW_SHARE * student.maximum:
+        troubles.append(("low", "Some points" if at_best else "No points at all"))
+    return troubles

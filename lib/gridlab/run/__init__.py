@@ -1,1 +1,0 @@
-"""Cells and requests run, in the sandbox or in an ordinary kernel."""

@@ -1,0 +1,104 @@
+"""Which files student code may use, enforced by Linux's Landlock."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import labkit
+
+_SYSTEM = (
+    *("/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/nix/store", "/sys/devices/system/cpu"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/fonts", "/etc/mime.types", "/etc/matplotlibrc"),
+    *("/dev/urandom", "/dev/random", "/dev/zero", "/proc/cpuinfo", "/proc/meminfo"),
+    *("/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"),
+)
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
+_FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
+_RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # How many kinds of file access each version knows; 16 later.
+_NETWORK_FROM = 4
+_SIGNALS_FROM = 6
+_BIND_AND_CONNECT = _SOCKETS_AND_SIGNALS = 0b11
+
+
+@functools.cache
+def version() -> int:
+    """The kernel's Landlock version, or 0 if it has none."""
+    try:
+        import py_landlock
+    except ImportError:
+        return 0
+    try:
+        return int(py_landlock.get_abi_version())
+    except py_landlock.LandlockError:
+        return 0
+
+
+def missing_protections() -> list[str]:
+    found = version()
+    if not found:
+        return ["student code can read and change your files and signal other processes (no Landlock)"]
+    gaps = []
+    if found < _SIGNALS_FROM:
+        gaps.append("student code can signal other processes (needs Linux 6.12)")
+    if found < 3:
+        gaps.append("student code can empty your files (needs Linux 6.2)")
+    return gaps
+
+
+def prepare(scratch: str, startup: str, private: Sequence[str]) -> Callable[[], None]:
+    """Build the rules once. Gives the function with which a fork binds itself to them."""
+    found = version()
+    if not found:
+        return lambda: None
+    from py_landlock import PathBeneathAttr, RulesetAttr, add_rule, create_ruleset, restrict_self
+
+    everything = (1 << _RIGHTS_BY_VERSION.get(found, 16)) - 1
+    network = _BIND_AND_CONNECT if found >= _NETWORK_FROM else 0
+    scopes = _SOCKETS_AND_SIGNALS if found >= _SIGNALS_FROM else 0
+    ruleset = create_ruleset(RulesetAttr(everything, network, scopes))
+    own = [(Path(scratch), everything), (Path(startup), _READ_FILE | _READ_DIR), (Path(os.devnull), _FOR_FILES)]
+    for path, access in [*own, *_readable(private)]:
+        with suppress(OSError):
+            descriptor = os.open(path, os.O_PATH)
+            add_rule(
+                ruleset,
+                PathBeneathAttr(access & (everything if path.is_dir() else everything & _FOR_FILES), descriptor),
+            )
+            os.close(descriptor)
+
+    def confine() -> None:
+        restrict_self(ruleset, None)
+        os.close(ruleset)
+
+    return confine
+
+
+def _readable(private: Sequence[str]) -> Iterator[tuple[Path, int]]:
+    """The system, Python and its packages, less the private folders even where they lie among those."""
+    package = Path(__file__).resolve().parents[1]
+    hidden = [package, *(Path(folder).resolve() for folder in private)]
+    if (package.parents[1] / "source").is_dir():  # A checkout, which holds the model answers.
+        hidden.append(package.parents[1])
+    prefixes = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
+    python = [prefix / part for prefix in prefixes for part in ("bin", "lib", "share", "pyvenv.cfg")]
+    packages = [Path(entry).resolve() for entry in sys.path if entry]
+    # An environment may well lie inside the course folder. Nothing else in there is readable.
+    inside = [p for p in packages if p.name.endswith("-packages") or not any(map(p.is_relative_to, hidden))]
+
+    def without_hidden(path: Path) -> Iterator[tuple[Path, int]]:
+        below = [folder for folder in hidden if folder.is_relative_to(path)]
+        if not below:
+            yield path, _EXECUTE | _READ_FILE | _READ_DIR
+        elif path not in below:
+            if path in packages and below == [package]:
+                yield path, _READ_DIR  # Imports list the folder. That shows names, never contents.
+            with suppress(OSError):
+                for child in path.iterdir():
+                    if not child.is_symlink():
+                        yield from without_hidden(child)
+
+    for root in {*map(Path, _SYSTEM), *python, *inside, Path(labkit.__file__).parent}:
+        yield from without_hidden(root.resolve())

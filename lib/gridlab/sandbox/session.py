@@ -1,0 +1,226 @@
+"""Run a repaired notebook in the sandbox so that an accident costs only the statement or the check that had it.
+
+After an accident the session is thrown away, and a fresh one runs the cells again without the statement to blame.
+"""
+
+import re
+from collections.abc import Sequence
+
+from gridlab.errors import Ungradable
+from gridlab.lab.model import Lab
+from gridlab.lab.source_text import written_file
+from gridlab.repair.cells import Piece
+from gridlab.sandbox import scratch
+from gridlab.sandbox.folder import Files
+from gridlab.sandbox.messages import (
+    CannotStart,
+    CellToRun,
+    Exhausted,
+    Finished,
+    Perform,
+    Refused,
+    RunCells,
+    Started,
+)
+from gridlab.sandbox.outputs import Output
+from gridlab.sandbox.process import Exchange, Sandbox
+from labkit.runner.faults import TOO_SLOW
+from labkit.runner.messages import ACCIDENTS, CALL_SECONDS, Request, Runner, fault_line, read_reply
+
+_TASK_SECONDS = 20.0
+_HURRY_AFTER = 3
+_MAX_LOST = 40
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)\s.*", re.MULTILINE)
+# Slow to import, so a second template keeps them loaded. Most submissions fork from the lean one.
+_HEAVY = ("numpy", "pandas", "scipy", "sympy", "ipywidgets")
+_PLOTTERS = {"matplotlib", "pylab", "seaborn"}
+_PLOTS = ("%matplotlib", "%pylab", "plot=True")
+_PLOTS_A_TABLE = (".plot", ".hist(", ".boxplot(")
+# How the system words it, which is all that shows when the one refused is C code or another program.
+_DENIED = ("Permission denied", "Operation not permitted", "AccessDenied")
+_NO_ROOM = ("No space left on device", "Disk quota exceeded")
+_PAST_LIMITS = {"memory": "more memory than grading.memory_mb", "flood": "output, processes or files past its limits"}
+
+ACCIDENT_TEXT = {
+    "timeout": TOO_SLOW,
+    "blocked": "It was asleep or waiting for something that never came, so it was stopped.",
+    "crash": "It ended or crashed Python itself, as os._exit does.",
+    "memory": "It ran out of memory. Look for a list or a string that never stops growing.",
+    "flood": "It made too much output, or too many threads, processes or files, so it was stopped.",
+}
+
+
+class Sandboxes:
+    """A worker's templates, started when first needed. Sessions run as `user` if one is named."""
+
+    def __init__(self, private: Sequence[str], user: str = "") -> None:
+        self._private, self._user = private, user
+        self._open: dict[bool, Sandbox] = {}
+
+    def get(self, heavy: bool) -> Sandbox:
+        if heavy not in self._open:
+            self._open[heavy] = Sandbox(self._private, self._user)
+        return self._open[heavy]
+
+    def cannot_start(self) -> str:
+        """Why this system cannot run a sandbox, or ''. A passing fault is raised, and is no reason to do without."""
+        try:
+            self.get(heavy=False).begin("trial", {}, [], 100)
+        except (CannotStart, PermissionError) as error:
+            self.close()
+            return str(error)
+        return ""
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+
+class Session:
+    """One notebook's run. `outputs` has those of each piece that ran, and `lost` the accidents by piece and line.
+
+    `refused` has what the sandbox forbade while a piece ran or, for a labkit check, while its requests did.
+    """
+
+    def __init__(self, lab: Lab, sandboxes: Sandboxes, pieces: Sequence[Piece], files: Files, forgiving: bool) -> None:
+        self._lab, self._files, self._forgiving = lab, files, forgiving
+        self._pieces = pieces
+        self._unreadable: set[Piece] = set()
+        helpers = [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
+        self._code = "\n".join([*(piece.source for piece in pieces if piece.runs), *helpers])
+        self._modules = _heavy_modules(self._code)
+        self._sandbox = sandboxes.get(bool(self._modules))
+        self._reached: int | None = None  # How many pieces the live session has run, if there is one.
+        self._seconds_left = 120 + 2 * lab.cell_seconds * sum(bool(p.origin and p.origin.is_test) for p in pieces)
+        self.outputs: dict[Piece, list[Output]] = {}
+        self.lost: dict[Piece, dict[int, str]] = {}
+        self.refused: dict[Piece, list[str]] = {}
+
+    def run_to(self, end: int) -> None:
+        """Have the first `end` pieces run."""
+        while self._reached is None or self._reached < end:
+            if self._reached is None:
+                self._sandbox.begin(self._lab.name, self._files, self._modules, self._lab.memory_mb)
+                self._reached = 0
+            pieces = [piece for piece in self._pieces[self._reached : end] if self._is_sent(piece)]
+            self._reached = end if not pieces or self._run(pieces) else None
+
+    def runner(self, place: int, seconds: float = _TASK_SECONDS) -> Runner:
+        """The runner for the test cell that stands at `place`, with this much time for all its requests."""
+        seconds_left = seconds
+
+        def run(requests: Sequence[Request]) -> list[str]:
+            nonlocal seconds_left
+            self.run_to(place)
+            exchange = self._sandbox.ask(Perform.of(requests), CALL_SECONDS, max(seconds_left, 0.1))
+            seconds_left -= exchange.seconds
+            lines = exchange.replies[: len(requests)]
+            self._note_refusals(self._pieces[place], exchange, lines)
+            stopped = bool(lines) and read_reply(lines[-1]).fault in ACCIDENTS
+            if len(lines) < len(requests) and not stopped:
+                accident = exchange.accident or "crash"
+                slow = f"All its inputs together took more than {seconds:g} seconds, so it was stopped."
+                lines.append(fault_line(accident, slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
+                stopped = True
+            if stopped or exchange.accident or exchange.untidy:
+                self._reached = None
+            return lines
+
+        return run
+
+    def missing_protections(self) -> list[str]:
+        return self._sandbox.missing_protections()
+
+    def left_behind(self) -> Files:
+        """The folder as the next notebook should find it."""
+        self._reached = None
+        return self._sandbox.left_behind()
+
+    def end(self) -> None:
+        self._sandbox.end()
+
+    def _is_sent(self, piece: Piece) -> bool:
+        is_check = piece.origin and piece.origin.checked_name
+        return piece.runs and not is_check and piece not in self._unreadable and bool(piece.source.strip())
+
+    def _run(self, pieces: list[Piece]) -> bool:
+        """Run pieces, and say whether the session survived."""
+        exchange = self._sandbox.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
+        self._seconds_left -= exchange.seconds
+        if self._seconds_left < 0:
+            raise Ungradable("The notebook's own cells take minutes to run. Look at it yourself.")
+        done, line, accident = 0, -1, exchange.accident or "crash"
+        for report in exchange.reports:
+            piece = pieces[min(done, len(pieces) - 1)]
+            match report:
+                case Started():
+                    line = report.line
+                case Exhausted():
+                    accident = report.accident
+                case Refused():
+                    self._note(piece, report)
+                case Finished(outputs) if done < len(pieces):
+                    self.outputs.setdefault(piece, outputs)
+                    for output in outputs:
+                        self._look_for_complaints(piece, str(output.get("text") or _error_text(output)))
+                    done, line = done + 1, -1
+        if done == len(pieces) and not exchange.accident:
+            return True
+        self._lose(pieces[min(done, len(pieces) - 1)], line, accident)
+        return False
+
+    def _order(self, pieces: list[Piece]) -> RunCells:
+        lost = sum(map(len, self.lost.values()))
+        if lost > _MAX_LOST:
+            raise Ungradable(f"More than {_MAX_LOST} statements of the notebook hang or crash. Look at it yourself.")
+        cells = []
+        for piece in pieces:
+            forgiving = self._forgiving and piece.is_students
+            hurry = forgiving and lost >= _HURRY_AFTER
+            is_program = forgiving and bool(piece.origin and written_file(piece.origin.source))
+            cells.append(CellToRun(piece.source, forgiving, frozenset(self.lost.get(piece, ())), hurry, is_program))
+        return RunCells(cells)
+
+    def _lose(self, piece: Piece, line: int, accident: str) -> None:
+        if line in self.lost.setdefault(piece, {}) or line < 0:
+            self._unreadable.add(piece)  # Even reading the cell is too much.
+        self.lost[piece][line] = accident
+        self.outputs.pop(piece, None)
+        # A labkit lab's inputs are known to fit the limits. Any other may ask for more, and nbgrader has none.
+        if not self._forgiving and accident in _PAST_LIMITS and piece not in self.refused:
+            self._note(piece, Refused(_PAST_LIMITS[accident]))
+
+    def _note_refusals(self, check: Piece, exchange: Exchange, replies: list[str]) -> None:
+        for report in exchange.reports:
+            if isinstance(report, Refused):
+                self._note(check, report)
+        self._look_for_complaints(check, "\n".join(replies))
+
+    def _note(self, piece: Piece, refusal: Refused) -> None:
+        if not refusal.routine or refusal.what in self._code:
+            self.refused.setdefault(piece, []).append(refusal.what)
+
+    def _look_for_complaints(self, piece: Piece, text: str) -> None:
+        """Heed the system's own words, unless the code could be quoting them."""
+        if any(words in text and words not in self._code for words in _NO_ROOM):
+            raise scratch.disk_full(self._sandbox.root)
+        for words in _DENIED:
+            if words in text and words not in self._code and piece not in self.refused:
+                before, _, after = text.partition(words)
+                start, end = re.split(r'\n|\\n|"', before[-100:])[-1], re.split(r'\n|\\n|"', after[:100])[0]
+                self._note(piece, Refused(f"something ({start}{words}{end})"))
+
+
+def _error_text(output: Output) -> str:
+    return f"{output.get('ename')}: {output.get('evalue')}"
+
+
+def _heavy_modules(code: str) -> list[str]:
+    imported = set(re.findall(r"\w+", " ".join(_IMPORT.findall(code))))
+    modules = [name for name in _HEAVY if name in imported]
+    if imported & {"numpy", "pandas", "scipy"}:
+        modules.append("numpy.random")
+    signs = _PLOTS + _PLOTS_A_TABLE if modules else _PLOTS
+    if imported & _PLOTTERS or any(sign in code for sign in signs):
+        modules.append("matplotlib.pyplot")
+    return modules

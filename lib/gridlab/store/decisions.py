@@ -1,0 +1,138 @@
+"""What markers decided about doubts, and how that reaches a student's mark.
+
+A decision is about one doubt in one piece of work. It stands for as long as both stay the same.
+"""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gridlab.course.folder import Course
+from gridlab.errors import Ungradable
+from gridlab.grading.result import Result
+from gridlab.store.decisions_table import Records
+from gridlab.store.marks import StudentMark, TaskMark
+from gridlab.store.submissions import EXCHANGE_FILES, files_in
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`doubt` is the text that it answers, `work` the digest of the files, and `sentence` what the student is told."""
+
+    doubt: str
+    work: str
+    sentence: str
+    who: str
+    time: str
+    total: float | None = None  # A mark for the whole lab,
+    replaces_failure: bool = False  # given because the grader could give none.
+    chosen: dict[str, str] = field(default_factory=dict)  # The source that counts, by notebook/grade_id.
+    left_out: list[str] = field(default_factory=list)  # Notebook files that do not count.
+
+    @property
+    def needs_grading(self) -> bool:
+        return bool(self.chosen or self.left_out)
+
+
+def decisions_of(records: Records, student: str) -> dict[str, Decision]:
+    """By name, the earliest first, whether they still stand or not."""
+    found = [(name, Decision(**fields)) for name, fields in records.all_of("decision", student).items()]
+    return dict(sorted(found, key=lambda item: item[1].time))
+
+
+def work_digest(files: Mapping[str, bytes]) -> str:
+    """A corrected time of submission is still the same work."""
+    digest = hashlib.sha256()
+    for name, content in sorted(files.items()):
+        if name not in EXCHANGE_FILES:
+            digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
+            digest.update(content)
+    return digest.hexdigest()
+
+
+def work_on_disk(course: Course, lab: str, student: str) -> str:
+    """The digest of the submission, or of whatever was sent in its place."""
+    folder = course.folder("submitted", lab, student)
+    if not folder.is_dir():
+        folder = course.root / "attempts" / student / lab
+    try:
+        return work_digest(files_in(folder, course.layout.ignore, course.settings.timezone))
+    except Ungradable:
+        return work_digest({})
+
+
+def to_grade(records: Records, student: str, files: dict[str, bytes]) -> tuple[dict[str, bytes], dict[str, str]]:
+    """The files that count, and the versions of answers that were chosen."""
+    choices = [decision for decision in decisions_of(records, student).values() if decision.needs_grading]
+    if not choices:
+        return files, {}
+    work = work_digest(files)
+    choices = [decision for decision in choices if decision.work == work]
+    left_out = {name for decision in choices for name in decision.left_out}
+    chosen = {answer: source for decision in choices for answer, source in decision.chosen.items()}
+    return {name: content for name, content in files.items() if name not in left_out}, chosen
+
+
+def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark) -> StudentMark:
+    """The mark with the markers' total, reasons and ticks, and without the doubts that they have settled."""
+    decisions = decisions_of(records, mark.work_of)
+    standing = _standing(course, lab, mark, decisions)
+    totals = [decision.total for decision in standing if decision.total is not None]
+    lapsed = [] if totals else [_lapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
+    settled = {decision.doubt for decision in standing}
+    settled.update(flag for flag in mark.result.flags if _is_marked(mark, task_in_doubt(mark.result, flag)))
+    flags = [flag for flag in (*lapsed, *mark.result.flags) if flag not in settled]
+    notes = [note for note in (*lapsed, *mark.result.notes) if note not in settled]
+    return replace(
+        mark,
+        result=replace(mark.result, flags=tuple(flags), notes=tuple(notes)),
+        tasks={key: _with_ticks(records, mark.work_of, key, task) for key, task in mark.tasks.items()},
+        entered=totals[-1] if totals else None,
+        reasons=(*mark.reasons, *(decision.sentence for decision in standing)),
+        accepted=mark.result.failure in settled - {""},
+    )
+
+
+def _standing(course: Course, lab: str, mark: StudentMark, decisions: Mapping[str, Decision]) -> list[Decision]:
+    """Those that count now. `mark` is as the grader left it."""
+    if not decisions:
+        return []
+    result = mark.result
+    work = result.work or work_on_disk(course, lab, mark.work_of)
+
+    def stands(decision: Decision) -> bool:
+        if decision.needs_grading and decision.doubt in result.flags:
+            return False  # Grading with the choice takes the flag away.
+        return decision.work == work and not (decision.replaces_failure and decision.doubt != result.failure)
+
+    return [decision for decision in decisions.values() if stands(decision)]
+
+
+def task_in_doubt(result: Result, flag: str) -> str:
+    """The task whose score a flag asks a person to confirm, if it is such a flag."""
+    doubtful = [key for key, task in result.tasks.items() if task.doubtful and task.message and task.message in flag]
+    return max((key for key in doubtful if key in flag), key=len, default="")
+
+
+def _is_marked(mark: StudentMark, key: str) -> bool:
+    return key in mark.tasks and mark.tasks[key].by_person and not mark.tasks[key].needs_marking
+
+
+def _lapsed(total: float) -> str:
+    return f"A marker's total of {total:g} no longer counts, since the work or the doubt about it has changed."
+
+
+def _with_ticks(records: Records, student: str, key: str, task: TaskMark) -> TaskMark:
+    ticks = records.get("ticks", student, key) if task.by_person else None
+    if not ticks or abs(ticks["score"] + task.extra - task.score) > 1e-9:  # The formgrader has changed it since.
+        return task
+    items = records.get("rubric", "", key)["items"]
+    lines = [
+        (i["text"], i["points"], i["id"] in ticks["items"])
+        for i in items
+        if i["id"] in ticks["items"] or not i["added"]
+    ]
+    if lines and (rest := round(ticks["score"] - sum(points for _, points, ticked in lines if ticked), 4)):
+        lines.append(("Apart from these", rest, True))
+    return replace(task, rubric=tuple(lines))

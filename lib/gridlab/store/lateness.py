@@ -1,0 +1,91 @@
+"""What lateness costs a student. gridlab.toml's rule comes first, and nbgrader's late plugin otherwise."""
+
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from nbgrader.preprocessors import AssignLatePenalties
+
+from gridlab.course import late
+from gridlab.course.folder import QUIET, Course
+from gridlab.errors import GridlabError
+from gridlab.intake.enrolment import Enrolment
+from gridlab.store.due import due_date
+from gridlab.store.entries import Entries, Entry
+
+LATE_IN_CANVAS = "late according to Canvas, which gives no time"
+
+_SETTING = "AssignLatePenalties.plugin_class in nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Delay:
+    """`share` is the part of the mark that is lost, or None if that is for nbgrader's plugin to say."""
+
+    days: int = 0
+    seconds: float = 0.0
+    share: float | None = None
+
+
+class Lateness:
+    """Here a student is the id under which the work lies."""
+
+    def __init__(self, course: Course, entries: Entries, enrolment: Enrolment) -> None:
+        self._course, self._lab, self._enrolment = course, entries.lab, enrolment
+        self.due = due_date(course, entries.lab.name, entries.due)
+        self._deadline = enrolment.deadline(self.due.date)
+
+    def in_words(self, student: str, entry: Entry) -> str:
+        """How late the work is, or '' if it is not."""
+        if days := self.delay(student, entry.timestamp, entry).days:
+            return "1 day late" if days == 1 else f"{days} days late"
+        is_unknown = not (self._deadline and entry.timestamp)
+        if is_unknown and self._enrolment.sender(student).marked_late and not entry.extension:
+            return LATE_IN_CANVAS
+        return ""
+
+    def penalties(self, student: str, entry: Entry) -> dict[str, float | None]:
+        """The points lost in each notebook, as nbgrader keeps them."""
+        delay, scores = self.delay(student, entry.timestamp, entry), dict.fromkeys(entry.notebooks, 0.0)
+        for key, grade in entry.grades.items():
+            scores[self._lab.tasks[key][0].name] += grade.score
+        return {notebook: self.cost(student, score, delay) for notebook, score in scores.items()}
+
+    def delay(self, student: str, timestamp: datetime | None, entry: Entry) -> Delay:
+        deadline = self._deadline
+        if not deadline or not timestamp:
+            return Delay()
+        submitted = timestamp.replace(tzinfo=UTC)
+        extended = deadline.due + (entry.extension or timedelta(0))
+        due = max(deadline.due_for(student), extended, key=datetime.timestamp)
+        share = None if deadline.penalty_per_day is None else late.penalty(submitted, due, deadline)
+        return Delay(late.days_late(submitted, due, deadline), submitted.timestamp() - due.timestamp(), share)
+
+    def cost(self, student: str, score: float, delay: Delay) -> float | None:
+        if not delay.days:
+            return None
+        points = self._ask_plugin(student, score, delay) if delay.share is None else round(score * delay.share, 2)
+        return None if points is None else max(0.0, min(points, score))
+
+    def _ask_plugin(self, student: str, score: float, delay: Delay) -> float | None:
+        plugin = self._plugin
+        try:
+            points = plugin.late_submission_penalty(student, score, delay.seconds)
+            return None if points is None else float(points)
+        except Exception as error:
+            raise GridlabError(f"The late plugin raised {error!r} for {student}. Correct it, or {_SETTING}.") from None
+
+    @cached_property
+    def _plugin(self) -> Any:
+        # nbgrader's commands import from the course folder. It must not stay on the path, which the sandbox can read.
+        sys.path.insert(0, root := str(self._course.root))
+        try:
+            step = AssignLatePenalties(config=self._course.config, log=QUIET)
+            return step.plugin_class(parent=step, log=QUIET)
+        except Exception as error:
+            cause = error.__context__ or error
+            raise GridlabError(f"The late plugin cannot be loaded: {cause}. Correct it, or {_SETTING}.") from None
+        finally:
+            sys.path.remove(root)

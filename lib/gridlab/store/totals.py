@@ -1,0 +1,99 @@
+"""Work out each student's mark from the grader's result, the gradebook and the deadline. Nothing here writes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gridlab.course.folder import Course
+from gridlab.errors import GridlabError
+from gridlab.grading.result import Result, TaskResult
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.model import Lab
+from gridlab.store.decisions import with_decisions
+from gridlab.store.entries import Entries, Entry
+from gridlab.store.lateness import Lateness
+from gridlab.store.marks import StudentMark, TaskMark, maximum_of
+from gridlab.store.replaced import loss_by_resubmitting
+from gridlab.store.submissions import stored_result
+
+
+def class_marks(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> Iterator[StudentMark]:
+    """Everyone who sent something, or whose group did, in order of id."""
+    lateness, bonus = Lateness(course, entries, enrolment), bonus_tasks(course, lab)
+    return (_mark_of(course, entries, enrolment, lateness, bonus, student) for student in enrolment.students)
+
+
+def student_mark(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment, student: str) -> StudentMark:
+    """`student` may also be the id under which a group's work lies."""
+    return _mark_of(course, entries, enrolment, Lateness(course, entries, enrolment), bonus_tasks(course, lab), student)
+
+
+def bonus_tasks(course: Course, lab: Lab) -> frozenset[str]:
+    """The tasks that gridlab.toml leaves out of the maximum. It may name a task by its cell's id too."""
+    bonus, where = set(), f"gridlab.toml: labs.{lab.name}.bonus"
+    for name in course.settings.lab(lab.name).bonus:
+        found = [key for key, (_, cell) in lab.tasks.items() if name in (key, cell.grade_id, cell.task_id)]
+        if len(found) != 1:
+            trouble = "more than one task" if found else "no task"
+            raise GridlabError(f"{where} has {name}, which is {trouble}. Choose from {', '.join(found or lab.tasks)}.")
+        bonus.update(found)
+    if bonus and not maximum_of(lab, bonus):
+        raise GridlabError(f"{where} leaves the lab with a maximum of 0. Keep a task that has points out of it.")
+    return frozenset(bonus)
+
+
+def _mark_of(
+    course: Course, entries: Entries, enrolment: Enrolment, lateness: Lateness, bonus: frozenset[str], student: str
+) -> StudentMark:
+    lab, work = entries.lab, enrolment.work_of(student)
+    result, entry = _result_of(course, lab, entries, enrolment, work)
+    flags, tasks, penalty, how_late = enrolment.flags(student), {}, 0.0, ""
+    if entry:
+        tasks, how_late = _task_marks(entries, entry, result, bonus), lateness.in_words(work, entry)
+        penalty = round(sum(points or 0.0 for points in lateness.penalties(work, entry).values()), 4)
+        if how_late and (loss := loss_by_resubmitting(course, lab.name, work, entry, lateness)):
+            flags = [*flags, loss]
+    mark = StudentMark(
+        student,
+        enrolment.name(student) or entries.names.get(student, ""),
+        maximum_of(lab, bonus),
+        replace(result, flags=(*result.flags, *flags), notes=(*result.notes, *flags)),
+        tasks,
+        penalty,
+        how_late,
+        group=tuple(enrolment.name(s) or s for s in enrolment.group(student) if s not in (student, *enrolment.dropped)),
+        submitter="" if work == student else work,
+    )
+    return with_decisions(course, lab.name, entries.records, mark)
+
+
+def _result_of(
+    course: Course, lab: Lab, entries: Entries, enrolment: Enrolment, student: str
+) -> tuple[Result, Entry | None]:
+    """The result, with the entry if its grades count."""
+    if student not in enrolment.submitted:
+        return Result(failure=f"There is no notebook: {enrolment.sender(student).problem}."), None
+    entry, result = entries.students.get(student), stored_result(course, lab.name, student)
+    if not result and course.folder("autograded", lab.name, student).is_dir():
+        result = Result()  # nbgrader's own executor graded it, and leaves no result file.
+    if not entry or not result or set(entry.grades) != set(lab.tasks):
+        return Result(failure=f"Not graded yet. Run `gridlab grade {lab.name}`."), None
+    if result.failure and any(grade.manual is None for grade in entry.grades.values()):
+        return result, None
+    return result, entry
+
+
+def _task_marks(entries: Entries, entry: Entry, result: Result, bonus: frozenset[str]) -> dict[str, TaskMark]:
+    marks = {}
+    # A comment belongs to an answer cell, and is shown with the first task that marks that cell.
+    comments = {cell: comment.text for cell, comment in entry.comments.items() if comment.text}
+    for key, (_, cell) in entries.lab.tasks.items():
+        grade = entry.grades[key]
+        comment = comments.pop(entries.answer_of(key), "") if comments else ""
+        task = result.tasks.get(key, TaskResult(grade.auto))
+        extra = 0.0 if grade.auto is None and grade.manual is None else grade.extra or 0.0
+        by_person = grade.manual is not None
+        marks[key] = TaskMark(grade.score, cell.points, by_person, grade.waits, comment, task, extra, key in bonus)
+    if comments and marks:  # On answer cells that no test marks.
+        key, last = marks.popitem()
+        marks[key] = replace(last, comment="\n\n".join(filter(None, [last.comment, *comments.values()])))
+    return marks

@@ -1,0 +1,174 @@
+"""Grade what is new or changed. Workers grade; this process alone writes."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from gridlab.course.folder import Course
+from gridlab.disk import write_if_changed
+from gridlab.errors import Ungradable
+from gridlab.grading.grader import Graded, failed
+from gridlab.grading.result import Result
+from gridlab.grading.workers import Order, grade, grade_all
+from gridlab.intake.enrolment import Enrolment
+from gridlab.lab.model import Lab
+from gridlab.store import removed, replaced, submissions
+from gridlab.store.decisions import to_grade, work_digest
+from gridlab.store.due import record_copy
+from gridlab.store.entries import Entries, Entry
+from gridlab.store.lateness import Lateness
+from gridlab.store.staleness import changed_tasks, has_new_doubt, is_new_work, stale_marks
+from gridlab.store.totals import bonus_tasks
+from gridlab.store.writer import Writer
+
+Progress = Callable[[int, int], None]
+_Batch = list[tuple[str, dict[str, bytes], Graded]]
+
+_BATCH_SECONDS = 2
+
+
+@dataclass
+class Changes:
+    """Who was graded now, and where a person's mark may no longer fit, as (student, sentence)."""
+
+    graded: list[str] = field(default_factory=list)
+    overridden: list[tuple[str, str]] = field(default_factory=list)
+    unprotected: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def out_of_date(course: Course, lab: Lab, entries: Entries) -> list[str]:
+    """The students whose submission, or whose lab, is not the one that was graded."""
+    return [student for student in course.students(lab.name) if not _is_current(course, lab, entries, student)]
+
+
+def grade_students(
+    course: Course,
+    lab: Lab,
+    entries: Entries,
+    enrolment: Enrolment,
+    students: Sequence[str],
+    workers: int,
+    scheduler: str,
+    progress: Progress,
+) -> Changes:
+    """Grade these students, and leave `entries` and the stored penalties up to date."""
+    bonus_tasks(course, lab)  # A slip there is better told before the wait.
+    changes = Changes()
+    batch: _Batch = []
+
+    def orders() -> Iterator[Order]:
+        for student in students:
+            try:
+                files = submissions.submitted_files(course, lab.name, student)
+            except Ungradable as error:
+                batch.append((student, {}, failed(lab, str(error))))
+            else:
+                counted, chosen = to_grade(entries.records, student, files)
+                yield Order((student, files), counted, chosen=chosen)
+
+    next_save = time.monotonic()  # The first result at once, so that a fault in writing shows before the wait.
+    if students:
+        for (student, files), graded in grade_all(lab, orders(), workers, scheduler):
+            batch.append((student, files, graded))
+            progress(len(changes.graded) + len(batch), len(students))
+            if time.monotonic() >= next_save:
+                _save(course, entries, enrolment, batch, changes)
+                next_save = time.monotonic() + _BATCH_SECONDS
+        _save(course, entries, enrolment, batch, changes)
+        entries.read()
+    changes.notes, back = removed.restore(course, entries)
+    changes.overridden += back
+    _grade_replaced(course, entries, enrolment)
+    changes.notes += store_penalties(course, lab, entries, enrolment)
+    return changes
+
+
+def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> list[str]:
+    """Copy the due date and the penalties into the gradebook, where nbgrader's own commands look for them.
+
+    Returns what the instructor should know.
+    """
+    lateness, writer = Lateness(course, entries, enrolment), Writer(entries)
+    writer.set_due(lateness.due.date)
+    for student, entry in entries.students.items():
+        for notebook, points in lateness.penalties(student, entry).items():
+            writer.set_penalty(student, notebook, points)
+    writer.commit()
+    record_copy(course, lab.name)
+    entries.read()
+    return [lateness.due.note] if lateness.due.note else []
+
+
+def _grade_replaced(course: Course, entries: Entries, enrolment: Enrolment) -> None:
+    """Grade the other attempts of late students, each once."""
+    lab, lateness = entries.lab, Lateness(course, entries, enrolment)
+    for student in sorted(enrolment.submitted & entries.students.keys()):
+        is_late = lateness.in_words(student, entries.students[student])
+        if not is_late or not submissions.stored_result(course, lab.name, student):
+            continue
+        known, found = replaced.read_replaced(course, lab.name, student), {}
+        for files in replaced.kept_attempts(course, lab.name, student):
+            key = submissions.fingerprint(lab, files)
+            if key in known:
+                found[key] = known[key]
+            elif not (result := grade(lab, files).result).retry:
+                found[key] = replaced.Replaced.of(result, submissions.submitted_at(files, course.settings.timezone))
+        if found:
+            write_if_changed(replaced.replaced_path(course, lab.name, student), replaced.as_json(found))
+
+
+def _replaced_so_far(
+    course: Course, lab: str, student: str, entry: Entry | None, before: Result | None, now: Result
+) -> dict[str, bytes]:
+    """The record of replaced attempts, with the one that goes now: `nbgrader collect` keeps no copy to grade later."""
+    attempts = replaced.read_replaced(course, lab, student)
+    if entry and before and is_new_work(before, now):
+        attempts[before.fingerprint] = replaced.Replaced.of(before, entry.timestamp)
+    attempts.pop(now.fingerprint, None)
+    return {replaced.REPLACED_FILE: replaced.as_json(attempts)} if attempts else {}
+
+
+def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> bool:
+    result, entry = submissions.stored_result(course, lab.name, student), entries.students.get(student)
+    if not result or result.retry or not entry:
+        return False
+    scores = {key: result.tasks[key].score if key in result.tasks else None for key in entries.task_ids}
+    if scores != {key: grade.auto for key, grade in entry.grades.items()}:
+        return False
+    try:
+        files = submissions.submitted_files(course, lab.name, student)
+    except Ungradable as error:
+        return result.failure == str(error)
+    return result.fingerprint == _fingerprint(entries, student, files)
+
+
+def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str:
+    """Of the lab, the files that count, and any versions of answers that a marker chose."""
+    counted, chosen = to_grade(entries.records, student, files)
+    if chosen:
+        counted = {**counted, "/chosen": json.dumps(chosen, sort_keys=True).encode()}
+    return submissions.fingerprint(entries.lab, counted)
+
+
+def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch, changes: Changes) -> None:
+    """Empty the batch into the gradebook first and onto disk second, so a result on disk need not be redone."""
+    lab, writer = entries.lab, Writer(entries)
+    to_store = {}
+    for student, files, graded in batch:
+        before = submissions.stored_result(course, lab.name, student)
+        now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
+        record = _replaced_so_far(course, lab.name, student, entries.students.get(student), before, now)
+        to_store[student] = replace(graded, result=now, notebooks={**graded.notebooks, **record})
+        stale = stale_marks(entries, student, before, now)
+        changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
+        submitted = submissions.submitted_at(files, course.settings.timezone)
+        review = changed_tasks(entries, student, before, now)
+        writer.enter_result(student, enrolment.name(student), submitted, now, review, has_new_doubt(before, now))
+    writer.commit()
+    for student, files, graded in batch:
+        submissions.store(course, lab, student, to_store[student], files)
+        changes.graded.append(student)
+        changes.unprotected.update(graded.unprotected)
+    batch.clear()
