@@ -6,8 +6,10 @@ import tempfile
 from pathlib import Path
 
 _jupyter = tempfile.TemporaryDirectory(prefix="gridlab-tests-", ignore_cleanup_errors=True)
-for _name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
+for _name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"):
     os.environ[_name] = os.path.join(_jupyter.name, _name.lower())
+# What gridlab works out once for a lab lies here, so the workers of a run share it. Set it to share it between runs.
+os.environ["JUPYTER_RUNTIME_DIR"] = os.environ.setdefault("GRIDLAB_TEST_CACHE", os.path.join(_jupyter.name, "runtime"))
 
 # As in gridlab.cli, but for nbgrader's and Jupyter's processes too: an optional grammar that takes seconds to load.
 _first = Path(_jupyter.name, "first")

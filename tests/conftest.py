@@ -1,16 +1,34 @@
+import os
 import shutil
 
 import pytest
+from filelock import FileLock
 
 from builders import ROOT, lab_of, run
 
 
 @pytest.fixture(scope="session")
-def released_course(tmp_path_factory):
+def shared(tmp_path_factory):
+    """`shared(name, build)` gives a folder that `build(folder)` makes once for all the workers of a run."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, build):
+        root, done = base / name / "course", base / name / "done"
+        with FileLock(base / f"{name}.lock"):
+            if not done.exists():
+                root.parent.mkdir()
+                build(root)
+                done.touch()
+        return root
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def released_course(shared):
     """A course from `gridlab init`, not to be changed."""
-    root = tmp_path_factory.mktemp("released") / "course"
-    run("gridlab", "init", root)
-    return root
+    return shared("released", lambda root: run("gridlab", "init", root))
 
 
 @pytest.fixture
@@ -20,14 +38,16 @@ def course(released_course, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def released_small_course(tmp_path_factory):
+def released_small_course(shared):
     """A course whose only lab is `gridlab new lab4`, not to be changed. It is quick to grade."""
-    root = tmp_path_factory.mktemp("small")
-    (root / "source").mkdir()
-    shutil.copy(ROOT / "nbgrader_config.py", root)
-    run("gridlab", "new", "lab4", "--course", root)
-    run("gridlab", "release", "--course", root)
-    return root
+
+    def build(root):
+        (root / "source").mkdir(parents=True)
+        shutil.copy(ROOT / "nbgrader_config.py", root)
+        run("gridlab", "new", "lab4", "--course", root)
+        run("gridlab", "release", "--course", root)
+
+    return shared("small", build)
 
 
 @pytest.fixture
@@ -42,8 +62,8 @@ def lab4(released_small_course):
 
 
 @pytest.fixture(scope="session")
-def doubtful_class(released_small_course, tmp_path_factory):
+def doubtful_class(released_small_course, shared):
     """The small course with a graded class for the marking desk, not to be changed."""
     from desk_course import make_class
 
-    return make_class(released_small_course, tmp_path_factory.mktemp("desk") / "course")
+    return shared("desk", lambda root: make_class(released_small_course, root))
