@@ -9,8 +9,8 @@ from builders import tree
 from gridlab.course.folder import open_course
 from gridlab.intake.download import take_in
 from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.roster import read_roster
 from gridlab.intake.store import Store
+from gridlab.lms.roster import read_roster
 
 LAB, NB = "lab2_mazes", "lab2_mazes.ipynb"
 OLD, NEW = (b'{"cells": [{"cell_type": "code", "source": "%s"}]}' % text for text in (b"old", b"new"))

@@ -9,7 +9,21 @@ from builders import ROOT
 
 # Each part may import those before it.
 ORDER = [
-    *("labkit", "errors", "disk", "reference", "hidden", "course", "lab", "intake", "repair", "sandbox", "grading"),
+    *(
+        "labkit",
+        "errors",
+        "disk",
+        "reference",
+        "hidden",
+        "course",
+        "lab",
+        "lms",
+        "render",
+        "intake",
+        "repair",
+        "sandbox",
+        "grading",
+    ),
     *("store", "reports", "desk", "authoring", "nbgrader_plugin", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))

@@ -11,11 +11,11 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.intake.download import Intake, remember_worksheet, take_in
 from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.roster import read_roster
 from gridlab.intake.store import store_of
 from gridlab.intake.worksheet import GROUP
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
+from gridlab.lms.roster import read_roster
 from gridlab.store.database import open_gradebook, update_lab
 from gridlab.store.decisions import decisions_of
 from gridlab.store.entries import Entries

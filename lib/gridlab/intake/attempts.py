@@ -9,7 +9,7 @@ from gridlab.intake.contents import Contents, arrange
 from gridlab.intake.files import File, printable
 from gridlab.intake.layouts import Attempt
 from gridlab.intake.store import Store, Version
-from gridlab.intake.times import to_timestamp
+from gridlab.lms.times import to_timestamp
 
 
 @dataclass

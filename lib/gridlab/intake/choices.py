@@ -20,7 +20,7 @@ from gridlab.intake.files import in_folder, on_disk
 from gridlab.intake.senders import Sender, known_students, save_students
 from gridlab.intake.store import Store, Version, store_of
 from gridlab.intake.strays import known_strays, path_of, work_id
-from gridlab.intake.times import from_timestamp
+from gridlab.lms.times import from_timestamp
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gridlab.intake.roster import Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.spelling import loose, squashed, squashed_forms
+from gridlab.lms.roster import Roster
+from gridlab.lms.spelling import loose, squashed, squashed_forms
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from gridlab.intake.files import DOWNLOAD, File, in_folder, in_zip, on_disk, pri
 from gridlab.intake.layouts import Attempt
 from gridlab.intake.names import source_of
 from gridlab.intake.parcels import find_parcels
-from gridlab.intake.roster import Roster
 from gridlab.intake.senders import Sender, known_students, save_students
 from gridlab.intake.store import Store
 from gridlab.intake.strays import keep_strays, work_id
+from gridlab.lms.roster import Roster
 
 _NOBODY = "Its name fits no student. Say whose it is in `gridlab mark`, or take it in alone as <student id>.ipynb."
 

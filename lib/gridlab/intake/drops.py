@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping
 
-from gridlab.intake.roster import Person, names_of
 from gridlab.intake.senders import Sender
-from gridlab.intake.spelling import name_key
+from gridlab.lms.roster import Person, names_of
+from gridlab.lms.spelling import name_key
 
 
 class Drops:

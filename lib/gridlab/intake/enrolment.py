@@ -12,10 +12,10 @@ from gridlab.intake import worksheet
 from gridlab.intake.drops import Drops
 from gridlab.intake.files import safe_name
 from gridlab.intake.match import label, match, missing_students
-from gridlab.intake.roster import Person, names_of, read_roster
 from gridlab.intake.senders import Sender, known_students
-from gridlab.intake.spelling import loose
 from gridlab.intake.store import store_of
+from gridlab.lms.roster import Person, names_of, read_roster
+from gridlab.lms.spelling import loose
 
 
 class Enrolment:

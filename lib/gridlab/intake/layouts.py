@@ -14,8 +14,8 @@ from gridlab.intake.clues import Clues
 from gridlab.intake.files import File
 from gridlab.intake.names import SOURCES, readings
 from gridlab.intake.parcels import Parcel, one_or_two
-from gridlab.intake.spelling import words
-from gridlab.intake.times import read_time
+from gridlab.lms.spelling import words
+from gridlab.lms.times import read_time
 
 
 @dataclass

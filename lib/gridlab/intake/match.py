@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from gridlab.intake.files import printable
-from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.spelling import loose, squashed, squashed_forms, words
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.spelling import loose, squashed, squashed_forms, words
 
 _Key = tuple[str, str]  # A way of knowing someone, and its value.
 

@@ -9,7 +9,7 @@ from gridlab.errors import GridlabError
 from gridlab.intake.clues import Clues
 from gridlab.intake.files import DOWNLOAD, SUBMISSION, File, in_zip, printable
 from gridlab.intake.names import readings, source_of
-from gridlab.intake.spelling import words
+from gridlab.lms.spelling import words
 
 _MAX_DEPTH = 6
 _ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)

@@ -8,7 +8,7 @@ from gridlab.intake.clues import Clues
 from gridlab.intake.files import File
 from gridlab.intake.layouts import Attempt
 from gridlab.intake.parcels import Parcel, looks_like_a_student_number, shape
-from gridlab.intake.times import from_timestamp
+from gridlab.lms.times import from_timestamp
 
 
 def sort_out(parcels: list[Parcel], clues: Clues, zone: tzinfo) -> tuple[list[Attempt], list[File]]:

@@ -11,8 +11,8 @@ from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.intake.contents import Contents, content_hash, digest
 from gridlab.intake.files import File, in_folder
-from gridlab.intake.times import from_timestamp, to_timestamp
 from gridlab.intake.versioned import damaged, read_record, write_record
+from gridlab.lms.times import from_timestamp, to_timestamp
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
-from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.spelling import words
-from gridlab.intake.times import read_time
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.spelling import words
+from gridlab.lms.times import read_time
 
 _DRAFT = {"draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "concept", "mustand"}
 _GROUP_WORDS = {"team", "group", "gruppe", "groupe", "grupo", "gruppo", "groep", "equipe", "equipo", "ruhm"}

@@ -11,8 +11,8 @@ from gridlab.errors import Ungradable
 from gridlab.grading.grader import Graded
 from gridlab.grading.result import Result, read_result
 from gridlab.intake.files import MB, SUBMISSION
-from gridlab.intake.times import from_timestamp
 from gridlab.lab.model import Lab
+from gridlab.lms.times import from_timestamp
 from gridlab.repair.notebook_file import MAX_BYTES
 
 RESULT_FILE = "result.json"

@@ -8,8 +8,8 @@ from downloads import LAB, NB, NEW, OLD, STAMP
 from gridlab.errors import GridlabError
 from gridlab.intake.download import remember_worksheet
 from gridlab.intake.match import match
-from gridlab.intake.roster import read_roster
 from gridlab.intake.store import store_of
+from gridlab.lms.roster import read_roster
 
 CANVAS = "Student,ID,SIS Login ID,Section\nStudent A,1001,s001,1\nStudent B,1002,s002,1\nStudent C,1003,s003,1\n"
 TEAMS = {f"Team Red_12_assignsubmission_file/{NB}": NEW, f"Team Blue_13_assignsubmission_file/{NB}": OLD}

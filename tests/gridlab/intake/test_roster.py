@@ -2,8 +2,8 @@ import pytest
 
 from gridlab.errors import GridlabError
 from gridlab.intake.match import match, missing_students
-from gridlab.intake.roster import read_roster
 from gridlab.intake.senders import Sender
+from gridlab.lms.roster import read_roster
 
 PLAIN = "id,name\n007,Student Á\ns002,Student B\n"
 

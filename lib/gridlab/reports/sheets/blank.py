@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gridlab.errors import GridlabError
-from gridlab.intake.table import Table
+from gridlab.lms.table import Table
 from gridlab.reports.sheets.figures import LabFigures, figure
 from gridlab.reports.sheets.lines import Line
 from gridlab.reports.sheets.moodle import capped

@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 
 from gridlab.errors import GridlabError
-from gridlab.intake.roster import Roster
-from gridlab.intake.spelling import words
-from gridlab.intake.table import number
+from gridlab.lms.roster import Roster
+from gridlab.lms.spelling import words
+from gridlab.lms.table import number
 from gridlab.reports.sheets.figures import LabFigures
 
 _ITEM = {

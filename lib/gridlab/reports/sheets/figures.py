@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
-from gridlab.intake.roster import Person
 from gridlab.intake.senders import Sender
+from gridlab.lms.roster import Person
 from gridlab.store.marks import StudentMark
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from gridlab.errors import GridlabError
 from gridlab.intake.match import label, match
-from gridlab.intake.roster import Person, Roster
-from gridlab.intake.table import Table, number
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.table import Table, number
 from gridlab.reports.sheets import moodle
 from gridlab.reports.sheets.blank import new_heading
 from gridlab.reports.sheets.columns import Column, find_column, holds_maxima, read_maximum

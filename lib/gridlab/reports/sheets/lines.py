@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gridlab.intake.match import label, match
-from gridlab.intake.roster import Person, Roster
 from gridlab.intake.senders import Sender
-from gridlab.intake.spelling import name_key
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.spelling import name_key
 from gridlab.reports.sheets.figures import Figures, LabFigures
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import UTC
 
 from gridlab.errors import GridlabError
-from gridlab.intake.roster import Person, Roster
-from gridlab.intake.spelling import words
 from gridlab.intake.worksheet import doubts
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.spelling import words
 
 _NO = "no nein non nee nej nei ei nao nie ne nu nem hayır tidak όχι нет ні не 否 いいえ 아니오 아니요 לא لا"
 _COMMENTS = {

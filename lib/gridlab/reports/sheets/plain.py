@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gridlab.intake.table import Table
+from gridlab.lms.table import Table
 from gridlab.reports.sheets.figures import LabFigures, figure
 from gridlab.reports.sheets.lines import Line
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.intake.match import label, missing_students
-from gridlab.intake.roster import Roster, read_roster
-from gridlab.intake.table import Table, number
+from gridlab.lms.roster import Roster, read_roster
+from gridlab.lms.table import Table, number
 from gridlab.reports.sheets.blank import blank_sheet
 from gridlab.reports.sheets.figures import LabFigures
 from gridlab.reports.sheets.filled import filled_sheet

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from gridlab.intake.times import from_timestamp, read_time, to_timestamp
+from gridlab.lms.times import from_timestamp, read_time, to_timestamp
 
 
 @pytest.mark.parametrize(

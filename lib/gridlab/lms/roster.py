@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gridlab.errors import GridlabError
-from gridlab.intake.spelling import squashed
-from gridlab.intake.table import Table, read_table
+from gridlab.lms.spelling import squashed
+from gridlab.lms.table import Table, read_table
 
 # Headings are compared without case, accents, spaces or punctuation.
 _HEADINGS = {
