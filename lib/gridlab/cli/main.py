@@ -2,9 +2,11 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
@@ -29,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         run = getattr(import_module(f"gridlab.cli.{module}"), command)
         gc.freeze()
         gc.enable()
+        if command not in ("init", "demo"):
+            _upgrade(options["root"])
         return int(run(**options))
     except GridlabError as error:
         print(f"gridlab: {error}", file=sys.stderr)
@@ -40,6 +44,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("\ngridlab: stopped. Nothing is lost: run the command again to go on.", file=sys.stderr)
         return 130
     return 2
+
+
+def _upgrade(root: Path) -> None:
+    from gridlab.course.folder import open_course
+    from gridlab.upgrade import upgrade
+
+    with redirect_stdout(io.StringIO()):  # The command reads nbgrader_config.py too, and shows what that prints.
+        course = open_course(root)
+    with redirect_stdout(sys.stderr):
+        for note in upgrade(course):
+            print(note)
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:

@@ -17,6 +17,7 @@ from gridlab.course.late import Deadline
 from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 
+FORMAT = 2  # Of a course and all that is stored in it.
 _LATE_KEYS = ("grace_minutes", "penalty_per_day")
 _TOP_KEYS = ("version", "timezone", "roster", "dropped", *_LATE_KEYS)
 _LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", *_LATE_KEYS)
@@ -47,6 +48,7 @@ class Settings:
     penalty_per_day: float | None = None
     dropped: tuple[str, ...] = ()
     labs: Mapping[str, LabSettings] = field(default_factory=dict)
+    version: int | None = None  # The format that the file says the labs are written for.
 
     def lab(self, name: str) -> LabSettings:
         """A lab that has no section of its own goes by the course's rules for late work."""
@@ -92,8 +94,8 @@ def _syntax_advice(error: str) -> str:
 
 
 def _settings(top: dict[str, Any], root: Path) -> Settings:
-    if top.get("version", 1) != 1:
-        raise GridlabError(f"version is {top['version']!r}, but this gridlab reads version = 1. Upgrade gridlab.")
+    if (version := top.get("version")) not in (None, 1, FORMAT):
+        raise GridlabError(f"version is {version!r}, but this gridlab reads version = {FORMAT}. Upgrade gridlab.")
     _table(top, "", (*_TOP_KEYS, "grading", "labs"))
     zone = _zone(top.get("timezone", "UTC"))
     grading = _table(top.get("grading", {}), "grading", _GRADING_KEYS)
@@ -107,7 +109,7 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
     roster = _roster(top.get("roster"), root)
     dropped = _names(top.get("dropped", []), "dropped", '["s003"]')
     return Settings(
-        zone, roster, runner, None if memory is None else int(memory), seconds, grace, per_day, dropped, labs
+        zone, roster, runner, None if memory is None else int(memory), seconds, grace, per_day, dropped, labs, version
     )
 
 

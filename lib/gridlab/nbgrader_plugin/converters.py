@@ -10,13 +10,13 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
 from gridlab.authoring.release import released_files, write_handout
-from gridlab.course.folder import Course, exclusively
-from gridlab.course.settings import load_settings
+from gridlab.course.folder import exclusively
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import Source, load_source
+from gridlab.nbgrader_plugin.totals import course_of
 from gridlab.reports.feedback import write_page
 from gridlab.reports.help import find_help, with_help
 from gridlab.reports.pages.outline import outline_of
@@ -38,7 +38,7 @@ class _Exporter(NotebookExporter):
             names = parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
             self._found[names["assignment"]][names["student"]] = notebooks
         with _plainly(self.log):
-            self._course = course = Course(self.config, parent.coursedir, load_settings(Path(parent.coursedir.root)))
+            self._course = course = course_of(parent)
             self._sources = {lab: load_source(course, course.require(lab)) for lab in self._found}
 
 

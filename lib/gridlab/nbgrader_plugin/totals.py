@@ -1,7 +1,7 @@
 """gridlab's totals, in the shapes that nbgrader shows, and `nbgrader export` with them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from gridlab.store.entries import Entries
 from gridlab.store.lateness import Lateness
 from gridlab.store.totals import bonus_tasks, student_mark
 from gridlab.store.update import store_penalties
+from gridlab.upgrade import upgrade
 
 _labs_read: dict[Path, tuple[object, Lab]] = {}
 
@@ -78,9 +79,18 @@ class ExportTotals(CsvExportPlugin):  # type: ignore[misc]
             path.write_text("".join(f"{line}\n" for line in [header, *lines] if line))
 
 
+def course_of(app: Any) -> Course:
+    """The course that an app of nbgrader's works on, in today's format."""
+    course = Course(app.config, app.coursedir, load_settings(Path(app.coursedir.root)))
+    notes = upgrade(course)
+    for note in notes:
+        app.log.warning("%s", note)
+    return replace(course, settings=load_settings(course.root)) if notes else course
+
+
 def totals_of(app: Any, name: str, students: Iterable[str], store: bool = False) -> LabTotals | None:
     """For an app of nbgrader's; None if the lab has no source. `store` brings the gradebook's penalties up to date."""
-    course = Course(app.config, app.coursedir, load_settings(Path(app.coursedir.root)))
+    course = course_of(app)
     if name not in course.labs():
         return None
     lab = _lab(course, name)

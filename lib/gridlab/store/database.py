@@ -14,8 +14,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import DatabaseError
 
 from gridlab.course.folder import Course
+from gridlab.course.settings import FORMAT
 from gridlab.errors import GridlabError
 from gridlab.lab.source import Source
+from gridlab.store.format import Format, set_format
 from gridlab.store.removed import REMOVED_MARKS, graded_digest, keep
 
 
@@ -32,15 +34,24 @@ def open_gradebook(course: Course) -> Iterator[Any]:
     find_alembic()
     url, course_id = course.layout.db_url, course.layout.course_id or "default_course"
     path = Path(url.removeprefix("sqlite:///"))
-    try:
+    with explaining_errors(course):
         if url.startswith("sqlite:///") and not path.exists():
             draft = path.with_name(path.name + ".new")
             draft.unlink(missing_ok=True)
-            api.Gradebook(f"sqlite:///{draft}", course_id).close()
+            with api.Gradebook(f"sqlite:///{draft}", course_id) as book:
+                set_format(book.db.connection(), Format(FORMAT))
+                book.db.commit()
             draft.rename(path)
         with api.Gradebook(url, course_id) as book:
             yield book
+
+
+@contextmanager
+def explaining_errors(course: Course) -> Iterator[None]:
+    try:
+        yield
     except DatabaseError as error:
+        path = course.layout.db_url.removeprefix("sqlite:///")
         advice = "If another program is using it, try again. If an older nbgrader made it, run `nbgrader db upgrade`."
         raise GridlabError(f"The gradebook {path} cannot be used: {error.orig}. {advice}") from None
 

@@ -88,7 +88,7 @@ def test_a_roster_beside_the_settings_is_found(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2", "reads version = 1"),
+        ("version = 3", "reads version = 2"),
         ('time_zone = "UTC"', "Did you mean timezone"),
         ('timezone = "Europe/Londn"', "Europe/London"),
         ('roster = "class.csv"', "there is no file"),
