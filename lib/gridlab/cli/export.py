@@ -8,10 +8,12 @@ from gridlab.cli.graded import GradedLab
 from gridlab.cli.terminal import count, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
+from gridlab.lms import SYSTEMS
+from gridlab.render.text import figure
+from gridlab.reports.finished import unfinished
 from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.sheets.figures import Figures, LabFigures
-from gridlab.reports.sheets.write import write_sheet
-from gridlab.reports.uploads import SHEET_GOES
+from gridlab.reports.sheets.write import Exported, write_sheet
 from gridlab.store.database import open_gradebook
 from gridlab.store.totals import bonus_tasks
 
@@ -25,14 +27,15 @@ def export(
     columns: Sequence[str] | None = None,
     out_of: float | None = None,
     scale: str = "",
+    with_unfinished: bool = False,
 ) -> int:
     course = open_course(root)
     names = list(dict.fromkeys(map(course.require, names)))
     titles, bounds = _column_of_each(names, columns or []), _bounds(scale)
     if out_of is not None and not 0 < out_of < math.inf:
         raise GridlabError(f"Marks cannot be out of {out_of:g}. Give a number above 0.")
-    if to == "moodle" and len(names) > 1:
-        raise GridlabError("A Moodle worksheet belongs to one assignment. Export one lab at a time, or use --to csv.")
+    if to in SYSTEMS and not SYSTEMS[to].takes_several_labs and len(names) > 1:
+        raise GridlabError(f"A {to.title()} sheet is for one assignment. Export one lab at a time, or use --to csv.")
     with exclusively(course), open_gradebook(course) as book:
         graded = [GradedLab(course, book, name) for name in names]
         if all(each.is_empty for each in graded):
@@ -41,23 +44,31 @@ def export(
             )
         labs = [_figures(each, title, out_of) for each, title in zip(graded, titles)]
     output = output or _default_output(course, names, to)
-    sheet = write_sheet(to, labs, output, roster or course.settings.roster, bounds)
+    done = write_sheet(to, labs, output, roster or course.settings.roster, bounds, with_unfinished)
     doubts = [f"{each.lab.name}: {line}" if len(labs) > 1 else line for each in graded for line in each.warnings]
-    section("Warnings:", sheet.warnings + doubts, aside=True, most=None)
+    section("Warnings:", done.warnings + doubts, aside=True, most=None)
+    section("Left out until they are finished, or you give --unfinished:", done.held_back, aside=True, most=None)
     say(f"Wrote {output}, from {count(sum(len(lab.students) for lab in labs), 'submission')}.")
-    for line in sheet.columns:
-        say(line)
-    if to in SHEET_GOES:
-        say(SHEET_GOES[to])
+    if to in SYSTEMS:
+        _say_what_goes(done, SYSTEMS[to].how_to_import)
     return 0
+
+
+def _say_what_goes(done: Exported, how_to_import: str) -> None:
+    for lab in done.entered:
+        out_of = "on its scale" if lab.column.scale else f"out of {figure(lab.out_of)}"
+        say(f'{lab.lab} is in "{lab.column.title}", {out_of}: {count(len(lab.cells), "mark")}.')
+    title = "A blank cell can erase a mark, so those who lack one in some lab have their own sheets. Import these too:"
+    section(title, list(map(str, done.extra_files)))
+    say(how_to_import if any(lab.cells for lab in done.entered) else "The sheet holds no mark yet.")
 
 
 def _figures(graded: GradedLab, column: str | None, out_of: float | None) -> LabFigures:
     lab, enrolment = graded.lab, graded.enrolment
     outline = outline_of(lab, bonus_tasks(graded.course, lab))
-    students = [Figures.of(mark) for mark in graded.marks()]
+    students = [Figures.of(mark, unfinished(mark, graded.entries, graded.stale)) for mark in graded.marks()]
     if graded.is_empty:
-        graded.warnings.append("Nothing of it has been graded, so its column is blank.")
+        graded.warnings.append("Nothing of it has been graded, so it has no marks.")
     return LabFigures(
         lab.name, outline.title, outline.maximum, students, enrolment.senders, enrolment.is_dropped, column, out_of
     )

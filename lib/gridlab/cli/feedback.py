@@ -12,9 +12,9 @@ from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, sect
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.intake.enrolment import Enrolment
+from gridlab.lms import SYSTEMS
 from gridlab.reports.feedback import Written, write_feedback
 from gridlab.reports.help import find_help, with_help
-from gridlab.reports.uploads import PAGES_GO
 from gridlab.store.database import open_gradebook
 from gridlab.store.marks import StudentMark, TaskMark
 
@@ -73,11 +73,11 @@ def _say_where_they_go(written: Written, enrolment: Enrolment) -> None:
     if written.released:
         say(f"Released {len(written.released)} of them through nbgrader's exchange, where students can fetch them.")
     for source, number in written.attached.items():
-        say(f"\nFor {count(number, 'student')}: {PAGES_GO[source]}")
+        say(f"\nFor {count(number, 'student')}: {SYSTEMS[source].how_to_return_pages}")
     if written.by_hand and (written.released or written.attached):
         title = "That will not reach these, who sent nothing that way themselves. Give them their pages by hand:"
         section(title, list(map(enrolment.label, written.by_hand)), most=None)
     elif any(enrolment.sender(student).source == "blackboard" for student in written.by_hand):
-        say(PAGES_GO["blackboard"])
+        say(SYSTEMS["blackboard"].how_to_return_pages)
     elif written.by_hand:
         say("No LMS can tell whose these pages are: that takes the names in its own download. Hand them out by id.")

@@ -123,6 +123,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     export.add_argument("--out-of", type=float, metavar="MAX", help="scale each lab's marks to this maximum")
     about = "for a Moodle scale: the lowest per cent for each label after the first, as in 40,70"
     export.add_argument("--scale", default="", metavar="BOUNDS", help=about)
+    about = "also send an LMS the totals that still wait for a marker, a doubt or a regrade"
+    export.add_argument("--unfinished", dest="with_unfinished", action="store_true", help=about)
 
     mark = command("mark", "mark", "mark by hand and settle doubts, in a browser")
     mark.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8890")

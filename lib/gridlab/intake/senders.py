@@ -15,6 +15,7 @@ class Sender:
     marked_late: bool = False  # Canvas says that work was late, but not by how much.
     problem: str = ""  # Why there is nothing to grade; empty once a notebook has come.
     file_id: str = ""  # Canvas's number for their latest file, by which it takes a file back.
+    file_name: str = ""  # That file's own name, which Canvas gives to the one that it takes back.
     folder: str = ""  # Brightspace's name for their latest attempt, by which it takes a file back.
     status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
     doubt: str = ""  # Why a person should look at how this work came in.

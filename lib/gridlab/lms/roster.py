@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gridlab.errors import GridlabError
+from gridlab.lms import SYSTEMS
+from gridlab.lms.base import Roles
 from gridlab.lms.spelling import squashed
 from gridlab.lms.table import Table, read_table
 
@@ -23,10 +25,6 @@ _HEADINGS = {
     "last": "lastname last surname familyname nachname nom apellido apellidos perekonnanimi achternaam",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
-_WORKSHEET_HEADINGS = {
-    "status": "status statut estado stato estat staatus olek tila",
-    "group": "group gruppe groupe grupo gruppo groep grup grupp ruhm ryhma",
-}
 _KINDS = ("username", "number", "other", "canvas", "moodle", "email")
 _NOT_A_STUDENT = re.compile(r"points possible|student, test|#\s.*|```.*", re.IGNORECASE)
 _TOTALS = re.compile(r"((grand )?totals?|sum|average):?", re.IGNORECASE)
@@ -86,56 +84,16 @@ def names_of(person: Person | None) -> set[str]:
     return {part.casefold() for name in names for part in (name, name.partition("@")[0]) if part}
 
 
-def _layout(table: Table) -> tuple[str, dict[str, int]]:
-    headings = [squashed(heading) for heading in table.header]
-    columns: dict[str, int] = {}
-    for index, heading in enumerate(headings):
-        if heading in _ROLES:
-            role = _ROLES[heading]
-            columns.setdefault("other" if role == "number" and role in columns else role, index)
-    if worksheet := _worksheet(table, headings):
-        columns = {role: index for role, index in columns.items() if index != worksheet["moodle"]}
-        for role, spellings in _WORKSHEET_HEADINGS.items():
-            if known := [index for index, heading in enumerate(headings) if heading in spellings.split()]:
-                worksheet[role] = known[0]
-        return "moodle", columns | worksheet
-    if {"id", "section"} <= set(headings) and {"student", "sisloginid"} & set(headings):
-        columns = {role: index for role, index in columns.items() if role not in ("number", "other")}
-        sis = {"number": headings.index("sisuserid")} if "sisuserid" in headings else {}
-        return "canvas", columns | sis | {"canvas": headings.index("id")}
-    if {"endoflineindicator", "orgdefinedid"} & set(headings):
-        return "brightspace", columns
-    has_items = any(re.search(r"\|\s*\d+\s*$", heading) for heading in table.header)
-    if "username" in columns and (has_items or {"lastaccess", "availability"} & set(headings)):
-        return "blackboard", columns
-    return "csv", columns
-
-
-def _worksheet(table: Table, headings: list[str]) -> dict[str, int]:
-    """The columns of a Moodle grading worksheet: by their English headings, else by their order and content."""
-    english = {
-        "moodle": "identifier",
-        "grade": "grade",
-        "maximum": "maximumgrade",
-        "submitted": "lastmodifiedsubmission",
-    }
-    found = {role: headings.index(heading) for role, heading in english.items() if heading in headings}
-    if "moodle" in found and "grade" in found:
-        return found
-    dates = [index for index, heading in enumerate(table.header) if heading.strip().endswith((")", "）"))]
-    if not dates or not table.rows or not all(re.fullmatch(r"\D{3,}\d+", row[0].strip()) for row in table.rows):
-        return {}
-    for index in range(2, dates[0]):
-        cells = {row[index] for row in table.rows}
-        # Every row has the same maximum, or the same scale with a label on each line.
-        if (
-            len(cells) == 1
-            and re.fullmatch(r"(?s)\d+([.,]\d+)?|.+\n.+", cells.pop())
-            and not table.rows[0][index + 1].isdigit()
-        ):
-            found = {"moodle": 0, "grade": index - 1, "maximum": index} | ({"name": 1} if index > 3 else {})
-            return found | ({"submitted": dates[0]} if len(dates) > 1 else {})
-    return {}
+def _layout(table: Table) -> tuple[str, Roles]:
+    """Whose export it is, and what its columns hold."""
+    roles: dict[str, int] = {}
+    for index, heading in enumerate(map(squashed, table.header)):
+        if role := _ROLES.get(heading):
+            roles.setdefault("other" if role == "number" and role in roles else role, index)
+    for lms in SYSTEMS.values():
+        if (own := lms.roles_in(table, roles)) is not None:
+            return lms.name, own
+    return "csv", roles
 
 
 def _is_summary(row: list[str], columns: Mapping[str, int], rows: int) -> bool:

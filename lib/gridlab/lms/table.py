@@ -1,11 +1,11 @@
-"""Reading a CSV file however a spreadsheet saved it."""
+"""Reading a CSV file however a spreadsheet saved it, and writing one that any can open."""
 
 import csv
 import io
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +22,12 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     delimiter: str = ","
+    quoted: bool = False  # Every cell is written in quotes.
+    tabs_in: str = ""  # A file with this ending is written with tabs, in UTF-16.
+
+    def cut_to(self, columns: Sequence[int]) -> "Table":
+        header, *rows = ([row[index] for index in columns] for row in [self.header, *self.rows])
+        return replace(self, header=header, rows=rows)
 
 
 def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
@@ -59,6 +65,28 @@ def number(cell: str) -> float | None:
     """A maximum or a mark, with a decimal point or a decimal comma."""
     text = unicodedata.normalize("NFKC", cell).strip().replace(",", ".")
     return float(text) if re.fullmatch(r"-?\d+(\.\d+)?([eE][+-]?\d\d?)?", text) else None
+
+
+def as_file(table: Table, ending: str) -> bytes:
+    """A cell that a spreadsheet would run as a formula gains an apostrophe."""
+    rows = [[f"'{cell}" if _is_formula(cell) else cell for cell in row] for row in [table.header, *table.rows]]
+    tabbed = bool(table.tabs_in) and ending.lower() == table.tabs_in
+    # Quoted, a semicolon or a tab cannot start a new cell in a spreadsheet that splits on it.
+    quoted = table.quoted or any(re.search(r"[,;\t]\s*[=+@-]", cell) for row in rows for cell in row)
+    text, delimiter = io.StringIO(), "\t" if tabbed else table.delimiter
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL).writerows(rows)
+    # Excel needs a byte-order mark to read accents.
+    return text.getvalue().encode("utf-16" if tabbed else "utf-8" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def has_formulas(table: Table) -> bool:
+    return any(_is_formula(cell) for row in [table.header, *table.rows] for cell in row)
+
+
+def _is_formula(cell: str) -> bool:
+    """A negative number, or the dash that Moodle writes for no date, is none."""
+    bare = cell.strip()
+    return bare.startswith(("=", "+", "-", "@")) and bare != "-" and number(bare) is None
 
 
 def _is_padded(text: str) -> bool:

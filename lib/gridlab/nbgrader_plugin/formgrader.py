@@ -9,7 +9,7 @@ from nbgrader.converters import NbGraderException
 from gridlab.errors import GridlabError
 from gridlab.nbgrader_plugin.converters import Autograder
 from gridlab.nbgrader_plugin.totals import LabTotals, totals_of
-from gridlab.reports.sheets.figures import figure
+from gridlab.render.text import figure
 
 _Row = dict[str, Any]
 

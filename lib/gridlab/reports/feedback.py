@@ -13,11 +13,13 @@ from gridlab.disk import replacing, write_files, write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
+from gridlab.lms import SYSTEMS
+from gridlab.render.zips import add_file, zipped
+from gridlab.reports.pages.as_notebook import as_notebook
 from gridlab.reports.pages.outline import Outline, outline_of
 from gridlab.reports.pages.report import class_report, extract_of
 from gridlab.reports.pages.student import student_page
 from gridlab.reports.pages.tally import Tally
-from gridlab.reports.uploads import upload_name
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import EXCHANGE_FILES
 from gridlab.store.totals import bonus_tasks
@@ -46,7 +48,7 @@ def write_feedback(
     tally = Tally(outline := outline_of(lab, bonus_tasks(course, lab)))
     try:
         reports.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(draft := reports / ".feedback.zip.new", "w", zipfile.ZIP_DEFLATED) as archive:
+        with zipfile.ZipFile(draft := reports / ".feedback.zip.new", "w") as archive:
             for mark in marks:
                 path = write_page(course, lab, outline, mark)
                 source = _add_to_zip(archive, path, enrolment, outline, mark)
@@ -102,10 +104,14 @@ def _add_to_zip(archive: zipfile.ZipFile, page: Path, enrolment: Enrolment, outl
         # Moodle gives each member the file with the group's number. A member's own could be another group's.
         members = (mark.name or mark.id, *mark.group)
         content = student_page(outline, replace(mark, id=sender.name, name=sender.name, group=members))
-    name = upload_name(sender, page.name)
+    name = SYSTEMS[sender.source].upload_name(sender, page.stem) if sender.source in SYSTEMS else ""
+    if name.endswith(".ipynb"):
+        content = as_notebook(content)
+    elif name.endswith(".zip"):
+        content = zipped({page.name: content})
     entry = (name or f"{mark.id}_{page.name}").encode(errors="replace").decode()
     if entry not in archive.NameToInfo:
-        archive.writestr(entry, content)
+        add_file(archive, entry, content)
     return sender.source if name else ""
 
 

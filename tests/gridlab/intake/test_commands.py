@@ -4,6 +4,7 @@ import json
 
 from builders import graded, run, sheet, solved
 from downloads import zipped
+from gridlab.cli.export import export
 
 
 def notebook(lab, **answers):
@@ -32,8 +33,8 @@ def test_a_moodle_group_download_gives_each_member_their_own_groups_mark(small_c
     marks = {s["id"]: (s["score"], s["flagged"]) for s in json.loads(done.stdout)["students"]}
     assert marks == {"11": (4, False), "12": (1, True), "13": (4, False)}
     assert "Moodle download: 2 groups, 2 files" in done.stderr
-    run("gridlab", "export", "lab4", "--to", "moodle", "--output", tmp_path / "out.csv", "--course", small_course)
-    assert [row["Grade"] for row in sheet(tmp_path / "out.csv", "Identifier").values()] == ["4", "1", "4", ""]
+    export(["lab4"], small_course, "moodle", tmp_path / "out.csv", with_unfinished=True)
+    assert [row["Grade"] for row in sheet(tmp_path / "out.csv", "Identifier").values()] == ["4", "1", "4"]
 
 
 def test_from_settles_a_download_that_is_refused_without_it(small_course, lab4, tmp_path):

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from builders import hand_in, mark_by_hand, sheet, solved
+from builders import gradebook, hand_in, mark_by_hand, sheet, solved
 from gridlab.cli.export import export
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
@@ -56,7 +56,8 @@ def test_a_moodle_group_gets_its_own_mark_and_one_page_under_its_own_number(smal
     pages = in_zip(course)
     assert set(pages) == {f"Team {team}_assignsubmission_file_lab4.html" for team in ("Red_12", "Blue_11")}
     assert "<b>4</b> out of 5" in pages["Team Red_12_assignsubmission_file_lab4.html"]
-    assert 'Tick "Allow updating records' in said_by(export, ["lab4"], course, "moodle").splitlines()[-1]
+    said = said_by(export, ["lab4"], course, "moodle", with_unfinished=True)
+    assert 'Tick "Allow updating records' in said.splitlines()[-1]
     grades = [row["Grade"] for row in sheet(course / "reports/lab4/marks_moodle.csv", "Identifier").values()]
     assert grades == ["8", "4", "8"]
 
@@ -64,7 +65,7 @@ def test_a_moodle_group_gets_its_own_mark_and_one_page_under_its_own_number(smal
 @pytest.mark.parametrize(
     ("sent", "returned", "advice"),
     [
-        ("astudent_LATE_1001_50001_lab4.ipynb", "astudent_1001_50001_lab4.html", "Re-Upload Submissions"),
+        ("astudent_LATE_1001_50001_lab4.ipynb", "astudent_1001_50001_lab4.ipynb", "Re-Upload Submissions"),
         ("31-7 - A B - Jan 15, 2030 905 PM/lab4.ipynb", "31-7 - A B - Jan 15, 2030 905 PM/lab4.html", "Add Feedback"),
         ("Lab 4_s001_attempt_2030-01-15-21-05-09_lab4.ipynb", "s001_lab4.html", "takes no feedback files in bulk"),
     ],
@@ -86,3 +87,20 @@ def test_a_term_leaves_missing_work_blank(small_course, lab4):
     assert (course / "reports/marks.csv").read_text().split() == ["id,name,lab4,lab5,total,max", "s001,,4,,4,10"]
     with pytest.raises(GridlabError, match="one lab at a time"):
         export(["lab4", "lab5"], course, "moodle")
+
+
+def test_a_total_goes_to_an_lms_once_nothing_waits(small_course, lab4):
+    course = small_course
+    for student in ("s001", "s002", "s003", "s004"):
+        hand_in(course, "lab4", student, solved(lab4))
+    run_grade(course)
+    for student in ("s001", "s002", "s003"):
+        mark_by_hand(course, "lab4", student, "testing", 1)
+    hand_in(course, "lab4", "s002", solved(lab4, largest=None))
+    with gradebook(course) as book:
+        book.find_submission_notebook("lab4", "lab4", "s003").flagged = True
+        book.db.commit()
+    said = said_by(export, ["lab4"], course, "blackboard")
+    assert list(sheet(course / "reports/lab4/marks_blackboard.csv", "Username")) == ["s001"]
+    for line in ("s002: the lab or the work has changed", "s003: a doubt", "s004: an answer waits", ": 1 mark."):
+        assert line in said

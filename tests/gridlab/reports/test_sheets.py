@@ -4,6 +4,7 @@ import pytest
 
 from gridlab.errors import GridlabError
 from gridlab.intake.senders import Sender
+from gridlab.reports.finished import Unfinished
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import write_sheet
 from gridlab.store.lateness import LATE_IN_CANVAS
@@ -52,57 +53,86 @@ def rows(text):
 
 @pytest.fixture
 def export(tmp_path):
-    def export(to, marks, roster=None, senders=(), name="out.csv", scale=(), **options):
+    def export(to, marks, roster=None, senders=(), name="out.csv", scale=(), unfinished=False, **options):
         """`marks` are those of one lab, or several labs."""
         path = tmp_path / "roster.csv"
         path.write_text(roster or "", encoding="utf-8")
         labs = marks if isinstance(marks[0], LabFigures) else [lab(marks, senders, **options)]
-        warnings = write_sheet(to, labs, tmp_path / name, roster and path, scale).warnings
+        done = write_sheet(to, labs, tmp_path / name, roster and path, scale, unfinished)
+        warnings = done.warnings + done.held_back
         return rows((tmp_path / name).read_text(encoding="utf-8-sig")), "\n".join(warnings)
 
     return export
 
 
+TO_CANVAS = 'Student,ID,SIS User ID,SIS Login ID,Section,Lab 2 (4001)\n"A, Student",1001,007,s001,One,7.95'
+TO_MOODLE = "Identifier,Full name,Last modified (grade),Grade\nParticipant 2001,Student A,-,7.95"
+TO_GERMAN = 'ID,Vollständiger Name,Geändert (Bewertung),Bewertung\nTeilnehmer/in2001,Student A,-,"7,95"'
+TO_BLACKBOARD = "Last Name,First Name,Username,Lab 2 [Total Pts: 10 Score] |5001\nA,Student,s001,7.95"
+TO_BRIGHTSPACE = BRIGHTSPACE.format(7.95).partition("#008")[0]
+COMMENTED = MOODLE.replace("(grade)", "(grade),Feedback comments").replace("-\n", "-,An old comment\n")
+
+
 @pytest.mark.parametrize(
-    ("to", "roster", "student", "source", "cell"),
+    ("to", "roster", "student", "source", "sent"),
     [
-        ("canvas", CANVAS, "1001", "canvas", "7.95"),
-        ("canvas", CANVAS, "s001", "plain", "7.95"),
-        ("canvas", CANVAS, "7", "plain", "7.95"),
-        ("canvas", CANVAS.replace(" ", "\xa0"), "1001", "canvas", "7.95"),
-        ("moodle", MOODLE, "2001", "moodle", "7.95"),
-        ("moodle", GERMAN, "2001", "moodle", "7,95"),
-        ("blackboard", BLACKBOARD, "s001", "blackboard", "7.95"),
-        ("brightspace", BRIGHTSPACE, "s001", "plain", "7.95"),
+        ("canvas", CANVAS, "1001", "canvas", TO_CANVAS),
+        ("canvas", CANVAS, "s001", "plain", TO_CANVAS),
+        ("canvas", CANVAS, "7", "plain", TO_CANVAS),
+        ("canvas", CANVAS.replace(" ", "\xa0"), "1001", "canvas", TO_CANVAS.replace(" ", "\xa0")),
+        ("moodle", MOODLE, "2001", "moodle", TO_MOODLE),
+        ("moodle", COMMENTED, "2001", "moodle", TO_MOODLE),
+        ("moodle", GERMAN, "2001", "moodle", TO_GERMAN),
+        ("blackboard", BLACKBOARD, "s001", "blackboard", TO_BLACKBOARD),
+        ("brightspace", BRIGHTSPACE, "s001", "plain", TO_BRIGHTSPACE),
     ],
     ids=lambda value: value[:11],
 )
-def test_an_export_comes_back_with_only_the_scaled_mark_changed(export, to, roster, student, source, cell):
-    sheet, warnings = export(to, [mark(student)], roster.format(""), [Sender("", source, student)])
-    assert sheet == rows(roster.format(cell))
+def test_only_who_has_a_mark_and_the_scaled_mark_go_back(export, to, roster, student, source, sent):
+    sheet, warnings = export(to, [mark(student, reason="By hand.")], roster.format(""), [Sender("", source, student)])
+    assert sheet == rows(sent)
     assert warnings.startswith("No submission from") and "\n" not in warnings
 
 
 @pytest.mark.parametrize(
     ("score", "old", "new", "warning"),
-    [(None, "6", "6", "could not be graded"), (11, "EX", "EX", "excused"), (0, "6", "0", "changes 1 of the marks")],
+    [(None, "6", [], "could not be graded"), (11, "EX", [], "excused"), (0, "6", ["0"], "changes 1 of the marks")],
 )
 def test_a_mark_already_in_the_lms_is_never_lost_silently(export, score, old, new, warning):
     sheet, warnings = export("canvas", [mark("s001", score)], CANVAS.format(old))
-    assert sheet == rows(CANVAS.format(new))
+    assert [row[-1] for row in sheet[1:]] == new
     assert warning in warnings
+
+
+@pytest.mark.parametrize("why", [Unfinished.MARKER, Unfinished.DOUBT, Unfinished.REGRADE])
+@pytest.mark.parametrize("roster", [CANVAS.format(""), None], ids=["export", "alone"])
+def test_an_unfinished_mark_is_listed_and_reaches_an_lms_only_if_asked_for(export, why, roster):
+    marks = [mark("s001", unfinished=why), mark("s002")]
+    sheet, said = export("canvas", marks, roster)
+    assert [row[3] for row in sheet[1:] if row[3]] == ["s002"] and f"s001: {why.value}" in said
+    sheet, said = export("canvas", marks, roster, unfinished=True)
+    assert [row[3] for row in sheet[1:] if row[3]] == ["s001", "s002"] and why.value not in said
+    assert export("csv", marks)[0][1][3] == "17.5"
+
+
+def test_a_mark_in_one_lab_never_brings_a_blank_in_another(export, tmp_path):
+    first = lab([mark("s001", 11), mark("s002", 22)], name="lab1", title="Lab 1")
+    sheet, _ = export("canvas", [first, lab([mark("s001"), mark("s002", unfinished=Unfinished.DOUBT)])], CANVAS)
+    assert [row[3:] for row in sheet[1:]] == [["s001", "One", "2.5", "7.95"]]
+    rest = rows((tmp_path / "out_rest_of_lab1.csv").read_text(encoding="utf-8-sig"))
+    assert [row[3:] for row in rest] == [["SIS Login ID", "Section", "Lab 1 (4000)"], ["s002", "One", "5"]]
 
 
 def test_brightspace_is_matched_by_name_and_namesakes_are_left_to_the_instructor(export):
     senders = [Sender("Student A", "brightspace", "009"), Sender("Student B", "brightspace", "007")]
     sheet, warnings = export("brightspace", [mark("009", 22), mark("007")], NAMED, senders)
-    assert sheet[1:] == [["#007", "10", "#"], ["#008", "", "#"], ["#009", "", "#"]]
+    assert sheet[1:] == [["#007", "10", "#"]]
     assert "Student B (008) or Student B (009). Enter the mark by hand: 7.95 of 10 in lab2_mazes." in warnings
 
 
 def test_two_submissions_for_one_person_are_both_left_out(export):
     sheet, warnings = export("canvas", [mark("s001"), mark("007", 3)], CANVAS.format(""))
-    assert sheet == rows(CANVAS.format(""))
+    assert sheet[1:] == []
     assert warnings.count("by hand") == 2
 
 
@@ -130,7 +160,7 @@ def test_the_labs_column_is_found_by_its_title_or_asked_for(export, titles, colu
             export("canvas", [mark("1001")], roster, column=column)
     else:
         sheet, _ = export("canvas", [mark("1001")], roster, column=column)
-        assert sheet[1].index("17.5") == 3 + filled
+        assert (sheet[0][3:], sheet[1][3:]) == ([f"{titles[filled]} ({filled})"], ["17.5"])
 
 
 @pytest.mark.parametrize(
@@ -138,7 +168,7 @@ def test_the_labs_column_is_found_by_its_title_or_asked_for(export, titles, colu
     [
         ("canvas", Sender("astudent", "canvas", "1001"), None, "astudent,1001,,,,50"),
         ("canvas", Sender(lms_id="007"), "id,name\n007,Student A", "Student A,,007,,,50"),
-        ("moodle", Sender("Student A", "moodle", "2001"), None, "Participant 2001,Student A,50,-"),
+        ("moodle", Sender("Student A", "moodle", "2001"), None, "Participant 2001,Student A,-,50"),
         ("blackboard", Sender("Student A", "blackboard", "s001"), None, "s001,50"),
         ("brightspace", Sender(lms_id="s001"), None, "s001,50,#"),
         ("brightspace", Sender("Student A", "brightspace", "3001"), "username,name\ns001,Student A", "s001,50,#"),
@@ -221,7 +251,7 @@ def test_a_column_that_shares_only_a_word_with_the_lab_never_wins_by_chance(expo
         with pytest.raises(GridlabError, match="more than one.*--column"):
             export("canvas", labs, roster)
     else:
-        assert export("canvas", labs, roster)[0][1].index("17.5") == 3 + filled
+        assert export("canvas", labs, roster)[0][0][3:] == [f"{titles[filled]} ({filled})"]
 
 
 @pytest.mark.parametrize(
@@ -261,16 +291,16 @@ PARTICIPANTS = [Sender(f"Student {letter}", "moodle", str(number)) for number, l
 def test_moodle_gets_only_marks_that_it_will_take_and_the_rest_is_told(export):
     marks = [mark("1", 24, reason="Marked from the PDF."), mark("2", 11), mark("3")]
     sheet, warnings = export("moodle", marks, WORKSHEET.format("Maximum Grade", "10.00"), PARTICIPANTS)
-    assert [(row[3], row[-1]) for row in sheet[1:]] == [("10", "Marked from the PDF."), ("5", ""), ("", "")]
+    assert sheet[1:] == [["Participant 1", "Student A", "-", "10"], ["Participant 2", "Student B", "-", "5"]]
     assert "Student A (1) earned 10.91, but Moodle takes at most 10" in warnings
     assert "Student B (2): Moodle holds this work as a draft" in warnings
-    assert "locked the grade of Student C (3), so the mark of 7.95 is left out" in warnings
+    assert "Student C (3) has a locked grade" in warnings and "the mark of 7.95 is left out" in warnings
 
 
 def test_a_locked_row_is_known_in_another_language(export):
     roster = GERMAN.format("").replace("Ja", "Nein", 1)
     sheet, warnings = export("moodle", [mark("2001")], roster, [Sender("", "moodle", "2001")])
-    assert sheet == rows(roster) and "locked" in warnings
+    assert sheet[1:] == [] and "locked" in warnings
 
 
 def test_a_moodle_scale_gets_its_labels_once_a_person_has_set_their_bounds(export):
@@ -279,7 +309,7 @@ def test_a_moodle_scale_gets_its_labels_once_a_person_has_set_their_bounds(expor
         with pytest.raises(GridlabError, match="scale Fail, Pass, Merit.*--scale 33,66"):
             export("moodle", marks, roster, PARTICIPANTS, scale=scale)
     sheet, _ = export("moodle", marks, roster, PARTICIPANTS, scale=(50, 70))
-    assert [row[3] for row in sheet[1:]] == ["Fail", "Pass", ""]
+    assert [row[3] for row in sheet[1:]] == ["Fail", "Pass"]
 
 
 def test_a_term_has_a_row_for_each_student_whatever_their_id_in_each_lab(export):
@@ -305,12 +335,12 @@ def test_moodles_numbers_never_link_one_labs_student_to_anothers(export, roster)
 @pytest.mark.parametrize(
     ("to", "roster", "row"),
     [
-        ("canvas", CANVAS.format(""), ["2.5", "7.95", "90"]),
+        ("canvas", CANVAS.format(""), ["One", "2.5", "7.95"]),
         ("canvas", None, ["", "11", "17.5"]),
         (
             "blackboard",
             BLACKBOARD.format("").replace("Total [Total Pts: up to", "Lab 1 [Total Pts:"),
-            ["s001", "7.95", "5"],
+            ["s001", "5", "7.95"],
         ),
         ("blackboard", None, ["s001", "11", "17.5"]),
         ("brightspace", "Username,End-of-Line Indicator\n#s001,#", ["11", "17.5", "#"]),

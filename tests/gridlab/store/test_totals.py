@@ -37,9 +37,12 @@ def test_a_canvas_zip_becomes_its_sheet_in_three_commands(small_course, lab4, tm
     assert (small_course / "feedback/1002/lab4/lab4.html").is_file()
     options = ["--to", "canvas", "--roster", roster, "--output", "marks.csv"]
     warnings = run("gridlab", "export", "lab4", *options, cwd=small_course).stderr
-    assert "2 answers" in warnings
+    assert "2 answers" in warnings and warnings.count("an answer waits for a marker") == 2
+    for student in ("1001", "1002"):
+        mark_by_hand(small_course, "lab4", student, "testing", 0)
+    run("gridlab", "export", "lab4", *options, cwd=small_course)
     marks = {who: row["Lab 4 (4001)"] for who, row in sheet(small_course / "marks.csv", "ID").items() if who}
-    assert {who: mark and float(mark) for who, mark in marks.items()} == {"1001": 8, "1002": 4, "1003": "", "1004": ""}
+    assert {who: mark and float(mark) for who, mark in marks.items()} == {"1001": 8, "1002": 4}
 
 
 def test_the_roster_lends_its_names_and_ids_and_whoever_does_not_fit_it_is_named(small_course, lab4, tmp_path):

@@ -5,9 +5,9 @@ import functools
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from gridlab.render.text import counted, figure, sentence
 from gridlab.reports.pages import text
 from gridlab.reports.pages.counterexample import illustrated_card
-from gridlab.reports.sheets.figures import figure
 from gridlab.sandbox.drawings import terminal_html
 
 
@@ -29,12 +29,12 @@ def templates_of(package: str) -> Environment:
     )
     environment.filters.update(
         card=illustrated_card,
-        counted=text.counted,
+        counted=counted,
         listing=text.listing,
         number=figure,
         prose=text.prose,
         remark=text.remark,
-        sentence=text.sentence,
+        sentence=sentence,
         terminal=lambda printed: Markup(terminal_html(printed)),
     )
     return environment

@@ -9,7 +9,6 @@ from markupsafe import Markup, escape
 
 from gridlab.grading.markup import safe_markdown
 from gridlab.lab.source_text import written_file
-from gridlab.reports.sheets.figures import figure
 
 _MAX_CODE = 50_000
 
@@ -61,12 +60,3 @@ def prose(markdown: str) -> Markup:
 def remark(markdown: str) -> Markup:
     """A marker's Markdown, which keeps its links and its line breaks."""
     return Markup(safe_markdown(markdown, links=True, breaks=True))
-
-
-def sentence(text: str) -> Markup:
-    """Plain text, in which `this` is code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
-
-
-def counted(count: float, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{figure(count)} {noun}s"

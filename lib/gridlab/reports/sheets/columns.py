@@ -1,45 +1,19 @@
-"""Which column of an LMS's export takes a lab's marks, and what it is out of."""
-
-import re
-import unicodedata
-from dataclasses import dataclass
+"""Which column of an LMS's export takes a lab's marks."""
 
 from gridlab.errors import GridlabError
+from gridlab.lms.base import Column
 from gridlab.lms.roster import Roster
 from gridlab.lms.spelling import words
 from gridlab.lms.table import number
 from gridlab.reports.sheets.figures import LabFigures
 
-_ITEM = {
-    "canvas": re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL),
-    "blackboard": re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+"),
-    "brightspace": re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.I),
-}
-_NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
-
-@dataclass(frozen=True)
-class Column:
-    """`point` is the decimal mark, where the export's language settles it."""
-
-    index: int
-    title: str
-    maximum: str = ""  # As the export writes it.
-    point: str = "."
-
-    @property
-    def has_decimal_comma(self) -> bool:
-        return _decimal_mark(self) == ","
-
-
-def find_column(roster: Roster, lab: LabFigures, warnings: list[str]) -> Column | None:
+def find_column(roster: Roster, columns: list[Column], lab: LabFigures, warnings: list[str]) -> Column | None:
     """The column asked for, else the one named like the lab. None if the export has no columns of marks."""
-    columns = _items(roster)
-    if not columns or roster.source == "moodle":
-        return columns[0] if columns else None
+    if not columns:
+        return None
     if wanted := lab.column:
-        found = [c for c in columns if wanted.strip() in (roster.table.header[c.index].strip(), c.title)]
+        found = [c for c in columns if wanted.strip() in (c.heading.strip(), c.title)]
         found = found or [c for c in columns if _words(c.title) == _words(wanted)]
     else:
         found, is_sure = _named_like(lab, columns)
@@ -49,72 +23,11 @@ def find_column(roster: Roster, lab: LabFigures, warnings: list[str]) -> Column 
             warnings.append(f'{lab.name} goes into the column "{found[0].title}". If that is wrong, give --column.')
     if len(found) == 1:
         return found[0]
-    choices = ", ".join(f'"{roster.table.header[column.index]}"' for column in found or columns)
+    choices = ", ".join(f'"{column.heading}"' for column in found or columns)
     raise GridlabError(
         f'{roster.path} has {"more than one" if found else "no"} column for "{lab.column or lab.name}". '
         f"Give --column with one of {choices}; or add the lab in the LMS and export again."
     )
-
-
-def read_maximum(column: Column) -> float | None:
-    """None if it is no number, or could be two, as 1,000 can."""
-    mark = _decimal_mark(column)
-    if mark is None:
-        return None
-    if not _NUMBER.fullmatch(column.maximum):
-        return number(column.maximum)
-    whole, _, decimals = column.maximum.partition(mark)
-    if not re.fullmatch(r"\d+|\d{1,3}(\D\d{3})+", whole):
-        return None
-    return number(re.sub(r"\D", "", whole) + "." + (decimals or "0"))
-
-
-def holds_maxima(row: list[str]) -> bool:
-    """Whether this is the row in which Canvas gives each column's maximum."""
-    return ["points", "possible"] in map(words, row)
-
-
-def _decimal_mark(column: Column) -> str | None:
-    marks = re.findall("[.,]", column.maximum)
-    if _THOUSANDS_OR_DECIMALS.fullmatch(column.maximum):
-        return column.point or None
-    if len(marks) > 1 and len(set(marks)) == 1:  # Only thousands repeat.
-        return "," if marks[0] == "." else "."
-    return str(marks[-1]) if marks else "."
-
-
-def _items(roster: Roster) -> list[Column]:
-    table = roster.table
-    if roster.source == "moodle":  # It never marks thousands.
-        index, top = roster.columns["grade"], roster.columns.get("maximum")
-        maxima = [] if top is None else [table.rows[person.rows[0]][top].strip() for person in roster.people]
-        maximum = unicodedata.normalize("NFKC", next(filter(None, maxima), ""))
-        return [Column(index, table.header[index], maximum, "," if "," in maximum else ".")]
-    possible = _row_of_maxima(roster) if roster.source == "canvas" else None
-    columns = []
-    for index, heading in enumerate(table.header):
-        if found := _ITEM[roster.source].fullmatch(unicodedata.normalize("NFKC", heading).strip()):
-            maximum = possible[index] if possible else found.groupdict().get("maximum") or ""
-            maximum = unicodedata.normalize("NFKC", maximum).strip()
-            if roster.source == "blackboard" and maximum[:1].isalpha() and _NUMBER.search(maximum):
-                continue  # "up to 100", in any language: Blackboard works out such totals itself.
-            figures = _NUMBER.match(maximum) if roster.source == "blackboard" else None  # Its kind follows.
-            point = "." if _is_english(roster, heading, maximum) else ""
-            columns.append(Column(index, found["title"], figures[0] if figures else maximum, point))
-    return columns
-
-
-def _row_of_maxima(roster: Roster) -> list[str] | None:
-    """In another language, it is an early row that has numbers and no id."""
-    rows = roster.table.rows
-    unnamed = [row for row in rows[:2] if not any(map(str.strip, row[1:4])) and any(map(_NUMBER.fullmatch, row[4:]))]
-    return next((row for row in rows if holds_maxima(row)), unnamed[0] if unnamed else None)
-
-
-def _is_english(roster: Roster, heading: str, maximum: str) -> bool:
-    if roster.source == "canvas":  # It gives two decimals, so three digits are a spreadsheet's thousands.
-        return roster.table.delimiter == "," and "." not in maximum
-    return roster.source == "brightspace" or "total pts" in " ".join(words(heading))
 
 
 def _named_like(lab: LabFigures, columns: list[Column]) -> tuple[list[Column], bool]:
@@ -156,7 +69,8 @@ def _has_other_number(title: list[str], numbers: list[list[str]]) -> bool:
 
 def _is_unclaimed(column: Column, roster: Roster, lab: str) -> bool:
     """It holds no marks, and no number in its title points to other work."""
-    marks = (number(roster.table.rows[person.rows[0]][column.index]) for person in roster.people)
+    rows = [roster.table.rows[person.rows[0]] for person in roster.people]
+    marks = [number(row[column.index]) for row in rows if column.index is not None]
     return all(mark is None for mark in marks) and set(filter(str.isdigit, _words(column.title))) <= set(_words(lab))
 
 

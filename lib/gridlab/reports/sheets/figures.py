@@ -1,11 +1,12 @@
-"""A lab's marks as a sheet needs them, and numbers as a sheet writes them."""
+"""A lab's marks as a sheet needs them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
 
 from gridlab.intake.senders import Sender
 from gridlab.lms.roster import Person
+from gridlab.render.text import figure
+from gridlab.reports.finished import Unfinished
 from gridlab.store.marks import StudentMark
 
 
@@ -20,13 +21,14 @@ class Figures:
     lateness: str = ""
     reason: str = ""  # What markers decided.
     name: str = ""  # As the course's roster spells it, if there is one.
+    unfinished: Unfinished | None = None
 
     @staticmethod
-    def of(mark: StudentMark) -> "Figures":
+    def of(mark: StudentMark, unfinished: Unfinished | None) -> "Figures":
         tasks = {key: None if t.result.score is None and not t.by_person else t.score for key, t in mark.tasks.items()}
         penalty = mark.penalty if mark.entered is None else 0.0
         score = None if mark.incomplete else mark.score
-        return Figures(mark.id, score, penalty, tasks, mark.lateness, " ".join(mark.reasons), mark.name)
+        return Figures(mark.id, score, penalty, tasks, mark.lateness, " ".join(mark.reasons), mark.name, unfinished)
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,3 @@ class LabFigures:
         if student.score is None or not self.maximum:
             return figure(student.score)
         return figure(student.score * (top or self.top) / self.maximum)
-
-
-def figure(value: float | None, places: int = 2) -> str:
-    """Halves round up, as they would by hand."""
-    if value is None:
-        return ""
-    return f"{Decimal(f'{value:.9f}').quantize(Decimal(10) ** -places, ROUND_HALF_UP).normalize():f}"

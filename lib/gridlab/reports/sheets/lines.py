@@ -31,6 +31,9 @@ class Line:
         names = [self.person.name if self.person else "", *(sender.name for sender in self.senders)]
         return next(filter(None, names), "")
 
+    def cell(self, lab: LabFigures) -> str:
+        return lab.cell(self.marks[lab.name]) if lab.name in self.marks else ""
+
 
 def lines_of(labs: Sequence[LabFigures], roster: Roster | None, warnings: list[str]) -> list[Line]:
     """Those with a submission come first."""

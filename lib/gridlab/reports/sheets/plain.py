@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from gridlab.lms.table import Table
-from gridlab.reports.sheets.figures import LabFigures, figure
+from gridlab.render.text import figure
+from gridlab.reports.sheets.figures import LabFigures
 from gridlab.reports.sheets.lines import Line
 
 
@@ -27,7 +28,7 @@ def term_sheet(labs: Sequence[LabFigures], lines: Sequence[Line]) -> Table:
     """The total adds up the cells as they are shown, and is blank if they all are."""
     maximum, rows = figure(sum(lab.top for lab in labs)), []
     for line in lines:
-        cells = [lab.cell(line.marks[lab.name]) if lab.name in line.marks else "" for lab in labs]
+        cells = [line.cell(lab) for lab in labs]
         total = figure(sum(float(cell) for cell in cells if cell)) if any(cells) else ""
         rows.append([line.id, line.name, *cells, total, maximum])
     return Table(["id", "name", *(lab.name for lab in labs), "total", "max"], rows)

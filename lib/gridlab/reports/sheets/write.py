@@ -1,91 +1,97 @@
-"""Grade sheets: plain CSV, or a file that an LMS imports as it is."""
+"""Write grade sheets: plain CSV, or files that an LMS imports as they are."""
 
-import csv
-import io
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.intake.match import label, missing_students
+from gridlab.lms import SYSTEMS
 from gridlab.lms.roster import Roster, read_roster
-from gridlab.lms.table import Table, number
-from gridlab.reports.sheets.blank import blank_sheet
-from gridlab.reports.sheets.figures import LabFigures
-from gridlab.reports.sheets.filled import filled_sheet
+from gridlab.lms.table import Table, as_file, has_formulas
+from gridlab.reports.finished import Unfinished
+from gridlab.reports.sheets.figures import Figures, LabFigures
+from gridlab.reports.sheets.for_lms import Entered, into_export, sheets_of, without_export
 from gridlab.reports.sheets.lines import lines_of
 from gridlab.reports.sheets.plain import lab_sheet, term_sheet
 from gridlab.store.lateness import LATE_IN_CANVAS
 
 
 @dataclass
-class Sheet:
-    """`warnings` name everyone who is left without a mark. `columns` say where in an export each lab went."""
+class Exported:
+    """`warnings` name everyone who has no mark, and `held_back` everyone whose mark is not finished."""
 
     warnings: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)
+    held_back: list[str] = field(default_factory=list)
+    entered: list[Entered] = field(default_factory=list)  # What an LMS gets.
+    extra_files: list[Path] = field(default_factory=list)  # For students who lack a mark in one lab of several.
 
 
 def write_sheet(
-    to: str, labs: Sequence[LabFigures], output: Path, roster_path: Path | None, scale: Sequence[float] = ()
-) -> Sheet:
-    """`scale` gives the lowest per cent for each label of a Moodle scale after the first."""
-    roster = read_roster(roster_path) if roster_path else None
-    if roster and output.exists() and output.samefile(roster.path):
-        raise GridlabError(f"{output} is the roster itself. Give another name for the sheet.")
-    sheet = Sheet()
-    for lab in labs:
-        sheet.warnings += [f"{lab.name}: {line}" if len(labs) > 1 else line for line in _unmarked(lab, roster)]
-    if roster and roster.source == to != "csv":
-        table, sheet.columns = filled_sheet(roster, labs, scale, sheet.warnings)
-    elif scale:
+    to: str,
+    labs: Sequence[LabFigures],
+    output: Path,
+    roster_path: Path | None,
+    scale: Sequence[float] = (),
+    with_unfinished: bool = False,
+) -> Exported:
+    """`scale` gives the lowest per cent for each label of a scale after the first."""
+    roster, lms, done = read_roster(roster_path) if roster_path else None, SYSTEMS.get(to), Exported()
+    export = roster if lms and roster and roster.source == to else None
+    if scale and not export:
         raise GridlabError("--scale is for --to moodle, with a worksheet that has a Scale column as --roster.")
-    else:
-        lines = lines_of(labs, roster, sheet.warnings)
-        if to != "csv":
-            table = blank_sheet(to, labs, lines, sheet.warnings)
+    for lab in labs:
+        prefix = f"{lab.name}: " if len(labs) > 1 else ""
+        done.warnings += [prefix + line for line in _unmarked(lab, roster)]
+        for student in lab.students if lms and not with_unfinished else ():
+            if student.unfinished not in (None, Unfinished.NO_MARK):
+                done.held_back.append(f"{prefix}{_who(student, lab)}: {student.unfinished.value}")
+    if lms:
+        labs = labs if with_unfinished else list(map(_only_finished, labs))
+        if export:
+            identities, done.entered = into_export(lms, export, labs, scale, done.warnings)
         else:
-            table = term_sheet(labs, lines) if len(labs) > 1 else lab_sheet(labs[0], lines)
-    _save(table, to, output, sheet.warnings)
-    return sheet
+            identities, done.entered = without_export(lms, roster, labs, done.warnings)
+        sheet, rest = sheets_of(lms, identities, done.entered)
+        extra = {output.with_stem(f"{output.stem}_rest_of_{lab}"): table for lab, table in rest.items()}
+        files, done.extra_files = {output: sheet, **extra}, list(extra)
+    else:
+        lines = lines_of(labs, roster, done.warnings)
+        files = {output: term_sheet(labs, lines) if len(labs) > 1 else lab_sheet(labs[0], lines)}
+    for path, table in files.items():
+        _save(table, path, roster)
+    if any(map(has_formulas, files.values())):
+        done.warnings.append("Cells that a spreadsheet would run as formulas now start with an apostrophe.")
+    return done
+
+
+def _only_finished(lab: LabFigures) -> LabFigures:
+    """The others stay without their marks, since two submissions for one student are still a doubt."""
+    return replace(lab, students=[replace(s, score=None) if s.unfinished else s for s in lab.students])
+
+
+def _who(student: Figures, lab: LabFigures) -> str:
+    return f"{student.name} ({student.id})" if student.name else label(student.id, lab.senders)
 
 
 def _unmarked(lab: LabFigures, roster: Roster | None) -> list[str]:
     """Who has no mark, or no penalty though Canvas calls them late."""
-    who = {s.id: f"{s.name} ({s.id})" if s.name else label(s.id, lab.senders) for s in lab.students}
-    lines = [f"No mark for {who[s.id]}: the work could not be graded." for s in lab.students if s.score is None]
+    who = {student.id: _who(student, lab) for student in lab.students}
+    lines = [f"No mark for {who[s.id]}: {Unfinished.NO_MARK.value}." for s in lab.students if s.score is None]
     lines += [f"No submission from {line}" for line in missing_students(roster, lab.senders, who, lab.is_dropped)]
     if late := [who[student.id] for student in lab.students if student.lateness == LATE_IN_CANVAS]:
         lines.append(f"Canvas marks these as late but gives no time, so no penalty is taken: {', '.join(late)}.")
     return lines
 
 
-def _save(table: Table, to: str, output: Path, warnings: list[str]) -> None:
-    rows = [table.header, *table.rows]
-    safe = [[_as_text(cell) for cell in row] for row in rows]
-    if safe != rows:
-        warnings.append("Cells that a spreadsheet would run as formulas now start with an apostrophe.")
-    tabbed = to == "blackboard" and output.suffix.lower() == ".xls"
-    text = io.StringIO()
-    # Quoted, a semicolon or a tab cannot start a new cell in a spreadsheet that splits on it.
-    quoted = to == "blackboard" or any(re.search(r"[,;\t]\s*[=+@-]", cell) for row in safe for cell in row)
-    delimiter = "\t" if tabbed else table.delimiter
-    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL).writerows(safe)
-    # Excel needs a byte-order mark to read accents.
-    encoding = "utf-16" if tabbed else "utf-8" if text.getvalue().isascii() else "utf-8-sig"
+def _save(table: Table, path: Path, roster: Roster | None) -> None:
+    if roster and path.exists() and path.samefile(roster.path):
+        raise GridlabError(f"{path} is the roster itself. Give another name for the sheet.")
     try:
-        if output.exists() and not output.is_file():
-            output.write_bytes(text.getvalue().encode(encoding))  # A pipe, say, which must not be replaced.
+        if path.exists() and not path.is_file():
+            path.write_bytes(as_file(table, path.suffix))  # A pipe, say, which must not be replaced.
         else:
-            write_if_changed(output.resolve(), text.getvalue().encode(encoding))
+            write_if_changed(path.resolve(), as_file(table, path.suffix))
     except OSError as error:
-        raise GridlabError(f"{output} cannot be written: {error.strerror}. Close it, or give another name.") from None
-
-
-def _as_text(cell: str) -> str:
-    """A negative number, or the dash that Moodle writes for no date, is no formula."""
-    bare = cell.strip()
-    is_formula = bare.startswith(("=", "+", "-", "@")) and bare != "-" and number(bare) is None
-    return f"'{cell}" if is_formula else cell
+        raise GridlabError(f"{path} cannot be written: {error.strerror}. Close it, or give another name.") from None

@@ -1,0 +1,141 @@
+"""What gridlab asks of an LMS. Each has a module beside this one that answers for it."""
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from gridlab.lms.spelling import words
+from gridlab.lms.table import Table, number
+
+NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+Roles = Mapping[str, int]  # Which column of an export holds each kind of id and name.
+
+
+class Recipient(Protocol):
+    """What a download has told of a student, by which the LMS finds them again."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def lms_id(self) -> str: ...
+    @property
+    def file_id(self) -> str: ...
+    @property
+    def file_name(self) -> str: ...
+    @property
+    def folder(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of marks. `index` is its place in the export, and None for one that the sheet adds."""
+
+    index: int | None
+    heading: str
+    title: str
+    maximum: str = ""  # As the export writes it.
+    point: str = "."  # The decimal mark, where the export's language settles it.
+    scale: tuple[str, ...] = ()  # The labels that it takes in place of numbers, from the lowest up.
+
+    @property
+    def top(self) -> float | None:
+        """The maximum. None if it is no number, or could be two, as 1,000 can."""
+        if (mark := self.decimal_mark) is None:
+            return None
+        if not NUMBER.fullmatch(self.maximum):
+            return number(self.maximum)
+        whole, _, decimals = self.maximum.partition(mark)
+        if not re.fullmatch(r"\d+|\d{1,3}(\D\d{3})+", whole):
+            return None
+        return number(re.sub(r"\D", "", whole) + "." + (decimals or "0"))
+
+    @property
+    def decimal_mark(self) -> str | None:
+        marks = re.findall("[.,]", self.maximum)
+        if _THOUSANDS_OR_DECIMALS.fullmatch(self.maximum):
+            return self.point or None
+        if len(marks) > 1 and len(set(marks)) == 1:  # Only thousands repeat.
+            return "," if marks[0] == "." else "."
+        return str(marks[-1]) if marks else "."
+
+
+class Lms(ABC):
+    name: str
+    # What the instructor is told to do.
+    how_to_export: str
+    how_to_import: str
+    how_to_return_pages: str
+    if_no_one_matches = "Check that it is this course's export."
+    about_a_new_column: str  # With {title} in it.
+
+    ids: Mapping[str, str]  # The headings by which an import knows a student, and the kind of id under each.
+    takes_several_labs = True
+
+    @property
+    def title(self) -> str:
+        return self.name.title()
+
+    # Its export.
+
+    @abstractmethod
+    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+        """None if the table is not this LMS's. `roles` are as in any class list."""
+
+    @abstractmethod
+    def columns(self, export: Table, roles: Roles) -> list[Column]:
+        """Those that take marks."""
+
+    @abstractmethod
+    def identities(self, export: Table, roles: Roles) -> list[int]:
+        """The columns that go back beside the marks. An export goes stale, so these are as few as will do."""
+
+    def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
+        """Why the student in this row must not get a mark, or ''."""
+        is_excused = column.index is not None and words(row[column.index]) in (["ex"], ["excused"], ["exempt"])
+        return f"is excused in {self.title}" if is_excused else ""
+
+    # Its sheet.
+
+    @abstractmethod
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+        """In place of an export: a row for each student, who is given by their name and their cells under `ids`."""
+
+    def new_column(self, title: str, maximum: str) -> Column:
+        return Column(None, title, title, maximum)
+
+    def above_maximum(self, mark: str, maximum: str) -> tuple[str, str]:
+        """What the sheet has for such a mark, and what the instructor should know of it, if anything."""
+        return mark, ""
+
+    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+        """`marks` has a row for each of those in `identities`."""
+        rows = [[*who, *cells] for who, cells in zip(identities.rows, marks, strict=True)]
+        return Table([*identities.header, *(column.heading for column in columns)], rows)
+
+    # Its feedback.
+
+    def upload_name(self, recipient: Recipient, stem: str) -> str:
+        """The name by which the LMS finds whom a page is for, or ''. It ends in the form that the page must take."""
+        return ""
+
+
+def headed(export: Table, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    """The columns whose headings fit."""
+    for index, heading in enumerate(export.header):
+        if found := pattern.fullmatch(plain(heading)):
+            yield index, found
+
+
+def plain(cell: str) -> str:
+    """Without the special spaces and digits that a locale may bring."""
+    return unicodedata.normalize("NFKC", cell).strip()
+
+
+def without_underscores(name: str) -> str:
+    """For an LMS that splits a file's name at its underscores and goes by the numbers."""
+    return re.sub(r"[^\w-]+|_", " ", name).strip()

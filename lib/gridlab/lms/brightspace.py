@@ -1,0 +1,52 @@
+"""Brightspace."""
+
+import re
+from collections.abc import Sequence
+
+from gridlab.lms.base import Column, Lms, Recipient, Roles, headed
+from gridlab.lms.spelling import squashed
+from gridlab.lms.table import Table
+
+_ITEM = re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.IGNORECASE)
+
+
+class Brightspace(Lms):
+    name = "brightspace"
+    how_to_export = "In Brightspace, export from Grades with usernames, last names and first names"
+    how_to_import = 'In Brightspace, open Grades, choose "Enter Grades", then "Import", and give it this file.'
+    how_to_return_pages = (
+        'In Brightspace, open the assignment\'s submissions and give the zip to "Add Feedback Files". '
+        "Then publish the feedback."
+    )
+    if_no_one_matches = "Export the grades again with the last name, first name and username."
+    about_a_new_column = 'Brightspace will fill the item "{title}", or offer to create it.'
+    ids = {"OrgDefinedId": "number", "Username": "username"}
+
+    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+        return roles if {"endoflineindicator", "orgdefinedid"} & set(map(squashed, export.header)) else None
+
+    def columns(self, export: Table, roles: Roles) -> list[Column]:
+        return [
+            Column(i, export.header[i], found["title"], found["maximum"] or "") for i, found in headed(export, _ITEM)
+        ]
+
+    def identities(self, export: Table, roles: Roles) -> list[int]:
+        """Its import wants no names or emails."""
+        return sorted(roles[role] for role in self.ids.values() if role in roles)
+
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+        used = [index for index in (0, 1) if any(ids[index] for _, ids in students)] or [1]
+        return Table([*self.ids], [ids for _, ids in students]).cut_to(used)
+
+    def new_column(self, title: str, maximum: str) -> Column:
+        return Column(None, f"{title} Points Grade", title, maximum)
+
+    def above_maximum(self, mark: str, maximum: str) -> tuple[str, str]:
+        return mark, f'Brightspace keeps only {maximum} unless the item has "Can Exceed"'
+
+    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+        sheet = super().sheet(identities, columns, marks)
+        return Table([*sheet.header, "End-of-Line Indicator"], [[*row, "#"] for row in sheet.rows])
+
+    def upload_name(self, recipient: Recipient, stem: str) -> str:
+        return f"{recipient.folder.replace('/', ' ')}/{stem}.html" if recipient.folder else ""

@@ -1,0 +1,108 @@
+"""Moodle. Its export is an assignment's grading worksheet, in the language of whoever downloaded it."""
+
+import re
+from collections.abc import Sequence
+
+from gridlab.lms.base import Column, Lms, Recipient, Roles, plain, without_underscores
+from gridlab.lms.spelling import squashed, words
+from gridlab.lms.table import Table
+
+_ENGLISH = {"moodle": "identifier", "grade": "grade", "maximum": "maximumgrade", "submitted": "lastmodifiedsubmission"}
+_TRANSLATED = {
+    "status": "status statut estado stato estat staatus olek tila",
+    "group": "group gruppe groupe grupo gruppo groep grup grupp ruhm ryhma",
+}
+_NO = "no nein non nee nej nei ei nao nie ne nu nem hayır tidak όχι нет ні не 否 いいえ 아니오 아니요 לא لا"
+
+
+class Moodle(Lms):
+    name = "moodle"
+    how_to_export = "In Moodle, download this assignment's offline grading worksheet"
+    how_to_import = (
+        'In Moodle, open the assignment\'s submissions and give this file to "Upload grading worksheet". Tick '
+        '"Allow updating records that have been modified more recently in Moodle than in the spreadsheet": '
+        "once feedback files have gone up, Moodle skips every row without it."
+    )
+    how_to_return_pages = (
+        'In Moodle, open the assignment\'s submissions and give the zip to "Upload multiple feedback files in a zip". '
+        'The feedback type "Feedback files" must be on.'
+    )
+    if_no_one_matches = "Download the grading worksheet of this very assignment."
+    about_a_new_column = f"The headings are English. To fit the assignment: {how_to_export}, and give it as --roster."
+    ids = {"Identifier": "moodle"}
+    takes_several_labs = False
+
+    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+        headings = list(map(squashed, export.header))
+        own = {role: headings.index(heading) for role, heading in _ENGLISH.items() if heading in headings}
+        if not (own := own if "moodle" in own and "grade" in own else _by_their_order(export)):
+            return None
+        for role, spellings in _TRANSLATED.items():
+            if known := [index for index, heading in enumerate(headings) if heading in spellings.split()]:
+                own[role] = known[0]
+        return {role: index for role, index in roles.items() if index != own["moodle"]} | own
+
+    def columns(self, export: Table, roles: Roles) -> list[Column]:
+        heading, rows = export.header[roles["grade"]], [row for row in export.rows if row[roles["moodle"]].strip()]
+        maxima = [plain(row[roles["maximum"]]) for row in rows] if "maximum" in roles else []
+        maximum = next(filter(None, maxima), "")
+        point = "," if "," in maximum else "."  # It never marks thousands.
+        return [Column(roles["grade"], heading, heading, maximum, point, _scale(export.header, rows, roles["grade"]))]
+
+    def identities(self, export: Table, roles: Roles) -> list[int]:
+        """Moodle requires the date of the grade. It would take the comments too, and put old ones over new."""
+        named = [index for index, heading in enumerate(export.header) if squashed(heading) == "lastmodifiedgrade"]
+        return sorted({roles["moodle"], roles.get("name", roles["moodle"]), *(named or _dates(export))})
+
+    def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
+        """In another language, "Grade can be changed" is known by its place: after the grade and before the dates."""
+        named = [index for index, heading in enumerate(export.header) if squashed(heading) == "gradecanbechanged"]
+        before_dates = [index - 1 for index in _dates(export) if index > roles["grade"] + 1][:1]
+        if any(words(row[index]) in map(words, _NO.split()) for index in named or before_dates):
+            return "has a locked grade (unlock it, or take off its override, and download the worksheet again)"
+        return super().objection(export, roles, row, column)
+
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+        rows = [[f"Participant {number}", name, "-"] for name, [number] in students]
+        return Table(["Identifier", "Full name", "Last modified (grade)"], rows)
+
+    def new_column(self, title: str, maximum: str) -> Column:
+        return Column(None, "Grade", "Grade", maximum)
+
+    def above_maximum(self, mark: str, maximum: str) -> tuple[str, str]:
+        """Moodle would skip the row without a word."""
+        return maximum, f"Moodle takes at most {maximum}, so the sheet has that"
+
+    def upload_name(self, recipient: Recipient, stem: str) -> str:
+        name = without_underscores(recipient.name) or "Participant"
+        return f"{name}_{recipient.lms_id}_assignsubmission_file_{stem}.html" if recipient.lms_id.isdigit() else ""
+
+
+def _dates(export: Table) -> list[int]:
+    """In every language, their headings end in a word in brackets."""
+    return [index for index, heading in enumerate(export.header) if plain(heading).endswith(")")]
+
+
+def _by_their_order(export: Table) -> dict[str, int]:
+    """The columns of a worksheet in another language."""
+    dates, rows = _dates(export), export.rows
+    if not dates or not rows or not all(re.fullmatch(r"\D{3,}\d+", row[0].strip()) for row in rows):
+        return {}
+    for index in range(2, dates[0]):
+        cells = {row[index] for row in rows}
+        # Every row has the same maximum, or the same scale with a label on each line.
+        is_maximum = len(cells) == 1 and re.fullmatch(r"(?s)\d+([.,]\d+)?|.+\n.+", cells.pop())
+        if is_maximum and not rows[0][index + 1].isdigit():
+            found = {"moodle": 0, "grade": index - 1, "maximum": index} | ({"name": 1} if index > 3 else {})
+            return found | ({"submitted": dates[0]} if len(dates) > 1 else {})
+    return {}
+
+
+def _scale(header: list[str], rows: list[list[str]], grade: int) -> tuple[str, ...]:
+    """The labels stand where a maximum would, one to a line."""
+    named = [index for index, heading in enumerate(header) if squashed(heading) == "scale"]
+    index = named[0] if named else grade + 1
+    if not rows or index == len(header):
+        return ()
+    labels = tuple(label.strip() for label in rows[0][index].strip().splitlines())
+    return labels if named or (len(labels) > 1 and len({row[index] for row in rows}) == 1) else ()

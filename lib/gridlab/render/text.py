@@ -1,0 +1,22 @@
+"""Numbers and sentences, as every page and sheet writes them."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+
+from markupsafe import Markup, escape
+
+
+def figure(value: float | None, places: int = 2) -> str:
+    """Halves round up, as they would by hand."""
+    if value is None:
+        return ""
+    return f"{Decimal(f'{value:.9f}').quantize(Decimal(10) ** -places, ROUND_HALF_UP).normalize():f}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{figure(count)} {noun}s"
+
+
+def sentence(text: str) -> Markup:
+    """Plain text, in which `this` is code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
