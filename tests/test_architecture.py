@@ -11,6 +11,7 @@ from builders import ROOT
 ORDER = [
     *(
         "labkit",
+        "notes",
         "errors",
         "disk",
         "reference",
@@ -24,7 +25,7 @@ ORDER = [
         "sandbox",
         "grading",
     ),
-    *("store", "reports", "desk", "authoring", "nbgrader_plugin", "cli", "__main__", "__init__"),
+    *("store", "reports", "desk", "authoring", "upgrade", "nbgrader_plugin", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from builders import lab_of, solved
 from gridlab.grading.result import Result
 from gridlab.grading.workers import grade
+from gridlab.notes import EmptyFile, OtherRepair
 from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.pages.report import class_report, extract_of
 from gridlab.reports.pages.student import student_page
@@ -32,7 +33,7 @@ def standing(name, **answers):
         key: TaskMark(task.score or 0, lab.tasks[key][1].points, False, False, with_markup("comment"), task)
         for key, task in result.tasks.items()
     }
-    result = replace(result, notes=(with_markup("note"),))
+    result = replace(result, repairs=(OtherRepair(with_markup("note")),))
     return outline_of(lab), StudentMark("s001", with_markup("name"), lab.maximum, result, tasks)
 
 
@@ -58,7 +59,9 @@ def pages(tmp_path_factory):
     drawing = "import matplotlib.pyplot as plt\ndef beautifyMaze(m):\n    plt.imshow(m)\n    plt.show()"
     mazes = standing("lab2_mazes", pretty_maze=f"{drawing}\n    print({with_markup('print')!r})")
     program = standing("lab1_grids", bingo="%%writefile bingo.py\nprint('Valid')\n1 / 0")
-    failed = StudentMark("s003", with_markup("name"), outline.maximum, Result(failure=with_markup("failure")))
+    failed = StudentMark(
+        "s003", with_markup("name"), outline.maximum, Result(failure=EmptyFile(with_markup("failure")))
+    )
     tally = Tally(outline)
     for student in (review, replace(review, id="s002"), failed):
         tally.add(student)

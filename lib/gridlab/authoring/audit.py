@@ -87,7 +87,7 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
     name = f"{trial.name} (a further spelling)" if trial.held_out else trial.name
     tasks = [result.tasks[key] for key in trial.tasks] if not result.failure else []
     if result.failure or any(task.score is None for task in tasks):
-        cause = result.failure or tasks[0].message
+        cause = str(result.failure or tasks[0].message)
         if not any(fault.endswith(cause) for fault in findings.faults):  # A broken check breaks for every answer.
             findings.faults.append(f"{UNMARKED}{name}\n{cause}")
         return

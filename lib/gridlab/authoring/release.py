@@ -24,7 +24,7 @@ def faults_of(lab: Lab) -> list[str]:
         return missing
     model, stubs = (grade(lab, submission(lab, answers)).result for answers in (model_answers(lab), {}))
     if model.failure or stubs.failure:
-        return [model.failure or stubs.failure]
+        return [str(model.failure or stubs.failure)]
     faults = []
     for key, (_, cell) in lab.tasks.items():
         task = model.tasks[key]

@@ -38,8 +38,7 @@ class Summary:
         if mark.work_of not in self.works:  # A group's work is marked once.
             self.works.add(mark.work_of)
             self.waiting += mark.waiting
-            if len(mark.result.notes) > len(mark.result.flags):
-                self.repaired += 1
+            self.repaired += bool(mark.result.repairs)
         self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
         self.maximum = mark.maximum
         if mark.lateness and mark.entered is None:
@@ -73,7 +72,7 @@ def print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], summary: Sum
             "max": mark.maximum,
             "penalty": mark.penalty,
             "flagged": mark.flagged,
-            "notes": [*filter(None, [mark.result.failure]), *mark.result.notes, *mark.reasons],
+            "notes": [str(note) for note in (mark.result.failure, *mark.result.notes, *mark.reasons) if note],
             "tasks": tasks,
         }
         out.write((",\n" if number else "\n") + json.dumps(student))

@@ -8,7 +8,8 @@ from gridlab.desk.evidence import File, files_under
 from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake.choices import KeptAttempt, Unused, attempts_of, unused_files
-from gridlab.store.decisions import Decision, decisions_of, task_in_doubt, work_on_disk
+from gridlab.notes import Note, RivalNotebooks, TaskInDoubt
+from gridlab.store.decisions import Decision, decisions_of, work_on_disk
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks, student_mark
 
@@ -22,10 +23,15 @@ class Doubt:
     kind: str
     text: str
     about: str = ""
+    note: Note | None = None
+
+    @property
+    def key(self) -> str:
+        return self.note.key if self.note else self.text
 
     @property
     def id(self) -> str:
-        return digest(self.text)
+        return digest(self.key)
 
 
 class Submission:
@@ -77,9 +83,10 @@ class Submission:
 
     def rival_notebooks(self, doubt: Doubt) -> list[File]:
         """The notebooks between which a doubt lies, if it names more than one."""
-        files = self.attempts[0][1] if self.attempts and doubt.kind == "flag" else []
-        named = [file for file in files if file.name.endswith(".ipynb") and f" {file.name}" in doubt.text]
-        return sorted(named, key=lambda file: doubt.text.index(f" {file.name}")) if len(named) > 1 else []
+        if not self.attempts or not isinstance(doubt.note, RivalNotebooks):
+            return []
+        files = {file.name: file for file in self.attempts[0][1]}
+        return [files[name] for name in (doubt.note.marked, *doubt.note.others) if name in files]
 
     @property
     def seen(self) -> str:
@@ -90,15 +97,19 @@ class Submission:
 
     def _of_the_work(self) -> list[Doubt]:
         result = self.mark.result
-        doubts = [Doubt("failure", result.failure)] if self.mark.failed and not self.mark.accepted else []
-        answers = {flag: answer for answer, versions in result.versions.items() for flag in versions.flags}
+        doubts = (
+            [Doubt("failure", str(result.failure), note=result.failure)]
+            if self.mark.failed and not self.mark.accepted
+            else []
+        )
+        answers: dict[Note, str] = {flag: answer for answer, found in result.versions.items() for flag in found.flags}
         for flag in dict.fromkeys(flag for mark in self.marks for flag in mark.result.flags):
             if flag in answers:
-                doubts.append(Doubt("versions", flag, answers[flag]))
-            elif task := task_in_doubt(result, flag):
-                doubts.append(Doubt("task", flag, task))
+                doubts.append(Doubt("versions", str(flag), answers[flag], flag))
+            elif isinstance(flag, TaskInDoubt):
+                doubts.append(Doubt("task", str(flag), flag.task, flag))
             else:
-                doubts.append(Doubt("flag", flag))
+                doubts.append(Doubt("flag", str(flag), note=flag))
         return doubts
 
 

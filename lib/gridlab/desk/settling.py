@@ -132,7 +132,7 @@ class _Settling:
         if not (chosen := attempts.get(self.ruling.value)):
             raise GridlabError("Pick one of the attempts.")
         # A doubt that the grader did not raise is about when or by whom the work was handed in.
-        graders = (*self.desk.result(case.student).flags, RAISED_BY_HAND)
+        graders = (*map(str, self.desk.result(case.student).flags), RAISED_BY_HAND)
         doubt = next((d for d in case.doubts if d.kind == "flag" and d.text not in graders), Doubt("flag", ""))
         choices.choose_attempt(self.desk.course, self.desk.name, case.mark.id, chosen.key)
         self.change.edits.append(Edit("attempt", case.mark.id, "", next(iter(attempts)), chosen.key))
@@ -188,7 +188,7 @@ class _Settling:
     def _record(self, student: str, name: str, doubt: Doubt, work: str, sentence: str, **effects: Any) -> None:
         records, change = self.desk.entries.records, self.change
         change.summary = f"{sentence} Reason: {self.ruling.reason}" if self.ruling.reason else sentence
-        decision = asdict(Decision(doubt.text, work, change.summary, change.who, change.time, **effects))
+        decision = asdict(Decision(doubt.key, work, change.summary, change.who, change.time, **effects))
         change.edits.append(Edit("decision", student, name, records.get("decision", student, name), decision))
         records.put("decision", student, name, decision)
         if doubt.text and doubt.kind != "stranger" and student in self.desk.entries.students:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridlab.grading.markup import safe_markdown
 from gridlab.lab.model import Notebook
+from gridlab.notes import Note
 from gridlab.repair.cells import Piece
 from gridlab.sandbox.drawings import terminal_html
 from gridlab.sandbox.outputs import Output, is_base64
@@ -18,7 +19,7 @@ _MAX_LEFT_TO_NBCONVERT = 3000  # Its parser can take minutes over a long text.
 
 
 def autograded_notebook(
-    notebook: Notebook, pieces: list[Piece], outputs: Mapping[Piece, list[Output]], notes: list[str]
+    notebook: Notebook, pieces: list[Piece], outputs: Mapping[Piece, list[Output]], notes: Sequence[Note | str]
 ) -> bytes:
     if notes:
         pieces = [Piece("markdown", "**Notes from the grader**\n\n" + "\n".join(f"- {n}" for n in notes)), *pieces]
@@ -26,7 +27,7 @@ def autograded_notebook(
     return json.dumps({"cells": cells, "metadata": notebook.metadata, "nbformat": 4, "nbformat_minor": 5}).encode()
 
 
-def blank_notebook(notebook: Notebook, note: str) -> bytes:
+def blank_notebook(notebook: Notebook, note: Note | str) -> bytes:
     return autograded_notebook(notebook, [Piece(cell.kind, cell.full, cell) for cell in notebook.cells], {}, [note])
 
 

@@ -35,7 +35,7 @@ class Cluster:
     def trouble(self) -> str:
         """Why no result will ever come, or ''."""
         if self._client.status != "running":
-            return f"The Dask scheduler at {self._address} was lost, and needs starting again."
+            return f"the Dask scheduler at {self._address} was lost, and needs starting again"
         try:
             if self._client.nthreads():
                 self._idle_since = None
@@ -45,7 +45,7 @@ class Cluster:
         self._idle_since = self._idle_since or time.monotonic()
         if time.monotonic() - self._idle_since < _PATIENCE_SECONDS:
             return ""
-        return f"The Dask cluster at {self._address} lost all its workers, and needs new ones."
+        return f"the Dask cluster at {self._address} lost all its workers, and needs new ones"
 
 
 @contextmanager

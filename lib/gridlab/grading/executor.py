@@ -15,7 +15,8 @@ from gridlab.grading.leaning import share_in, with_right_helpers
 from gridlab.grading.scoring import Run, unless_untouched
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
-from gridlab.repair.cells import Piece, Repaired, describe
+from gridlab.notes import ACCIDENT_TEXT, LineLeftOut
+from gridlab.repair.cells import Piece, Repaired, name_of
 from gridlab.repair.submission import repair
 from gridlab.sandbox.fallback import UNPROTECTED, run_in_kernel
 from gridlab.sandbox.folder import Files, first_files, notebook_file
@@ -30,7 +31,7 @@ from labkit.runner.faults import exception_text
 from labkit.runner.messages import Runner
 
 if TYPE_CHECKING or hasattr(os, "fork"):
-    from gridlab.sandbox.session import ACCIDENT_TEXT, Sandboxes, Session
+    from gridlab.sandbox.session import Sandboxes, Session
 
 
 class Executor:
@@ -195,7 +196,7 @@ def _broken(test: Cell, cause: str) -> Verdict:
     return Verdict(test.checked_name, "broken", failure=Failure(problem=cause))
 
 
-def _show_accidents(session: "Session") -> tuple[str, ...]:
+def _show_accidents(session: "Session") -> tuple[LineLeftOut, ...]:
     """Add an error to the outputs for each statement that was left out. Gives a note on each that is not a test's."""
     notes = []
     for piece, accidents in session.lost.items():
@@ -204,9 +205,8 @@ def _show_accidents(session: "Session") -> tuple[str, ...]:
             session.outputs.setdefault(piece, []).insert(0, error)
             if not (piece.origin and piece.origin.is_test):
                 lines = piece.source.splitlines()
-                what = f"the line `{lines[line - 1].strip()[:80]}`" if 0 < line <= len(lines) else "a part"
-                where = describe(piece.origin) if piece.origin else "a cell"
-                notes.append(f"Left out {what} of {where}. {ACCIDENT_TEXT[accident]}")
+                text = lines[line - 1].strip()[:80] if 0 < line <= len(lines) else ""
+                notes.append(LineLeftOut(name_of(piece.origin) if piece.origin else None, text, accident))
     return tuple(notes)
 
 

@@ -11,6 +11,7 @@ from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.scoring import doubt_refused, score_task
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Cell, Lab
+from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, GraderFault, NotHandedIn, TaskInDoubt
 from gridlab.repair.submission import repair
 from gridlab.sandbox.folder import Files, first_files
 from gridlab.sandbox.messages import SandboxError
@@ -28,10 +29,10 @@ class Graded:
     unprotected: tuple[str, ...] = ()
 
 
-def failed(lab: Lab, cause: str, retry: bool = False) -> Graded:
+def failed(lab: Lab, cause: AnyNoMark) -> Graded:
     """No mark. The notebooks are blank ones, in which a person can enter marks."""
     notebooks = {f"{notebook.name}.ipynb": blank_notebook(notebook, cause) for notebook in lab.notebooks}
-    return Graded(Result(failure=cause, retry=retry), notebooks)
+    return Graded(Result(failure=cause), notebooks)
 
 
 class Grader:
@@ -48,11 +49,11 @@ class Grader:
                 graded = self._grade(files, self.lab.tasks[only][1] if only else None, chosen)
                 return replace(graded, result=_flag_doubts(self._doubt_bad_tests(graded.result)))
             except Ungradable as error:
-                return failed(self.lab, str(error))
+                return failed(self.lab, error.cause)
             except Exception as error:
                 self.close()
                 cause = str(error) if isinstance(error, SandboxError) else exception_text(error)
-        return failed(self.lab, f"The grader broke, through no fault of the student's ({cause}). Grade again.", True)
+        return failed(self.lab, GraderFault(cause))
 
     def close(self) -> None:
         self.executor.close()
@@ -78,17 +79,17 @@ class Grader:
         handed_in = repair(self.lab, files, chosen)
         runs = self.executor.run_all(handed_in, first_files(self.lab, files), only)
         notebooks = {}
-        notes: list[str] = []
-        flags: list[str] = []
+        repairs: list[AnyRepair] = []
+        flags: list[AnyFlag] = []
         for notebook in self.lab.notebooks:
             name = f"{notebook.name}.ipynb"
             if run := runs.get(notebook):
-                notes += [*run.repaired.notes, *run.notes]
+                repairs += [*run.repaired.repairs, *run.repairs]
                 flags += run.repaired.flags
-                said = list(dict.fromkeys([*run.repaired.flags, *run.repaired.notes, *run.notes]))
+                said = list(dict.fromkeys([*run.repaired.flags, *run.repaired.repairs, *run.repairs]))
                 notebooks[name] = autograded_notebook(notebook, run.repaired.pieces, run.outputs, said)
             elif any(cell.is_graded for cell in notebook.cells):
-                flags.append(f"{name} was not handed in, so its tasks earn nothing.")
+                flags.append(NotHandedIn(notebook.name))
                 notebooks[name] = blank_notebook(notebook, flags[-1])
             else:
                 notebooks[name] = blank_notebook(notebook, f"{name} was not handed in. It has no tasks.")
@@ -101,7 +102,7 @@ class Grader:
         }
         result = Result(
             doubt_refused(self.lab, tasks, runs),
-            notes=(*dict.fromkeys(flags + notes),),
+            repairs=(*dict.fromkeys(repairs),),
             flags=(*dict.fromkeys(flags),),
             unanswered=(*(f"{n.name}/{cell.grade_id}" for n, done in handed_in.items() for cell in done.unanswered),),
             versions={f"{n.name}/{name}": v for n, done in handed_in.items() for name, v in done.versions.items()},
@@ -110,5 +111,5 @@ class Grader:
 
 
 def _flag_doubts(result: Result) -> Result:
-    doubts = [f"A person should look at {key}. {task.message}" for key, task in result.tasks.items() if task.doubtful]
-    return replace(result, notes=(*doubts, *result.notes), flags=(*doubts, *result.flags))
+    doubts = [TaskInDoubt(key, task.message) for key, task in result.tasks.items() if task.doubtful]
+    return replace(result, flags=(*doubts, *result.flags))

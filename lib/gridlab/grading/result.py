@@ -2,11 +2,19 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+import msgspec
+
+from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
 from gridlab.repair.cells import Versions
-from labkit.checks.verdict import Verdict, read_verdict
+from labkit.checks.verdict import Verdict
 
-_VERSION = 1
+# A mark's result may gain other kinds of flag, which are never stored.
+if TYPE_CHECKING:
+    StoredFlag = Flag
+else:
+    StoredFlag = AnyFlag
 
 
 @dataclass(frozen=True)
@@ -25,43 +33,30 @@ class TaskResult:
 
 @dataclass(frozen=True)
 class Result:
-    """`failure` is the cause if there is no mark. `flags` are the notes that a person should act on."""
+    """`failure` is the cause if there is no mark."""
 
     tasks: dict[str, TaskResult] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    failure: str = ""
+    repairs: tuple[AnyRepair, ...] = ()
+    flags: tuple[StoredFlag, ...] = ()
+    failure: AnyNoMark | None = None
     unanswered: tuple[str, ...] = ()  # Answer cells left as released, as notebook/grade_id.
-    retry: bool = False  # The grader was at fault, so the next run tries again.
     fingerprint: str = ""  # Of the lab and the submission together.
     work: str = ""  # A digest of the submission alone.
     versions: dict[str, Versions] = field(default_factory=dict)  # For a marker to choose from, by notebook/grade_id.
 
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return *self.flags, *self.repairs
+
+    @property
+    def retry(self) -> bool:
+        return isinstance(self.failure, GraderFault)
+
     def to_json(self) -> str:
-        return json.dumps({"version": _VERSION, **vars(self)}, default=vars)
+        # Through json, since msgspec's own encoder refuses the lone surrogates that students' code can print.
+        return json.dumps(msgspec.to_builtins(self))
 
 
 def read_result(text: str) -> Result:
-    """The stored result. Raises ValueError if it is damaged or from a later version."""
-    try:
-        data = json.loads(text)
-        if data.pop("version") != _VERSION:
-            raise ValueError("The result is in a later format.")
-        tasks = {
-            key: TaskResult(
-                **{
-                    **task,
-                    "verdict": task["verdict"] and read_verdict(task["verdict"]),
-                    "pictures": (*task["pictures"],),
-                    "drawings": (*task.get("drawings", ()),),
-                }
-            )
-            for key, task in data["tasks"].items()
-        }
-        data["versions"] = {
-            answer: Versions((*found["sources"],), found["counted"], (*found["flags"],))
-            for answer, found in data.get("versions", {}).items()
-        }
-        return Result(**{**data, "tasks": tasks, **{key: (*data[key],) for key in ("notes", "flags", "unanswered")}})
-    except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError("The result is damaged.") from error
+    """The stored result. Raises ValueError if it is damaged."""
+    return msgspec.convert(json.loads(text), Result)

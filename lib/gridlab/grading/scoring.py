@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.notes import LineLeftOut
 from gridlab.repair.cells import Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
@@ -23,7 +24,7 @@ class Run:
     verdicts: dict[Cell, Verdict]
     unprotected: list[str]
     lost_statements: bool = False
-    notes: tuple[str, ...] = ()
+    repairs: tuple[LineLeftOut, ...] = ()
     refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
 
 

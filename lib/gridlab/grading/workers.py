@@ -14,6 +14,7 @@ from gridlab.grading.cluster import cluster
 from gridlab.grading.grader import Graded, Grader, failed
 from gridlab.grading.tutoring import Help, tutor
 from gridlab.lab.model import Lab
+from gridlab.notes import GraderFault
 from labkit.checks.verdict import Verdict
 from labkit.runner.faults import exception_text
 
@@ -53,7 +54,7 @@ def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[
 def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
     for tag, outcome in _spread(lab, _grade, iter(jobs), workers, scheduler):
-        yield tag, failed(lab, f"{outcome} Grade again.", retry=True) if isinstance(outcome, str) else outcome
+        yield tag, failed(lab, GraderFault(outcome)) if isinstance(outcome, str) else outcome
 
 
 def tutor_all(lab: Lab, jobs: Iterable[Order], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
@@ -152,6 +153,6 @@ def _in_flight(
             job, was_retry = running.pop(future)
             if was_retry:
                 error = "cancelled" if future.cancelled() else repr(future.exception())[:300]
-                yield job.tag, f"The worker that had this was lost ({error})."
+                yield job.tag, f"the worker that had this was lost: {error}"
             else:
                 start(job, is_retry=True)

@@ -119,8 +119,8 @@ class Autograder(_ClassExporter):
                 failures.append(f"{student} has no mark. {mark.result.failure}")
             elif student in wanted:
                 self.log.info("%s: %g out of %g", student, mark.score, mark.maximum)
-                for note in mark.result.notes:
-                    self.log.warning("%s: %s", student, note)
+                for said in mark.result.notes:
+                    self.log.warning("%s: %s", student, said)
         return failures
 
 

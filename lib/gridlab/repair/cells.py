@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridlab.lab.model import Cell
+from gridlab.notes import AnyFlag, AnyRepair, CellName
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +29,19 @@ class Versions:
 
     sources: tuple[str, ...]
     counted: int
-    flags: tuple[str, ...]
+    flags: tuple[AnyFlag, ...]
 
 
 @dataclass(frozen=True)
 class Repaired:
-    """`flags` are for a person to act on, and `notes` only tell.
+    """`code` has each answer as its marker reads it, with the student's other cells that belong to it.
 
-    `code` has each answer as its marker reads it, with the student's other cells that belong to it. `versions` is by
-    grade_id.
+    `versions` is by grade_id.
     """
 
     pieces: list[Piece]
-    notes: tuple[str, ...]
-    flags: tuple[str, ...]
+    repairs: tuple[AnyRepair, ...]
+    flags: tuple[AnyFlag, ...]
     code: Mapping[Cell, str]
     unanswered: tuple[Cell, ...]
     versions: Mapping[str, Versions]
@@ -55,9 +55,7 @@ def is_students(origin: Cell | None) -> bool:
     return not origin or not (origin.is_locked or origin.is_demonstration)
 
 
-def describe(cell: Cell) -> str:
-    """A cell's name in a note."""
+def name_of(cell: Cell) -> CellName:
     if cell.is_answer or cell.is_test:
-        return f"the {'answer' if cell.is_answer else 'test'} cell of {cell.task_id}"
-    start = cell.source.strip().partition("\n")[0][:40].replace("`", "")
-    return f"the supplied cell that starts `{start}`" if start else "an empty supplied cell"
+        return CellName("answer" if cell.is_answer else "test", cell.task_id)
+    return CellName("supplied", cell.source.strip().partition("\n")[0][:40].replace("`", ""))

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridlab.lab.model import Cell
-from gridlab.repair.cells import Versions, is_students
+from gridlab.notes import AnyFlag, AnyRepair, CellAction, CellRepair
+from gridlab.repair.cells import Versions, is_students, name_of
 
 
 @dataclass(eq=False)
@@ -34,11 +35,14 @@ class Draft:
     """
 
     intact: bool
-    notes: list[str]
-    flags: list[str]
+    repairs: list[AnyRepair]
+    flags: list[AnyFlag]
     pieces: list[DraftCell] = field(default_factory=list)
     elsewhere: dict[Cell, list[DraftCell]] = field(default_factory=dict)
     versions: dict[str, Versions] = field(default_factory=dict)
 
     def piece_of(self, cell: Cell | None) -> DraftCell | None:
         return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None
+
+    def did(self, action: CellAction, cell: Cell | None) -> None:
+        self.repairs.append(CellRepair(action, name_of(cell) if cell else None))

@@ -10,6 +10,17 @@ from pathlib import PurePosixPath
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.source_text import bindings, definitions, essence, same, words
+from gridlab.notes import (
+    AnyFlag,
+    BadFile,
+    BadFiles,
+    ExtraFile,
+    MayBeWrongFile,
+    NoNotebook,
+    OtherLab,
+    RivalNotebooks,
+    TooManyNotebooks,
+)
 from gridlab.repair.notebook_file import SubmittedCell, SubmittedNotebook, read_notebook
 
 _ALIKE = 0.7
@@ -25,7 +36,7 @@ class Match:
 
     file: SubmittedNotebook
     origins: list[Cell | None]
-    flags: tuple[str, ...] = ()
+    flags: tuple[AnyFlag, ...] = ()
 
     @property
     def work(self) -> list[str]:
@@ -38,20 +49,21 @@ def match_notebooks(lab: Lab, files: Mapping[str, bytes]) -> dict[str, Match]:
     """The file for each of the lab's notebooks that was handed in."""
     names = sorted((name for name in files if name.lower().endswith(".ipynb")), key=lambda name: (len(name), name))
     if len(names) > _MAX_NOTEBOOKS:
-        raise Ungradable(f"The submission holds more than {_MAX_NOTEBOOKS} notebooks. Ask for the lab's alone.")
+        raise Ungradable(TooManyNotebooks(_MAX_NOTEBOOKS))
     expected = {f"{notebook.name}.ipynb": notebook for notebook in lab.notebooks}
     candidates: dict[str, list[Match]] = {}
-    refusals = []
+    refusals: list[BadFile] = []
     for name in names:
         try:
             file = read_notebook(name, files[name])
             notebook, match = _best_fit(lab, file, expected.get(PurePosixPath(name).name))
             candidates.setdefault(notebook.name, []).append(match)
         except Ungradable as error:
-            refusals.append(str(error))
+            assert isinstance(error.cause, BadFile)
+            refusals.append(error.cause)
     # The file that was refused may be the very one that is missing.
     if not candidates or (refusals and len(candidates) < len(expected)):
-        raise Ungradable(" ".join(refusals) or "The submission holds no notebook. Ask for the .ipynb file.")
+        raise Ungradable(BadFiles(tuple(refusals)) if refusals else NoNotebook())
     return {name: _choose(name, matches, refusals) for name, matches in candidates.items()}
 
 
@@ -106,12 +118,11 @@ def _best_fit(lab: Lab, file: SubmittedNotebook, named: Notebook | None) -> tupl
     elif not likeness[notebook]:
         theirs = [name for cell in file.cells for name in _CHECKED.findall(cell.source)]
         theirs = theirs or [cell.grade_id for cell in file.cells if cell.grade_id]
-        clue = f"belongs to another lab (it has {', '.join(theirs[:3])[:200]})" if theirs else "is not this lab"
-        raise Ungradable(f"{file.name} {clue}: it lacks the tasks of {lab.name}. Ask for the right notebook.")
+        raise Ungradable(OtherLab(file.name, lab.name, tuple(task[:60] for task in theirs[:3])))
     origins = fits[notebook]
     _place_by_position(notebook, file.cells, origins)
     is_scant = 3 * len({o for o in origins if o and matters(o)}) < sum(map(matters, notebook.cells))
-    flags = (f"{file.name} holds little of {lab.name}, so it may be the wrong file.",) if is_scant else ()
+    flags = (MayBeWrongFile(file.name, lab.name),) if is_scant else ()
     return notebook, Match(file, origins, flags)
 
 
@@ -144,12 +155,11 @@ def _defines(cell: SubmittedCell) -> bool:
     return cell.kind == "code" and bool(definitions(cell.source))
 
 
-def _choose(name: str, matches: list[Match], refusals: list[str]) -> Match:
+def _choose(name: str, matches: list[Match], refusals: list[BadFile]) -> Match:
     best = max(matches, key=lambda match: (not match.flags, len(match.work), match.file.name == f"{name}.ipynb"))
     others = [match.file.name for match in matches if match.work and match.work != best.work]
-    flags = [f"Marked {best.file.name}, but there are different answers in {', '.join(others)}."] if others else []
-    flags += [f"Passed over an extra file: {refusal.rpartition('. ')[0]}." for refusal in refusals]
-    return replace(best, flags=(*best.flags, *flags))
+    flags = [RivalNotebooks(best.file.name, tuple(others))] if others else []
+    return replace(best, flags=(*best.flags, *flags, *map(ExtraFile, refusals)))
 
 
 def _recognise(notebook: Notebook, cells: list[SubmittedCell]) -> list[Cell | None]:

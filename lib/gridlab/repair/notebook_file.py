@@ -9,12 +9,23 @@ from typing import Any
 from gridlab.disk import to_text
 from gridlab.errors import Ungradable
 from gridlab.lab.source_text import STANDALONE_ID, STANDALONE_MARK
+from gridlab.notes import (
+    AnyRepair,
+    Content,
+    EmptyFile,
+    NotANotebook,
+    NotebookTooLarge,
+    NotebookTooLong,
+    OlderFormat,
+    OtherEncoding,
+)
 
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000
 _MAX_CODE = 500_000
 # What JSON takes for UTF-8, and yet is not, comes from an older system.
 _ENCODINGS = {"utf-8-sig": "UTF-8 with a BOM", "utf-8": "Windows or Mac text"}
+_SIGNS: dict[str, Content] = {"%PDF": "pdf", "<": "html", "PK": "zip"}
 _PICTURE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*+")
 
 
@@ -36,39 +47,37 @@ class SubmittedNotebook:
     name: str
     cells: list[SubmittedCell]
     kernel: str
-    notes: list[str]
+    repairs: list[AnyRepair]
 
 
 def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
     """Outputs are never read, so forged ones count for nothing."""
     if len(content) > MAX_BYTES:
-        raise Ungradable(
-            f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB. Clear its outputs and resend it."
-        )
+        raise Ungradable(NotebookTooLarge(name, MAX_BYTES // 10**6))
     if not content.strip():
-        raise Ungradable(f"{name} is an empty file. Ask for it to be saved and sent again.")
-    text, notes = to_text(content), []
+        raise Ungradable(EmptyFile(name))
+    text = to_text(content)
+    repairs: list[AnyRepair] = []
     if text.encode(errors="replace") != content:
         encoding = json.detect_encoding(content)
-        notes.append(f"Read {name} as {_ENCODINGS.get(encoding, encoding.upper())}, as it was saved.")
+        repairs.append(OtherEncoding(name, _ENCODINGS.get(encoding, encoding.upper())))
     try:
         data = json.loads(text.strip("\0\x1a\ufeff"), strict=False)
         if "cells" in data:
             raw = data["cells"]
         else:
             raw = [cell for sheet in data["worksheets"] for cell in sheet["cells"]]
-            notes.append(f"Converted {name} from an older notebook format.")
+            repairs.append(OlderFormat(name))
         cells = [_cell(cell) for cell in raw[: _MAX_CELLS + 1] if isinstance(cell, dict)]
     except (ValueError, RecursionError, KeyError, TypeError) as error:
-        raise Ungradable(f"{name} is not a readable notebook: {_why(text, error)}. Ask for the .ipynb file.") from None
+        raise Ungradable(_not_a_notebook(name, text, error)) from None
     cells = [cell for cell in cells if not _unpacks(cell)]
     code = sum(len(cell.source) for cell in cells if cell.kind == "code")
     # Colab writes a pasted picture into the text of its cell.
     prose = sum(len(_PICTURE.sub("", cell.source)) for cell in cells if cell.kind != "code")
     if len(raw) > _MAX_CELLS or max(code, prose) > _MAX_CODE:
-        limit = f"{_MAX_CELLS:,} cells, or {_MAX_CODE:,} characters of code or of text"
-        raise Ungradable(f"{name} is past the limit of {limit}. Ask for a shorter notebook.")
-    return SubmittedNotebook(name, cells, _text(_field(_field(data, "metadata"), "kernelspec").get("name")), notes)
+        raise Ungradable(NotebookTooLong(name, _MAX_CELLS, _MAX_CODE))
+    return SubmittedNotebook(name, cells, _text(_field(_field(data, "metadata"), "kernelspec").get("name")), repairs)
 
 
 def _unpacks(cell: SubmittedCell) -> bool:
@@ -76,14 +85,14 @@ def _unpacks(cell: SubmittedCell) -> bool:
     return cell.id == STANDALONE_ID or f"\n{STANDALONE_MARK}" in f"\n{cell.source}"
 
 
-def _why(text: str, error: Exception) -> str:
+def _not_a_notebook(name: str, text: str, error: Exception) -> NotANotebook:
     start = text.lstrip()[:5]
-    for sign, kind in {"%PDF": "a PDF", "<": "a web page", "PK": "a zip archive"}.items():
+    for sign, content in _SIGNS.items():
         if start.startswith(sign):
-            return f"it is {kind}"
+            return NotANotebook(name, content)
     if start.startswith("{") and isinstance(error, json.JSONDecodeError):
-        return f"it is damaged or cut off at line {error.lineno}"
-    return "it holds no list of cells"
+        return NotANotebook(name, "damaged", error.lineno)
+    return NotANotebook(name, "other")
 
 
 def _cell(cell: dict[str, Any]) -> SubmittedCell:

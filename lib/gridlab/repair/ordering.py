@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bindings, definitions, global_names, words
-from gridlab.repair.cells import describe
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, in_order, matters
 from gridlab.repair.versions import is_stub, settle, versions_of
@@ -63,10 +62,10 @@ def _restore_places(notebook: Notebook, draft: Draft, versions: dict[Cell, list[
                 continue
             if piece:
                 draft.pieces.remove(piece)
-                draft.notes.append(f"Moved {describe(cell)} back to its place.")
+                draft.did("moved", cell)
             else:
                 piece = DraftCell(cell.kind, cell.full, cell, not cell.is_demonstration, was_missing=True)
-                draft.notes.append(f"Restored {describe(cell)}, which was missing.")
+                draft.did("restored", cell)
             place = draft.pieces.index(anchor) + 1 if anchor else 0
             # It goes after the prose that leads up to it, and a test also after the student's cells there.
             for number, other in enumerate(draft.pieces[place:], place + 1):
@@ -92,7 +91,7 @@ def _put_stubs_first(draft: Draft, answer: Cell, versions: list[DraftCell]) -> N
                 draft.pieces.remove(piece)
                 draft.pieces.insert(first, piece)
                 first += 1
-                draft.notes.append(f"Ran the unfilled stub of {answer.task_id} before the answer, which it would undo.")
+                draft.did("stub first", answer)
 
 
 def _delay_test(draft: Draft, test: Cell, answer: Cell, versions: list[DraftCell]) -> None:
@@ -126,4 +125,4 @@ def _delay_test(draft: Draft, test: Cell, answer: Cell, versions: list[DraftCell
             wanted += sorted((binders.keys() & global_names(statement)).difference(wanted))[:_MAX_NEEDS]
     if needed > place:
         draft.pieces.insert(needed, draft.pieces.pop(place))
-        draft.notes.append(f"Ran {describe(test)} later, after the code that it needs.")
+        draft.did("delayed", test)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from gridlab.disk import to_text
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.source_text import written_file
+from gridlab.notes import AnswersInFile, AnyFlag, BlankNotebook
 from gridlab.repair.draft import DraftCell
 from gridlab.repair.matching import holds_answer
 from gridlab.repair.versions import is_stub
@@ -18,14 +19,14 @@ _MOST = 50
 
 def answers_in_other_files(
     lab: Lab, notebook: Notebook, unanswered: list[Cell], files: Mapping[str, bytes]
-) -> list[str]:
+) -> list[AnyFlag]:
     """A flag for each file that may hold what the notebook lacks."""
     if not unanswered:
         return []
     theirs = [name for name, content in files.items() if content.strip() and lab.files.get(name) != content]
     released = {written_file(cell.source): cell for cell in notebook.cells}
     is_blank = len(unanswered) == sum(cell.is_answer for cell in notebook.cells)
-    flags = []
+    flags: list[AnyFlag] = []
     for name in [name for name in theirs if name.lower().endswith(_SCRIPTS + _DOCUMENTS)][:_MOST]:
         code = _as_cell(name, files[name], released) if name.lower().endswith(_SCRIPTS) else DraftCell("code", "")
         writer = released.get(written_file(code.source)) if written_file(code.source) else None
@@ -33,9 +34,9 @@ def answers_in_other_files(
             continue
         held = [a.task_id for a in unanswered if holds_answer(code.source, a) and not is_stub(code, a)]
         if held:
-            flags.append(f"The notebook has no answer to {', '.join(held)}, but {name} seems to. It was not marked.")
+            flags.append(AnswersInFile(tuple(held), name))
         elif is_blank and name.lower().endswith((".py", *_DOCUMENTS)):
-            flags.append(f"{notebook.name}.ipynb is blank, and the answers may be in {name}. It was not marked.")
+            flags.append(BlankNotebook(notebook.name, name))
     return flags
 
 

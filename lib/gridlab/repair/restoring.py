@@ -14,7 +14,8 @@ from gridlab.lab.source_text import (
     words,
     written_file,
 )
-from gridlab.repair.cells import describe
+from gridlab.notes import AnyRepair, KindRestored, LabelsMissing, OtherKernel, OtherName, WritefileRestored
+from gridlab.repair.cells import name_of
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import Match, as_code, holds_answer, in_order, matters
 from gridlab.repair.notebook_file import SubmittedCell
@@ -26,7 +27,7 @@ _BROWSER_KERNEL = "python"
 
 
 def restore_cells(notebook: Notebook, match: Match) -> Draft:
-    draft = Draft(_is_intact(notebook, match), _notes_on_file(notebook, match), list(match.flags))
+    draft = Draft(_is_intact(notebook, match), _repairs_to_file(notebook, match), list(match.flags))
     cells, origins = match.file.cells, match.origins
     # Of a supplied cell's copies, the one in its place is kept. Of an answer's, the first.
     kept = {origin: place for place, origin in reversed(list(enumerate(origins)))}
@@ -52,19 +53,18 @@ def _is_intact(notebook: Notebook, match: Match) -> bool:
     return labelled == [cell for cell in notebook.cells if cell.grade_id]
 
 
-def _notes_on_file(notebook: Notebook, match: Match) -> list[str]:
+def _repairs_to_file(notebook: Notebook, match: Match) -> list[AnyRepair]:
     file = match.file
-    notes = list(file.notes)
+    repairs = list(file.repairs)
     if not _is_named_for(notebook, file.name):
-        notes.append(f"Read {file.name} as {notebook.name}.ipynb.")
+        repairs.append(OtherName(file.name, notebook.name))
     kernel = notebook.metadata.get("kernelspec", {}).get("name", file.kernel)
     if file.kernel not in ("", kernel, _BROWSER_KERNEL):
-        notes.append(f"Ran the notebook on the kernel {kernel}, not {file.kernel[:60]}.")
+        repairs.append(OtherKernel(kernel, file.kernel[:60]))
     labels, found = {cell.grade_id for cell in file.cells}, set(match.origins)
     if lost := [cell for cell in notebook.cells if cell.grade_id and cell.grade_id not in labels and cell in found]:
-        which = " and ".join(map(describe, lost)) if len(lost) < 3 else f"{len(lost)} cells"
-        notes.append(f"Recognised {which} by content or position, as the hidden labels (metadata) were missing.")
-    return notes
+        repairs.append(LabelsMissing(tuple(map(name_of, lost))))
+    return repairs
 
 
 def _is_named_for(notebook: Notebook, path: str) -> bool:
@@ -83,12 +83,11 @@ def _own(notebook: Notebook, cell: SubmittedCell) -> DraftCell:
 
 def _answer(draft: Draft, cell: SubmittedCell, answer: Cell, is_copy: bool) -> DraftCell:
     if is_copy:
-        draft.notes.append(f"Found {describe(answer)} duplicated or split, and read every part.")
+        draft.did("read copies", answer)
         return DraftCell(cell.kind, cell.source, None, True, cell.attachments, copy_of=answer)
     source = answer.source if cell.pristine else cell.source  # The stub may be that of an older release.
     if cell.kind != answer.kind:
-        kinds = {"markdown": "Markdown", "raw": "raw text", "code": "code"}
-        draft.notes.append(f"Turned {describe(answer)} from {kinds[cell.kind]} back into {kinds[answer.kind]}.")
+        draft.repairs.append(KindRestored(name_of(answer), cell.kind, answer.kind))
         source = as_code(cell) if answer.kind == "code" else source
     return DraftCell(answer.kind, source, answer, True, cell.attachments)
 
@@ -107,7 +106,7 @@ def _rejoin(notebook: Notebook, draft: Draft, cell: SubmittedCell, copy_of: Cell
     if is_indented and any(holds_answer(cell.source, c) for c in answers):
         return False
     last.source, last.parts = last.source.rstrip("\n") + "\n" + cell.source, last.parts + 1
-    draft.notes.append(f"Joined the parts of {describe(answer) if answer else 'a cell that was split'}.")
+    draft.did("joined", answer)
     return True
 
 
@@ -117,7 +116,7 @@ def _restore_writefile(draft: Draft, piece: DraftCell, answer: Cell) -> None:
         return
     writers = [other.source for other in draft.pieces if other.runs and written_file(other.source) == name]
     if all(essence(source) == essence(answer.source) for source in writers):
-        draft.notes.append(f"Restored %%writefile {name} as the first line of {describe(answer)}.")
+        draft.repairs.append(WritefileRestored(name_of(answer), name))
         piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
 
 
@@ -129,20 +128,20 @@ def _add_supplied(draft: Draft, cell: SubmittedCell, origin: Cell, is_copy: bool
         runs = not origin.is_demonstration
         pieces.append(DraftCell(cell.kind, cell.source, None if is_copy else origin, runs, cell.attachments))
         if matters(origin) and origin.kind == "code" and cell.kind != "code" and not is_copy:
-            draft.notes.append(f"Turned {describe(origin)} back into code.")
+            draft.repairs.append(KindRestored(name_of(origin), cell.kind, "code"))
             pieces = [DraftCell("code", as_code(cell), origin)]
     elif is_copy:
-        draft.notes.append(f"Dropped a copy of {describe(origin)}.")
+        draft.did("dropped copy", origin)
     else:
         pieces.append(DraftCell(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
         if changed and not cell.pristine:
-            draft.notes.append(f"Undid changes to {describe(origin)}.")
+            draft.did("undone", origin)
     is_replaced = origin.is_locked or origin.is_demonstration
     if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):
         # A test may need what was typed, whereas what was typed may need any other cell.
         pieces.insert(0 if origin.is_test else len(pieces), DraftCell("code", typed))
         if origin.is_locked:
-            draft.notes.append(f"Kept the imports and definitions typed into {describe(origin)}.")
+            draft.did("kept typed", origin)
     draft.pieces += pieces
 
 

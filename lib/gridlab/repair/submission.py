@@ -30,7 +30,7 @@ def _repaired(
     unanswered = [answer for answer in answers if is_untouched(draft, answer)]
     return Repaired(
         pieces=[Piece(p.kind, p.source, p.origin, p.runs, p.attachments) for p in draft.pieces],
-        notes=tuple(draft.notes),
+        repairs=tuple(draft.repairs),
         flags=(*draft.flags, *answers_in_other_files(lab, notebook, unanswered, files)),
         code={answer: answer_text(draft, answer) for answer in answers},
         unanswered=tuple(unanswered),

@@ -4,6 +4,7 @@ import re
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source_text import bare, bindings, definitions, essence, same, words
+from gridlab.notes import AnyFlag, CodeInTextCell, DifferentVersions
 from gridlab.repair.cells import Versions
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, as_code, holds_answer
@@ -140,12 +141,9 @@ def _own_cells_around(draft: Draft, labelled: DraftCell) -> set[DraftCell]:
 
 def _doubts(
     answer: Cell, versions: list[DraftCell], unrun: DraftCell | None, test: DraftCell | None
-) -> tuple[str, ...]:
-    flags = [f"A text cell holds code for {answer.task_id}. As in Run All, it was not run."] if unrun else []
-    which = "the last one above its test" if test else "the last one"
-    for name in _in_dispute(answer, versions):
-        flags.append(f"There are different versions of {name}. As in Run All, {which} was marked.")
-    return tuple(flags)
+) -> tuple[AnyFlag, ...]:
+    in_text = [CodeInTextCell(answer.task_id)] if unrun else []
+    return *in_text, *(DifferentVersions(name, test is not None) for name in _in_dispute(answer, versions))
 
 
 def _run_last(draft: Draft, piece: DraftCell, test: DraftCell | None) -> None:
@@ -164,7 +162,7 @@ def _run_last(draft: Draft, piece: DraftCell, test: DraftCell | None) -> None:
 
 def _relabel(draft: Draft, answer: Cell, labelled: DraftCell, counted: DraftCell, versions: list[DraftCell]) -> None:
     if labelled not in versions:
-        draft.notes.append(f"Found the answer to {answer.task_id} in another cell.")
+        draft.did("found elsewhere", answer)
         draft.elsewhere[answer] = versions
     holds_all = definitions(labelled.source) & answer_names(answer) <= definitions(counted.source)
     if not counted.origin and (labelled not in versions or holds_all):
@@ -191,10 +189,10 @@ def _code_in_text_cell(draft: Draft, answer: Cell, versions: list[DraftCell]) ->
 def _gather_text(draft: Draft, answer: Cell, labelled: DraftCell) -> None:
     if same(labelled.source, answer.source) and (beside := _written_beside(draft, labelled)):
         draft.elsewhere[answer] = beside
-        draft.notes.append(f"Took the text beside the empty answer cell of {answer.task_id} as the answer.")
+        draft.did("found beside", answer)
     elif labelled.was_missing and (strays := [piece for piece in draft.pieces if _is_own_prose(piece)]):
         draft.elsewhere[answer] = strays
-        draft.notes.append(f"Took the student's other text as the answer to {answer.task_id}, whose cell was gone.")
+        draft.did("found in prose", answer)
 
 
 def _is_own_prose(piece: DraftCell) -> bool:

@@ -104,12 +104,12 @@ def _run(source: Path, submission: Path, results: Path) -> None:
     try:
         graded = Grader(lab, user).grade(files_in(submission, [".ipynb_checkpoints", "__pycache__"]))
     except Ungradable as error:
-        graded = failed(lab, str(error))
+        graded = failed(lab, error.cause)
     print(*graded.unprotected, *graded.result.flags, sep="\n")  # Only staff see this.
     broken = [task.message for task in graded.result.tasks.values() if task.doubtful and task.score is None]
     if graded.result.retry or broken:
         # Without results, Gradescope reports that the autograder failed rather than giving the student zero.
-        sys.exit(graded.result.failure or "\n".join(broken))
+        sys.exit(str(graded.result.failure or "\n".join(broken)))
     results.write_text(json.dumps(_results(lab, graded.result)), encoding="utf-8")
 
 
@@ -136,7 +136,7 @@ def _other_user() -> str:
 def _results(lab: Lab, result: Result) -> dict[str, Any]:
     """Tests stay hidden until marks are published, or resubmitting would show up the hidden inputs one by one."""
     if result.failure:
-        return {"score": 0, "output": result.failure, "output_format": "text"}
+        return {"score": 0, "output": result.failure.for_student, "output_format": "text"}
     tests = [
         {
             "name": key,
@@ -148,7 +148,7 @@ def _results(lab: Lab, result: Result) -> dict[str, Any]:
         for key, task in result.tasks.items()
         if (cell := lab.tasks[key][1]).is_test
     ]
-    lines = ["Your notebook was read and graded.", *(note for note in result.notes if note not in result.flags)]
+    lines = ["Your notebook was read and graded.", *(repair.for_student for repair in result.repairs)]
     if result.flags:
         lines.append("A person should look at a part of it before the mark is final. Please tell your instructor.")
     output = "\n".join(lines)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gridlab.disk import folder_with
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab, Notebook
+from gridlab.notes import KernelDied
 from gridlab.repair.cells import Piece
 from gridlab.sandbox.folder import Files, lay_out, left_in
 from gridlab.sandbox.outputs import Output
@@ -37,7 +38,7 @@ def run_in_kernel(
         try:
             executor.preprocess(document, {"metadata": {"path": str(folder)}})
         except DeadKernelError:
-            raise Ungradable("The notebook ended or crashed its kernel. Look at it yourself.") from None
+            raise Ungradable(KernelDied()) from None
         hidden = {name.partition("/")[0] for name in lab.hidden}
         left = {name: content for name, content in left_in(top, folder).items() if name.partition("/")[0] not in hidden}
     for output in (output for cell in document.cells for output in cell.outputs if output.output_type == "error"):

@@ -22,6 +22,7 @@ from typing import Any
 import psutil
 
 from gridlab.errors import Ungradable
+from gridlab.notes import TooMuchLeft
 from gridlab.sandbox import landlock, scratch, seccomp
 from gridlab.sandbox.folder import Files, lay_out, left_in
 from gridlab.sandbox.messages import (
@@ -138,7 +139,7 @@ class Sandbox:
         """Stop the session, and give the files that the next notebook should find."""
         self._stop()
         if scratch.exceeds(self._scratch, *self._disk):
-            raise Ungradable(f"A notebook leaves {_HOARD.what}. Look at it yourself.")
+            raise Ungradable(TooMuchLeft(scratch.MAX_FILES, scratch.MAX_BYTES // 10**6))
         files = left_in(self._scratch, self._folder)
         files.pop(f"../{REPORTS}", None)
         return files

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab
 from gridlab.lab.source_text import written_file
+from gridlab.notes import ACCIDENT_TEXT, TooManyAccidents, TooSlow
 from gridlab.repair.cells import Piece
 from gridlab.sandbox import scratch
 from gridlab.sandbox.folder import Files
@@ -24,7 +25,6 @@ from gridlab.sandbox.messages import (
 )
 from gridlab.sandbox.outputs import Output
 from gridlab.sandbox.process import Exchange, Sandbox
-from labkit.runner.faults import TOO_SLOW
 from labkit.runner.messages import ACCIDENTS, CALL_SECONDS, Request, Runner, fault_line, read_reply
 
 _TASK_SECONDS = 20.0
@@ -40,14 +40,6 @@ _PLOTS_A_TABLE = (".plot", ".hist(", ".boxplot(")
 _DENIED = ("Permission denied", "Operation not permitted", "AccessDenied")
 _NO_ROOM = ("No space left on device", "Disk quota exceeded")
 _PAST_LIMITS = {"memory": "more memory than grading.memory_mb", "flood": "output, processes or files past its limits"}
-
-ACCIDENT_TEXT = {
-    "timeout": TOO_SLOW,
-    "blocked": "It was asleep or waiting for something that never came, so it was stopped.",
-    "crash": "It ended or crashed Python itself, as os._exit does.",
-    "memory": "It ran out of memory. Look for a list or a string that never stops growing.",
-    "flood": "It made too much output, or too many threads, processes or files, so it was stopped.",
-}
 
 
 class Sandboxes:
@@ -148,7 +140,7 @@ class Session:
         exchange = self._sandbox.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
         self._seconds_left -= exchange.seconds
         if self._seconds_left < 0:
-            raise Ungradable("The notebook's own cells take minutes to run. Look at it yourself.")
+            raise Ungradable(TooSlow())
         done, line, accident = 0, -1, exchange.accident or "crash"
         for report in exchange.reports:
             piece = pieces[min(done, len(pieces) - 1)]
@@ -172,7 +164,7 @@ class Session:
     def _order(self, pieces: list[Piece]) -> RunCells:
         lost = sum(map(len, self.lost.values()))
         if lost > _MAX_LOST:
-            raise Ungradable(f"More than {_MAX_LOST} statements of the notebook hang or crash. Look at it yourself.")
+            raise Ungradable(TooManyAccidents(_MAX_LOST))
         cells = []
         for piece in pieces:
             forgiving = self._forgiving and piece.is_students

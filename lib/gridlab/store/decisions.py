@@ -10,15 +10,20 @@ from dataclasses import dataclass, field, replace
 
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
-from gridlab.grading.result import Result
+from gridlab.notes import Flag, TaskInDoubt
 from gridlab.store.decisions_table import Records
 from gridlab.store.marks import StudentMark, TaskMark
 from gridlab.store.submissions import EXCHANGE_FILES, files_in
 
 
+class TotalLapsed(Flag, frozen=True):
+    says = "A marker's total of {total:g} no longer counts, since the work or the doubt about it has changed."
+    total: float
+
+
 @dataclass(frozen=True)
 class Decision:
-    """`doubt` is the text that it answers, `work` the digest of the files, and `sentence` what the student is told."""
+    """`doubt` is the answered note's key, `work` the digest of the files, and `sentence` what the student is told."""
 
     doubt: str
     work: str
@@ -79,18 +84,17 @@ def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark
     decisions = decisions_of(records, mark.work_of)
     standing = _standing(course, lab, mark, decisions)
     totals = [decision.total for decision in standing if decision.total is not None]
-    lapsed = [] if totals else [_lapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
+    lapsed = [] if totals else [TotalLapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
     settled = {decision.doubt for decision in standing}
-    settled.update(flag for flag in mark.result.flags if _is_marked(mark, task_in_doubt(mark.result, flag)))
-    flags = [flag for flag in (*lapsed, *mark.result.flags) if flag not in settled]
-    notes = [note for note in (*lapsed, *mark.result.notes) if note not in settled]
+    settled.update(f.key for f in mark.result.flags if isinstance(f, TaskInDoubt) and _is_marked(mark, f.task))
+    flags = [flag for flag in (*lapsed, *mark.result.flags) if flag.key not in settled]
     return replace(
         mark,
-        result=replace(mark.result, flags=tuple(flags), notes=tuple(notes)),
+        result=replace(mark.result, flags=tuple(flags)),
         tasks={key: _with_ticks(records, mark.work_of, key, task) for key, task in mark.tasks.items()},
         entered=totals[-1] if totals else None,
         reasons=(*mark.reasons, *(decision.sentence for decision in standing)),
-        accepted=mark.result.failure in settled - {""},
+        accepted=mark.result.failure is not None and mark.result.failure.key in settled,
     )
 
 
@@ -99,28 +103,19 @@ def _standing(course: Course, lab: str, mark: StudentMark, decisions: Mapping[st
     if not decisions:
         return []
     result = mark.result
+    failure = result.failure.key if result.failure else ""
     work = result.work or work_on_disk(course, lab, mark.work_of)
 
     def stands(decision: Decision) -> bool:
-        if decision.needs_grading and decision.doubt in result.flags:
+        if decision.needs_grading and any(decision.doubt == flag.key for flag in result.flags):
             return False  # Grading with the choice takes the flag away.
-        return decision.work == work and not (decision.replaces_failure and decision.doubt != result.failure)
+        return decision.work == work and not (decision.replaces_failure and decision.doubt != failure)
 
     return [decision for decision in decisions.values() if stands(decision)]
 
 
-def task_in_doubt(result: Result, flag: str) -> str:
-    """The task whose score a flag asks a person to confirm, if it is such a flag."""
-    doubtful = [key for key, task in result.tasks.items() if task.doubtful and task.message and task.message in flag]
-    return max((key for key in doubtful if key in flag), key=len, default="")
-
-
 def _is_marked(mark: StudentMark, key: str) -> bool:
     return key in mark.tasks and mark.tasks[key].by_person and not mark.tasks[key].needs_marking
-
-
-def _lapsed(total: float) -> str:
-    return f"A marker's total of {total:g} no longer counts, since the work or the doubt about it has changed."
 
 
 def _with_ticks(records: Records, student: str, key: str, task: TaskMark) -> TaskMark:

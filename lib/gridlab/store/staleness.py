@@ -22,8 +22,12 @@ def changed_tasks(entries: Entries, student: str, before: Result | None, now: Re
 
 def has_new_doubt(before: Result | None, now: Result) -> bool:
     """A flag that a person has cleared stays cleared while the work and the doubts are the same."""
-    known = {*before.flags, before.failure} if before and not is_new_work(before, now) else set()
-    return bool({*now.flags, now.failure} - known - {""})
+    known = _doubts(before) if before and not is_new_work(before, now) else set()
+    return bool(_doubts(now) - known)
+
+
+def _doubts(result: Result) -> set[str]:
+    return {note.key for note in (*result.flags, result.failure) if note}
 
 
 def is_new_work(before: Result, now: Result) -> bool:

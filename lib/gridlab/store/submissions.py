@@ -13,6 +13,7 @@ from gridlab.grading.result import Result, read_result
 from gridlab.intake.files import MB, SUBMISSION
 from gridlab.lab.model import Lab
 from gridlab.lms.times import from_timestamp
+from gridlab.notes import CannotOpen, SubmissionTooLarge, UnclearTimestamp
 from gridlab.repair.notebook_file import MAX_BYTES
 
 RESULT_FILE = "result.json"
@@ -36,12 +37,11 @@ def files_in(folder: Path, ignore: list[str], zone: tzinfo = UTC) -> dict[str, b
                 size = min(path.stat().st_size, MAX_BYTES + 1 if name.endswith(".ipynb") else room + 1)
                 room -= size
                 if room < 0 or len(files) == SUBMISSION.files:
-                    limit = f"{SUBMISSION.files} files or {SUBMISSION.size // MB} MB"
-                    raise Ungradable(f"The submission is past the limit of {limit}. Ask for the lab's files alone.")
+                    raise Ungradable(SubmissionTooLarge(SUBMISSION.files, SUBMISSION.size // MB))
                 with path.open("rb") as file:
                     files[name] = file.read(size)
     except OSError as error:
-        raise Ungradable(f"{error.filename} cannot be read: {error.strerror}.") from None
+        raise Ungradable(CannotOpen(str(error.filename), str(error.strerror))) from None
     submitted_at(files, zone)
     return files
 
@@ -52,11 +52,7 @@ def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None
     if time := from_timestamp(data, zone):
         return time.astimezone(UTC).replace(tzinfo=None)
     if text := to_text(data[:400]).strip():
-        raise Ungradable(
-            f"timestamp.txt holds {text[:40]!r}, which is not a time that is clear. "
-            "If it ends in an abbreviation such as CST, set timezone in gridlab.toml. "
-            "Otherwise write it as 2030-01-15 21:05:00 UTC, or delete it."
-        )
+        raise Ungradable(UnclearTimestamp(text[:40]))
     return None
 
 

@@ -8,6 +8,7 @@ from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
+from gridlab.notes import NotGradedYet, NothingUsable, OtherFlag
 from gridlab.store.decisions import with_decisions
 from gridlab.store.entries import Entries, Entry
 from gridlab.store.lateness import Lateness
@@ -56,7 +57,7 @@ def _mark_of(
         student,
         enrolment.name(student) or entries.names.get(student, ""),
         maximum_of(lab, bonus),
-        replace(result, flags=(*result.flags, *flags), notes=(*result.notes, *flags)),
+        replace(result, flags=(*result.flags, *map(OtherFlag, flags))),
         tasks,
         penalty,
         how_late,
@@ -71,12 +72,12 @@ def _result_of(
 ) -> tuple[Result, Entry | None]:
     """The result, with the entry if its grades count."""
     if student not in enrolment.submitted:
-        return Result(failure=f"There is no notebook: {enrolment.sender(student).problem}."), None
+        return Result(failure=NothingUsable(enrolment.sender(student).problem)), None
     entry, result = entries.students.get(student), stored_result(course, lab.name, student)
     if not result and course.folder("autograded", lab.name, student).is_dir():
         result = Result()  # nbgrader's own executor graded it, and leaves no result file.
     if not entry or not result or set(entry.grades) != set(lab.tasks):
-        return Result(failure=f"Not graded yet. Run `gridlab grade {lab.name}`."), None
+        return Result(failure=NotGradedYet(lab.name)), None
     if result.failure and any(grade.manual is None for grade in entry.grades.values()):
         return result, None
     return result, entry

@@ -63,7 +63,7 @@ def grade_students(
             try:
                 files = submissions.submitted_files(course, lab.name, student)
             except Ungradable as error:
-                batch.append((student, {}, failed(lab, str(error))))
+                batch.append((student, {}, failed(lab, error.cause)))
             else:
                 counted, chosen = to_grade(entries.records, student, files)
                 yield Order((student, files), counted, chosen=chosen)
@@ -140,7 +140,7 @@ def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> boo
     try:
         files = submissions.submitted_files(course, lab.name, student)
     except Ungradable as error:
-        return result.failure == str(error)
+        return result.failure == error.cause
     return result.fingerprint == _fingerprint(entries, student, files)
 
 

@@ -95,4 +95,4 @@ def test_a_scheduler_needs_no_gridlab_and_a_lost_cluster_is_reported(lost, lab4,
             process.kill()
             process.wait()
     assert (len(rest), rest[-1].retry) == (29, True)
-    assert "lost" in rest[-1].failure and address in rest[-1].failure
+    assert "lost" in str(rest[-1].failure) and address in str(rest[-1].failure)

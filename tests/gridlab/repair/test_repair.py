@@ -141,7 +141,7 @@ def test_damage_costs_nothing_and_is_reported(case):
     lab, note, *edits = REPAIRS[case]
     result, lost = marked(lab, damaged(lab, *edits))
     assert (lost, result.flags) == ({}, ())
-    assert note in " ".join(result.notes)
+    assert note in " ".join(map(str, result.notes))
 
 
 @pytest.mark.parametrize("case", REPAIRS)
@@ -167,18 +167,19 @@ def test_damage_costs_nothing_without_metadata_either(case):
 def test_of_two_versions_the_one_that_run_all_tests_counts_and_is_flagged(lab, edits, losing):
     result, lost = marked(lab, damaged(lab, *edits))
     assert list(lost) == losing
-    assert "different versions" in result.flags[0]
+    assert "different versions" in str(result.flags[0])
 
 
 def test_an_answer_in_a_new_text_cell_is_flagged():
     result, lost = marked(TWO, damaged(TWO, below("det", RIGHT_DET, "markdown"), det=None))
     assert list(lost) == ["det"]
-    assert "text cell holds code for det" in result.flags[0]
+    assert "text cell holds code for det" in str(result.flags[0])
 
 
 def test_a_deleted_answer_costs_only_itself():
     result, lost = marked(TWO, damaged(TWO, delete("transpose")))
-    assert (list(lost), result.notes) == (["transpose"], ("Restored the answer cell of transpose, which was missing.",))
+    assert list(lost) == ["transpose"]
+    assert [*map(str, result.notes)] == ["Restored the answer cell of transpose, which was missing."]
 
 
 ESSAY = "I keep each rank as a number, since straights then become simple runs which sort well."
@@ -236,7 +237,7 @@ def in_format_3(text):
 def test_a_file_is_read_however_it_was_saved(name, save, note):
     result, lost = marked("plain", {name: save(damaged("plain")["plain.ipynb"].decode())})
     assert not lost
-    assert note in " ".join(result.notes)
+    assert note in " ".join(map(str, result.notes))
 
 
 def test_of_two_files_the_one_with_the_answers_is_marked():
@@ -251,7 +252,7 @@ def test_answers_alone_in_a_new_notebook_are_marked():
 
 
 def test_a_notebook_with_little_of_the_lab_is_flagged():
-    assert "wrong file" in marked(TWO, damaged(TWO, only(WRONG_DET)))[0].flags[0]
+    assert "wrong file" in str(marked(TWO, damaged(TWO, only(WRONG_DET)))[0].flags[0])
 
 
 @pytest.mark.parametrize("edits", [[], [strip]])
@@ -259,7 +260,7 @@ def test_a_notebook_with_little_of_the_lab_is_flagged():
 def test_another_labs_notebook_fails_even_under_this_labs_name(lab, other, edits):
     helper = below("setup", "def transpose(m):\n    return m")
     [content] = damaged(other, helper, *edits, **({"total": None} if other == "other" else {})).values()
-    assert f"lacks the tasks of {lab}" in judge_of(lab).grade({f"{lab}.ipynb": content}).result.failure
+    assert f"lacks the tasks of {lab}" in str(judge_of(lab).grade({f"{lab}.ipynb": content}).result.failure)
 
 
 def cells_of(*sources, kind="code"):
@@ -281,7 +282,7 @@ UNREADABLE = {
 @pytest.mark.parametrize("cause", UNREADABLE)
 def test_an_unreadable_file_fails_with_its_cause(cause):
     result = judge_of("plain").grade({"plain.ipynb": UNREADABLE[cause]}).result
-    assert (cause in result.failure, result.retry) == (True, False)
+    assert (cause in str(result.failure), result.retry) == (True, False)
 
 
 ODD = [None, 5, True, "\ud800", "\0", [], [None, 1], {}, {"nbgrader": {"grade_id": [], "checksum": 1, "points": "x"}}]

@@ -5,6 +5,7 @@ import pytest
 from builders import LABS
 from damage import above, below, colab, damaged, duplicate, lab_cell, lab_named, marked, new_cell, strip
 from gridlab.lab.source_text import STANDALONE_MARK
+from gridlab.notes import OtherName
 from gridlab.repair.submission import repair
 
 ONE, TWO, _ = LABS
@@ -27,7 +28,7 @@ def test_an_answer_is_not_taken_for_another_that_starts_alike(edits):
 def test_an_untouched_release_gets_no_note(lab):
     stubs = {cell.grade_id: None for cell in lab_named(lab).notebooks[0].cells if cell.is_answer}
     done = repaired(lab, damaged(lab, **stubs))
-    assert (done.notes, done.flags, len(done.unanswered)) == ((), (), len(stubs))
+    assert (done.repairs, done.flags, len(done.unanswered)) == ((), (), len(stubs))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_with_every_cell_in_place_nothing_is_moved_on_a_guess(answers, edits):
         cell.id for cell in lab_named("plain").notebooks[0].cells
     ]
     assert done.pieces[-1].origin is None or not edits
-    assert (done.notes, done.flags) == (("Read renamed.ipynb as plain.ipynb.",), ())
+    assert (done.repairs, done.flags) == ((OtherName("renamed.ipynb", "plain"),), ())
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_with_every_cell_in_place_nothing_is_moved_on_a_guess(answers, edits):
 )
 def test_answers_beside_the_notebook_are_flagged(lab, answers, name, content):
     [flag] = repaired(lab, damaged(lab, **answers) | {name: content.encode()}).flags
-    assert name in flag
+    assert flag.file == name
 
 
 def test_a_program_that_its_stub_wrote_is_not_flagged():
@@ -93,5 +94,5 @@ def test_a_standalone_notebooks_first_cell_never_runs_and_needs_no_note(name):
         notebook["metadata"]["kernelspec"]["name"] = "python"
 
     done = repaired("plain", {name: damaged("plain", unpacking)["plain.ipynb"]})
-    assert (done.notes, done.flags, len(done.pieces)) == ((), (), 7)
+    assert (done.repairs, done.flags, len(done.pieces)) == ((), (), 7)
     assert len(repaired("plain", {name: damaged("plain", unpacking, colab)["plain.ipynb"]}).pieces) == 7

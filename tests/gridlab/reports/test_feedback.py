@@ -19,6 +19,7 @@ from gridlab.intake.enrolment import Enrolment
 from gridlab.intake.senders import Sender, save_students
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
+from gridlab.notes import NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
 from gridlab.store.marks import StudentMark, TaskMark
 from labkit.checks.verdict import Failure, Panel, Verdict
@@ -82,7 +83,7 @@ def section(name):
         ({"penalty": 3.8, "lateness": "2 days late"}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
         ({"penalty": 16.325}, ["2.68 out of 19"]),
         ({"lateness": "1 day late"}, ["1 day late. No points were taken off"]),
-        ({"result": Result(notes=("Restored a cell.",))}, ["Notes from the grader Restored a cell."]),
+        ({"result": Result(repairs=(OtherRepair("Restored a cell."),))}, ["Notes from the grader Restored a cell."]),
         ({"card_design": mark(0, 2, TaskResult(None), waits=True)}, ["17 out of 19 so far", "? / 2", "waiting to be"]),
         ({"card_design": mark(1.5, 2, by_person=True, comment="Say why.")}, ["1.5 / 2", "From your markerSay why."]),
         (
@@ -103,15 +104,16 @@ def test_a_page_explains_the_mark(root, marks, said):
 
 
 def test_a_failed_submission_gets_a_page_that_says_why_and_shows_no_mark(root):
-    write(root, [StudentMark("s001", "Student A", 19, Result(failure="It is a PDF."))])
-    assert "It is a PDF." in words(page_path(root))
+    write(root, [StudentMark("s001", "Student A", 19, Result(failure=NotANotebook("a.ipynb", "pdf")))])
+    assert "it is a PDF." in words(page_path(root))
+    assert "Ask for" not in words(page_path(root))
     assert "out of" not in words(page_path(root))
 
 
 def test_a_doubt_about_the_checks_is_for_the_instructor_alone(root):
     doubt = TaskResult(None, "KeyError in reference.py", doubtful=True)
-    flag = (f"A person should look at rotate. {doubt.message}",)
-    written = write(root, [student(result=Result(notes=flag, flags=flag), rotate=mark(0, 2, doubt, waits=True))])
+    flag = (TaskInDoubt("rotate", doubt.message),)
+    written = write(root, [student(result=Result(flags=flag), rotate=mark(0, 2, doubt, waits=True))])
     assert "reference.py" not in words(page_path(root))
     assert "reference.py" in words(written.report)
 
@@ -202,7 +204,7 @@ def test_a_task_is_not_called_hardest_for_being_optional_or_unmarked(root):
 
 
 def test_the_spread_counts_every_mark_once_and_no_failure(root):
-    failed = StudentMark("s009", "", 19, Result(failure="It is a PDF."))
+    failed = StudentMark("s009", "", 19, Result(failure=NotANotebook("a.ipynb", "pdf")))
     extra = student("s008", header=mark(5, 1))
     marks = [student(f"s00{n}", penalty=penalty) for n, penalty in enumerate([0, 9.5, 13.3, 19])]
     report = write(root, [*marks, extra, failed]).report.read_text(encoding="utf-8")
@@ -212,11 +214,11 @@ def test_the_spread_counts_every_mark_once_and_no_failure(root):
 def test_the_report_lists_who_needs_attention_and_links_to_their_work(root):
     nothing = {key: mark(0, cell.points) for key, (_, cell) in lab_of(LAB).tasks.items()}
     marks = {
-        "failed": StudentMark("s#1 é", "", 19, Result(failure="It is a PDF.")),
-        "flagged": student("s002", Result(notes=("Two versions.",), flags=("Two versions.",))),
+        "failed": StudentMark("s#1 é", "", 19, Result(failure=NotANotebook("a.ipynb", "pdf"))),
+        "flagged": student("s002", Result(flags=(OtherFlag("Two versions."),))),
         "waiting": student("s003", card_design=mark(0, 2, waits=True)),
         "late": student("s004", penalty=19, lateness="10 days late"),
-        "repaired": student("s005", Result(notes=("Restored a cell.",))),
+        "repaired": student("s005", Result(repairs=(OtherRepair("Restored a cell."),))),
         "low": student("s006", **nothing),
     }
     (root / "roster.csv").write_text("id\ns008\n")

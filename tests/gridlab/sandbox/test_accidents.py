@@ -91,7 +91,7 @@ def test_an_accident_outside_any_function_costs_nothing_and_is_reported(name):
     answer = f"def transpose(m):\n    return [list(row) for row in zip(*m)]\n{ACCIDENTS[name][0]}"
     result, lost = lost_points(lab, solved(lab, transpose=answer))
     assert not lost
-    assert any(note.startswith("Left out the line") for note in result.notes)
+    assert any(str(note).startswith("Left out the line") for note in result.notes)
 
 
 def test_a_hanging_function_costs_one_timeout(monkeypatch):

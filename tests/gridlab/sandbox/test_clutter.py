@@ -105,7 +105,7 @@ def test_an_endless_loop_after_an_answer_is_left_out_and_named(lab):
     key, _ = ANSWERS[lab]
     result, lost = marked(lab, damaged(lab, rewrite(key, "{}\nwhile True:\n    pass")), cell_seconds=0.2)
     assert not lost
-    assert "`while True:`" in result.notes[0]
+    assert "`while True:`" in str(result.notes[0])
 
 
 def test_a_loop_that_fills_a_table_still_runs_after_an_endless_one():

@@ -52,7 +52,7 @@ def test_a_sandbox_that_is_killed_every_time_is_the_graders_fault(plain_lab, pla
     in_mid_run(monkeypatch, 9, KILLS["the session"])
     result = plain_grader.grade(solved(plain_lab, one=SLOW.replace("0.3", "20"))).result
     assert (result.retry, result.tasks) == (True, {})
-    assert "killed from outside by SIGKILL" in result.failure
+    assert "killed from outside by SIGKILL" in str(result.failure)
 
 
 def test_code_that_kills_itself_costs_only_its_own_task(plain_lab, plain_grader):
@@ -74,7 +74,7 @@ def test_a_full_scratch_disk_is_tried_again_and_then_reported(plain_lab, plain_g
     result = plain_grader.grade(solved(plain_lab, one=SLOW.replace("0.3", "1"))).result
     assert full
     assert (scores(result), result.retry) == (([], True) if for_good else ([1, 1, 1], False))
-    assert ("scratch disk is full" in result.failure) == for_good
+    assert ("scratch disk is full" in str(result.failure)) == for_good
 
 
 def test_a_write_that_found_no_room_is_no_zero_even_if_there_is_room_again(plain_lab, plain_grader):
@@ -86,7 +86,7 @@ def test_a_write_that_found_no_room_is_no_zero_even_if_there_is_room_again(plain
 def test_a_full_disk_is_no_reason_to_grade_without_a_sandbox(plain_lab, monkeypatch):
     statvfs = os.statvfs
     monkeypatch.setattr(os, "statvfs", lambda path: os.statvfs_result([*statvfs(path)[:3], 0, 0, *statvfs(path)[5:]]))
-    assert "scratch disk is full" in Grader(plain_lab).grade(solved(plain_lab)).result.failure
+    assert "scratch disk is full" in str(Grader(plain_lab).grade(solved(plain_lab)).result.failure)
 
 
 def test_sleep_is_noticed_where_every_process_is_called_running(plain_lab, monkeypatch):
@@ -118,4 +118,4 @@ def test_root_can_have_student_code_run_as_another_user(plain_lab):
 def test_code_that_should_run_as_another_user_never_runs_as_root(plain_lab, monkeypatch):
     monkeypatch.setattr(process, "_START", "raise SystemExit('not on this system')")
     result = Grader(plain_lab, user="nobody").grade(solved(plain_lab)).result
-    assert "cannot run as nobody" in result.failure
+    assert "cannot run as nobody" in str(result.failure)

@@ -49,8 +49,8 @@ def test_points_lost_after_a_refusal_are_flagged_with_what_was_refused(
     files = solved(plain_lab, one="def one():\n    return 0", two=f"def two():\n{swallowing(code)}    return 2")
     result = plain_grader.grade(files).result
     assert [(task.score, task.doubtful) for task in result.tasks.values()] == [(0, False), (0, True), (1, False)]
-    assert "The sandbox refused" in result.flags[0]
-    assert named in result.flags[0]
+    assert "The sandbox refused" in str(result.flags[0])
+    assert named in str(result.flags[0])
 
 
 @pytest.mark.parametrize("case", ["reading", "the network"])
@@ -60,7 +60,7 @@ def test_a_refusal_in_a_labkit_check_flags_that_task_alone(swallowing, case):
     answers = {"count_mines": f"def count_mines(grid):\n{swallowing(code)}", "farey": "def farey(n):\n    return []"}
     result = grade(lab, solved(lab, **answers)).result
     assert [key for key, task in result.tasks.items() if task.doubtful] == ["count_mines"]
-    assert named in result.flags[0]
+    assert named in str(result.flags[0])
 
 
 def test_a_refusal_flags_an_attempt_in_a_later_notebook_but_not_a_stub(plain_lab, plain_grader, swallowing):

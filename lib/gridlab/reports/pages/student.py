@@ -26,8 +26,6 @@ def student_page(outline: Outline, student: StudentMark) -> bytes:
         anchor, state = f"task-{len(sections) + 1}", task.state(student)
         untouched = state == "blank" and task.answer in student.result.unanswered
         sections.append(_Section(anchor, task, student.tasks[task.key], state, untouched, earlier))
-    # A doubt about a task is addressed to the marker. The task itself says that it waits.
-    doubts = tuple(m.result.message for m in student.tasks.values() if m.result.doubtful and m.result.message)
     return render(
         "student.html",
         lab=outline,
@@ -36,5 +34,5 @@ def student_page(outline: Outline, student: StudentMark) -> bytes:
         extra=sum(mark.extra for mark in student.tasks.values()),
         bonus=[section for section in sections if section.task.is_bonus],
         waiting=[section for section in sections if section.state == "waiting"],
-        notes=[note for note in student.result.notes if not note.endswith(doubts)],
+        notes=[note.for_student for note in student.result.notes if note.for_student],
     )

@@ -148,12 +148,12 @@ def _clip(text: str) -> str:
 
 def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
     result = student.result
-    troubles = [("flagged", flag.partition("\n")[0]) for flag in result.flags]
+    troubles = [("flagged", str(flag).partition("\n")[0]) for flag in result.flags]
     if student.score is None:
-        return [("failed", result.failure), *troubles]
+        return [("failed", str(result.failure)), *troubles]
     if student.entered is not None:
         return troubles
-    troubles += [("repaired", note) for note in result.notes if note not in result.flags]
+    troubles += [("repaired", str(repair)) for repair in result.repairs]
     waiting = [task for task in outline.tasks if student.tasks[task.key].needs_marking]
     troubles += [("waiting", task.title) for task in waiting]
     if student.lateness:
