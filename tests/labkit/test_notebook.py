@@ -11,8 +11,6 @@ from jupyter_client.manager import start_new_kernel
 from nbgrader.utils import compute_checksum
 from nbgrader.validator import Validator
 
-from labkit.stubs import is_leftover, is_unwritten_program
-
 CLOCK = itertools.count(1)
 STUB = "    # YOUR CODE HERE\n    raise NotImplementedError()"
 DOUBLE = "def double(n):\n    return 2 * n"
@@ -238,25 +236,3 @@ def test_validate_shows_the_card_and_not_partial_credit(tmp_path):
     assert [error.partition("\n")[0] for error in errors] == [
         *("hello.py: not attempted yet", "You did not provide a response.", "four: not attempted yet")
     ]
-
-
-@pytest.mark.parametrize(
-    ("source", "unwritten"),
-    [
-        ('"""Say it."""\nimport sys\nm = [[1, -2]]\ndef given(m):\n    return m[0]\n# YOUR CODE HERE\n', True),
-        ("# YOUR CODE HERE\nfor line in open('a'):\n    pass", False),
-        ("total = sum([1])\n# YOUR CODE HERE", False),
-        ("def main():\n    print(1)\n# YOUR CODE HERE", False),
-        ("# YOUR CODE HERE\ndef main():\n    return 1", False),
-    ],
-)
-def test_a_program_with_code_of_its_own_is_no_stub(source, unwritten):
-    assert is_unwritten_program(source) == unwritten
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "leftover"),
-    [("'Doc.'", "pass", False), ("rows = []", "return rows", False), ("m.sort()", "", True), ("", "return m[0]", True)],
-)
-def test_a_raise_among_real_code_is_a_leftover(before, after, leftover):
-    assert is_leftover(f"%time 1\ndef f(m):\n    {before}\n    raise NotImplementedError()\n    {after}", 4) == leftover

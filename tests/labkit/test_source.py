@@ -156,6 +156,29 @@ def test_work_beside_a_stub_is_an_attempt(state, found):
 
 
 @pytest.mark.parametrize(
+    ("program", "unwritten"),
+    [
+        ('"""Say it."""\nimport sys\nm = [[1, -2]]\ndef given(m):\n    return m[0]\n# YOUR CODE HERE\n', True),
+        ("# YOUR CODE HERE\nfor line in open('a'):\n    pass", False),
+        ("total = sum([1])\n# YOUR CODE HERE", False),
+        ("def main():\n    print(1)\n# YOUR CODE HERE", False),
+        ("# YOUR CODE HERE\ndef main():\n    return 1", False),
+    ],
+)
+def test_a_program_with_code_of_its_own_is_no_stub(program, unwritten):
+    assert (source.program_state(program) == "unwritten") == unwritten
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "leftover"),
+    [("'Doc.'", "pass", False), ("rows = []", "return rows", False), ("m.sort()", "", True), ("", "return m[0]", True)],
+)
+def test_a_raise_among_real_code_is_a_leftover(before, after, leftover):
+    cell = f"%time 1\ndef f(m):\n    {before}\n    raise NotImplementedError()\n    {after}"
+    assert source.stub_state(cell, 4) == ("leftover" if leftover else "unwritten")
+
+
+@pytest.mark.parametrize(
     ("text", "title", "points", "is_optional"),
     [
         ("## 1. Mines (3 points)\n### Hints", "1. Mines", 3, False),

@@ -8,10 +8,9 @@ from pathlib import Path
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Lab, programs_of
 from gridlab.lab.packages import FILE
-from gridlab.lab.source_text import without_writefile
+from labkit.source import imported
 
 # What the students' page of the manual asks everyone to have.
 _ASSUMED = {"labkit", "IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "numpy"}
@@ -40,7 +39,7 @@ def missing_packages(lab: Lab) -> Iterator[str]:
 def undeclared_packages(lab: Lab) -> Iterator[str]:
     """A line for each package that students need and are not told of."""
     code = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
-    texts = [without_writefile(cell.model if cell.is_answer else cell.source) for cell in code]
+    texts = [cell.model if cell.is_answer else cell.source for cell in code]
     modules = {name.partition(".")[0] for text in texts for name in imported(text)}
     own = {Path(name).parts[0].removesuffix(".py") for name in (*lab.files, *programs_of(lab.notebooks))}
     others = modules - own - _ASSUMED - sys.stdlib_module_names

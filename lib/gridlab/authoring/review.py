@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from gridlab.authoring.needs import missing_packages, undeclared_packages
 from gridlab.lab.catalogue import cells_of, known_answers
-from gridlab.lab.check_cell import called, imported, parsed, text_of
-from gridlab.lab.headings import Heading, headings_in
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import bindings
 from labkit import explore
 from labkit.checks.plan import Plan
+from labkit.source import Heading, bindings, called, imported, parse, text_of
 
 _CATALOGUE = re.compile(r"hidden/([^/]+)\.toml")
 
@@ -31,7 +29,7 @@ def stale_headings(lab: Lab) -> Iterator[str]:
     for notebook in lab.notebooks:
         tasks: list[tuple[Heading, list[float]]] = []
         for cell in notebook.cells:
-            tasks += [(heading, []) for heading in headings_in(cell) if heading.points is not None]
+            tasks += [(heading, []) for heading in cell.headings if heading.points is not None]
             if tasks and cell.is_graded:
                 tasks[-1][1].append(cell.points)
         for heading, points in tasks:
@@ -45,7 +43,7 @@ def _stale_calls(notebook: Notebook) -> Iterator[str]:
         return
     titles = [cell.check.title for cell in notebook.cells if cell.check]
     code = [cell for cell in notebook.cells if cell.kind == "code"]
-    for call in (node for cell in code for node in ast.walk(parsed(cell.model)) if isinstance(node, ast.Call)):
+    for call in (node for cell in code for node in ast.walk(parse(cell.model)) if isinstance(node, ast.Call)):
         if ast.unparse(call.func).removeprefix("labkit.") == "progress":
             for title in filter(None, map(text_of, call.args)):
                 if title not in titles:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gridlab.disk import write_if_changed
-from gridlab.lab.source_text import STANDALONE_ID, STANDALONE_MARK
+from labkit.source import STANDALONE_ID, STANDALONE_MARK
 
 # Colab folds a cell under its @title, and JupyterLab and VS Code show the first line of a folded cell.
 _CELL = f"""# @title Run this cell first: it sets up the lab {{ display-mode: "form" }}

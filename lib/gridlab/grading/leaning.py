@@ -9,13 +9,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import bindings, words
 from gridlab.repair.cells import Piece
 from gridlab.sandbox.messages import SandboxError
 from labkit.checks.plan import Plan
 from labkit.checks.scoring import score
 from labkit.checks.trial import passes, try_cases
 from labkit.checks.verdict import Verdict
+from labkit.source import bindings, words
 
 if TYPE_CHECKING:
     from gridlab.sandbox.session import Session

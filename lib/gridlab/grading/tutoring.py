@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Grader
-from gridlab.lab.source_text import bindings
 from labkit.checks.verdict import Verdict
 from labkit.hints.search import Mend, find_mend
 from labkit.replay.view import replay
+from labkit.source import bindings
 
 _EFFORT_IF_KNOWN = 0.15  # A known mistake has its hint already, so about one round of single edits will do.
 

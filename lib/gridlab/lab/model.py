@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from gridlab.lab.check_cell import CheckCell, check_cell
 from gridlab.lab.packages import declared
-from gridlab.lab.source_text import written_file
+from labkit.source import CheckCall, Heading, check_cell, headings, written_file
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +54,12 @@ class Cell:
         return "skip-execution" in self.metadata.get("tags", ())
 
     @cached_property
-    def check(self) -> CheckCell | None:
+    def check(self) -> CheckCall | None:
         return check_cell(self.full) if self.is_test else None
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        return headings(self.source) if self.kind == "markdown" and not self.is_answer else []
 
     @cached_property
     def checked_name(self) -> str:

@@ -7,12 +7,11 @@ import linecache
 import re
 from typing import Any
 
-from gridlab.lab.check_cell import parsed, reported
 from gridlab.lab.folder import LabFolder
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import statements
 from labkit.checks.plan import Plan
 from labkit.runner.faults import exception_text
+from labkit.source import parse, reported, statements
 
 
 class Plans(dict[Cell, Plan | str]):
@@ -44,7 +43,7 @@ def _plan(notebook: Notebook, test: Cell, released: bool) -> Plan | str:
                 # The rest may be slow to load, and are for the student.
                 if any(re.search(rf"\b{word}\b", text) for word in re.findall(r"\w+", statement.split("import")[-1])):
                     exec(statement, scope)
-            steps = [statement for statement in parsed(text).body if not reported(statement)]
+            steps = [statement for statement in parse(text).body if not reported(statement)]
             exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
         plan: Plan = scope[test.check.variable]._plan
         return plan if plan.requests else ""

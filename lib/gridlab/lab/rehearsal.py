@@ -11,13 +11,12 @@ from typing import Any
 
 from gridlab.disk import write_files
 from gridlab.lab.catalogue import cells_of
-from gridlab.lab.check_cell import parsed
 from gridlab.lab.folder import LabFolder
 from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import bindings, without_writefile, written_file
 from labkit.runner.here import run_here
 from labkit.runner.messages import Runner
 from labkit.runner.timeout import TooSlow, time_limit
+from labkit.source import bindings, parse, written_file, written_files
 
 _STATEMENT_SECONDS = 10
 _PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
@@ -37,7 +36,7 @@ class Rehearsal:
         sources = [
             text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])
         ]
-        programs = {written_file(text): without_writefile(text).encode() for text in sources if written_file(text)}
+        programs = {name: text.encode() for name, text in written_files(sources).items()}
         write_files(self._folder.path, programs)
         namespace: dict[str, Any] = {"__name__": "__main__", "In": ["", *sources]}
         gc.freeze()  # Collecting this process's own garbage can take longer than an answer is given.
@@ -75,7 +74,7 @@ def _needed(cells: tuple[Cell, ...]) -> Iterator[Cell]:
 def _compiled(source: str) -> list[CodeType]:
     if written_file(source):
         return []
-    modules = [ast.Module([statement], []) for statement in parsed(source).body]
+    modules = [ast.Module([statement], []) for statement in parse(source).body]
     try:
         return [compile(module, "<known answer>", "exec", dont_inherit=True) for module in modules]
     except SyntaxError:

@@ -22,9 +22,9 @@ from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.hidden import borrowed_files
 from gridlab.lab.cache import code_version
-from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 from gridlab.lab.notice import with_notice
+from labkit.source import imported
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),

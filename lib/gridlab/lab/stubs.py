@@ -1,12 +1,10 @@
 """The release step that turns model answers into stubs."""
 
-import re
 from typing import Any
 
 from nbgrader.preprocessors import ClearSolutions
 
-from gridlab.lab.check_cell import with_points
-from gridlab.lab.source_text import written_file
+from labkit.source import program_stub, with_points, written_file
 
 
 class MakeStubs(ClearSolutions):  # type: ignore[misc]
@@ -19,7 +17,7 @@ class MakeStubs(ClearSolutions):  # type: ignore[misc]
     def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> tuple[Any, Any]:
         cell, resources = super().preprocess_cell(cell, resources, cell_index)
         if written_file(cell.source):
-            cell.source = re.sub(r"(# YOUR CODE HERE)\n *raise NotImplementedError\(\)", r"\1", cell.source)
+            cell.source = program_stub(cell.source)
         cell.source = cell.metadata.pop("gridlab", {}).get("stub", cell.source)
         if "points" in (marks := cell.metadata.get("nbgrader", {})):
             cell.source = with_points(cell.source, marks["points"])

@@ -19,12 +19,12 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 from traitlets.config import Config
 
-from gridlab.lab.source_text import statements
 from gridlab.sandbox.front_end import FrontEnd, Stream
 from gridlab.sandbox.messages import CellToRun, Finished, Perform, Report, Started
 from gridlab.sandbox.shell import Compiler, ZMQInteractiveShell
 from gridlab.sandbox.shell_lines import run_shell_line
 from labkit.runner.perform import compiled_snippets, perform
+from labkit.source import statements
 
 _IDLE_TURNS = 50  # Between two cells a kernel's event loop is free for a moment, and tasks get on.
 

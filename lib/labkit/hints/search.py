@@ -18,6 +18,7 @@ from labkit.hints.expressions import expression_edits
 from labkit.hints.kinds import STEPPING_STONES, Kind
 from labkit.hints.statements import renamings, statement_edits
 from labkit.runner.messages import Request, Runner, read_reply
+from labkit.source import as_python
 
 _LONGEST = 10_000  # Characters of code.
 _WORK = 4_000_000  # Characters compiled, and steps run.
@@ -34,7 +35,6 @@ _FAVOURITES = 3
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 # A changed copy could collect all of such an iterator in one step, until memory ran out.
 _ENDLESS = re.compile(r"(?:itertools\.|(?<![\w.]))(?:count|cycle|repeat)\(")
-_NOT_PYTHON = re.compile(r"^(?:%|!).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ def _has_own_text(code: Code, node: ast.expr) -> bool:
 
 def _to_run(plan: Plan, cell: str) -> str:
     """The cell without its magics and, if it defines a function, without the lines that only try that out."""
-    text = _NOT_PYTHON.sub(lambda line: " " * len(line[0]), cell)
+    text = as_python(cell)
     code = Code(text)
     if any(getattr(statement, "name", "") == plan.name for statement in code.tree.body):
         kept = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign

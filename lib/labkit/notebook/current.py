@@ -1,6 +1,5 @@
 """Run an answer as the grader will find it: programs from their cells, and nothing that no cell defines any more."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +10,8 @@ from labkit.notebook.saved import Saved
 from labkit.runner import programs
 from labkit.runner.here import answers
 from labkit.runner.reach import names_used
+from labkit.source import with_writefile, without_writefile
 
-_WRITEFILE_LINE = re.compile(r"^[ \t#]*%%? *(?:writefile|file)\b.*\n?", re.MULTILINE)
 _NOTHING = object()
 
 
@@ -105,7 +104,7 @@ def _cell_without_its_line(name: str, saved: Saved) -> Run | None:
 
 
 def _without_writefile(source: str) -> str:
-    return _WRITEFILE_LINE.sub("", source.lstrip("\n"))
+    return without_writefile(with_writefile(source.lstrip("\n"), ""))
 
 
 def _file_text(name: str) -> str | None:

@@ -1,10 +1,8 @@
 """Which cells have been run in this kernel, what each held the last time, and what it left behind."""
 
-import ast
 import os
-import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FunctionType
@@ -13,11 +11,7 @@ from typing import Any
 from labkit.notebook import saved
 from labkit.notebook.saved import Saved, SavedCell
 from labkit.runner.faults import exception_text
-from labkit.stubs import parse
-
-_WRITEFILE = re.compile(r"""\s*%%(?:writefile|file) +["']?(?:\./)?([^\s"'-][^\s"']*)[^\n]*\n""")
-_WRAPPER = re.compile(r"\A\s*%%(?:time|capture)\b.*")
-_OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+from labkit.source import bindings, imported, written_file
 
 
 @dataclass(eq=False)
@@ -33,8 +27,7 @@ class Run:
     @property
     def writes(self) -> str:
         """The file, if it is a `%%writefile` cell."""
-        found = _WRITEFILE.match(self.source)
-        return found[1] if found else ""
+        return written_file(self.source)
 
 
 class History:
@@ -100,7 +93,7 @@ class History:
         self._count += 1
         key = key or f"run {self._count}"
         run, namespace = Run(source, (self._path, saved.stamp_of(self._path)), error), self.shell.user_ns
-        for name in self._bound_by(source) & namespace.keys():
+        for name in _bound_by(source) & namespace.keys():
             value = namespace[name]
             if isinstance(value, (FunctionType, type)) and value.__module__ == "__main__":
                 if error and name in self.binders and self.binders[name][1] == id(value):
@@ -113,32 +106,18 @@ class History:
         self.written.add(run.writes)
         return run
 
-    def _bound_by(self, source: str) -> set[str]:
-        try:
-            tree = parse(self.shell.transform_cell(_WRAPPER.sub("", source)))
-            return set(_bound(tree)) if tree else set()
-        except (SyntaxError, ValueError, RecursionError):
-            return set()
-
     def _announce(self, runs: list[Run]) -> None:
         if changed := {name for run in runs for name in (*run.names, run.writes) if name}:
             for listener in self.listeners:
                 listener(changed)
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        yield node.name
-    elif isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
-        module = sys.modules.get(node.module or "")
-        yield from getattr(module, "__all__", [name for name in dir(module) if not name.startswith("_")])
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, _OWN_SCOPE):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
+def _bound_by(source: str) -> set[str]:
+    names = set(bindings(source))
+    for starred in (name for name in imported(source) if name.endswith(".*") and not written_file(source)):
+        module = sys.modules.get(starred.removesuffix(".*"))
+        names.update(getattr(module, "__all__", [name for name in dir(module) if not name.startswith("_")]))
+    return names
 
 
 def _error_text(error: BaseException) -> str:

@@ -1,6 +1,5 @@
 """`%run program.py` as Python itself would run it: with its own variables and a working exit(), and not for ever."""
 
-import ast
 import builtins
 import linecache
 import os
@@ -15,7 +14,7 @@ from labkit.notebook.history import history
 from labkit.runner import faults, programs
 from labkit.runner.console import Flood, Screen
 from labkit.runner.timeout import TooSlow, paused, time_limit
-from labkit.stubs import parse
+from labkit.source import definitions
 
 SECONDS = 5.0
 _SHOWN = 20_000
@@ -41,8 +40,7 @@ def _is_program(name: str) -> bool:
     text = script(name, saved).text
     if text is None:
         return False
-    tree = parse(text)
-    return not (saved.cells and tree and any(isinstance(node, (ast.FunctionDef, ast.ClassDef)) for node in tree.body))
+    return not (saved.cells and definitions(text))
 
 
 def _run(shell: Any, name: str, arguments: list[str]) -> None:

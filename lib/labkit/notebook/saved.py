@@ -1,6 +1,5 @@
 """What the saved notebook tells of its tasks. Where there is no such file, as in Colab, it tells nothing."""
 
-import ast
 import functools
 import hashlib
 import json
@@ -11,10 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from labkit.stubs import parse
+from labkit.source import Heading, check_cell, checks_in, headings, task_heading
 
-_HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
-_OPTIONAL = re.compile(r"(?<!not )\b(optional|bonus|extra credit)\b", re.IGNORECASE)
 _MAX_BYTES = 50_000_000
 _MAX_FILES = 20
 
@@ -104,17 +101,16 @@ def _read(path: Path, stamp: int) -> Saved:
 
 
 def _tasks(cells: tuple[SavedCell, ...]) -> tuple[Task, ...]:
-    tasks, heading = [], ""
+    tasks, heading = [], Heading(0, "")
     answers: list[SavedCell] = []
     for place, cell in enumerate(cells):
         if cell.marks.get("solution"):
             answers.append(cell)
-        elif not cell.is_code and (headings := _HEADING.findall(cell.source)):
-            # A task's own heading may have smaller ones, such as "Hints", after it.
-            heading = next((h for h in reversed(headings) if "point" in h or _OPTIONAL.search(h)), headings[-1])
-        optional = bool(_OPTIONAL.search(heading))
+        elif not cell.is_code and (found := headings(cell.source)):
+            heading = task_heading(found)
+        optional = heading.is_optional
         if cell.marks.get("task") or (cell.marks.get("grade") and cell.marks.get("solution")):
-            title = re.sub(r" *\(.*\) *$", "", heading) or str(cell.marks.get("grade_id"))
+            title = re.sub(r" *\(.*\) *$", "", heading.text) or str(cell.marks.get("grade_id"))
             own = (answers.pop(),) if cell.marks.get("solution") else ()
             tasks.append(Task(title, "", optional, own, place))
         elif cell.is_code and not cell.marks.get("solution") and (checked := _checked(cell.source)):
@@ -127,11 +123,5 @@ def _tasks(cells: tuple[SavedCell, ...]) -> tuple[Task, ...]:
 
 def _checked(source: str) -> tuple[str, str] | None:
     """The title and the name in a check cell."""
-    tree = parse(source) if "Check(" in source else None
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "Check":
-            given = {word.arg: word.value for word in node.keywords} | dict(zip(["name"], node.args))
-            texts = {key: str(value.value) for key, value in given.items() if isinstance(value, ast.Constant)}
-            if "name" in texts:
-                return texts.get("title") or texts["name"], texts["name"]
-    return None
+    check = check_cell(source) or next(iter(checks_in(source)), None)
+    return (check.title, check.name) if check else None

@@ -7,9 +7,9 @@ import linecache
 import traceback
 from typing import Any
 
-from labkit import stubs
 from labkit.runner.console import Flood
 from labkit.runner.timeout import TooSlow
+from labkit.source import stub_state
 
 TOO_SLOW = (
     "It was still running after a few seconds, so it was stopped. "
@@ -73,7 +73,7 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> tupl
         text = linecache.getline(code.co_filename, line or 0).strip()[:200]
         place = f"\nLine {line}, in {inside}:  {text}" if (line or 0) > 0 else f"\nIn {inside}"
     if isinstance(error, NotImplementedError):
-        if frames and stubs.is_leftover("".join(linecache.getlines(code.co_filename)), line or 0):
+        if frames and stub_state("".join(linecache.getlines(code.co_filename)), line or 0) == "leftover":
             return "leftover", LEFTOVER + place
         if len(frames) > 1 and frames[-1][0] is not frames[0][0]:
             return "unfinished", f"It needs {inside}, which is not written yet."

@@ -1,16 +1,15 @@
 """Carry out a sequence of steps on an object, and note what each one gave."""
 
-import ast
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
-from labkit import stubs
 from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.values import encode
+from labkit.source import definitions, undefined_state
 
 
 @dataclass(frozen=True, init=False)
@@ -44,12 +43,10 @@ def answer(name: str, arguments: tuple[Steps], namespace: dict[str, Any], consol
 
 def _missing(name: str, namespace: dict[str, Any]) -> faults.Unusable:
     """A stub in the body of a class raises as the cell runs, so the class never comes to be."""
-    trees = filter(None, (stubs.parse(str(cell)) for cell in namespace.get("In", ()) if name in str(cell)))
-    classes = [node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef) and node.name == name]
-    body = classes[-1].body if classes else []
-    if any(isinstance(node, ast.Raise) and "NotImplementedError" in ast.dump(node) for node in body):
-        if any(isinstance(node, ast.FunctionDef) for node in body):
-            return faults.Unusable("leftover", faults.LEFTOVER)
+    state = undefined_state(name, [cell for cell in map(str, namespace.get("In", ())) if name in definitions(cell)])
+    if state == "leftover":
+        return faults.Unusable("leftover", faults.LEFTOVER)
+    if state == "unwritten":
         return faults.Unusable("unwritten", f"{name} is not attempted yet.")
     fault, problem = faults.missing(name, namespace).args
     return faults.Unusable(fault, problem.replace("function", "class"))

@@ -1,13 +1,11 @@
 """Answer a request for the value of one of the student's variables."""
 
-import re
 from typing import Any
 
 from labkit.runner.console import Console
 from labkit.runner.faults import Unusable, misspelt_among
 from labkit.runner.values import encode
-
-_STUB = re.compile(r"^raise NotImplementedError", re.MULTILINE)
+from labkit.source import undefined_state
 
 
 def answer(name: str, arguments: tuple[Any, ...], namespace: dict[str, Any], console: Console) -> dict[str, Any]:
@@ -26,6 +24,4 @@ def value_of(name: str, namespace: dict[str, Any]) -> Any:
 
 
 def _only_a_stub_has_run(name: str, namespace: dict[str, Any]) -> bool:
-    cells = "\n".join(map(str, namespace.get("In", ())))
-    assigned = re.search(rf"^[^#\n\"'=]*\b{re.escape(name)}\b[^\n\"'=]*=", cells, re.MULTILINE)
-    return bool(_STUB.search(cells)) and not assigned
+    return undefined_state(name, [*map(str, namespace.get("In", ()))]) == "unwritten"

@@ -18,7 +18,7 @@ from gridlab.authoring.site.front import MARK, front_page
 from gridlab.authoring.site.runtime import FOLDER, asset, runtime
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.lab.source_text import STANDALONE_MARK
+from labkit.source import STANDALONE_MARK
 
 _WIDGETS = "@jupyter-widgets/jupyterlab-manager"
 _PUBLISHED_AT = 1577836800  # The time of every published file, by which the page tells it from a student's own.

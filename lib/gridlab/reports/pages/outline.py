@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from gridlab.lab.headings import Heading, headings_in
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.store.marks import StudentMark, maximum_of
 from labkit.checks.verdict import Verdict
+from labkit.source import Heading, task_heading
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Task:
 
     @property
     def is_optional(self) -> bool:
-        return self.is_bonus or "(optional" in self.title.lower()
+        return self.is_bonus or Heading(0, self.title).is_optional
 
     def state(self, student: StudentMark) -> str:
         """'waiting', 'full', 'part', 'blank' (not attempted) or 'none'."""
@@ -58,7 +58,7 @@ def outline_of(lab: Lab, bonus: Collection[str] = ()) -> Outline:
         if uses[heading] > 1:
             heading = f"{heading} ({key})"
         tasks.append(Task(key, heading, name, bool(answer and answer.kind != "code"), cell.is_test, key in bonus))
-    first = [h.text for cell in lab.notebooks[0].cells[:3] for h in headings_in(cell) if h.level == 1]
+    first = [h.text for cell in lab.notebooks[0].cells[:3] for h in cell.headings if h.level == 1]
     title = first[0] if first and len(lab.notebooks) == 1 else lab.name
     return Outline(lab.name, title, maximum_of(lab, bonus), tuple(tasks))
 
@@ -68,10 +68,9 @@ def _passed(verdict: Verdict | None) -> bool:
 
 
 def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
-    """Of the headings since the task before, the last that states points, or else the last of all."""
     headings: list[Heading] = []
     for cell in notebook.cells:
-        headings += headings_in(cell)
+        headings += cell.headings
         if cell.is_graded and headings:
-            yield cell, ([heading for heading in headings if heading.points is not None] or headings)[-1].title
+            yield cell, task_heading(headings).title
             headings = []
