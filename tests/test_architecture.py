@@ -25,7 +25,7 @@ ORDER = [
         "sandbox",
         "grading",
     ),
-    *("store", "reports", "desk", "authoring", "upgrade", "nbgrader_plugin", "cli", "__main__", "__init__"),
+    *("store", "reports", "pipeline", "desk", "authoring", "upgrade", "nbgrader_plugin", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TextIO
 
+from gridlab import pipeline
 from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tables
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
@@ -22,7 +23,6 @@ from gridlab.store.entries import Entries
 from gridlab.store.totals import class_marks
 from gridlab.store.update import grade_students, out_of_date
 
-_PER_WORKER = 8  # Starting a worker costs as much as grading this many.
 
 
 def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, scheduler: str, layout: str = "") -> int:
@@ -37,28 +37,24 @@ def _grade(
 ) -> int:
     source = load_source(course, course.require(name))
     lab = source.lab
+    options = pipeline.Options(jobs, scheduler, progress_bar, lambda intake: say(_described(intake)))
     with exclusively(course), open_gradebook(course) as book:
-        intake = _take_in(course, lab, path, layout) if path else Intake("plain")
-        before = _totals(Entries(book, lab))
-        warnings = update_lab(course, book, source)
-        entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
-        remember_worksheet(store_of(course, lab.name), enrolment.roster)
+        work = pipeline.OpenLab(course, book, source)
+        before = _totals(work.entries)
+        intake, changes = pipeline.grade(work, path, layout, options)
+        entries, enrolment, graded_now = work.entries, work.enrolment, len(changes.graded)
         problems = [problem for problem in intake.problems if problem.student not in enrolment.dropped]
-        students = [student for student in out_of_date(course, lab, entries) if student in enrolment.submitted]
-        workers = min(jobs, math.ceil(len(students) / _PER_WORKER))
-        with progress_bar(f"Grading {lab.name}") as progress:
-            changes = grade_students(course, lab, entries, enrolment, students, workers, scheduler, progress)
         moved = _moved(before, _totals(entries), enrolment)
         missing = enrolment.missing()
         summary = Summary()
         marks = class_marks(course, lab, entries, enrolment)
         if json_out:
             strays = [{"file": p.file, "student": p.student, "reason": p.reason} for p in problems]
-            print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=len(students))
+            print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=graded_now)
         else:
             for mark in marks:
                 summary.add(mark)
-            print_tables(lab, summary, len(students))
+            print_tables(lab, summary, graded_now)
 
     section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
@@ -67,26 +63,13 @@ def _grade(
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
-    section("Notes:", warnings + changes.notes + intake.notes + enrolment.notes(), most=None)
+    section("Notes:", changes.notes + intake.notes + enrolment.notes(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
         print_next_steps(course, lab, summary)
     left_out = decisions_of(entries.records, "")  # By a marker.
     lost = any(problem.is_work and problem.key not in left_out for problem in problems)
     return int(summary.incomplete or lost)
-
-
-def _take_in(course: Course, lab: Lab, path: Path, layout: str) -> Intake:
-    submitted = course.root / course.layout.submitted_directory
-    if course.folder("submitted", lab.name, "s") != submitted / "s" / lab.name:
-        raise GridlabError(
-            "This course has its own directory_structure. Put the submissions in place, and give no PATH."
-        )
-    roster = read_roster(course.settings.roster) if course.settings.roster else None
-    names = [notebook.name for notebook in lab.notebooks]
-    intake = take_in(path, store_of(course, lab.name), names, roster, layout)
-    say(_described(intake))
-    return intake
 
 
 def _described(intake: Intake) -> str:

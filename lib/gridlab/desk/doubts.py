@@ -97,11 +97,8 @@ class Submission:
 
     def _of_the_work(self) -> list[Doubt]:
         result = self.mark.result
-        doubts = (
-            [Doubt("failure", str(result.failure), note=result.failure)]
-            if self.mark.failed and not self.mark.accepted
-            else []
-        )
+        has_failed = self.mark.failed and not self.mark.accepted
+        doubts = [Doubt("failure", str(result.failure), note=result.failure)] if has_failed else []
         answers: dict[Note, str] = {flag: answer for answer, found in result.versions.items() for flag in found.flags}
         for flag in dict.fromkeys(flag for mark in self.marks for flag in mark.result.flags):
             if flag in answers:

@@ -52,6 +52,10 @@ class Result:
     def retry(self) -> bool:
         return isinstance(self.failure, GraderFault)
 
+    @property
+    def failed_checks(self) -> dict[str, Verdict]:
+        return {key: t.verdict for key, t in self.tasks.items() if t.verdict and t.verdict.status == "failed"}
+
     def to_json(self) -> str:
         # Through json, since msgspec's own encoder refuses the lone surrogates that students' code can print.
         return json.dumps(msgspec.to_builtins(self))

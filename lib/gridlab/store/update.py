@@ -1,7 +1,6 @@
-"""Grade what is new or changed. Workers grade; this process alone writes."""
+"""Tell what needs grading, and save what grading gives."""
 
 import json
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -22,10 +21,9 @@ from gridlab.store.staleness import changed_tasks, has_new_doubt, is_new_work, s
 from gridlab.store.totals import bonus_tasks
 from gridlab.store.writer import Writer
 
-Progress = Callable[[int, int], None]
-_Batch = list[tuple[str, dict[str, bytes], Graded]]
+_Files = dict[str, bytes]
+Batch = list[tuple[str, _Files, Graded]]
 
-_BATCH_SECONDS = 2
 
 
 @dataclass
@@ -41,48 +39,6 @@ class Changes:
 def out_of_date(course: Course, lab: Lab, entries: Entries) -> list[str]:
     """The students whose submission, or whose lab, is not the one that was graded."""
     return [student for student in course.students(lab.name) if not _is_current(course, lab, entries, student)]
-
-
-def grade_students(
-    course: Course,
-    lab: Lab,
-    entries: Entries,
-    enrolment: Enrolment,
-    students: Sequence[str],
-    workers: int,
-    scheduler: str,
-    progress: Progress,
-) -> Changes:
-    """Grade these students, and leave `entries` and the stored penalties up to date."""
-    bonus_tasks(course, lab)  # A slip there is better told before the wait.
-    changes = Changes()
-    batch: _Batch = []
-
-    def orders() -> Iterator[Order]:
-        for student in students:
-            try:
-                files = submissions.submitted_files(course, lab.name, student)
-            except Ungradable as error:
-                batch.append((student, {}, failed(lab, error.cause)))
-            else:
-                counted, chosen = to_grade(entries.records, student, files)
-                yield Order((student, files), counted, chosen=chosen)
-
-    next_save = time.monotonic()  # The first result at once, so that a fault in writing shows before the wait.
-    if students:
-        for (student, files), graded in grade_all(lab, orders(), workers, scheduler):
-            batch.append((student, files, graded))
-            progress(len(changes.graded) + len(batch), len(students))
-            if time.monotonic() >= next_save:
-                _save(course, entries, enrolment, batch, changes)
-                next_save = time.monotonic() + _BATCH_SECONDS
-        _save(course, entries, enrolment, batch, changes)
-        entries.read()
-    changes.notes, back = removed.restore(course, entries)
-    changes.overridden += back
-    _grade_replaced(course, entries, enrolment)
-    changes.notes += store_penalties(course, lab, entries, enrolment)
-    return changes
 
 
 def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> list[str]:
@@ -101,22 +57,29 @@ def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrol
     return [lateness.due.note] if lateness.due.note else []
 
 
-def _grade_replaced(course: Course, entries: Entries, enrolment: Enrolment) -> None:
-    """Grade the other attempts of late students, each once."""
+def ungraded_attempts(course: Course, entries: Entries, enrolment: Enrolment) -> Iterator[tuple[str, list[_Files]]]:
+    """Each late student who has other attempts that this version of the lab has not graded, with those attempts."""
     lab, lateness = entries.lab, Lateness(course, entries, enrolment)
     for student in sorted(enrolment.submitted & entries.students.keys()):
         is_late = lateness.in_words(student, entries.students[student])
-        if not is_late or not submissions.stored_result(course, lab.name, student):
-            continue
-        known, found = replaced.read_replaced(course, lab.name, student), {}
-        for files in replaced.kept_attempts(course, lab.name, student):
-            key = submissions.fingerprint(lab, files)
-            if key in known:
-                found[key] = known[key]
-            elif not (result := grade(lab, files).result).retry:
-                found[key] = replaced.Replaced.of(result, submissions.submitted_at(files, course.settings.timezone))
-        if found:
-            write_if_changed(replaced.replaced_path(course, lab.name, student), replaced.as_json(found))
+        if is_late and submissions.stored_result(course, lab.name, student):
+            known = replaced.read_replaced(course, lab.name, student)
+            kept = replaced.kept_attempts(course, lab.name, student)
+            if new := [files for files in kept if submissions.fingerprint(lab, files) not in known]:
+                yield student, new
+
+
+def save_attempts(course: Course, lab: Lab, student: str, results: Sequence[tuple[_Files, Result]]) -> None:
+    """Record what a student's other attempts earn."""
+    known = replaced.read_replaced(course, lab.name, student)
+    keys = {submissions.fingerprint(lab, files) for files in replaced.kept_attempts(course, lab.name, student)}
+    found = {key: attempt for key, attempt in known.items() if key in keys}
+    for files, result in results:
+        if not result.retry:
+            time = submissions.submitted_at(files, course.settings.timezone)
+            found[submissions.fingerprint(lab, files)] = replaced.Replaced.of(result, time)
+    if found:
+        write_if_changed(replaced.replaced_path(course, lab.name, student), replaced.as_json(found))
 
 
 def _replaced_so_far(
@@ -152,8 +115,8 @@ def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str
     return submissions.fingerprint(entries.lab, counted)
 
 
-def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch, changes: Changes) -> None:
-    """Empty the batch into the gradebook first and onto disk second, so a result on disk need not be redone."""
+def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: Batch, changes: Changes) -> None:
+    """Into the gradebook first and onto disk second, so a result on disk need not be redone."""
     lab, writer = entries.lab, Writer(entries)
     to_store = {}
     for student, files, graded in batch:
@@ -171,4 +134,3 @@ def _save(course: Course, entries: Entries, enrolment: Enrolment, batch: _Batch,
         submissions.store(course, lab, student, to_store[student], files)
         changes.graded.append(student)
         changes.unprotected.update(graded.unprotected)
-    batch.clear()

@@ -1,0 +1,199 @@
+"""A lab's way through gridlab: take in, grade, help, return. The commands, the desk and nbgrader all come this way.
+
+Workers run the students' code. This process alone writes.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from gridlab.course.folder import Course
+from gridlab.errors import GridlabError, Ungradable
+from gridlab.grading.grader import failed
+from gridlab.grading.workers import Order, grade_all, tutor_all
+from gridlab.intake import download
+from gridlab.intake.download import Intake, remember_worksheet
+from gridlab.intake.enrolment import Enrolment
+from gridlab.intake.store import store_of
+from gridlab.lab.source import Source
+from gridlab.lms.roster import read_roster
+from gridlab.reports.feedback import Written, write_feedback
+from gridlab.store import removed, update
+from gridlab.store.database import update_lab
+from gridlab.store.decisions import to_grade
+from gridlab.store.entries import Entries
+from gridlab.store.help import keep_help, lacking_help, with_help
+from gridlab.store.marks import StudentMark
+from gridlab.store.submissions import submitted_files
+from gridlab.store.totals import bonus_tasks
+from gridlab.store.update import Batch, Changes
+
+# Starting a worker costs as much as this many submissions.
+_GRADED_PER_WORKER = 8
+_HELPED_PER_WORKER = 4
+_BATCH_SECONDS = 2
+
+
+class OpenLab:
+    """A lab with its class. Whoever makes one holds the course's lock and its open gradebook."""
+
+    def __init__(self, course: Course, book: Any, source: Source) -> None:
+        self.course, self.book, self.source, self.lab = course, book, source, source.lab
+        self.read()
+
+    def read(self) -> None:
+        self.entries, self.enrolment = Entries(self.book, self.lab), Enrolment(self.course, self.lab.name)
+
+    def out_of_date(self) -> set[str]:
+        """Whose work, or lab, is not the one that was graded."""
+        return self.enrolment.submitted.intersection(update.out_of_date(self.course, self.lab, self.entries))
+
+
+def _unseen(title: str) -> AbstractContextManager[Callable[[int, int], None]]:
+    return nullcontext(lambda done, total: None)
+
+
+@dataclass(frozen=True)
+class Options:
+    """Where the work is done, and who hears of it. `progress` takes a title, and gives a function of done and total."""
+
+    jobs: int = 1
+    scheduler: str = ""
+    progress: Callable[[str], AbstractContextManager[Callable[[int, int], None]]] = _unseen
+    took_in: Callable[[Intake], None] = lambda _: None
+
+
+def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tuple[Intake, Changes]:
+    """A download becomes marks in the gradebook."""
+    intake = take_in(work, path, layout, options) if path else Intake("plain")
+    warnings = follow_source(work)
+    changes = grade_students(work, sorted(work.out_of_date()), options)
+    changes.notes[:0] = warnings
+    return intake, changes
+
+
+def give_feedback(
+    work: OpenLab, marks: Iterable[StudentMark], options: Options, seen: Callable[[StudentMark], None]
+) -> tuple[Written, list[str]]:
+    """Marks become pages, and go back to the students. `seen` gets each mark with its help. Also gives warnings."""
+    warnings = find_help(work, work.enrolment.submitted, options)
+    written = return_pages(work, marks, options, seen)
+    return written, warnings
+
+
+def take_in(work: OpenLab, path: Path, layout: str, options: Options) -> Intake:
+    """Sort a download into the students' folders."""
+    course, lab = work.course, work.lab
+    submitted = course.root / course.layout.submitted_directory
+    if course.folder("submitted", lab.name, "s") != submitted / "s" / lab.name:
+        raise GridlabError(
+            "This course has its own directory_structure. Put the submissions in place, and give no PATH."
+        )
+    roster = read_roster(course.settings.roster) if course.settings.roster else None
+    names = [notebook.name for notebook in lab.notebooks]
+    intake = download.take_in(path, store_of(course, lab.name), names, roster, layout)
+    options.took_in(intake)
+    return intake
+
+
+def follow_source(work: OpenLab) -> list[str]:
+    """Give the gradebook the lab's cells as they now are. Gives warnings."""
+    warnings = update_lab(work.course, work.book, work.source)
+    work.read()
+    remember_worksheet(store_of(work.course, work.lab.name), work.enrolment.roster)
+    return warnings
+
+
+def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> Changes:
+    """Grade these students, and bring all that follows from their results up to date."""
+    course, entries, changes = work.course, work.entries, Changes()
+    bonus_tasks(course, work.lab)  # A slip there is better told before the wait.
+    for batch in _graded(work, students, options):
+        update.save_results(course, entries, work.enrolment, batch, changes)
+    entries.read()
+    changes.notes, back = removed.restore(course, entries)
+    changes.overridden += back
+    _grade_replaced(work, options)
+    changes.notes += update.store_penalties(course, work.lab, entries, work.enrolment)
+    return changes
+
+
+def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[str]:
+    """Go back to the answers that failed, for where to look. Gives a warning for each student whose search broke."""
+    course, lab = work.course, work.lab
+    current = work.enrolment.submitted.intersection(students) - work.out_of_date()
+    wanted = lacking_help(course, lab.name, sorted(current))
+
+    def orders() -> Iterator[Order]:
+        for student, result in wanted.items():
+            try:
+                files, chosen = to_grade(work.entries.records, student, submitted_files(course, lab.name, student))
+            except Ungradable:
+                continue
+            yield Order(student, files, chosen=chosen, failed=result.failed_checks)
+
+    warnings, workers = [], min(options.jobs, math.ceil(len(wanted) / _HELPED_PER_WORKER))
+    with options.progress("Finding where to look") as progress:
+        for done, (student, found) in enumerate(tutor_all(lab, orders(), workers), 1):
+            if isinstance(found, str):
+                warnings.append(f"The page of {student} does not say where to look ({found}). Run the command again.")
+            else:
+                keep_help(course, lab.name, student, wanted[student], found)
+            progress(done, len(wanted))
+    return warnings
+
+
+def return_pages(
+    work: OpenLab, marks: Iterable[StudentMark], options: Options, seen: Callable[[StudentMark], None]
+) -> Written:
+    """Write the pages and the class report, and release what came through nbgrader's exchange."""
+
+    def helped() -> Iterator[StudentMark]:
+        for mark in marks:
+            seen(mark := with_help(work.course, work.lab.name, mark))
+            yield mark
+
+    done, total = count(1), len(work.enrolment.students)
+    with options.progress("Writing feedback") as progress:
+        return write_feedback(work.course, work.lab, work.enrolment, helped(), lambda: progress(next(done), total))
+
+
+def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterator[Batch]:
+    """The results, a few seconds' worth at a time. The first comes alone, so that a fault in saving shows at once."""
+    if not students:
+        return
+    lab, workers = work.lab, min(options.jobs, math.ceil(len(students) / _GRADED_PER_WORKER))
+    batch: Batch = []
+
+    def orders() -> Iterator[Order]:
+        for student in students:
+            try:
+                files = submitted_files(work.course, lab.name, student)
+            except Ungradable as error:
+                batch.append((student, {}, failed(lab, error.cause)))
+            else:
+                counted, chosen = to_grade(work.entries.records, student, files)
+                yield Order((student, files), counted, chosen=chosen)
+
+    done, next_save = 0, time.monotonic()
+    with options.progress(f"Grading {lab.name}") as progress:
+        for (student, files), graded in grade_all(lab, orders(), workers, options.scheduler):
+            batch.append((student, files, graded))
+            progress(done + len(batch), len(students))
+            if time.monotonic() >= next_save:
+                yield batch
+                done, batch, next_save = done + len(batch), [], time.monotonic() + _BATCH_SECONDS
+        yield batch
+
+
+def _grade_replaced(work: OpenLab, options: Options) -> None:
+    """Grade the other attempts of late students, each once: one may have earned more."""
+    for student, attempts in update.ungraded_attempts(work.course, work.entries, work.enrolment):
+        orders = (Order(files, files) for files in attempts)
+        results = [(files, graded.result) for files, graded in grade_all(work.lab, orders, 1, options.scheduler)]
+        update.save_attempts(work.course, work.lab, student, results)

@@ -1,0 +1,55 @@
+"""Help for the answers that failed, kept for as long as the work and the lab stay the same."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from gridlab.course.folder import Course
+from gridlab.disk import write_if_changed
+from gridlab.grading.result import Result
+from gridlab.grading.tutoring import Help
+from gridlab.lab.cache import code_version
+from gridlab.store.marks import StudentMark
+from gridlab.store.submissions import stored_result
+
+
+@dataclass(frozen=True)
+class _Kept:
+    stamp: str
+    tasks: dict[str, Help]
+
+
+def lacking_help(course: Course, lab: str, students: Iterable[str]) -> dict[str, Result]:
+    """The results of those who failed a check, and have no help for it yet."""
+    results = ((student, stored_result(course, lab, student)) for student in students)
+    return {s: result for s, result in results if result and result.failed_checks and not _kept(course, lab, s, result)}
+
+
+def keep_help(course: Course, lab: str, student: str, result: Result, found: dict[str, Help]) -> None:
+    data = msgspec.to_builtins(_Kept(_stamp(result), found))
+    write_if_changed(_path(course, lab, student), json.dumps(data).encode())
+
+
+def with_help(course: Course, lab: str, mark: StudentMark) -> StudentMark:
+    found = _kept(course, lab, mark.work_of, mark.result)
+    return replace(mark, tasks={key: replace(task, help=found.get(key, Help())) for key, task in mark.tasks.items()})
+
+
+def _kept(course: Course, lab: str, student: str, result: Result) -> dict[str, Help]:
+    try:
+        kept = msgspec.convert(json.loads(_path(course, lab, student).read_bytes()), _Kept)
+    except (OSError, ValueError):
+        return {}
+    return kept.tasks if kept.stamp == _stamp(result) else {}
+
+
+def _path(course: Course, lab: str, student: str) -> Path:
+    """Apart from autograded/, whose files nbgrader copies to the student's feedback: this holds mended code."""
+    return course.root / ".gridlab" / "help" / lab / f"{student}.json"
+
+
+def _stamp(result: Result) -> str:
+    return f"{result.fingerprint} {code_version('labkit/hints/*.py', 'labkit/replay/*.py')}"
