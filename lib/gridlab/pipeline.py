@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -48,8 +49,10 @@ class OpenLab:
 
     def read(self) -> None:
         self.entries, self.enrolment = Entries(self.book, self.lab), Enrolment(self.course, self.lab.name)
+        vars(self).pop("stale", None)
 
-    def out_of_date(self) -> set[str]:
+    @cached_property
+    def stale(self) -> set[str]:
         """Whose work, or lab, is not the one that was graded."""
         return self.enrolment.submitted.intersection(update.out_of_date(self.course, self.lab, self.entries))
 
@@ -72,7 +75,7 @@ def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tu
     """A download becomes marks in the gradebook."""
     intake = take_in(work, path, layout, options) if path else Intake("plain")
     warnings = follow_source(work)
-    changes = grade_students(work, sorted(work.out_of_date()), options)
+    changes = grade_students(work, sorted(work.stale), options)
     changes.notes[:0] = warnings
     return intake, changes
 
@@ -126,7 +129,7 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
 def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[str]:
     """Go back to the answers that failed, for where to look. Gives a warning for each student whose search broke."""
     course, lab = work.course, work.lab
-    current = work.enrolment.submitted.intersection(students) - work.out_of_date()
+    current = work.enrolment.submitted.intersection(students) - work.stale
     wanted = lacking_help(course, lab.name, sorted(current))
 
     def orders() -> Iterator[Order]:

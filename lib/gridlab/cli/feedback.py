@@ -1,20 +1,18 @@
 """`gridlab feedback`."""
 
 import json
-from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import count as counter
 from pathlib import Path
 from typing import Any
 
+from gridlab import pipeline
 from gridlab.cli.graded import GradedLab
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lms import SYSTEMS
-from gridlab.reports.feedback import Written, write_feedback
-from gridlab.reports.help import find_help, with_help
+from gridlab.reports.feedback import Written
 from gridlab.store.database import open_gradebook
 from gridlab.store.marks import StudentMark, TaskMark
 
@@ -31,25 +29,16 @@ def _write(course: Course, name: str, jobs: int) -> list[dict[str, Any]]:
     """Gives what --json says of each student."""
     name, hints = course.require(name), []
 
-    def helped(graded: GradedLab) -> Iterator[StudentMark]:
-        for mark in graded.marks():
-            mark = with_help(course, name, mark)
-            hints.append({"id": mark.id, "tasks": {key: _hint(task) for key, task in mark.tasks.items()}})
-            yield mark
+    def note_hints(mark: StudentMark) -> None:
+        hints.append({"id": mark.id, "tasks": {key: _hint(task) for key, task in mark.tasks.items()}})
 
     with exclusively(course), open_gradebook(course) as book:
         graded = GradedLab(course, book, name)
         if graded.is_empty:
             raise GridlabError(f"Nothing of {name} has been graded. Run `gridlab grade {name} PATH` first.")
-        with progress_bar("Finding where to look") as progress:
-            current = sorted(graded.enrolment.submitted - graded.stale)
-            graded.warnings += find_help(course, graded.entries, current, jobs, progress)
-        with progress_bar("Writing feedback") as progress:
-            done, total = counter(1), len(graded.enrolment.students)
-            written = write_feedback(
-                course, graded.lab, graded.enrolment, helped(graded), lambda: progress(next(done), total)
-            )
-    section("Warnings:", graded.warnings, aside=True)
+        options = pipeline.Options(jobs, progress=progress_bar)
+        written, warnings = pipeline.give_feedback(graded, graded.marks(), options, note_hints)
+    section("Warnings:", warnings + graded.warnings, aside=True)
     say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
     say(f"Class report: {written.report}")
     say(f"All pages:    {written.archive}")

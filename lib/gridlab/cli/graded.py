@@ -1,35 +1,27 @@
 """What `feedback` and `export` share: a graded lab's marks, and whatever makes them less than final."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from gridlab.cli.terminal import count
 from gridlab.course.folder import Course
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
-from gridlab.store.entries import Entries
+from gridlab.pipeline import OpenLab
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks
-from gridlab.store.update import out_of_date, store_penalties
+from gridlab.store.update import store_penalties
 
 
-class GradedLab:
+class GradedLab(OpenLab):
     """`warnings` is whole once `marks` has been gone through."""
 
     def __init__(self, course: Course, book: Any, name: str) -> None:
-        self.course, self.lab = course, load_source(course, name).lab
-        self.entries, self.enrolment = Entries(book, self.lab), Enrolment(course, name)
+        super().__init__(course, book, load_source(course, name))
         self.warnings: list[str] = []
 
     @property
     def is_empty(self) -> bool:
         return not self.entries.students and not any(self.enrolment.sender(s).problem for s in self.enrolment.students)
-
-    @cached_property
-    def stale(self) -> set[str]:
-        """Whose work, or lab, has changed since it was graded."""
-        return self.enrolment.submitted.intersection(out_of_date(self.course, self.lab, self.entries))
 
     def marks(self) -> Iterator[StudentMark]:
         course, lab, entries, enrolment = self.course, self.lab, self.entries, self.enrolment

@@ -1,6 +1,5 @@
 """`gridlab grade`."""
 
-import math
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TextIO
@@ -10,19 +9,14 @@ from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tab
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
-from gridlab.intake.download import Intake, remember_worksheet, take_in
+from gridlab.intake.download import Intake
 from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.store import store_of
 from gridlab.intake.worksheet import GROUP
-from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
-from gridlab.lms.roster import read_roster
-from gridlab.store.database import open_gradebook, update_lab
+from gridlab.store.database import open_gradebook
 from gridlab.store.decisions import decisions_of
 from gridlab.store.entries import Entries
 from gridlab.store.totals import class_marks
-from gridlab.store.update import grade_students, out_of_date
-
 
 
 def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, scheduler: str, layout: str = "") -> int:

@@ -9,21 +9,19 @@ from typing import Any
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
+from gridlab import pipeline
 from gridlab.authoring.release import released_files, write_handout
 from gridlab.course.folder import exclusively
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import Source, load_source
 from gridlab.nbgrader_plugin.totals import course_of
 from gridlab.reports.feedback import write_page
-from gridlab.reports.help import find_help, with_help
 from gridlab.reports.pages.outline import outline_of
 from gridlab.store.database import open_gradebook, update_lab
-from gridlab.store.entries import Entries
+from gridlab.store.help import with_help
 from gridlab.store.totals import bonus_tasks, student_mark
-from gridlab.store.update import grade_students, out_of_date
 
 
 class _Exporter(NotebookExporter):
@@ -101,14 +99,14 @@ class _ClassExporter(_Exporter):
 class Autograder(_ClassExporter):
     def convert(self, book: Any, source: Source, students: set[str]) -> list[str]:
         course, lab = self._course, source.lab
-        notes = update_lab(course, book, source)
-        entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
+        notes = pipeline.follow_source(work := pipeline.OpenLab(course, book, source))
+        entries, enrolment = work.entries, work.enrolment
         notes += [f"{s} is skipped: dropped, or a group mate's work counts." for s in students - enrolment.submitted]
         unknown = set() if self._converter.create_student else students - entries.names.keys()
         students = (students & enrolment.submitted) - unknown
-        wanted = sorted(students if self._converter.force else students.intersection(out_of_date(course, lab, entries)))
+        wanted = sorted(students if self._converter.force else students & work.stale)
         with self._as_nbgrader_would(lab.name, wanted):
-            changes = grade_students(course, lab, entries, enrolment, wanted, 1, "", lambda *_: None)
+            changes = pipeline.grade_students(work, wanted, pipeline.Options())
         notes += [*changes.notes, *changes.unprotected, *(f"{student}, {text}" for student, text in changes.overridden)]
         for note in notes:
             self.log.warning("%s", note)
@@ -129,11 +127,11 @@ class FeedbackWriter(_ClassExporter):
 
     def convert(self, book: Any, source: Source, students: set[str]) -> list[str]:
         course, lab = self._course, source.lab
-        entries, enrolment = Entries(book, lab), Enrolment(course, lab.name)
+        work = pipeline.OpenLab(course, book, source)
+        entries, enrolment = work.entries, work.enrolment
         outline = outline_of(lab, bonus_tasks(course, lab))
         wanted = [student for student in enrolment.students if students & {student, enrolment.work_of(student)}]
-        current = {enrolment.work_of(student) for student in wanted} - set(out_of_date(course, lab, entries))
-        for warning in find_help(course, entries, sorted(current & enrolment.submitted), 1, lambda *_: None):
+        for warning in pipeline.find_help(work, map(enrolment.work_of, wanted), pipeline.Options()):
             self.log.warning("%s", warning)
         with self._as_nbgrader_would(lab.name, wanted):
             for student in wanted:

@@ -1,29 +1,26 @@
 """Tell what needs grading, and save what grading gives."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.errors import Ungradable
-from gridlab.grading.grader import Graded, failed
+from gridlab.grading.grader import Graded
 from gridlab.grading.result import Result
-from gridlab.grading.workers import Order, grade, grade_all
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
-from gridlab.store import removed, replaced, submissions
+from gridlab.store import replaced, submissions
 from gridlab.store.decisions import to_grade, work_digest
 from gridlab.store.due import record_copy
 from gridlab.store.entries import Entries, Entry
 from gridlab.store.lateness import Lateness
 from gridlab.store.staleness import changed_tasks, has_new_doubt, is_new_work, stale_marks
-from gridlab.store.totals import bonus_tasks
 from gridlab.store.writer import Writer
 
 _Files = dict[str, bytes]
 Batch = list[tuple[str, _Files, Graded]]
-
 
 
 @dataclass
