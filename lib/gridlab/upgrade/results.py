@@ -1,0 +1,118 @@
+"""Results of format 1 hold sentences. They become notes with the facts that a regrade finds too."""
+
+import ast
+import json
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import msgspec
+
+from gridlab import notes
+from gridlab.grading.result import Result
+from gridlab.upgrade.changes import Changes
+
+T = TypeVar("T")
+_Sentences = dict[str, Callable[..., T]]
+
+_CONTENTS: dict[str, notes.Content] = {"a PDF": "pdf", "a web page": "html", "a zip archive": "zip"}
+_ADVICE_ON_FILE = re.compile(
+    r" (?:Clear its outputs and resend it|Ask for (?:it to be saved and sent again|the \.ipynb file|a shorter notebook"
+    r"|the right notebook))\. ?"
+)
+_UNREADABLE = "(.+) is not a readable notebook: it"
+_BAD_FILES: _Sentences[notes.BadFile] = {
+    r"(.+) is larger than the limit of (\d+) MB\.": lambda file, size: notes.NotebookTooLarge(file, int(size)),
+    r"(.+) is past the limit of 2,000 cells, .*": lambda file: notes.NotebookTooLong(file, 2000, 500_000),
+    r"(.+) is an empty file\.": notes.EmptyFile,
+    rf"{_UNREADABLE} is ({'|'.join(_CONTENTS)})\.": lambda file, what: notes.NotANotebook(file, _CONTENTS[what]),
+    rf"{_UNREADABLE} is damaged or cut off at line (\d+)\.": lambda f, n: notes.NotANotebook(f, "damaged", int(n)),
+    rf"{_UNREADABLE} holds no list of cells\.": lambda file: notes.NotANotebook(file, "other"),
+    r"(.+) is not this lab: it lacks the tasks of (.+)\.": lambda file, lab: notes.OtherLab(file, lab, ()),
+    r"(.+) belongs to another lab \(it has (.+)\): it lacks the tasks of (.+)\.": lambda file, tasks, lab: (
+        notes.OtherLab(file, lab, tuple(task[:60] for task in tasks.split(", ")))
+    ),
+}
+_FAILURES: _Sentences[notes.AnyNoMark] = {
+    r"The submission holds no notebook\. .*": notes.NoNotebook,
+    r"There is no notebook: (.*)\.": notes.NothingUsable,
+    r"The submission holds more than (\d+) notebooks\. .*": lambda most: notes.TooManyNotebooks(int(most)),
+    r"The submission is past the limit of (\d+) files or (\d+) MB\. .*": lambda files, size: notes.SubmissionTooLarge(
+        int(files), int(size)
+    ),
+    r"timestamp\.txt holds (.+), which is not a time that is clear\. .*": lambda text: notes.UnclearTimestamp(
+        ast.literal_eval(text)
+    ),
+    r"The notebook ended or crashed its kernel\. .*": notes.KernelDied,
+    r"The notebook's own cells take minutes to run\. .*": notes.TooSlow,
+    r"More than (\d+) statements of the notebook hang or crash\. .*": lambda most: notes.TooManyAccidents(int(most)),
+    r"A notebook leaves more than (\d+) files or (\d+) MB on disk\. .*": lambda files, size: notes.TooMuchLeft(
+        int(files), int(size)
+    ),
+    r"The grader broke, through no fault of the student's \((.*)\)\. Grade again\.": notes.GraderFault,
+    r"(.*)\. Grade again\.": notes.GraderFault,
+    r"Not graded yet\. Run `gridlab grade (.+)`\.": notes.NotGradedYet,
+    r"(.+) cannot be read: (.+)\.": notes.CannotOpen,
+}
+_FLAGS: _Sentences[notes.AnyFlag | None] = {
+    r"A person should look at (.+?)\. (.*)": notes.TaskInDoubt,
+    r"Passed over an extra file: (.+)": lambda said: notes.ExtraFile(bad) if (bad := _read(said, _BAD_FILES)) else None,
+    r"(.+) holds little of (.+), so it may be the wrong file\.": notes.MayBeWrongFile,
+    r"Marked (.+), but there are different answers in (.+)\.": lambda marked, others: notes.RivalNotebooks(
+        marked, tuple(re.split(r"(?i)(?<=\.ipynb), ", others))
+    ),
+    r"(.+)\.ipynb was not handed in, so its tasks earn nothing\.": notes.NotHandedIn,
+    r"The notebook has no answer to (.+?), but (.+) seems to\. .*": lambda tasks, file: notes.AnswersInFile(
+        tuple(tasks.split(", ")), file
+    ),
+    r"(.+)\.ipynb is blank, and the answers may be in (.+)\. It was not marked\.": notes.BlankNotebook,
+    r"A text cell holds code for (.+)\. As in Run All, it was not run\.": notes.CodeInTextCell,
+    r"There are different versions of (.+)\. As in Run All, the last one( above its test)? was marked\.": (
+        lambda name, test: notes.DifferentVersions(name, bool(test))
+    ),
+}
+
+
+def upgrade_results(changes: Changes) -> None:
+    course = changes.course
+    pattern = course.folder("autograded", "*", "*") / "result.json"
+    for path in course.root.glob(os.path.relpath(pattern, course.root)):
+        with suppress(ValueError, KeyError, TypeError, AttributeError):  # A damaged one is graded again.
+            changes.write(path, _result(json.loads(path.read_bytes())).to_json().encode())
+
+
+def flag_from(sentence: str) -> notes.AnyFlag:
+    """An OtherFlag if the sentence is not one of the grader's."""
+    return _read(sentence, _FLAGS) or notes.OtherFlag(sentence)
+
+
+def failure_from(sentence: str) -> notes.AnyNoMark:
+    """An OtherCause if the sentence is not one of the grader's."""
+    *parts, rest = _ADVICE_ON_FILE.split(sentence)
+    causes = [cause for part in parts if (cause := _read(part, _BAD_FILES))]
+    if causes and len(causes) == len(parts) and not rest:
+        return notes.BadFiles(tuple(causes))
+    return _read(sentence, _FAILURES) or notes.OtherCause(sentence)
+
+
+def _result(old: dict[str, Any]) -> Result:
+    if old["version"] != 1:
+        raise ValueError
+    versions = old.get("versions", {})
+    said = {
+        # No decision rests on a repair, so its sentence will do until the next grading.
+        "repairs": [notes.OtherRepair(note) for note in old["notes"] if note not in old["flags"]],
+        "flags": [*map(flag_from, old["flags"])],
+        "failure": failure_from(old["failure"]) if old["failure"] else None,
+        "versions": {key: found | {"flags": [*map(flag_from, found["flags"])]} for key, found in versions.items()},
+    }
+    return msgspec.convert(old | msgspec.to_builtins(said), Result)
+
+
+def _read(sentence: str, sentences: _Sentences[T]) -> T | None:
+    for pattern, make in sentences.items():
+        if found := re.fullmatch(pattern, sentence, re.DOTALL):
+            return make(*found.groups())
+    return None
