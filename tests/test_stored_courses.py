@@ -1,20 +1,24 @@
-"""Courses that earlier releases graded still open, regrade and export. They hold the sheets made back then.
-
-Never make one again: add another when a stored format is new or changes.
-"""
+"""Courses that releases graded still open whole, regrade and export. They hold the sheets made back then."""
 
 import json
+import multiprocessing
+import os
+import sqlite3
+import sys
 import zipfile
+from contextlib import closing
+from itertools import count
 
-from builders import LABS, ROOT, editing_source, gradebook, graded, run, sheet, tree
+import pytest
+from sqlalchemy import Engine, event
+
+from builders import LABS, edited, editing_source, gradebook, graded, hand_in, run, sheet, tree
 from desk_course import opened
+from gridlab.course.folder import open_course
 from gridlab.desk import history
 from gridlab.desk.doubts import all_cases
-
-
-def unpack(name, folder):
-    with zipfile.ZipFile(ROOT / "tests/fixtures" / f"{name}.zip") as archive:
-        archive.extractall(folder)
+from gridlab.upgrade import upgrade
+from stored import KEPT, unpack
 
 
 def test_a_stored_course_opens_regrades_and_exports(tmp_path):
@@ -49,6 +53,24 @@ def test_a_stored_course_opens_regrades_and_exports(tmp_path):
     with gradebook(tmp_path) as book:
         assert book.find_comment("pretty_maze", "lab2_mazes", "lab2_mazes", "s001").comment == "Mark the exit too."
     assert tree(tmp_path / "submitted") == submitted
+    assert not any(b"gridlab.hidden" in content for content in tree(tmp_path / "source").values())
+
+
+def test_a_notebook_from_before_the_upgrade_loses_nothing_even_without_its_labels(tmp_path):
+    unpack("course_v1", tmp_path)
+
+    def strip(notebook):
+        for cell in notebook["cells"]:
+            cell["metadata"] = {}
+
+    hand_in(
+        tmp_path,
+        "lab3_review",
+        "s003",
+        edited({"lab3_review.ipynb": (tmp_path / "submitted/s001/lab3_review/lab3_review.ipynb").read_bytes()}, strip),
+    )
+    whole, _, stripped = graded(tmp_path, "lab3_review", "--jobs", 1).values()
+    assert (whole["notes"], stripped["score"], stripped["flagged"]) == ([], whole["score"], False)
 
 
 def test_a_stored_course_keeps_all_that_its_markers_decided(tmp_path):
@@ -83,3 +105,99 @@ def test_a_stored_course_keeps_all_that_its_markers_decided(tmp_path):
     assert all(text in page for text in ("a likely mistake gives a wrong result", "Say why, too.", "Half of it."))
     with zipfile.ZipFile(tmp_path / "reports/lab4/feedback.zip") as pages:
         assert "bstudent_1002_50005_lab4.html" in pages.namelist()
+
+
+def test_settled_doubts_rubrics_history_and_attempts_outlast_the_upgrade_and_a_regrade(tmp_path):
+    """s001 sent three attempts, and s002 and s017 worse work late. s003 changes its argument. s010 to s013 are two
+    groups. Each kind of doubt was settled, but those of s016, s017 and Untitled are open. The task `extra` is removed.
+    """
+    unpack("course_v1_settled", tmp_path)
+    submitted, then = tree(tmp_path / "submitted"), sheet(tmp_path / "reports/lab4/marks.csv")
+    report = {mark["id"]: mark for mark in json.loads((tmp_path / "reports/lab4/grade.json").read_bytes())["students"]}
+
+    def facts(students):
+        tasks = {
+            s: {key: (t["score"], t["needs_marking"]) for key, t in m["tasks"].items()} for s, m in students.items()
+        }
+        return {s: (m["status"], m["score"], m["penalty"], m["flagged"], tasks[s]) for s, m in students.items()}
+
+    def is_as_it_was():
+        run("gridlab", "export", "lab4", "--to", "csv", "--output", "now.csv", cwd=tmp_path)
+        assert sheet(tmp_path / "now.csv") == then
+        with opened(tmp_path) as desk:
+            desk.refresh()
+            cases = {case.student: case for case in all_cases(desk)}
+            assert {student for student, case in cases.items() if case.doubts} == {"Untitled", "s016", "s017"}
+            assert [len(cases[student].attempts) for student in ("s001", "s002", "s003", "s015")] == [3, 2, 1, 2]
+            changes = history.changes(desk.entries)
+            assert len(changes) == 24 and [change.who for change in changes].count("Marker B") == 4
+
+    is_as_it_was()
+    with open(tmp_path / "gridlab.toml", "a") as settings:
+        settings.write("[grading]\nmemory_mb = 600\n")
+    assert facts(graded(tmp_path, "lab4", "--jobs", 1, status=None)) == facts(report)
+    is_as_it_was()
+    assert tree(tmp_path / "submitted") == submitted
+
+    labels = {"grade": True, "solution": True, "locked": False, "points": 1, "schema_version": 3, "grade_id": "extra"}
+    with editing_source(tmp_path, "lab4") as notebook:
+        extra = {"cell_type": "markdown", "id": "extra", "source": "An answer.", "metadata": {"nbgrader": labels}}
+        notebook["cells"].insert(-2, extra)
+    assert graded(tmp_path, "lab4", "--jobs", 1, status=None)["s001"]["tasks"]["extra"]["score"] == 0.5
+    run("gridlab", "feedback", "lab4", "--jobs", 1, cwd=tmp_path, status=None)
+    for student, texts in {
+        "s001": ["Uses colour", "Clear walls.", "A good file.", "Half of it.", "A third try."],
+        "s011": ["Easy to read", "Mark the exit too."],
+        "s007": ["Entered in the formgrader.", "The later file."],
+        "s015": ["The one I meant."],
+    }.items():
+        page = (tmp_path / "feedback" / student / "lab4/lab4.html").read_text(encoding="utf-8")
+        assert [text for text in texts if text not in page] == []
+
+
+def upgrade_until(root, commits, files):
+    """Die without cleaning up, just before a commit, or else before so many changes to files after the one before."""
+    left = {"commits": commits, "files": files}
+
+    def committing(connection):
+        left["commits"] -= 1
+        if left["commits"] < 0:
+            os._exit(9)
+
+    def auditing(name, arguments):
+        if name in ("os.rename", "os.remove") and not left["commits"]:
+            left["files"] -= 1
+            if left["files"] < 0:
+                os._exit(9)
+
+    event.listen(Engine, "commit", committing)
+    sys.addaudithook(auditing)
+    upgrade(open_course(root))
+
+
+def state_of(root):
+    """The files, the copies and the size of each table, whose rows may hold a time or a random id."""
+    with closing(sqlite3.connect(root / "gradebook.db")) as database:
+        tables = [name for (name,) in database.execute("select name from sqlite_master where type = 'table'")]
+        sizes = {name: database.execute(f"select count(*) from {name}").fetchone() for name in tables}
+    files = tree(root).items()
+    return sizes, {n: content for n, content in files if "gradebook.db" not in n and not n.startswith(f"{KEPT}-")}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("name", ["course_v1", "course_v1_marked", "course_v1_settled"])
+def test_an_upgrade_that_is_killed_in_any_step_is_finished_by_the_next(name, tmp_path):
+    upgrade(open_course(whole := unpack(name, tmp_path / "whole")))
+    wanted = state_of(whole)
+    for commits in count():
+        for files in (2, 10_000):  # In the middle of changing the files, and when all are changed.
+            root = unpack(name, tmp_path / f"{commits} {files}")
+            process = multiprocessing.get_context("fork").Process(target=upgrade_until, args=(root, commits, files))
+            process.start()
+            process.join()
+            assert process.exitcode in (0, 9)
+            upgrade(open_course(root))
+            assert state_of(root) == wanted, (commits, files)
+        if process.exitcode == 0:
+            break
+    assert commits >= 3
