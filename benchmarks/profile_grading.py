@@ -9,10 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
+from gridlab.authoring.starter import LABS
 from gridlab.course.folder import open_course
 from gridlab.grading import executor, grader
 from gridlab.grading.diagnosis import Diagnosis, rehearse_mistakes
-from gridlab.hidden import LABS
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.sample import sample_class

@@ -15,7 +15,6 @@ ORDER = [
         "errors",
         "disk",
         "reference",
-        "hidden",
         "course",
         "lab",
         "lms",

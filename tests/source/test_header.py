@@ -1,5 +1,6 @@
 import pytest
-from gridlab.hidden.lab3_review import header
+
+from lab3_review.visible import header
 
 STUB = '"""\nName:\nClass:\nLab:\nDescription:\n"""'
 FILLED = '"""\nName: Student A\nClass: 101 Python\nLab: 3\nDescription: Review.\n"""'

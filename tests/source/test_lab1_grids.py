@@ -5,15 +5,15 @@ from itertools import chain
 from pathlib import Path
 
 import pytest
-from gridlab.hidden.lab1_grids import (
+
+from gridlab.reference import number_files
+from lab1_grids.hidden import (
     bingo_inputs,
     halloween_inputs,
     numbering_inputs,
     sudoku_inputs,
     tic_tac_toe_inputs,
 )
-
-from gridlab.reference import number_files
 
 SOURCE = Path(__file__).parents[2] / "source" / "lab1_grids"
 CELLS = {c["id"]: "".join(c["source"]) for c in json.loads((SOURCE / "lab1_grids.ipynb").read_bytes())["cells"]}

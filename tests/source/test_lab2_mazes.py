@@ -2,9 +2,10 @@ import math
 import random
 
 import pytest
-from gridlab.hidden.lab2_mazes import chance, matrix_inputs, maze_inputs, properties
 
 from gridlab.reference import matrices, mazes, routes
+from lab2_mazes.hidden import matrix_inputs, maze_inputs
+from lab2_mazes.visible import chance, properties
 from labkit.checks.plan import as_arguments
 
 

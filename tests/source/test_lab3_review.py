@@ -4,13 +4,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from gridlab.hidden.lab3_review import classes, hands, inputs, sequences
 
 from gridlab.reference.farey import farey
 from gridlab.reference.minesweeper import count_mines
 from gridlab.reference.nesting import freq_count
 from gridlab.reference.poker import RANKS, poker_hand_ranking
 from gridlab.reference.rotation import rotate_transform
+from lab3_review.hidden import hands, inputs, sequences
+from lab3_review.visible import classes
 from labkit import RAISES
 
 TURNS = [inputs.clockwise, inputs.anticlockwise, inputs.whole_turns, inputs.many_turns, inputs.any_matrix]
@@ -80,7 +81,7 @@ JUDGES = [sequences.complete, sequences.reduced, sequences.ascending]
 
 @pytest.mark.parametrize("judge", JUDGES)
 def test_farey_judges_accept_every_order(judge):
-    assert [judge(farey(n), n) for n in sequences.EVERY_ORDER] == [None] * 30
+    assert [judge(farey(n), n) for n in range(1, 31)] == [None] * 30
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import pytest
-from gridlab.hidden.lab2_mazes import properties
+
+from lab2_mazes.visible import properties
 
 SCRIPT = ([[[1, 0, 0]], [[0, 1, 0]]], 3, [[0, 0, 0]])
 HELPERS = """

@@ -12,7 +12,6 @@ from gridlab.course.folder import Course
 from gridlab.disk import list_files, replacing, write_files, write_zip
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
-from gridlab.lab.check_cell import imported
 from gridlab.lab.model import Lab
 from gridlab.lab.source import Source
 from labkit.checks import practice
@@ -47,13 +46,7 @@ def labkit_files(lab: Lab) -> dict[str, bytes]:
     """The copy of labkit that goes beside a notebook, so that a student installs nothing of ours."""
     if not any(notebook.uses_labkit for notebook in lab.notebooks):
         return {}
-    own, *earlier = map(Path, labkit.__path__)
-    found = list(list_files(own, ["__pycache__", "py.typed"]))
-    # A course from an earlier `init` imports from labkit what now lies in a shipped lab's folder.
-    modules = {name for notebook in lab.notebooks for cell in notebook.cells for name in imported(cell.source)}
-    for path in (path for folder in earlier for path in folder.glob("*.py")):
-        if any(f"{module}.".startswith(f"labkit.{path.stem}.") for module in modules):
-            found.append((path.name, path))
+    found = list_files(Path(labkit.__file__).parent, ["__pycache__", "py.typed"])
     return {f"labkit/{name}": path.read_bytes() for name, path in found}
 
 

@@ -9,7 +9,7 @@ from gridlab.lab.catalogue import cells_of, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit import explore
 from labkit.checks.plan import Plan
-from labkit.source import Heading, bindings, called, imported, parse, text_of
+from labkit.source import Heading, bindings, called, parse, text_of
 
 _CATALOGUE = re.compile(r"hidden/([^/]+)\.toml")
 
@@ -75,18 +75,16 @@ def _stale_explorer(call: ast.Call, names: set[str]) -> Iterator[str]:
 
 def _stale_catalogues(lab: Lab) -> Iterator[str]:
     tasks = {cell.task_id: (notebook, cell) for notebook, cell in lab.tasks.values()}
-    # The files of a course from an earlier `init` lie in the package, and are not the instructor's to delete.
-    borrows = any(name.startswith("gridlab.hidden") for _, cell in tasks.values() for name in imported(cell.full))
     for file, content in lab.hidden.items():
         if not (found := _CATALOGUE.fullmatch(file)) or not re.search(rb"\[\[(wrong|guess|right)\]\]", content):
             continue
         if found[1] in tasks:
-            yield from _stale_catalogue(lab, *tasks[found[1]], borrows)
-        elif not borrows:
+            yield from _stale_catalogue(lab, *tasks[found[1]])
+        else:
             yield f"{file} belongs to no task, so its hints are never given. Name it after a task's id, or delete it."
 
 
-def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell, borrows: bool) -> Iterator[str]:
+def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell) -> Iterator[str]:
     name, answer = test.checked_name, notebook.answer_to(test)
     if not answer or name not in bindings(answer.model):
         return
@@ -94,10 +92,9 @@ def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell, borrows: bool) ->
     lacking = [code for code in firsts if not any(name in bindings(cell) for cell in cells_of(code))]
     # A few may get the name wrong on purpose.
     if 2 * len(lacking) > len(firsts):
-        copy = " First copy that file into the lab's folder from a course made by `gridlab init`." if borrows else ""
         yield (
             f"{len(lacking)} of the {len(firsts)} answers in hidden/{test.task_id}.toml do not define {name}, "
-            f"so their hints are never given. Replace the old name with {name} throughout that file.{copy}"
+            f"so their hints are never given. Replace the old name with {name} throughout that file."
         )
 
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
-from gridlab.hidden import LABS, STARTER
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the labs inside the package; a checkout has them at its top.
+STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
+LABS = ("lab1_grids", "lab2_mazes", "lab3_review")
 _TEMPLATES = {"basic": "template", "data": "template_data"}
 
 

@@ -20,11 +20,9 @@ from traitlets.utils.importstring import import_item
 from gridlab.course.folder import QUIET, Course
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
-from gridlab.hidden import borrowed_files
 from gridlab.lab.cache import code_version
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 from gridlab.lab.notice import with_notice
-from labkit.source import imported
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
@@ -56,8 +54,6 @@ def load_source(course: Course, name: str) -> Source:
     hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
     withheld = {*hidden, *programs_of(notebooks)}
     files = {n: content for n, content in found.items() if n not in withheld and not n.endswith(".ipynb")}
-    modules = {module for notebook in notebooks for cell in notebook.cells for module in imported(cell.full)}
-    hidden = borrowed_files(modules) | hidden
 
     settings, options = course.settings, {"config": course.config, "log": QUIET}
     stderr = IgnorePattern(**options)

@@ -18,7 +18,6 @@ from gridlab.disk import list_files, write_zip
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Grader, failed
 from gridlab.grading.result import Result
-from gridlab.hidden import STARTER
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.store.submissions import files_in
 
@@ -67,9 +66,6 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
         found = list_files(package, ["__pycache__", ".*", "starter"])
         files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
-    # A course from an earlier `init` imports from the shipped labs' folders.
-    for path in STARTER.glob("source/*/*/*.py"):
-        files[f"lib/gridlab/starter/{path.relative_to(STARTER).as_posix()}"] = path.read_bytes()
     return write_zip(course.root / "reports" / lab.name / "gradescope.zip", files)
 
 

@@ -1,11 +1,22 @@
 """Bring the labs in source/ up to date, so that they mark as they did."""
 
+import json
 import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
 
+from gridlab.authoring.starter import LABS, STARTER
 from gridlab.course.folder import Course
 from gridlab.course.settings import FORMAT
-from gridlab.disk import to_text
+from gridlab.disk import list_files, to_text
+from gridlab.errors import GridlabError
 from gridlab.upgrade.changes import Changes
+from gridlab.upgrade.sources import names_of_check, with_all_rules, with_moved_modules
+from labkit.source import imported
+
+_NOT_THE_AUTHORS = ["__pycache__", ".*", "labkit"]
 
 
 def upgrade_labs(changes: Changes) -> None:
@@ -16,6 +27,11 @@ def upgrade_labs(changes: Changes) -> None:
 
 def rewrite_labs(changes: Changes, labs: list[str]) -> None:
     """gridlab.toml comes last, and tells a clone of the course that this has been done."""
+    for lab in labs:
+        before = len(changes.files)
+        _rewrite_lab(changes, changes.course.folder("source", lab))
+        if len(changes.files) > before:
+            changes.notes.append(f"{lab}: its source was brought up to date, and its checks keep their rules.")
     path = changes.course.root / "gridlab.toml"
     text = to_text(path.read_bytes()) if path.is_file() else ""
     text, found = re.subn(r"""(?m)^([ \t]*["']?version["']?[ \t]*=[ \t]*)[^\s#]+""", rf"\g<1>{FORMAT}", text, count=1)
@@ -29,3 +45,86 @@ def is_traced(course: Course, lab: str) -> bool:
         return True
     results = (course.folder("autograded", lab, student) / "result.json" for student in course.students(lab))
     return any(path.is_file() and path.read_bytes().startswith(b'{"version": 1,') for path in results)
+
+
+def _rewrite_lab(changes: Changes, folder: Path) -> None:
+    files = {path: path.read_bytes() for _, path in list_files(folder, _NOT_THE_AUTHORS) if path.suffix == ".py"}
+    files |= {path: path.read_bytes() for path in sorted(folder.glob("*.ipynb"))}
+    if not any(b"labkit" in content or b"gridlab" in content for content in files.values()):
+        return
+    notebooks = {path: _read_notebook(path, content) for path, content in files.items() if path.suffix == ".ipynb"}
+    modules = {path: to_text(data) for path, data in files.items() if path.suffix == ".py"}
+    cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
+    sources = [*modules.values(), *("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")]
+    tasks = {cell["metadata"].get("nbgrader", {}).get("grade_id", "").removesuffix("_checks") for cell in cells}
+    moved = _copy_shipped_files(changes, folder, {name for source in sources for name in imported(source)}, tasks)
+    names = names_of_check(sources)
+
+    def rewritten(path: Path, source: str) -> str:
+        if "gridlab.hidden.lab3_review.sequences" in moved:
+            source = source.replace("sequences.EVERY_ORDER", "range(1, 31)")
+        if not any(name.rpartition(".")[2] in source for name in (*names, *moved)):
+            return source
+        try:
+            return with_all_rules(with_moved_modules(source, moved), names)
+        except (SyntaxError, ValueError):
+            changes.notes.append(f"{path} has code that Python cannot read. If a Check is in it, add rules=True.")
+            return source
+
+    for path, source in modules.items():
+        if (new := rewritten(path, source)) != source:
+            changes.write(path, new.encode())
+    for path, notebook in notebooks.items():
+        if _rewrite_cells(notebook, partial(rewritten, path)):
+            changes.write(path, f"{json.dumps(notebook, indent=1, ensure_ascii=False)}\n".encode())
+
+
+def _read_notebook(path: Path, content: bytes) -> Any:
+    """A notebook that is passed over now would lose its rules once it is mended."""
+    try:
+        notebook = json.loads(content)
+        if all({"cell_type", "metadata", "source"} <= cell.keys() for cell in notebook["cells"]):
+            return notebook
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    raise GridlabError(f"The course cannot be upgraded, since {path} is not a readable notebook. Mend it, or move it.")
+
+
+def _rewrite_cells(notebook: Any, rewritten: Callable[[str], str]) -> bool:
+    changed = False
+    for cell in notebook["cells"]:
+        old = "".join(cell["source"])
+        if cell["cell_type"] == "code" and (new := rewritten(old)) != old:
+            cell["source"], changed = new.splitlines(keepends=True), True
+    return changed
+
+
+def _copy_shipped_files(changes: Changes, folder: Path, imports: set[str], tasks: set[str]) -> dict[str, str]:
+    """Give the lab its own copy of what it imports from a shipped lab. Gives the modules' new names by the old."""
+    moved: dict[str, str] = {}
+    for shipped in LABS:
+        for part in ("hidden", "visible"):
+            files = {path.name: path.read_bytes() for path in (STARTER / "source" / shipped / part).glob("*.py")}
+            homes = [f"gridlab.hidden.{shipped}", *(["labkit"] if part == "visible" else [])]
+            old = {f"{home}.{Path(name).stem}": Path(name).stem for home in homes for name in files}
+            if not any(f"{name}.".startswith(f"{module}.") for name in imports for module in old):
+                continue
+            package = folder / part
+            if any(_differs(package / name, content) for name, content in files.items() if name != "__init__.py"):
+                package /= shipped  # The author's own modules have taken the names.
+            moved |= {module: ".".join([*package.relative_to(folder).parts, stem]) for module, stem in old.items()}
+            _add(changes, {package / name: content for name, content in files.items()})
+        if any(f"{name}.".startswith(f"gridlab.hidden.{shipped}.") for name in imports):
+            known = [path for path in (STARTER / "source" / shipped / "hidden").glob("*.toml") if path.stem in tasks]
+            _add(changes, {folder / "hidden" / path.name: path.read_bytes() for path in known})
+    return moved
+
+
+def _differs(path: Path, content: bytes) -> bool:
+    return path.exists() and path.read_bytes() != content
+
+
+def _add(changes: Changes, files: Mapping[Path, bytes]) -> None:
+    for path, content in files.items():
+        if not path.exists():
+            changes.write(path, content)

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from gridlab.reference.farey import farey
 
-EVERY_ORDER = range(1, 31)  # For courses from an earlier `init`.
 LOW_AND_HIGH_ORDERS = (*range(1, 15), 19, 30)  # The highest holds every fraction of those left out.
 SOME_ORDERS = (3, 6, 7, 9, 12)
 
