@@ -20,8 +20,8 @@ from gridlab.errors import GridlabError
 FORMAT = 2  # Of a course and all that is stored in it.
 _LATE_KEYS = ("grace_minutes", "penalty_per_day")
 _TOP_KEYS = ("version", "timezone", "roster", "dropped", *_LATE_KEYS)
-_LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", *_LATE_KEYS)
-_GRADING_KEYS = ("runner", "memory_mb", "cell_seconds")
+_LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", "hand_out", *_LATE_KEYS)
+_GRADING_KEYS = ("runner", "memory_mb", "cell_seconds", "allow_unprotected")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class LabSettings:
     groups: tuple[tuple[str, ...], ...] = ()
     bonus: tuple[str, ...] = ()  # Tasks that are left out of the maximum.
     practice: bool | None = None  # None when the file does not say.
+    hand_out: tuple[str, ...] = ()  # Files that go to students although nothing names them.
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Settings:
     dropped: tuple[str, ...] = ()
     labs: Mapping[str, LabSettings] = field(default_factory=dict)
     version: int | None = None  # The format that the file says the labs are written for.
+    allow_unprotected: bool = False  # Whether student code may run where it can reach the instructor's files.
 
     def lab(self, name: str) -> LabSettings:
         """A lab that has no section of its own goes by the course's rules for late work."""
@@ -74,27 +76,32 @@ def load_settings(course_root: Path) -> Settings:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(to_text(path.read_bytes()))
+        return tomllib.loads(text := to_text(path.read_bytes()))
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise GridlabError(f"it cannot be read: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
-        raise GridlabError(_syntax_advice(str(error))) from None
+        raise GridlabError(_syntax_advice(text, error)) from None
 
 
-def _syntax_advice(error: str) -> str:
-    if twice := re.fullmatch(r"Cannot declare \((.*?),?\) twice \(at (line \d+).*", error):
-        section = ".".join(part.strip("'") for part in twice[1].split(", "))
-        remedy = "Move the settings below it up to the first, and delete that line."
-        return f"{twice[2]} starts a second [{section}]. {remedy}"
-    if "twice" in error or "overwrite" in error:
-        return f"{error}. Write each section and setting once: add to the section that is there."
-    return f'{error}. Put text and dates in quotes, as in due = "2030-01-15 23:59".'
+def _syntax_advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The commonest slip is to paste in a section that the file has already."""
+    sections = set()
+    for number, line in enumerate(text.splitlines(), 1):
+        if section := re.match(r"\s*(\[[\w.\"' -]+\])\s*(#|$)", line):
+            if section[1] in sections:
+                remedy = "Move the settings below it up to the first, and delete that line."
+                return f"line {number} starts a second {section[1]}. {remedy}"
+            sections.add(section[1])
+    quotes = 'Put text and dates in quotes, as in due = "2030-01-15 23:59".'
+    return f"{error}. Write each section and setting once. {quotes}"
 
 
 def _settings(top: dict[str, Any], root: Path) -> Settings:
-    if (version := top.get("version")) not in (None, 1, FORMAT):
+    if (version := top.get("version")) is not None and (type(version) is not int or version < 1):
+        raise GridlabError(f"version is {version!r}. Write it as a whole number without quotes, as in version = 1.")
+    if version and version > FORMAT:
         raise GridlabError(f"version is {version!r}, but this gridlab reads version = {FORMAT}. Upgrade gridlab.")
     _table(top, "", (*_TOP_KEYS, "grading", "labs"))
     zone = _zone(top.get("timezone", "UTC"))
@@ -102,15 +109,16 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
     runner = grading.get("runner", "sandbox")
     if runner not in ("sandbox", "kernel"):
         raise GridlabError(f'grading.runner is {runner!r}. Use "sandbox" or "kernel".')
+    if not isinstance(unprotected := grading.get("allow_unprotected", False), bool):
+        raise GridlabError(f"grading.allow_unprotected is {unprotected!r}. Write true or false, without quotes.")
     memory = _number(grading, "grading.", "memory_mb", 64, 1_000_000)
     seconds = _number(grading, "grading.", "cell_seconds", 0.1, 86_400)
     grace, per_day = _late_rules(top, "")
     labs = {lab: _lab(lab, top, zone, root) for lab in _table(top.get("labs", {}), "labs")}
     roster = _roster(top.get("roster"), root)
     dropped = _names(top.get("dropped", []), "dropped", '["s003"]')
-    return Settings(
-        zone, roster, runner, None if memory is None else int(memory), seconds, grace, per_day, dropped, labs, version
-    )
+    memory_mb = None if memory is None else int(memory)
+    return Settings(zone, roster, runner, memory_mb, seconds, grace, per_day, dropped, labs, version, unprotected)
 
 
 def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettings:
@@ -131,9 +139,12 @@ def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettin
         raise GridlabError(f"{where}.practice is {practice!r}. Write true or false, without quotes.")
     groups = _groups(table.get("groups", []), f"{where}.groups")
     bonus = _names(table.get("bonus", []), f"{where}.bonus", '["find_maze"]')
+    hand_out = table.get("hand_out", [])
+    if not isinstance(hand_out, list) or not all(isinstance(name, str) for name in hand_out):
+        raise GridlabError(f'{where}.hand_out is {hand_out!r}. Give a list in quotes, as in ["notes.pdf", "data/"].')
     due = _moment(table["due"], f"{where}.due", zone) if "due" in table else None
     grace, per_day = _late_rules(top | table, f"{where}.")
-    return LabSettings(due, _extensions(table, where, zone), grace, per_day, groups, bonus, practice)
+    return LabSettings(due, _extensions(table, where, zone), grace, per_day, groups, bonus, practice, tuple(hand_out))
 
 
 def _groups(value: object, where: str) -> tuple[tuple[str, ...], ...]:

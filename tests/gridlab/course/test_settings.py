@@ -89,6 +89,8 @@ def test_a_roster_beside_the_settings_is_found(tmp_path):
     ("text", "message"),
     [
         ("version = 3", "reads version = 2"),
+        *((f"version = {odd}", "whole number without quotes") for odd in ('"1"', "1.0", "true", "0")),
+        (f'{LONDON}hand_out = "a.csv"', "Give a list"),
         ('time_zone = "UTC"', "Did you mean timezone"),
         ('timezone = "Europe/Londn"', "Europe/London"),
         ('roster = "class.csv"', "there is no file"),
