@@ -32,6 +32,19 @@ class Recipient(Protocol):
 
 
 @dataclass(frozen=True)
+class DownloadName:
+    """What an LMS has written into the name of a file or folder in its download."""
+
+    id: str = ""
+    name: str = ""
+    file: str = ""  # The student's own name for it; empty for a folder or a receipt.
+    when: str = ""
+    number: int = 0  # Canvas's id for the file.
+    late: bool = False
+    folder: str = ""  # Brightspace's name for the attempt.
+
+
+@dataclass(frozen=True)
 class Column:
     """A column of marks. `index` is its place in the export, and None for one that the sheet adds."""
 
@@ -75,10 +88,17 @@ class Lms(ABC):
 
     ids: Mapping[str, str]  # The headings by which an import knows a student, and the kind of id under each.
     takes_several_labs = True
+    own_files: tuple[str, ...] = ()  # Those in its download that are no student's.
 
     @property
     def title(self) -> str:
         return self.name.title()
+
+    # Its download.
+
+    @abstractmethod
+    def read_name(self, name: str) -> list[DownloadName]:
+        """The ways to read a name as one of its own, the likeliest first. Only Canvas's can have several."""
 
     # Its export.
 

@@ -1,14 +1,25 @@
 """Blackboard (Original)."""
 
+import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 
-from gridlab.lms.base import NUMBER, Column, Lms, Roles, headed
+from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Roles, headed
 from gridlab.lms.spelling import squashed
 from gridlab.lms.table import Table
 
 _ITEM = re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+")
+
+_NAME = re.compile(r"(?P<id>.+?_.+?)_attempt_(?P<day>\d{4}-\d\d-\d\d)-(?P<clock>\d\d-\d\d-\d\d)(?:\.txt|_(?P<file>.+))")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    name: str
+    username: str
+    time: datetime | None
 
 
 class Blackboard(Lms):
@@ -21,6 +32,13 @@ class Blackboard(Lms):
     )
     about_a_new_column = 'Blackboard will add "{title}" as a text column worth 0 points, for you to edit.'
     ids = {"Username": "username"}
+
+    def read_name(self, name: str) -> list[DownloadName]:
+        """The id is `<assignment>_<username>`. See `usernames`."""
+        if not (found := _NAME.fullmatch(name)):
+            return []
+        when = f"{found['day']} {found['clock'].replace('-', ':')}"
+        return [DownloadName(found["id"], "", found["file"] or "", when)]
 
     def roles_in(self, export: Table, roles: Roles) -> Roles | None:
         is_telling = any(headed(export, _ITEM)) or {"lastaccess", "availability"} & set(map(squashed, export.header))
@@ -45,3 +63,27 @@ class Blackboard(Lms):
 
     def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
         return replace(super().sheet(identities, columns, marks), quoted=True, tabs_in=".xls")
+
+
+def read_receipt(text: str, time: datetime | None) -> Receipt:
+    """`time` is from the file's name. The receipt's zone settles the hour that comes twice as the clocks go back."""
+    lines = text.splitlines()
+    who = re.fullmatch(r"[^:]+:\s*(.*?)\s*\(([^()]+)\)\s*", lines[0] if lines else "")
+    if time and (second := time.replace(fold=1)).tzname() in " ".join(lines[2:3]).split():
+        time = second if second.utcoffset() != time.utcoffset() else time
+    return Receipt(who[1], who[2], time) if who else Receipt("", "", time)
+
+
+def usernames(ids: Sequence[str], told: Mapping[str, str], lab: str, is_known: Callable[[str], bool]) -> dict[str, str]:
+    """Cut the assignment's name from each id. Either part may hold underscores. `told` has the receipts' usernames."""
+    sure = {whole: name for whole, name in told.items() if name and whole.endswith(f"_{name}")}
+    titles = [*sorted({whole.removesuffix(name) for whole, name in sure.items()}), f"{lab}_"]
+    shared = "".join(os.path.commonprefix(list(ids)).rpartition("_")[:2])
+
+    def username(whole: str) -> str:
+        if title := next(filter(whole.startswith, titles), ""):
+            return whole.removeprefix(title)
+        endings = [whole[cut.end() :] for cut in re.finditer("_", whole)]
+        return next(filter(is_known, endings), whole.removeprefix(shared) if shared else endings[0])
+
+    return {whole: sure.get(whole) or username(whole) for whole in ids}

@@ -3,11 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from gridlab.lms.base import Column, Lms, Recipient, Roles, headed
+from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, headed
 from gridlab.lms.spelling import squashed
 from gridlab.lms.table import Table
 
 _ITEM = re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.IGNORECASE)
+
+_NAMES = [
+    re.compile(r"(?P<id>\d+)-\d+ ?- (?P<name>.+?) - (?P<when>(?:(?! - ).)*\d{4}(?:(?! - ).)*)(?: - (?P<file>.+))?"),
+    re.compile(r"(?P<id>\d+)-\d+ ?- (?P<name>[^ ]+?_.+?)_(?P<when>[^_]*\b20\d\d [^_]*)(?:_(?P<file>.+))?"),
+]
 
 
 class Brightspace(Lms):
@@ -21,6 +26,13 @@ class Brightspace(Lms):
     if_no_one_matches = "Export the grades again with the last name, first name and username."
     about_a_new_column = 'Brightspace will fill the item "{title}", or offer to create it.'
     ids = {"OrgDefinedId": "number", "Username": "username"}
+    own_files = ("index.html",)
+
+    def read_name(self, name: str) -> list[DownloadName]:
+        if not (found := _NAMES[0].fullmatch(name) or _NAMES[1].fullmatch(name)):
+            return []
+        folder = name[: found.end("when")]
+        return [DownloadName(found["id"], found["name"], found["file"] or "", found["when"], folder=folder)]
 
     def roles_in(self, export: Table, roles: Roles) -> Roles | None:
         return roles if {"endoflineindicator", "orgdefinedid"} & set(map(squashed, export.header)) else None

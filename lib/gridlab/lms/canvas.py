@@ -1,15 +1,33 @@
 """Canvas."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from gridlab.lms.base import NUMBER, Column, Lms, Recipient, Roles, headed, plain, without_underscores
+from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Recipient, Roles, headed, plain, without_underscores
 from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import Table
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
 _IDENTITIES = "student lastname firstname id sisuserid sisloginid integrationid rootaccount section"
+
+_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})_(?P<number>\d{1,20})_(?P<file>.+)")
+_TYPED = re.compile(r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<file>(?:text|link)\.html)")
+_TWO_NUMBERS = re.compile(r"(?=_([1-9]\d{0,19})_([1-9]\d{0,19})_(.+))")
+_DATE = re.compile(r"_20\d\d_\d\d?_")
+_COPY = r"-(?:[1-9]\d?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+_SUBJECTS = "cs|cse|csc|csci|cosc|comp|compsci|cis|ece|eng|engr|math|maths|stat|stats|phys|chem|data|info|lab|hw|week"
+
+ABOUT_ANONYMOUS = (
+    "This is an anonymous Canvas download, which does not say whose each submission is. You can grade it, mark it and "
+    "send the pages back, but no sheet can carry its marks. For that, post the assignment's grades in Canvas, which "
+    "lifts the anonymity, download the submissions again and take them in. The marks then go to their students."
+)
+ABOUT_GROUPS = (
+    "This looks like a Canvas group assignment: see {example}. Canvas's download has each group once, under one "
+    "member's id, so the others show as missing and get no mark here. List each group's members in gridlab.toml under "
+    '[labs.{lab}], as in groups = [["s001", "s002"]], and grade again.'
+)
 
 
 class Canvas(Lms):
@@ -22,6 +40,20 @@ class Canvas(Lms):
     )
     about_a_new_column = 'Canvas will offer "{title}" as a new assignment, or set the maximum of one with that title.'
     ids = {"ID": "canvas", "SIS User ID": "number", "SIS Login ID": "username"}
+
+    def read_name(self, name: str) -> list[DownloadName]:
+        if found := _ANONYMOUS.fullmatch(name):
+            return [DownloadName(found["id"], "", found["file"], number=int(found["number"]), late=bool(found["late"]))]
+        date, names = _DATE.search(name), []
+        for pair in _TWO_NUMBERS.finditer(name):
+            reading = DownloadName(pair[1], name[: pair.start()], pair[3], number=int(pair[2]))
+            if reading.name.endswith(("_LATE", "_late")):
+                return [replace(reading, name=reading.name[:-5], late=True)]
+            if not date or pair.start() + len(pair[1]) + 1 < date.start():
+                names.append(reading)
+        if not names and (found := _TYPED.fullmatch(name)):
+            return [DownloadName(found["id"], found["name"], found["file"], late=bool(found["late"]))]
+        return sorted(names, key=lambda one: len(one.id) == 1)  # That is rather the end of a name, as in student_2.
 
     def roles_in(self, export: Table, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
@@ -65,11 +97,49 @@ class Canvas(Lms):
             return ""
         if not recipient.file_id:
             return ""
-        if recipient.lms_id.startswith("anon_"):
+        if is_anonymous(recipient.lms_id):
             return f"{recipient.lms_id}_{recipient.file_id}_{page}"
         name = without_underscores(recipient.name).replace(" ", "").lower()
         name = f"student{name}" if name in ("", "anon") or name.isdigit() else name
         return f"{name}_{recipient.lms_id}_{recipient.file_id}_{page}"
+
+
+def is_anonymous(student: str) -> bool:
+    return bool(re.fullmatch(r"anon_[A-Za-z0-9]{5}", student))
+
+
+def starts_with_course_code(name: DownloadName) -> bool:
+    """As cs_101_20301234_lab.ipynb does. A Canvas with that many files has few users with so low a number."""
+    is_short = len(name.name) <= 4 and len(name.id) <= 3 and name.number >= 10**6
+    return is_short or bool(re.fullmatch(_SUBJECTS, name.name))
+
+
+def first_name(file: str) -> str:
+    """Canvas calls a second my.data.txt my-1.data.txt, or in older versions my.data-1.txt."""
+    first = re.sub(rf"^([^.]+){_COPY}(?=\.|$)", r"\1", file)
+    return first if first != file else re.sub(rf"(?<=.){_COPY}(?=\.[^.]+$)", "", file)
+
+
+def names_before_upload(files: Collection[str], code: str, notebooks: Collection[str]) -> dict[str, str]:
+    """The name by which the student's `code` knows each file of one upload. A notebook keeps the name that it has.
+
+    A name such as data-1.txt may be the student's own, so it is changed only where the code shows the need.
+    """
+
+    def is_named(name: str) -> bool:
+        return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", code))
+
+    is_second_upload = any(".ipynb" in file and file not in notebooks and first_name(file) != file for file in files)
+    firsts = [first_name(file) for file in files]
+    names: dict[str, str] = {}
+    for file in sorted(files, key=len):  # The shorter first, which frees its name for a-1-1.txt.
+        first, (stem, dot, ending) = first_name(file), first_name(file).rpartition(".")
+        is_built = is_second_upload and bool(dot) and f".{ending}" in code  # As in f"{name}.txt".
+        is_needed = ending == "py" or is_named(first) or (ending == "zip" and is_named(stem)) or is_built
+        is_own = is_named(file) and file not in firsts
+        is_free = first not in names.values() and firsts.count(first) == 1
+        names[file] = first if is_needed and is_free and not is_own and ".ipynb" not in file else file
+    return names
 
 
 def _row_of_maxima(export: Table) -> list[str] | None:

@@ -1,11 +1,17 @@
 """Moodle. Its export is an assignment's grading worksheet, in the language of whoever downloaded it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING
 
-from gridlab.lms.base import Column, Lms, Recipient, Roles, plain, without_underscores
-from gridlab.lms.spelling import squashed, words
+from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, plain, without_underscores
+from gridlab.lms.spelling import GROUP_WORDS, squashed, words
 from gridlab.lms.table import Table
+from gridlab.lms.times import read_time
+
+if TYPE_CHECKING:
+    from gridlab.lms.roster import Person, Roster
 
 _ENGLISH = {"moodle": "identifier", "grade": "grade", "maximum": "maximumgrade", "submitted": "lastmodifiedsubmission"}
 _TRANSLATED = {
@@ -13,6 +19,10 @@ _TRANSLATED = {
     "group": "group gruppe groupe grupo gruppo groep grup grupp ruhm ryhma",
 }
 _NO = "no nein non nee nej nei ei nao nie ne nu nem hayır tidak όχι нет ні не 否 いいえ 아니오 아니요 לא لا"
+
+_DRAFT = {"draft", "entwurf", "brouillon", "borrador", "bozza", "rascunho", "concept", "mustand"}
+_NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_GROUP = "group-"  # How the id of a group's work starts, since its number may also be a participant's.
 
 
 class Moodle(Lms):
@@ -31,6 +41,10 @@ class Moodle(Lms):
     about_a_new_column = f"The headings are English. To fit the assignment: {how_to_export}, and give it as --roster."
     ids = {"Identifier": "moodle"}
     takes_several_labs = False
+
+    def read_name(self, name: str) -> list[DownloadName]:
+        found = _NAME.fullmatch(name)
+        return [DownloadName(found["id"] or "", found["name"], found["file"] or "")] if found else []
 
     def roles_in(self, export: Table, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
@@ -76,6 +90,61 @@ class Moodle(Lms):
     def upload_name(self, recipient: Recipient, stem: str) -> str:
         name = without_underscores(recipient.name) or "Participant"
         return f"{name}_{recipient.lms_id}_assignsubmission_file_{stem}.html" if recipient.lms_id.isdigit() else ""
+
+
+def in_worksheet(name: DownloadName, roster: "Roster | None", is_known: Callable[[str], bool]) -> tuple[str, str]:
+    """The id of a participant or a group in a download, and their time of submission as the worksheet writes it."""
+    lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
+    person, listed = participants(roster).get(lms_id), members(name.name, groups(roster))
+    is_group = listed or not lms_id or is_known(group) or not set(GROUP_WORDS).isdisjoint(words(name.name))
+    if is_group and not (person and words(person.name) == words(name.name)):
+        lms_id, person = group, next(iter(listed), None)
+    return lms_id, person.submitted.strip("-") if person else ""
+
+
+def is_group_id(student: str) -> bool:
+    return student.startswith(_GROUP)
+
+
+def number_of(group: str) -> str:
+    return group.removeprefix(_GROUP)
+
+
+def participants(roster: "Roster | None") -> "dict[str, Person]":
+    """By participant number. Those belong to one assignment, so another lab's worksheet fits no one."""
+    return {person.ids["moodle"]: person for person in roster.people if "moodle" in person.ids} if roster else {}
+
+
+def groups(roster: "Roster | None") -> "dict[str, list[Person]]":
+    found: dict[str, list[Person]] = {}
+    for person in participants(roster).values():
+        if person.group:
+            found.setdefault(person.group, []).append(person)
+    return found
+
+
+def members(name: str, groups: "Mapping[str, list[Person]]") -> "list[Person]":
+    """Of the group that a download names so. Moodle takes some signs out of a file's name."""
+    alike = [name] if name in groups else [group for group in groups if _bare(group) == _bare(name)]
+    return groups[alike[0]] if len(alike) == 1 else []
+
+
+def is_draft(status: str) -> bool:
+    return not _DRAFT.isdisjoint(words(status)[:1])
+
+
+def extension(status: str, zone: tzinfo) -> datetime | None:
+    return read_time(extension_in(status), zone)
+
+
+def extension_in(status: str) -> str:
+    """In any language, the only date in a status is that of an extension."""
+    dated = [part for part in status.split(" - ") if re.search(r"\b20\d\d\b|\d/\d\d?/\d", part)]
+    return re.sub(r"^\D*:\s*", "", dated[-1]) if dated else ""
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"""[\s_&<>"`|':\\/*?]""", "", name).casefold()
 
 
 def _dates(export: Table) -> list[int]:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+GROUP_WORDS = ("team", "group", "gruppe", "groupe", "grupo", "gruppo", "groep", "equipe", "equipo", "ruhm")
+
 
 def words(text: str) -> list[str]:
     """The words and numbers of a heading or a name, without case, accents or punctuation."""
