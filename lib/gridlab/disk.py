@@ -1,7 +1,6 @@
 """Files to and from folders, written whole or not at all where that matters."""
 
 import io
-import math
 import os
 import shutil
 import sys
@@ -12,18 +11,26 @@ from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
-_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+# What Windows, a Mac and their spreadsheets save text in. Rarer encodings would only be mistaken for these.
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", *(f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "-le", "-be"))]
+_CODE_PAGES = [*(f"cp{n}" for n in (874, 932, 949, *range(1250, 1259))), "gb18030", "big5hkscs", "mac-roman"]
 
 
 def to_text(data: bytes) -> str:
-    """The text in a file that a user brought: in Unicode, or in the Western code page of the system that saved it."""
-    # A few names cannot tell a Mac's code page from that of Windows, but its line ends can.
-    code_pages = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "latin_1"]
-    readings = from_bytes(data, cp_isolation=_UNICODE + code_pages, threshold=math.inf, preemptive_behaviour=False)
-    # The library ranks them as prose, which names and ids are not. A wrong reading loses separators or adds letters.
-    return max(map(str, readings), key=lambda text: sum(map(text.count, "\r\n\t ,;:")) / (len(text) + 1))
+    """The text in a file that a user brought."""
+    return data.decode(encoding_of(data), errors="replace")
+
+
+def encoding_of(data: bytes) -> str:
+    """Python's name for it. Unless it `is_unicode`, it is a guess, of which the user should be told."""
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
+    return found["encoding"] or "utf-8"  # It names none for a file with stray control characters.
+
+
+def is_unicode(encoding: str) -> bool:
+    return encoding in _UNICODE
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -1,13 +1,12 @@
 """A lab as one notebook, for Colab and VS Code. Its first cell unpacks the files that would lie beside it."""
 
 import base64
-import io
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from gridlab.disk import write_if_changed
+from gridlab.render.zips import zipped
 from labkit.source import STANDALONE_ID, STANDALONE_MARK
 
 # Colab folds a cell under its @title, and JupyterLab and VS Code show the first line of a folded cell.
@@ -60,16 +59,9 @@ def standalone(released: bytes, files: Mapping[str, bytes]) -> bytes:
     if not files:
         return released
     notebook = json.loads(released)
-    source = _CELL.replace("PACKED", _packed(files)).splitlines(keepends=True)
+    source = _CELL.replace("PACKED", base64.b64encode(zipped(files)).decode()).splitlines(keepends=True)
     cell = {"cell_type": "code", "execution_count": None, "metadata": _FOLDED, "outputs": [], "source": source}
     if notebook["nbformat_minor"] >= 5:  # Earlier formats allow no id.
         cell["id"] = STANDALONE_ID
     notebook["cells"].insert(0, cell)
     return f"{json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)}\n".encode()
-
-
-def _packed(files: Mapping[str, bytes]) -> str:
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for name, content in sorted(files.items()):
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return base64.b64encode(data.getvalue()).decode()

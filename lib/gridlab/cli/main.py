@@ -22,6 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         # Under such a locale no file could bear a student's name. Only a new Python, or worker, can be told otherwise.
         os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A console's encoding may lack the letters of a student's name.
     options = vars(_parse(sys.argv[1:] if arguments is None else arguments))
     module, command = options.pop("module"), options.pop("command")
     # jsonschema takes this optional grammar if it can, and building it is two thirds of nbgrader's import time.

@@ -18,10 +18,7 @@ _LISTED = 40
 
 def say(text: str = "", aside: bool = False) -> None:
     """Print a line. An aside goes to standard error."""
-    stream = sys.stderr if aside else sys.stdout
-    print(
-        _printable(text).encode(stream.encoding or "utf-8", "replace").decode(stream.encoding or "utf-8"), file=stream
-    )
+    print(_printable(text), file=sys.stderr if aside else sys.stdout)
 
 
 def section(title: str, lines: Sequence[str], aside: bool = False, most: int | None = _LISTED) -> None:

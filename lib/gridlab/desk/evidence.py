@@ -13,9 +13,9 @@ from gridlab.desk.desk import digest
 from gridlab.disk import list_files
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab
+from gridlab.render.code import listing
+from gridlab.render.outputs import framed
 from gridlab.repair.notebook_file import MAX_BYTES, read_notebook
-from gridlab.reports.pages.text import listing
-from gridlab.sandbox.drawings import framed
 from gridlab.store.submissions import EXCHANGE_FILES
 
 # What a browser may show by itself, known by its first bytes and never by its name. Anything else is a download.
@@ -24,7 +24,6 @@ _MOST_FILES = 50
 _MOST_TEXT = 20_000
 _MOST_HTML = 3_000_000
 _MOST_COMPARED = 1500
-_LINE = '<span class="line">'
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,7 @@ def compared(texts: Sequence[str], alike: bool = False) -> list[Markup]:
         blocks = difflib.SequenceMatcher(None, lines[place], other).get_matching_blocks()
         same = {number for block in blocks for number in range(block.a, block.a + block.size)}
         marked = {n for n, line in enumerate(lines[place]) if line and (n in same) == alike}
-        head, *rows = str(listing(text)).split(_LINE)
-        rows = [('<span class="line marked">' if n in marked else _LINE) + row for n, row in enumerate(rows)]
-        listings.append(Markup(head + "".join(rows)))
+        listings.append(listing(text, marked))
     return listings
 
 

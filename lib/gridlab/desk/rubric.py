@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import turbohtml
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.sandbox.drawings import from_markdown
+from gridlab.render.markdown import unsafe_markdown
 
 _POINTS = re.compile(r"([-+]?)\s*(\d+/[1-9]\d*|\d*[½¼¾]|\d*[.,]?\d+)\s*(?:[^\W\d_]+\.?)?")
 _POINTS_HEADING = re.compile(r"\b(points?|pts?|marks?|score|credit|weight|punkte|puntos|punti|pontos|punten)\b", re.I)
@@ -30,7 +30,7 @@ def table_of(notebook: Notebook, cell: Cell) -> list[Item]:
     if cell.is_test:
         return []
     for other in [*reversed(question_cells(notebook, cell)), *_cells_after(notebook, cell)]:
-        for table in reversed(turbohtml.parse(from_markdown(other.full)).select("table")):
+        for table in reversed(turbohtml.parse(unsafe_markdown(other.full)).select("table")):
             rows = [[_text_of(box) for box in row.select("th, td")] for row in table.select("tr")]
             if lines := _lines(rows, cell.points):
                 if all(points <= 0 for _, points in lines):

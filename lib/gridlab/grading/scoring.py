@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from gridlab.grading.autograded import with_pictures
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.notes import LineLeftOut
+from gridlab.render.markdown import with_pictures
 from gridlab.repair.cells import Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict

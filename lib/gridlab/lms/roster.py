@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gridlab.disk import is_unicode
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.lms.base import Roles
@@ -25,6 +26,7 @@ _HEADINGS = {
     "last": "lastname last surname familyname nachname nom apellido apellidos perekonnanimi achternaam",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
+_NAMES_SHOWN = 8
 _KINDS = ("username", "number", "other", "canvas", "moodle", "email")
 _NOT_A_STUDENT = re.compile(r"points possible|student, test|#\s.*|```.*", re.IGNORECASE)
 _TOTALS = re.compile(r"((grand )?totals?|sum|average):?", re.IGNORECASE)
@@ -56,11 +58,23 @@ class Roster:
     table: Table
     columns: Mapping[str, int]  # By role: the kinds of id and name; for Moodle also grade, maximum, status and so on.
 
+    @property
+    def warnings(self) -> list[str]:
+        """A code page can only be guessed, so names that rest on the guess are shown."""
+        if is_unicode(self.table.encoding):
+            return []
+        by_letter = {letter: person.name for person in self.people for letter in person.name if not letter.isascii()}
+        names = ", ".join(list(dict.fromkeys(by_letter.values()))[:_NAMES_SHOWN])
+        return [
+            f"{self.path.name} is not in Unicode, and was read as {self.table.encoding}{names and f' ({names})'}. "
+            "If names look wrong, save it as CSV UTF-8."
+        ]
+
 
 def read_roster(path: Path) -> Roster:
     table = read_table(path, lambda heading: squashed(heading) in _ROLES)
     if len(table.header) == 1 and squashed(table.header[0]) not in _ROLES and re.search(r"[\d@]", table.header[0]):
-        table = Table(["id"], [table.header, *table.rows])  # A bare list of ids.
+        table = replace(table, header=["id"], rows=[table.header, *table.rows])  # A bare list of ids.
     source, columns = _layout(table)
     if not columns:
         raise GridlabError(

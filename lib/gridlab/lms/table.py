@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from gridlab.disk import to_text
+from gridlab.disk import encoding_of
 from gridlab.errors import GridlabError
 
 _MAX_BYTES = 50_000_000
@@ -24,6 +24,7 @@ class Table:
     delimiter: str = ","
     quoted: bool = False  # Every cell is written in quotes.
     tabs_in: str = ""  # A file with this ending is written with tabs, in UTF-16.
+    encoding: str = "utf-8"  # In which it was read.
 
     def cut_to(self, columns: Sequence[int]) -> "Table":
         header, *rows = ([row[index] for index in columns] for row in [self.header, *self.rows])
@@ -32,7 +33,8 @@ class Table:
 
 def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
     """The header is the early row with the most known headings, under whichever delimiter finds the most."""
-    text = re.sub(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', "", _text(path))
+    text, encoding = _text(path)
+    text = re.sub(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', "", text)
     _, _, start, delimiter = max(
         (sum(map(is_heading, row)), sum(map(bool, row)) > 1, -number, delimiter)
         for delimiter in ",;\t|"
@@ -58,7 +60,7 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
             raise GridlabError(f"{path}: a quote is still open at line {line}. Close it, or export the file again.")
     width = max(index + 1 for _, row in lines for index, cell in enumerate(row) if cell.strip())
     rows = [(row + [""] * width)[:width] for _, row in lines]
-    return Table(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter)
+    return Table(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter, encoding=encoding)
 
 
 def number(cell: str) -> float | None:
@@ -98,7 +100,8 @@ def _opening(text: str, delimiter: str) -> Sequence[list[str]]:
     return list(islice(reader, 30)) or [[]]
 
 
-def _text(path: Path) -> str:
+def _text(path: Path) -> tuple[str, str]:
+    """With its encoding."""
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_BYTES + 1)
@@ -106,4 +109,5 @@ def _text(path: Path) -> str:
         raise GridlabError(f"The roster {path} cannot be read: {error.strerror}. Check the path.") from None
     if len(data) > _MAX_BYTES or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b")):
         raise GridlabError(f"{path} is not a CSV file of up to 50 MB. Open it and save it as CSV UTF-8.")
-    return to_text(data).replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
+    encoding = encoding_of(data)
+    return data.decode(encoding, errors="replace").replace("\ufeff", "").replace("\0", "").rstrip("\x1a"), encoding

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from gridlab.disk import to_text
+from gridlab.disk import encoding_of, to_text
 from gridlab.errors import Ungradable
 from gridlab.lab.source_text import STANDALONE_ID, STANDALONE_MARK
 from gridlab.notes import (
@@ -23,8 +23,6 @@ from gridlab.notes import (
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000
 _MAX_CODE = 500_000
-# What JSON takes for UTF-8, and yet is not, comes from an older system.
-_ENCODINGS = {"utf-8-sig": "UTF-8 with a BOM", "utf-8": "Windows or Mac text"}
 _SIGNS: dict[str, Content] = {"%PDF": "pdf", "<": "html", "PK": "zip"}
 _PICTURE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]*+")
 
@@ -59,8 +57,8 @@ def read_notebook(name: str, content: bytes) -> SubmittedNotebook:
     text = to_text(content)
     repairs: list[AnyRepair] = []
     if text.encode(errors="replace") != content:
-        encoding = json.detect_encoding(content)
-        repairs.append(OtherEncoding(name, _ENCODINGS.get(encoding, encoding.upper())))
+        encoding = encoding_of(content).upper().replace("-SIG", " with a BOM").replace("CP125", "Windows-125")
+        repairs.append(OtherEncoding(name, encoding))
     try:
         data = json.loads(text.strip("\0\x1a\ufeff"), strict=False)
         if "cells" in data:

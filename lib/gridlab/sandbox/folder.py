@@ -1,12 +1,12 @@
 """The folder in which a submission's notebooks run, one after the other, as nbgrader lays it out."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gridlab.lab.model import Lab, Notebook
+from gridlab.render.notebooks import new_cell, notebook_bytes
 from gridlab.repair.cells import Piece
 
 # Contents by relative path. An empty folder's name ends in a slash.
@@ -34,14 +34,11 @@ def first_files(lab: Lab, submitted: Files) -> dict[str, bytes]:
 def notebook_file(notebook: Notebook, pieces: Sequence[Piece]) -> dict[str, bytes]:
     """A notebook as it joins the folder when its turn comes. A labkit check is as released, without its hidden part."""
     cells = []
-    for number, piece in enumerate(pieces):
+    for piece in pieces:
         origin = piece.origin
         source = origin.source if origin and origin.checked_name else piece.source
-        cell = {"id": f"cell-{number}", "cell_type": piece.kind, "metadata": origin.metadata if origin else {}}
-        unrun: dict[str, object] = {"outputs": [], "execution_count": None} if piece.kind == "code" else {}
-        cells.append({**cell, "source": source, **unrun})
-    document = {"cells": cells, "metadata": notebook.metadata, "nbformat": 4, "nbformat_minor": 5}
-    return {f"{notebook.name}.ipynb": json.dumps(document).encode()}
+        cells.append(new_cell(piece.kind, source, metadata=origin.metadata if origin else {}))
+    return {f"{notebook.name}.ipynb": notebook_bytes(cells, notebook.metadata)}
 
 
 def lay_out(folder: Path, files: Files) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any, NamedTuple
 
-from gridlab.sandbox.drawings import framed, from_markdown
+from gridlab.render.markdown import is_too_much, unsafe_markdown
+from gridlab.render.outputs import framed
 
 Output = dict[str, Any]
 
@@ -14,7 +15,6 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+", re.ASCII)
 _MAX_TEXT = 20_000
 _MAX_COLOURED = 200_000  # Colour codes take far more room than the characters that they colour.
 _MAX_DRAWING = 500_000
-_MAX_MARKUP = 3000  # Table cells or marks in Markdown, on which its parser spends its time.
 
 
 class Shown(NamedTuple):
@@ -104,10 +104,7 @@ def _richest(data: dict[str, Any]) -> dict[str, str]:
         if is_base64(data.get(kind)):
             return _image(kind, "".join(data[kind].split()))
     if markdown := _drawing(data, "text/markdown")[:_MAX_TEXT]:
-        rows_and_columns = markdown.count("\n") * max(line.count("|") for line in markdown.split("\n"))
-        if max(rows_and_columns, sum(map(markdown.count, "[*_<`"))) > _MAX_MARKUP:
-            return {"text/plain": markdown}
-        return {"text/html": framed(from_markdown(markdown))}
+        return {"text/plain": markdown} if is_too_much(markdown) else {"text/html": framed(unsafe_markdown(markdown))}
     return {}
 
 

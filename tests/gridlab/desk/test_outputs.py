@@ -7,7 +7,7 @@ import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gridlab.sandbox.drawings import terminal_html
+from gridlab.render.outputs import terminal_html
 from gridlab.sandbox.outputs import safe_outputs, shown
 
 

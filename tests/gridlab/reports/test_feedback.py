@@ -2,6 +2,7 @@
 
 import gc
 import html
+import io
 import re
 import weakref
 import zipfile
@@ -277,9 +278,6 @@ def test_students_are_not_kept_in_memory(root):
         (Sender("Student A", "moodle", "2001"), "Student A_2001_assignsubmission_file_lab3_review.html"),
         (Sender("../Élève_7/A", "moodle", "2001"), "Élève 7 A_2001_assignsubmission_file_lab3_review.html"),
         (Sender("", "moodle", "2001"), "Participant_2001_assignsubmission_file_lab3_review.html"),
-        (Sender("astudent_42", "canvas", "2001", file_id="50001"), "astudent42_2001_50001_lab3_review.html"),
-        (Sender("007", "canvas", "2001", file_id="50001"), "student007_2001_50001_lab3_review.html"),
-        (Sender("", "canvas", "anon_aB3dE", file_id="50001"), "anon_aB3dE_50001_lab3_review.html"),
         (Sender("A", "brightspace", "2001", folder="2001-7 - A - Jan 15"), "2001-7 - A - Jan 15/lab3_review.html"),
     ],
 )
@@ -287,6 +285,31 @@ def test_the_zip_names_pages_as_the_lms_expects(root, sender, name):
     save_students(root, LAB, {"2001": sender})
     with zipfile.ZipFile(write(root, [student("2001")]).archive) as archive:
         assert {n: archive.read(n) for n in archive.namelist()} == {name: page_path(root, "2001").read_bytes()}
+
+
+@pytest.mark.parametrize(
+    ("name", "lms_id", "sent", "returned"),
+    [
+        ("astudent_42", "2001", "lab-1.ipynb", "astudent42_2001_50001_lab3_review.ipynb"),
+        ("007", "2001", "", "student007_2001_50001_lab3_review.ipynb"),
+        ("", "anon_aB3dE", "lab.ipynb.txt", "anon_aB3dE_50001_lab3_review.ipynb"),
+        ("astudent", "2001", "work.ZIP", "astudent_2001_50001_lab3_review.zip"),
+        ("astudent", "2001", "essay.pdf", "2001_lab3_review.html"),
+    ],
+)
+def test_what_goes_to_canvas_opens_as_the_kind_of_file_that_the_student_sent(root, name, lms_id, sent, returned):
+    save_students(root, LAB, {"2001": Sender(name, "canvas", lms_id, file_id="50001", file_name=sent)})
+    written = write(root, [student("2001", rotate=wrong(code="x = '$<b>'\n\ny = 2", hint="Which way?"))])
+    with zipfile.ZipFile(written.archive) as archive:
+        assert archive.namelist() == [returned]
+        content = archive.read(returned)
+    assert written.by_hand == ["2001"] * returned.endswith(".html")
+    if returned.endswith(".zip"):
+        assert zipfile.ZipFile(io.BytesIO(content)).read(f"{LAB}.html") == page_path(root, "2001").read_bytes()
+    if returned.endswith(".ipynb"):
+        nbformat.validate(notebook := nbformat.reads(content.decode(), 4))
+        assert [cell.source for cell in notebook.cells if cell.cell_type == "code"] == ["x = '$<b>'\n\ny = 2"]
+        assert "<b>17</b> out of 19" in notebook.cells[1].source and b"Which way?" in content
 
 
 def test_an_interrupted_run_leaves_the_last_zip(root):

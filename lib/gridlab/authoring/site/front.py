@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 import jinja2
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from gridlab.authoring.site.runtime import asset
+from gridlab.render.markdown import markdown_tokens
 
 MARK = b'<meta name="generator" content="gridlab site">'
 _LONGEST = 400
@@ -32,7 +32,7 @@ def front_page(notebooks: Mapping[str, bytes]) -> bytes:
 
 def _link(path: str, notebook: bytes) -> _Link:
     prose = ["".join(cell["source"]) for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "markdown"]
-    tokens = MarkdownIt().parse("\n\n".join(prose))
+    tokens = markdown_tokens("\n\n".join(prose))
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and (title := _plain(tokens[index + 1])):
             after = tokens[index + 3 : index + 5]
@@ -43,5 +43,5 @@ def _link(path: str, notebook: bytes) -> _Link:
 
 
 def _plain(inline: Token) -> str:
-    parts = [part for part in inline.children or [] if part.type in ("text", "code_inline", "softbreak")]
+    parts = [part for part in inline.children or [] if part.type in ("text", "code_inline", "math_inline", "softbreak")]
     return "".join(" " if part.type == "softbreak" else part.content for part in parts).strip()

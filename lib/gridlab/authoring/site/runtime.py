@@ -1,10 +1,8 @@
 """The browser's Python: Pyodide, the wheels that the site carries, and the lock file that lists them."""
 
 import hashlib
-import io
 import json
 import tarfile
-import zipfile
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +13,7 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL, PYODIDE_PYTHON
 import labkit
 from gridlab.authoring.site.downloads import npm_package, wheels
 from gridlab.disk import list_files
+from gridlab.render.zips import zipped
 
 FOLDER = "pyodide"
 _PYODIDE = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip"]
@@ -71,10 +70,7 @@ def _wheel(name: str, contents: Mapping[str, bytes]) -> dict[str, bytes]:
         f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n".encode(),
         f"{name}-1.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for path, content in sorted({**contents, **about}.items()):
-            archive.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
-    return {f"{name}-1-py3-none-any.whl": data.getvalue()}
+    return {f"{name}-1-py3-none-any.whl": zipped({**contents, **about})}
 
 
 def _lock_entry(file_name: str, content: bytes) -> dict[str, Any]:

@@ -5,10 +5,11 @@ import functools
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from gridlab.render.code import listing
+from gridlab.render.markdown import safe_markdown
+from gridlab.render.outputs import terminal_html
 from gridlab.render.text import counted, figure, sentence
-from gridlab.reports.pages import text
 from gridlab.reports.pages.counterexample import illustrated_card
-from gridlab.sandbox.drawings import terminal_html
 
 
 def render(template: str, **values: object) -> bytes:
@@ -30,10 +31,10 @@ def templates_of(package: str) -> Environment:
     environment.filters.update(
         card=illustrated_card,
         counted=counted,
-        listing=text.listing,
+        listing=listing,
         number=figure,
-        prose=text.prose,
-        remark=text.remark,
+        prose=lambda answer: Markup(safe_markdown(answer)),
+        remark=lambda comment: Markup(safe_markdown(comment, links=True, breaks=True)),
         sentence=sentence,
         terminal=lambda printed: Markup(terminal_html(printed)),
     )

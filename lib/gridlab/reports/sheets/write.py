@@ -41,6 +41,7 @@ def write_sheet(
     export = roster if lms and roster and roster.source == to else None
     if scale and not export:
         raise GridlabError("--scale is for --to moodle, with a worksheet that has a Scale column as --roster.")
+    done.warnings += roster.warnings if roster else []
     for lab in labs:
         prefix = f"{lab.name}: " if len(labs) > 1 else ""
         done.warnings += [prefix + line for line in _unmarked(lab, roster)]
