@@ -9,22 +9,9 @@ from builders import ROOT
 
 # Each part may import those before it.
 ORDER = [
-    *(
-        "labkit",
-        "notes",
-        "errors",
-        "disk",
-        "reference",
-        "course",
-        "lab",
-        "lms",
-        "render",
-        "intake",
-        "repair",
-        "sandbox",
-        "grading",
-    ),
-    *("store", "reports", "pipeline", "desk", "authoring", "upgrade", "nbgrader_plugin", "cli", "__main__", "__init__"),
+    *("labkit", "notes", "errors", "disk", "reference", "course", "lab", "lms", "render", "intake", "repair"),
+    *("sandbox", "grading", "store", "reports", "pipeline", "desk", "authoring", "upgrade", "nbgrader_plugin"),
+    *("course.hooks", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 

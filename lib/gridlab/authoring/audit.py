@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 
 from gridlab.authoring.mutants import mutants
 from gridlab.authoring.practice_cases import GUESS_SHARE
@@ -12,11 +13,25 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.catalogue import known_answers
 from gridlab.lab.model import Cell, Lab
 
-UNMARKED, REFUSED, PASSED = (
-    "Could not be marked: ",
-    "A right answer was refused: ",
-    "A known mistake earns full marks: ",
-)
+
+class FaultKind(Enum):
+    UNMARKED = "Could not be marked"
+    REFUSED = "A right answer was refused"
+    PASSED = "A known mistake earns full marks"
+    GUESS_PAYS = "A guess earns too much"
+    WRONG_HINT = "A mistake gets the hint of another"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What went wrong with one known answer."""
+
+    kind: FaultKind
+    answer: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind.value}: {self.answer}\n{self.detail}".strip()
 
 
 @dataclass(frozen=True)
@@ -34,7 +49,7 @@ class Findings:
     """For one task. `counts` has, per kind of answer, how many were marked rightly and how many there were."""
 
     counts: dict[str, list[int]] = field(default_factory=dict)
-    faults: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     survivors: list[str] = field(default_factory=list)
 
@@ -88,8 +103,8 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
     tasks = [result.tasks[key] for key in trial.tasks] if not result.failure else []
     if result.failure or any(task.score is None for task in tasks):
         cause = str(result.failure or tasks[0].message)
-        if not any(fault.endswith(cause) for fault in findings.faults):  # A broken check breaks for every answer.
-            findings.faults.append(f"{UNMARKED}{name}\n{cause}")
+        if not any(fault.detail == cause for fault in findings.faults):  # A broken check breaks for every answer.
+            findings.faults.append(Fault(FaultKind.UNMARKED, name, cause))
         return
     score = sum(task.score or 0 for task in tasks)
     maximum = sum(lab.tasks[key][1].points for key in trial.tasks)
@@ -102,14 +117,14 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
             findings.survivors.append(trial.name)
     elif trial.kind == "right":
         if not findings.count("right", full):
-            findings.faults.append(f"{REFUSED}{name}\n{tasks[0].message}")
+            findings.faults.append(Fault(FaultKind.REFUSED, name, tasks[0].message))
     elif trial.kind == "guess":
         if not findings.count("guess", score <= GUESS_SHARE * maximum):
-            findings.faults.append(f"A guess earns {score:g} of {maximum:g} points: {name}")
+            findings.faults.append(Fault(FaultKind.GUESS_PAYS, name, f"It earns {score:g} of {maximum:g} points."))
     elif not findings.count("wrong", not full):
-        findings.faults.append(f"{PASSED}{name}")
+        findings.faults.append(Fault(FaultKind.PASSED, name))
     elif verdict and not findings.count("hint", verdict.mistake == trial.name):
         if verdict.mistake:
-            findings.faults.append(f"A mistake gets the hint of another, {verdict.mistake!r}: {name}")
+            findings.faults.append(Fault(FaultKind.WRONG_HINT, name, f"It is taken for {verdict.mistake!r}."))
         else:
             findings.remarks.append(f"Caught, but not recognised: {name}")

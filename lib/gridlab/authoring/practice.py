@@ -13,6 +13,7 @@ from types import FunctionType
 from typing import Any
 
 from gridlab.authoring.practice_cases import Pick, affordable, counterexample, samples, table_share
+from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.catalogue import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
@@ -39,8 +40,12 @@ class Built:
 
 
 def practice_file(lab: Lab) -> bytes:
-    tasks = {test.check.title: built.entry for test, built in build_practice(lab).items() if test.check}
-    return json.dumps({"version": VERSION, "tasks": tasks}, indent=1).encode()
+    """The last one is kept, since building it runs every known mistake."""
+    cached = Cached(lab, "practice", code_version("gridlab/authoring/practice*.py").encode())
+    if not (content := cached.read()):
+        tasks = {test.check.title: built.entry for test, built in build_practice(lab).items() if test.check}
+        cached.write(content := json.dumps({"version": VERSION, "tasks": tasks}, indent=1).encode())
+    return content
 
 
 def build_practice(lab: Lab, only: Cell | None = None) -> dict[Cell, Built]:

@@ -1,24 +1,76 @@
-"""Build the student's copy of a lab, once its checks are seen to work."""
+"""Build the students' copy of a lab, once its checks are seen to work and it is seen to give nothing away."""
 
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from glob import escape
+from pathlib import Path, PurePosixPath
 
 import nbformat
 
 import labkit
-from gridlab.authoring.needs import missing_packages
-from gridlab.authoring.practice_cache import cached_practice_file
+from gridlab.authoring.empty_tests import empty_tests
+from gridlab.authoring.handout import Handout, Stays, handout_of
+from gridlab.authoring.leaks import leaks_in
+from gridlab.authoring.mentions import with_folders
+from gridlab.authoring.practice import practice_file
+from gridlab.authoring.requirements import missing_packages
+from gridlab.authoring.review import warnings_of
 from gridlab.authoring.standalone import write_standalone
-from gridlab.course.folder import Course
-from gridlab.disk import list_files, replacing, write_files, write_zip
+from gridlab.course.privacy import close_to_students
+from gridlab.disk import list_files, replacing, write_files, write_if_changed
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Lab
+from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source
+from gridlab.render.zips import zipped
 from labkit.checks import practice
 
 
+@dataclass(frozen=True)
+class Release:
+    """It may be written only if it has no faults."""
+
+    handout: Handout
+    faults: list[str]
+    warnings: list[str] = field(default_factory=list)
+
+
+def prepare_release(source: Source) -> Release:
+    """Choose what goes out and test it. Nothing is written."""
+    lab, handout = source.lab, handout_of(source)
+    faults = [*_notebooks_left_out(lab, handout), *leaks_in(source, handout), *empty_tests(lab)]
+    if faults := faults or faults_of(lab):
+        return Release(handout, list(dict.fromkeys(faults)))
+    return Release(handout, [], [*warnings_of(lab, load_plans(lab)), *_missed_files(source, handout)])
+
+
+def write_release(source: Source, release: Release) -> list[str]:
+    """Write release/<lab>/, its zip and its standalone notebooks. Gives the lines that say what was done."""
+    assert not release.faults
+    lab, files = source.lab, released_files(source, release.handout)
+    with replacing(folder := source.course.folder("release", lab.name)) as new:
+        write_files(new, files)
+    _remove_other_standalones(folder, write_standalone(folder, files))
+    write_if_changed(zip_of(folder), zipped({f"{folder.name}/{name}": content for name, content in files.items()}))
+    stays = release.handout.stays
+    lines = [f"Released {lab.name} ({lab.maximum:g} points): {zip_of(folder)}", f"  goes:  {_listing(files, stays)}"]
+    for why in Stays:
+        if names := [name for name in stays if stays[name] is why]:
+            lines.append(f"  stays: {_listing(names, {*files, *stays} - {*names})} ({why.value})")
+    if Stays.UNNAMED in stays.values():
+        lines.append(f"  To hand out more, name it in the notebook or {_how_to_list(lab)}.")
+    if closed := close_to_students(source.course):
+        lines.append(f"Other users share the exchange, so these are now closed to them: {', '.join(map(str, closed))}")
+    return lines
+
+
+def zip_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.zip")
+
+
 def faults_of(lab: Lab) -> list[str]:
-    """What stands in the way of a release: the model answers must earn full marks, and the stubs none."""
+    """What grading shows: the model answers must earn full marks, and the stubs none."""
     if any(notebook.uses_labkit for notebook in lab.notebooks) and (missing := list(missing_packages(lab))):
         return missing
     model, stubs = (grade(lab, submission(lab, answers)).result for answers in (model_answers(lab), {}))
@@ -34,12 +86,13 @@ def faults_of(lab: Lab) -> list[str]:
     return faults
 
 
-def released_files(source: Source) -> dict[str, bytes]:
-    notebooks = {f"{name}.ipynb": f"{nbformat.writes(nb)}\n".encode() for name, nb in source.released.items()}
-    kit = labkit_files(source.lab)
-    if kit and source.practice:
-        kit[f"labkit/{practice.FILE}"] = cached_practice_file(source.lab)
-    return {**source.lab.files, **notebooks, **kit}
+def released_files(source: Source, handout: Handout | None = None) -> dict[str, bytes]:
+    lab, handout = source.lab, handout or handout_of(source)
+    notebooks = {name: f"{nbformat.writes(notebook)}\n".encode() for name, notebook in handout.notebooks.items()}
+    kit = labkit_files(lab)
+    if kit and source.course.settings.lab(lab.name).practice:
+        kit[f"labkit/{practice.FILE}"] = practice_file(_without_what_stays(lab, handout))
+    return {**notebooks, **handout.files, **kit}
 
 
 def labkit_files(lab: Lab) -> dict[str, bytes]:
@@ -50,15 +103,57 @@ def labkit_files(lab: Lab) -> dict[str, bytes]:
     return {f"labkit/{name}": path.read_bytes() for name, path in found}
 
 
-def write_release(course: Course, source: Source) -> Path:
-    """Write release/<lab>/ and the zip to hand out, and give the zip's path."""
-    folder, files = course.folder("release", source.lab.name), released_files(source)
-    with replacing(folder) as new:
-        write_files(new, files)
-    return write_handout(folder, files)
+def _remove_other_standalones(folder: Path, current: list[Path]) -> None:
+    """Those of notebooks that the lab no longer has. A longer name may be another lab's, as lab1_extra is."""
+    others = tuple(f"{path.name}_" for path in folder.parent.glob(f"{escape(folder.name)}_*") if path.is_dir())
+    for path in folder.parent.glob(f"{escape(folder.name)}_*standalone.ipynb"):
+        if path not in current and not path.name.startswith(others):
+            path.unlink()
 
 
-def write_handout(folder: Path, files: dict[str, bytes]) -> Path:
-    """The zip of a release folder's files and their standalone notebook, beside that folder. Gives the zip's path."""
-    write_standalone(folder, files)
-    return write_zip(folder.with_name(f"{folder.name}.zip"), {f"{folder.name}/{n}": c for n, c in files.items()})
+def _without_what_stays(lab: Lab, handout: Handout) -> Lab:
+    """The lab, for which the modules that stay count as hidden: no practice case may need one."""
+    modules = {name: lab.files[name] for name in lab.files if name.endswith(".py") and name in handout.stays}
+    return replace(lab, hidden={**lab.hidden, **modules}, fingerprint=lab.fingerprint + "".join(modules))
+
+
+def _notebooks_left_out(lab: Lab, handout: Handout) -> Iterator[str]:
+    if not handout.notebooks:
+        yield (
+            "No notebook would go to students. Check that CourseDirectory.include and ignore allow one, "
+            f"and give it a task or {_how_to_list(lab)}."
+        )
+
+
+def _missed_files(source: Source, handout: Handout) -> Iterator[str]:
+    """Files that stay, although students seem to need them."""
+    lab, kept = source.lab, sorted(source.lab.files.keys() - handout.files.keys())
+    last = source.course.folder("release", lab.name)
+    if lost := [name for name in kept if (last / name).is_file()]:
+        names = _listing(lost, handout.files)
+        yield f"The last release had {names}, and this one has not. If students need one, {_how_to_list(lab)}."
+    if not kept:
+        return
+    notebooks = [replace(n, cells=tuple(replace(c, full=c.source) for c in n.cells)) for n in lab.notebooks]
+    theirs = replace(lab, notebooks=tuple(notebooks), files=handout.files, fingerprint=f"{lab.fingerprint} {kept}")
+    tasks = grade(theirs, submission(theirs, model_answers(theirs))).result.tasks
+    for key, (_, cell) in theirs.tasks.items():
+        if cell.is_test and key in tasks and tasks[key].message and tasks[key].score != cell.points:
+            yield (
+                f"With only the files that students get, the model answer to {key} fails its visible tests. "
+                f"If it needs a file that stays, {_how_to_list(lab)}.\n{tasks[key].message}"
+            )
+            return
+
+
+def _how_to_list(lab: Lab) -> str:
+    return f'list it in gridlab.toml, below [labs.{lab.name}]: hand_out = ["NAME"]'
+
+
+def _listing(names: Collection[str], others: Collection[str]) -> str:
+    """A folder stands for its files, if none of the others lies in it."""
+    mixed, listed = with_folders(others), []
+    for name in names:
+        whole = [folder for folder in PurePosixPath(name).parents[:-1] if str(folder) not in mixed]
+        listed.append(f"{whole[-1]}/" if whole else name)
+    return ", ".join(dict.fromkeys(listed))

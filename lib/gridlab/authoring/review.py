@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 
-from gridlab.authoring.needs import missing_packages, undeclared_packages
+from gridlab.authoring.requirements import missing_packages, undeclared_packages
 from gridlab.lab.catalogue import cells_of, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit import explore

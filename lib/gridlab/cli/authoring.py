@@ -6,8 +6,7 @@ from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
 from gridlab.authoring.practice_audit import audit_practice
-from gridlab.authoring.release import faults_of, write_release
-from gridlab.authoring.review import warnings_of
+from gridlab.authoring.release import prepare_release, write_release
 from gridlab.authoring.starter import start_course, start_lab
 from gridlab.cli.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
@@ -52,15 +51,16 @@ def release(names: list[str], root: Path, gradescope: bool) -> int:
 
 def _release(course: Course, name: str, gradescope: bool) -> bool:
     source = load_source(course, name)
-    if faults := faults_of(source.lab):
-        section(f"{name} was not released, and its last release is untouched:", faults, aside=True)
+    release = prepare_release(source)
+    if release.faults:
+        section(f"{name} was not released, and its last release is untouched:", release.faults, aside=True, most=None)
         return False
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
-    say(f"Released {name} ({source.lab.maximum:g} points): {write_release(course, source)}")
-    plans = load_plans(source.lab)
-    section(f"Warnings about {name}:", warnings_of(source.lab, plans), aside=True, most=None)
-    rehearse_mistakes(source.lab, plans)
+    for line in write_release(source, release):
+        say(line)
+    section(f"Warnings about {name}:", release.warnings, aside=True, most=None)
+    rehearse_mistakes(source.lab, load_plans(source.lab))
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
     return True
@@ -73,11 +73,11 @@ def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
     with progress_bar(f"Auditing {lab.name}") as progress:
         findings = run_audit(lab, task, mutants, jobs, progress)
     for key, found in findings.items():
-        section(f"{key}: faults", found.faults, most=None)
+        section(f"{key}: faults", [*map(str, found.faults)], most=None)
         section(f"{key}: mutants that earn full marks (harmless only if they behave alike)", found.survivors, most=None)
         section(f"{key}: remarks", found.remarks, most=None)
     table(["task", *_AUDITED.values()], _tallied({key: found.counts for key, found in findings.items()}, _AUDITED))
-    practice_fails = source.practice and _audit_practice(lab, task, jobs)
+    practice_fails = course.settings.lab(lab.name).practice and _audit_practice(lab, task, jobs)
     return int(practice_fails or any(found.faults for found in findings.values()))
 
 
@@ -86,7 +86,7 @@ def _audit_practice(lab: Lab, task: str, jobs: int) -> bool:
     with progress_bar(f"Auditing the practice checks of {lab.name}") as progress:
         findings = audit_practice(lab, task, jobs, progress)
     for key, found in findings.items():
-        section(f"{key}: faults of the practice checks", found.faults, most=None)
+        section(f"{key}: faults of the practice checks", [*map(str, found.faults)], most=None)
         section(f"{key}: mistakes that pass the practice checks", found.missed, most=None)
     if findings:
         say("\nStudents' own checks, with practice:")

@@ -5,7 +5,9 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from gridlab.authoring.release import released_files
+from gridlab.authoring.handout import handout_of
+from gridlab.authoring.leaks import leaks_in
+from gridlab.authoring.release import released_files, zip_of
 from gridlab.cli.terminal import say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
@@ -37,19 +39,22 @@ def _released(course: Course, name: str) -> dict[str, bytes]:
     """The files as they were handed out. The release folder itself may have been worked in, answers and all."""
     folder = course.folder("release", name)
     advice = f"Run `gridlab release {name}` first."
-    if (handout := folder.with_name(f"{folder.name}.zip")).is_file():
-        try:
-            with zipfile.ZipFile(handout) as archive:
-                return {path.partition("/")[2]: archive.read(path) for path in archive.namelist() if path[-1] != "/"}
-        except zipfile.BadZipFile:
-            raise GridlabError(f"{handout} is damaged. {advice}") from None
-    if not folder.is_dir():
+    if not folder.is_dir() and not zip_of(folder).is_file():
         raise GridlabError(f"{name} is not released. {advice}")
-    files = released_files(load_source(course, name))  # A fresh clone has the folder, but no zip.
-    for notebook in (path for path in files if path.endswith(".ipynb")):
-        if (
-            not (folder / notebook).is_file()
-            or (folder / notebook).read_text(encoding="utf-8") != files[notebook].decode()
-        ):
+    handout = handout_of(source := load_source(course, name))
+    if zip_of(folder).is_file():
+        try:
+            with zipfile.ZipFile(zip_of(folder)) as archive:
+                files = {path.partition("/")[2]: archive.read(path) for path in archive.namelist() if path[-1] != "/"}
+        except zipfile.BadZipFile:
+            raise GridlabError(f"{zip_of(folder)} is damaged. {advice}") from None
+        if private := sorted(files.keys() & handout.stays.keys()):
+            raise GridlabError(f"{zip_of(folder)} holds {private[0]}, which is not for students. {advice}")
+        return files
+    files = released_files(source)  # A fresh clone has the folder, but no zip.
+    for notebook in handout.notebooks:
+        if not (folder / notebook).is_file() or (folder / notebook).read_text("utf-8") != files[notebook].decode():
             raise GridlabError(f"{folder / notebook} differs from what its source gives. {advice}")
+    if leak := next(leaks_in(source, handout), ""):
+        raise GridlabError(f"In {name}, {leak}")
     return files

@@ -1,9 +1,5 @@
-"""What nbgrader_config.py calls, so that nbgrader's commands and the formgrader agree with gridlab's."""
+"""The public address of `configure`, which courses' nbgrader_config.py files import. No part of gridlab does."""
 
-from importlib import import_module
-from typing import Any
+from gridlab.nbgrader_plugin import configure
 
-
-def configure(c: Any) -> None:
-    """Call this from nbgrader_config.py, with the result of get_config()."""
-    import_module("gridlab.nbgrader_plugin").configure(c)
+__all__ = ["configure"]

@@ -22,7 +22,6 @@ from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.lab.cache import code_version
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
-from gridlab.lab.notice import with_notice
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
@@ -34,19 +33,19 @@ _PLAIN_MEMORY_MB = 2048
 
 @dataclass(frozen=True)
 class Source:
-    """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as students get it (`released`)."""
+    """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as its release steps leave it."""
 
+    course: Course
     lab: Lab
     full: dict[str, Any]
     released: dict[str, Any]
-    practice: bool = False
 
 
 def load_source(course: Course, name: str) -> Source:
     folder = course.folder("source", name)
     ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
-    found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore)}
-    stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("*.ipynb"))}
+    found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore) if path.is_file()}
+    stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("[!.]*.ipynb"))}
     notebooks = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
     _refuse_copies(folder, notebooks)
     uses_labkit = any(notebook.uses_labkit for notebook in notebooks)
@@ -79,9 +78,7 @@ def load_source(course: Course, name: str) -> Source:
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])
     lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
-    deadline = settings.deadline(name)
-    released = {n: with_notice(v[2], deadline.due if deadline else None, lab.packages) for n, v in stages.items()}
-    return Source(lab, {n: versions[1] for n, versions in stages.items()}, released, bool(settings.lab(name).practice))
+    return Source(course, lab, {n: v[1] for n, v in stages.items()}, {n: v[2] for n, v in stages.items()})
 
 
 def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
@@ -101,16 +98,35 @@ def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
                 if issubclass(step, SaveCells):
                     full = copy.deepcopy(notebook)
                 else:
-                    notebook, resources = step(parent=converter, log=QUIET)(notebook, resources)
+                    notebook, resources = _naming_cells(step(parent=converter, log=QUIET))(notebook, resources)
     except SchemaTooOldError:
         raise GridlabError(
             f"{path} was written for an older nbgrader. Keep a copy, then bring it up to date with:\n"
             f"  nbgrader update {shlex.quote(str(path.parent))}"
         ) from None
     except Exception as error:
-        cause = str(error.__context__ or error).partition("\n")[0].rstrip(".")
+        cause = _first_paragraph(error.__context__ or error)
         raise GridlabError(f"{path} is not a valid source notebook: {cause}. Correct it, then try again.") from None
     return model, full, notebook
+
+
+def _naming_cells(step: Any) -> Any:
+    """nbgrader's steps say what is wrong with a cell, but not with which."""
+    preprocess_cell = step.preprocess_cell
+
+    def naming(cell: Any, resources: Any, index: int) -> Any:
+        try:
+            return preprocess_cell(cell, resources, index)
+        except RuntimeError as error:
+            cause = _first_paragraph(error)
+        raise RuntimeError(f"cell {cell.metadata.get('nbgrader', {}).get('grade_id') or index + 1}: {cause}")
+
+    step.preprocess_cell = naming
+    return step
+
+
+def _first_paragraph(error: BaseException) -> str:
+    return " ".join(str(error).strip().partition("\n\n")[0].split()).rstrip(".")
 
 
 def _notebook(name: str, model: Any, full: Any, released: Any) -> Notebook:

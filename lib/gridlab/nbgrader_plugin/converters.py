@@ -10,11 +10,9 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
 from gridlab import pipeline
-from gridlab.authoring.release import released_files, write_handout
+from gridlab.authoring.release import prepare_release, write_release
 from gridlab.course.folder import exclusively
-from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.lab.model import programs_of
 from gridlab.lab.source import Source, load_source
 from gridlab.nbgrader_plugin.totals import course_of
 from gridlab.reports.feedback import write_page
@@ -25,62 +23,74 @@ from gridlab.store.totals import bonus_tasks, student_mark
 
 
 class _Exporter(NotebookExporter):
-    """nbgrader makes its exporter before it deletes anything, so here a faulty source can still stop it harmlessly."""
+    """Takes over nbgrader's loop, which skips renamed notebooks, and deletes the output when a step fails."""
 
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent=parent, **options)  # type: ignore[no-untyped-call]
         self._converter = parent
+        parent.convert_notebooks = self._convert_all
         # The notebooks that nbgrader found, by lab and then by student.
         self._found: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for notebooks in parent.assignments.values():
             names = parent.init_single_notebook_resources(notebooks[0])["nbgrader"]
             self._found[names["assignment"]][names["student"]] = notebooks
         with _plainly(self.log):
-            self._course = course = course_of(parent)
-            self._sources = {lab: load_source(course, course.require(lab)) for lab in self._found}
+            self._course = course_of(parent)
 
-
-class Releaser(_Exporter):
-    """Adds labkit, the due date and the zip, and takes out model programs that running the source left beside it."""
-
-    def __init__(self, parent: Any, **options: Any) -> None:
-        super().__init__(parent, **options)
-        if not parent.no_database:
-            with _plainly(self.log), exclusively(self._course), open_gradebook(self._course) as book:
-                for source in self._sources.values():
-                    for warning in update_lab(self._course, book, source):
-                        self.log.warning(warning)
-
-    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
-        source = self._sources[resources["nbgrader"]["assignment"]]
-        folder = self._course.folder("release", source.lab.name)
-        for name in programs_of(source.lab.notebooks):
-            (folder / name).unlink(missing_ok=True)
-        files = released_files(source)
-        write_files(folder, {name: content for name, content in files.items() if name.startswith("labkit/")})
-        write_handout(folder, files)
-        _, resources = super().from_filename(filename, resources, **options)
-        return files[Path(filename).name].decode(), resources
-
-
-class _ClassExporter(_Exporter):
-    """Takes over nbgrader's loop, which skips renamed notebooks and deletes the folder of a student who fails."""
-
-    def __init__(self, parent: Any, **options: Any) -> None:
-        super().__init__(parent, **options)
-        parent.convert_notebooks = self._convert_all
-
-    def convert(self, book: Any, source: Source, students: set[str]) -> list[str]:
-        """Gives a line for each student who could not be served."""
+    def convert(self, name: str, students: set[str]) -> list[str]:
+        """Serves one lab, and gives a line for each thing that could not be done."""
         raise NotImplementedError
 
     def _convert_all(self) -> None:
-        with _plainly(self.log), exclusively(self._course), open_gradebook(self._course) as book:
+        with _plainly(self.log), exclusively(self._course):
             failures = []
-            for lab, source in self._sources.items():
-                failures += self.convert(book, source, set(self._found[lab]))
+            for lab, students in sorted(self._found.items()):
+                failures += self.convert(self._course.require(lab), set(students))
             if failures:
                 raise GridlabError("\n".join(failures))
+
+
+class Releaser(_Exporter):
+    """Releases as `gridlab release` does, and refuses what it refuses."""
+
+    def convert(self, name: str, students: set[str]) -> list[str]:
+        course, converter = self._course, self._converter
+        if not converter.force and course.folder("release", name).exists():
+            self.log.info("Skipping existing assignment: %s", name)
+            return []
+        converter.notebooks = self._found[name]["."]
+        converter.run_pre_convert_hook()
+        release = prepare_release(source := load_source(course, name))
+        faults = release.faults
+        if others := sorted(release.handout.notebooks.keys() - {Path(path).name for path in converter.notebooks}):
+            faults = [*faults, f"A lab is released whole, so {others[0]} would go too. Leave out --notebook."]
+        if faults:
+            return [f"{name} was not released, and its last release is untouched:", *faults]
+        notes = []
+        if not converter.no_database:
+            with open_gradebook(course) as book:
+                if not converter.create_assignment and name not in [lab.name for lab in book.assignments]:
+                    return [f"No assignment called '{name}' exists in the database."]
+                notes = update_lab(course, book, source)
+        for line in write_release(source, release):
+            self.log.info("%s", line)
+        for warning in [*notes, *release.warnings]:
+            self.log.warning("%s", warning)
+        converter.set_permissions(name, ".")
+        converter.run_post_convert_hook()
+        return []
+
+
+class _ClassExporter(_Exporter):
+    """One that works through the class, with the gradebook open."""
+
+    def convert(self, name: str, students: set[str]) -> list[str]:
+        source = load_source(self._course, name)
+        with open_gradebook(self._course) as book:
+            return self.serve(book, source, students)
+
+    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
+        raise NotImplementedError
 
     @contextmanager
     def _as_nbgrader_would(self, lab: str, students: list[str]) -> Iterator[None]:
@@ -97,7 +107,7 @@ class _ClassExporter(_Exporter):
 
 
 class Autograder(_ClassExporter):
-    def convert(self, book: Any, source: Source, students: set[str]) -> list[str]:
+    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
         course, lab = self._course, source.lab
         notes = pipeline.follow_source(work := pipeline.OpenLab(course, book, source))
         entries, enrolment = work.entries, work.enrolment
@@ -125,7 +135,7 @@ class Autograder(_ClassExporter):
 class FeedbackWriter(_ClassExporter):
     """Writes the same pages as `gridlab feedback`, and leaves releasing them to nbgrader's own next step."""
 
-    def convert(self, book: Any, source: Source, students: set[str]) -> list[str]:
+    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
         course, lab = self._course, source.lab
         work = pipeline.OpenLab(course, book, source)
         entries, enrolment = work.entries, work.enrolment

@@ -4,12 +4,12 @@ import pickletools
 import sys
 import zlib
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from builders import LABS, cell_of, editing_source, lab_of, lost_points, run, solved
 from gridlab.authoring.practice import practice_file
-from gridlab.authoring.practice_cache import cached_practice_file
 from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
@@ -96,12 +96,13 @@ def test_a_task_with_a_single_answer_gets_no_practice(small_course, checks):
 def test_practice_is_off_unless_asked_for_and_follows_the_lab(small_course):
     before = load_source(open_course(small_course), "lab4")
     assert "labkit/practice.json" not in released_files(before)
-    assert cached_practice_file(before.lab) == cached_practice_file(before.lab) == practice_file(before.lab)
+    uncached = practice_file(replace(before.lab, fingerprint="another"))
+    assert practice_file(before.lab) == practice_file(before.lab) == uncached
     (small_course / "gridlab.toml").write_text("[labs.lab4]\npractice = true\n")
     assert load_source(open_course(small_course), "lab4").lab.fingerprint == before.lab.fingerprint
     catalogue = small_course / "source/lab4/hidden/row_sums.toml"
     catalogue.write_text(catalogue.read_text().replace("What does your total", "Mind what your total"))
-    assert b"Mind what your total" in cached_practice_file(load_source(open_course(small_course), "lab4").lab)
+    assert b"Mind what your total" in practice_file(load_source(open_course(small_course), "lab4").lab)
 
 
 def test_the_audit_reports_on_practice(small_course):

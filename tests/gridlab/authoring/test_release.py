@@ -1,14 +1,16 @@
 import json
+import zipfile
 
 import pytest
 
-from builders import LABS, ROOT, cell_of, editing_source, lab_of, run, tree
+from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, solved, tree
 from gridlab.authoring.release import released_files
 from gridlab.authoring.review import stale_headings
 from gridlab.course.folder import open_course
-from gridlab.disk import list_files
+from gridlab.disk import list_files, write_files
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import load_source
+from small_labs import ANSWER, code, notebook_of, source_with
 
 
 @pytest.mark.parametrize("name", LABS)
@@ -60,3 +62,24 @@ def test_a_failed_release_says_why_and_leaves_the_last_one(small_course):
     assert "The model answer to row_sums earns" in said
     assert "The untouched stub of largest earns 2" in said
     assert tree(small_course / "release") == before
+
+
+def test_a_release_says_what_goes_and_stays_and_what_stays_is_graded_with(tmp_path):
+    tests = "assert squares([int(open('day' + '1.txt').read())]) == 9\n"
+    tests += "### BEGIN HIDDEN TESTS\nassert squares([7]) == int(open('answers.csv').read())\n### END HIDDEN TESTS"
+    files = {"a.csv": "", "day1.txt": "3", "answers.csv": "49", "hw.py": ANSWER, "Untitled.ipynb": notebook_of()}
+    lab = source_with(tmp_path, code("open('a.csv').close()"), tests=tests, files=files | {"hidden/b.txt": ""}).lab
+    earlier = ["hw/day1.txt", "hw_Untitled_standalone.ipynb", "hw_2/x", "hw_2_standalone.ipynb"]
+    write_files(tmp_path / "release", dict.fromkeys(earlier, b""))
+
+    done = run("gridlab", "release", "--course", tmp_path)
+    assert "goes:  hw.ipynb, a.csv\n  stays: answers.csv, day1.txt, hw.py (nothing" in done.stdout
+    assert "stays: hidden/ (" in done.stdout and "stays: Untitled.ipynb (" in done.stdout
+    assert "The last release had day1.txt" in done.stderr
+    assert "With only the files that students get, the model answer to squares fails" in done.stderr
+    assert {*tree(tmp_path / "release")} == {"hw/hw.ipynb", "hw/a.csv", "hw.zip", "hw_standalone.ipynb", *earlier[2:]}
+    assert zipfile.ZipFile(tmp_path / "release/hw.zip").namelist() == ["hw/a.csv", "hw/hw.ipynb"]
+
+    hand_in(tmp_path, "hw", "s001", {"mine.ipynb": solved(lab)["hw.ipynb"]})
+    student = graded(tmp_path, "hw")["s001"]
+    assert (student["score"], student["flagged"]) == (2, False)

@@ -1,4 +1,4 @@
-"""nbgrader's exchange between an instructor and a student who are different system users."""
+"""nbgrader's exchange between an instructor and two students who are different system users."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from gridlab.disk import write_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can act as other users")
 
-# nbgrader asks for each user's name. This supplies the two, so that the system's own accounts are left alone.
+# nbgrader asks for each user's name. This supplies them, so that the system's own accounts are left alone.
 ACCOUNTS = """import pwd
 names, ask_the_system = {names}, pwd.getpwuid
 accounts = {{uid: pwd.struct_passwd((name, "x", uid, uid, "", "/", "")) for uid, name in names.items()}}
@@ -25,11 +25,11 @@ pwd.getpwuid = lambda uid: accounts.get(uid) or ask_the_system(uid)
 
 
 class User:
-    """A numeric id that no account has, with a home folder that no one else can enter."""
+    """A numeric id that no account has. The instructor's folder is open to others, as many systems make it."""
 
     def __init__(self, name, uid, machine, python):
         self.name, self.uid, self.home, self.python = name, uid, machine / name, python
-        self.home.mkdir(0o700)
+        self.home.mkdir(0o755 if name == "instructor" else 0o700)
 
     def own_everything(self):
         for path in [self.home, *self.home.rglob("*")]:
@@ -41,12 +41,12 @@ class User:
             "HOME": str(self.home),
             "PYTHONPATH": str(self.home.parent / "accounts"),
         }
-        who = {"user": self.uid, "group": self.uid, "extra_groups": [], "umask": 0o077}
+        who = {"user": self.uid, "group": self.uid, "extra_groups": [], "umask": 0o022}
         command = [self.python, *arguments] if program == "python" else [self.python, BIN / program, *arguments]
         done = subprocess.run(
             command, cwd=self.home, env=environment, capture_output=True, text=True, timeout=600, **who
         )
-        assert done.returncode == status, done.stdout + done.stderr
+        assert status in (None, done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr
 
 
@@ -82,20 +82,21 @@ def users(released_small_course):
         (exchange := machine / "exchange").mkdir()
         exchange.chmod(0o777)
         python = python_for_everyone(machine)
-        instructor, student = User("instructor", uids[0], machine, python), User("s001", uids[1], machine, python)
-        names = {user.uid: user.name for user in (instructor, student)}
+        everyone = [User(name, uid, machine, python) for name, uid in zip(["instructor", "s001", "s002"], uids)]
+        names = {user.uid: user.name for user in everyone}
         write_files(machine / "accounts", {"sitecustomize.py": ACCOUNTS.format(names=names).encode()})
-        shutil.copytree(released_small_course, instructor.home, dirs_exist_ok=True)
-        instructor.home.chmod(0o700)
-        for user in (instructor, student):
+        shutil.copytree(released_small_course, everyone[0].home, dirs_exist_ok=True)
+        everyone[0].home.chmod(0o755)
+        for user in everyone:
             with (user.home / "nbgrader_config.py").open("a") as config:
                 config.write(f"c.CourseDirectory.course_id = 'gridlab'\nc.Exchange.root = {str(exchange)!r}\n")
             user.own_everything()
-        yield instructor, student
+        yield everyone
 
 
 def test_a_student_fetches_submits_and_gets_their_page_and_can_read_nothing_else(users, lab4):
-    instructor, student = users
+    instructor, student, classmate = users
+    assert "now closed" in instructor.run("gridlab", "release", "lab4")
     instructor.run("nbgrader", "release_assignment", "lab4")
     student.run("nbgrader", "fetch_assignment", "lab4")
     assert (student.home / "lab4/labkit/__init__.py").is_file()
@@ -111,5 +112,16 @@ def test_a_student_fetches_submits_and_gets_their_page_and_can_read_nothing_else
     [page] = student.home.glob("lab4/feedback/*/mine.html")
     assert "<b>2</b> out of 5" in page.read_text(encoding="utf-8")
 
-    for closed in ("../instructor/source", "../exchange/gridlab/inbound", "../exchange/gridlab/feedback"):
-        assert "PermissionError" in student.run("python", "-c", f"import os; os.listdir({closed!r})", status=1)
+    # The classmate tries every file and folder by its name, as if they had guessed it.
+    machine = instructor.home.parent
+    private = [*instructor.home.rglob("*"), *machine.glob("exchange/gridlab/inbound")]
+    private += machine.glob("exchange/gridlab/feedback")
+    assert {"lab4.ipynb", "mine.ipynb", "gradebook.db", "inbound", "feedback"} <= {path.name for path in private}
+    readable = "import os, sys; print([path for path in sys.argv[1:] if os.access(path, os.R_OK)])"
+    assert classmate.run("python", "-c", readable, *private) == "[]\n"
+    # In the exchange, work and pages are kept by names that cannot be listed and hold a random part.
+    [sent] = machine.glob("exchange/gridlab/inbound/*")
+    assert len(sent.name.rpartition("+")[2]) >= 12
+    assert (sent / "submission_secret.txt").is_file()
+    classmate.run("nbgrader", "fetch_feedback", "lab4", "--CourseDirectory.student_id=s001", status=None)
+    assert not list(classmate.home.rglob("*.html"))

@@ -4,6 +4,9 @@ import json
 import shutil
 import zipfile
 
+import pytest
+from nbgrader.apps.api import NbGraderAPI
+
 from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, sheet, solved, tree
 from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
@@ -96,3 +99,26 @@ def test_stock_commands_follow_a_lab_that_changes_after_hand_in(small_course, la
     assert "not a valid source notebook" in log
     assert "Traceback" not in log
     assert tree(course / "release") == release
+
+
+@pytest.mark.parametrize(
+    ("cell", "old", "new", "said"),
+    [
+        ("row_sums", "sum(row)", "abs(sum(row))", "The model answer to row_sums earns"),
+        ("row_sums_checks", "HIDDEN TESTS", "hidden tests", "cell row_sums_checks of lab4.ipynb has the marker"),
+        ("row_sums_checks", "check.report()", "", "it is not reported"),
+    ],
+)
+def test_the_generate_button_refuses_what_release_does_and_keeps_the_last_release(small_course, cell, old, new, said):
+    course = open_course(small_course)
+    api = NbGraderAPI(course.layout, config=course.config)
+    (small_course / "source/lab4/solutions.py").write_text("print('not for students')")
+    before = tree(small_course / "release")
+    assert api.generate_assignment("lab4")["success"]
+    assert tree(small_course / "release") == before
+
+    with editing_source(small_course, "lab4") as notebook:
+        cell_of(notebook, cell)["source"] = cell_of(notebook, cell)["source"].replace(old, new)
+    outcome = api.generate_assignment("lab4")
+    assert not outcome["success"] and said in outcome["log"]
+    assert tree(small_course / "release") == before

@@ -25,7 +25,7 @@ def load(tmp_path):
 
 def test_no_file_and_the_starter_file_differ_only_in_practice(tmp_path, load):
     assert load_settings(tmp_path) == Settings()
-    assert load(STARTER) == Settings(labs=dict.fromkeys(LABS, LabSettings(practice=True)))
+    assert load(STARTER) == Settings(labs=dict.fromkeys(LABS, LabSettings(practice=True)), version=2)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

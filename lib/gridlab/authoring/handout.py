@@ -1,0 +1,155 @@
+"""Sort a lab's files into those that go to students and those that stay. A file stays unless it has a reason to go."""
+
+import ast
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from gridlab.authoring.mentions import named_in, with_folders
+from gridlab.authoring.student_notebook import student_notebook
+from gridlab.disk import list_files
+from gridlab.errors import GridlabError
+from gridlab.lab.model import Lab, Notebook
+from gridlab.lab.source import Source
+from labkit.source import called, parse, text_of, written_file
+
+_LEFTOVERS = (".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.pyc", "__pycache__", "Thumbs.db", "Untitled*.ipynb")
+_WRITER = re.compile(r"to_(?!datetime|numeric|timedelta)\w+|save\w*|imsave|imwrite")
+
+
+class Stays(Enum):
+    UNNAMED = "nothing that students get names it"
+    HIDDEN = "it is hidden"
+    EXCLUDED = "CourseDirectory.include or ignore leaves it out"
+    WRITTEN = "a cell of the lab writes it"
+    LEFTOVER = "it belongs to an editor or a tool"
+    LINK = "it is a link, which goes only by its own name"
+    NESTED = "only notebooks at the top of the folder go"
+
+
+@dataclass(frozen=True)
+class Handout:
+    """By path in the lab's folder: the notebooks and other files that go, and why each of the rest stays."""
+
+    notebooks: dict[str, Any]
+    files: dict[str, bytes]
+    stays: dict[str, Stays]
+
+
+def handout_of(source: Source) -> Handout:
+    lab, course = source.lab, source.course
+    folder, settings = course.folder("source", lab.name), course.settings.lab(lab.name)
+    notebooks = {
+        f"{notebook.name}.ipynb": student_notebook(notebook, source.released[notebook.name], settings.due, lab.packages)
+        for notebook in lab.notebooks
+    }
+    ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
+    present = {*notebooks, *(name for name, path in list_files(folder, ignore) if path.is_file())}
+    barred = {name: why for name in present if (why := _why_never(source, folder, name))}
+    unless_listed = dict.fromkeys(present.intersection(_written_by_answers(lab)), Stays.WRITTEN)
+    unless_listed |= {name: Stays.LEFTOVER for name in present if _matches(name, _LEFTOVERS)}
+    unless_named = {name: Stays.LINK for name in present if (folder / name).is_symlink()}
+    stays = dict.fromkeys(sorted(present), Stays.UNNAMED) | unless_named | unless_listed | barred
+
+    paths = with_folders(present - barred.keys())
+
+    def inside(named: set[str]) -> set[str]:
+        return {name for name, why in stays.items() if why is Stays.UNNAMED and with_folders([name]) & named}
+
+    listed = _listed(lab, settings.hand_out, with_folders(present))
+    going = {f"{notebook.name}.ipynb" for notebook in _own_notebooks(lab)} | (listed & present) | inside(listed)
+    while going := (going & stays.keys()) - barred.keys():
+        named: set[str] = set()
+        for name in going:
+            del stays[name]
+            text = _text_of(notebooks[name]) if name in notebooks else _text_in(lab.files[name])
+            named |= named_in(text.replace(f"../{lab.name}/", ""), posixpath.dirname(name), paths)
+        going = (named | inside(named)) - unless_listed.keys()
+    return Handout(
+        {name: notebook for name, notebook in notebooks.items() if name not in stays},
+        {name: content for name, content in lab.files.items() if name in present and name not in stays},
+        stays,
+    )
+
+
+def _why_never(source: Source, folder: Path, name: str) -> Stays | None:
+    layout, target = source.course.layout, (folder / name).resolve()
+    if _matches(name.lower(), ["hidden"]) or _matches(_from(folder.resolve(), target).lower(), ["hidden"]):
+        return Stays.HIDDEN
+    if _matches(name, layout.ignore) or (layout.include and not _matches(posixpath.basename(name), layout.include)):
+        return Stays.EXCLUDED
+    if name.endswith(".ipynb"):
+        return Stays.NESTED if "/" in name else None
+    return None if name in source.lab.files else Stays.WRITTEN
+
+
+def _from(folder: Path, target: Path) -> str:
+    """The way from the folder to where a link leads."""
+    return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(part, pattern) for part in name.split("/") for pattern in patterns)
+
+
+def _own_notebooks(lab: Lab) -> Sequence[Notebook]:
+    """Those with tasks. A cell that is pasted into a scratch notebook brings its kind along, so there points count."""
+    with_tasks = [
+        notebook
+        for notebook in lab.notebooks
+        if any(c.is_graded or (c.is_answer and not notebook.name.startswith("Untitled")) for c in notebook.cells)
+    ]
+    return with_tasks or [n for n in lab.notebooks if n.name == lab.name or len(lab.notebooks) == 1]
+
+
+def _listed(lab: Lab, patterns: Sequence[str], paths: set[str]) -> set[str]:
+    """What the setting lists. A wildcard passes over leftovers, as it does over dot files in a shell."""
+    listed = set()
+    for written in patterns:
+        pattern = posixpath.normpath(written.replace("\\", "/"))
+        fits = {path for path in paths if fnmatch(path, pattern) and not _matches(path, _LEFTOVERS)}
+        if not (found := fits | ({pattern} & paths)):
+            raise GridlabError(
+                f'labs.{lab.name}.hand_out in gridlab.toml has "{written}", which fits no file in the lab\'s folder. '
+                "Correct it, or take it out."
+            )
+        listed |= found
+    return listed
+
+
+def _written_by_answers(lab: Lab) -> Iterator[str]:
+    """Files that a model answer writes before any cell reads them. Running the source leaves them behind."""
+    for notebook in lab.notebooks:
+        seen = set()
+        for cell in (cell for cell in notebook.cells if cell.kind == "code" and not written_file(cell.model)):
+            calls = [node for node in ast.walk(parse(cell.model)) if isinstance(node, ast.Call) and node.args]
+            for call in sorted(calls, key=lambda call: call.lineno):
+                name = posixpath.normpath(text_of(call.args[0]))
+                if cell.is_answer and name not in seen and _writes(call):
+                    yield name
+                seen.add(name)
+
+
+def _writes(call: ast.Call) -> bool:
+    if called(call) != "open":
+        return bool(_WRITER.fullmatch(called(call)))
+    modes = [*call.args[1:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
+    return any(text_of(mode).startswith(("w", "x")) for mode in modes)
+
+
+def _text_of(notebook: Any) -> str:
+    return "\n".join(cell.source for cell in notebook.cells)
+
+
+def _text_in(content: bytes) -> str:
+    """Only the start of a large file is read: the rest of a data set names nothing."""
+    start = content[:1_000_000]
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return start.decode("utf-16", "ignore")
+    return "" if b"\0" in start else start.decode("utf-8-sig", "ignore")

@@ -1,0 +1,242 @@
+"""The last look at what goes to students: is the text of a model answer or a hidden test in it, or a stray marker?"""
+
+import html
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import Any
+
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
+
+from gridlab.authoring.handout import Handout
+from gridlab.course.folder import Course
+from gridlab.lab.model import Cell, Lab
+from gridlab.lab.source import Source
+from labkit.source import bindings, definitions, essence, without_writefile, words
+
+SHOWN_ON_PURPOSE = "worked-example"  # A cell's tag.
+_REMOVE = "Take that out of the file, or move the file to hidden/."
+_REWRITE = f"Take that out, or tag the cell {SHOWN_ON_PURPOSE} if students are meant to see it."
+
+# Less than this is a common line, which any example may have too.
+_FEWEST_WORDS, _FEWEST_CHARACTERS = 6, 25
+_FEWEST_WORDS_OF_PROSE = 20  # A shorter answer may be one of the choices that its question offers.
+_LONG_TEST = 30  # Characters, without spaces.
+_LARGE = 2_000_000  # Characters. Such a file is read line by line only if it has the right words.
+_LARGEST_UNPACKED = 20_000_000
+
+_EDGE = r"(?:b[egin]{3,5}s?|starts?|ends?|stop)"
+_TESTS = r"(?:(?:hid+[en]{1,3}|secret|private)[ _-]*t[ets]{2,4}|mark(?:ing)?[ _-]*s[chem]{3,6})"
+_REGION = rf"(?:{_TESTS}|(?:model[ _-]*)?s[olu]{{2,3}}[tion]{{2,5}}s?|model[ _-]*answers?|hidden)"
+_OF = r"[ \t_:-]*(?:of +)?(?:the +)?"
+_MARKER = re.compile(
+    rf"^[^\w\n]*+(?:{_EDGE}{_OF}{_REGION}|{_REGION}{_OF}{_EDGE})[^\w\n]*+$"
+    rf"|(?:#|===|<!--)[ \t]*+{_EDGE}{_OF}(?:{_TESTS}\b.*|{_REGION}[^\w\n]*+$)"
+    r"|(?-i:(?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HIDDEN_HEADING = re.compile(
+    rf"^[ \t]*+#++[ \t]*+(?:{_TESTS}|hidden)[^\w\n]*+\n(?=\s*+(?:assert|check\b))", re.I | re.M
+)
+_HIDDEN_CODE = re.compile(r"hidden/.*\.(py|toml)")
+_IMPORT = re.compile(r"\s*(?:import|from \S+ import) ")
+_WRAPPING = re.compile(r"^[ \t]*+(?:#++|>++|\.\.\.)|</?[a-zA-Z][^<>\n]*+>", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Place:
+    """A cell or a file that students get."""
+
+    name: str
+    text: str
+    is_file: bool
+
+    @cached_property
+    def readings(self) -> list[str]:
+        """Its code as it stands, and with what lies in comments, docstrings and markup laid bare."""
+        bare = re.sub(r"`+|\"\"\"|'''", "\n", html.unescape(_WRAPPING.sub("", self.text)))
+        return ["".join(f"{line}\n" for line in _lines(text)) for text in (self.text, bare)]
+
+    @cached_property
+    def _squeezed(self) -> str:
+        return _squeezed(self.text)
+
+    def has(self, lines: list[str]) -> bool:
+        """Whether these lines follow one another here, however they are spaced or wrapped."""
+        if len(self.text) > _LARGE and not all(word in self._squeezed for word in re.findall(r"\w+", lines[-1])):
+            return False
+        return any(_holds(reading, "".join(lines)) for reading in self.readings)
+
+    def defines(self, name: str) -> bool:
+        return name in self.text and any(re.search(rf"(def|class){name}[(:]", reading) for reading in self.readings)
+
+
+def leaks_in(source: Source, handout: Handout) -> Iterator[str]:
+    """A line for each, with its remedy."""
+    lab, delimiters = source.lab, _delimiters(source.course)
+    places = list(_places(lab, handout))
+    cells = {
+        f"cell {cell.grade_id or number} of {notebook.name}.ipynb": cell
+        for notebook in lab.notebooks
+        for number, cell in enumerate(notebook.cells, 1)
+        if f"{notebook.name}.ipynb" in handout.notebooks
+    }
+    shown = {name for name, cell in cells.items() if SHOWN_ON_PURPOSE in cell.metadata.get("tags", ())}
+    yield from _stray_markers(places, delimiters)
+    for name, cell in cells.items():
+        yield from _unopened(name, cell, delimiters)
+    yield from _secrets([place for place in places if place.name not in shown], [*cells.values()], delimiters)
+    hidden = {content: n for n, content in {**lab.files, **lab.hidden}.items() if _HIDDEN_CODE.fullmatch(n)}
+    for name, content in handout.files.items():
+        if content in hidden and len(_lines(_decoded(content))) > 1:
+            yield f"{name} is a copy of {hidden[content]}. Delete one of them."
+
+
+def _delimiters(course: Course) -> dict[str, str]:
+    """The course's opening markers, each with its closing one."""
+    steps = {"solution": ClearSolutions, "test": ClearHiddenTests, "mark_scheme": ClearMarkScheme}
+    made = {kind: step(config=course.config) for kind, step in steps.items()}
+    return {getattr(s, f"begin_{kind}_delimeter"): getattr(s, f"end_{kind}_delimeter") for kind, s in made.items()}
+
+
+def _stray_markers(places: list[_Place], delimiters: Mapping[str, str]) -> Iterator[str]:
+    for place in places:
+        spelt_right = [text for pair in delimiters.items() for text in pair if text in place.text]
+        if marker := next(iter(spelt_right), "") or (found := _MARKER.search(place.text)) and found[0].strip():
+            spell = f"nbgrader takes out only what lies between {_pairs(delimiters)}. Spell the markers just so."
+            yield f'{place.name} has the marker "{marker[:60]}". {_REMOVE if place.is_file else spell}'
+
+
+def _secrets(places: list[_Place], cells: list[Cell], delimiters: Mapping[str, str]) -> Iterator[str]:
+    visible = {line for cell in cells if cell.is_test for line in _lines(cell.source)}
+    answers = {name for cell in cells if cell.is_answer for name in definitions(cell.model)}
+    asked = answers & {word for cell in cells if cell.is_test or cell.is_answer for word in words(cell.full)}
+    notebook = [place for place in places if not place.is_file]
+    for cell in cells:
+        if cell.model == cell.source:
+            continue
+        regions = _taken_out(cell.model, cell.source, delimiters)
+        what = "hidden tests" if cell.is_test else "model answer" if cell.is_answer else "mark scheme"
+        functions = {n: _taken_out(s, cell.source, delimiters) for n, s in bindings(cell.model).items() if n in asked}
+        for place in places:
+            if cell.is_test:
+                is_there = _has_tests(place, regions, visible, answers)
+            else:
+                is_there = _has_answer(place, cell, regions) or any(
+                    _has_function(place, function, own, notebook) for function, own in functions.items()
+                )
+            if is_there:
+                remedy = _REMOVE if place.is_file else _REWRITE
+                yield f"{place.name} holds the {what} of {cell.task_id or 'a cell'}. {remedy}"
+
+
+def _unopened(name: str, cell: Cell, delimiters: Mapping[str, str]) -> Iterator[str]:
+    """nbgrader drops a closing marker that nothing opened, and hands out what stands above it."""
+    for begin, end in delimiters.items():
+        is_all_replaced = cell.is_answer and not set(_lines(cell.model)) & set(_lines(cell.source))
+        if cell.model.count(end) > cell.model.count(begin) and not is_all_replaced:
+            yield f'{name} has "{end}" without "{begin}". Put that above what students must not see.'
+    if cell.is_test and cell.model == cell.source and (heading := _HIDDEN_HEADING.search(cell.source)):
+        yield f'{name} has tests below "{heading[0].strip()}", which hides nothing. Use {_pairs(delimiters)}.'
+
+
+def _has_answer(place: _Place, cell: Cell, regions: list[list[str]]) -> bool:
+    text = "\n".join(line for line in cell.model.splitlines() if any(_squeezed(line) in region for region in regions))
+    fewest = _FEWEST_WORDS if cell.kind == "code" or place.is_file else _FEWEST_WORDS_OF_PROSE
+    is_telling = len(re.findall(r"\w+", text)) >= fewest and len(_squeezed(text)) >= _FEWEST_CHARACTERS
+    return is_telling and all(map(place.has, regions))
+
+
+def _has_function(place: _Place, name: str, regions: list[list[str]], notebook: list[_Place]) -> bool:
+    """Under its own name an answer counts however short it is. In a file, so does most of it, as in an old draft."""
+    if not regions or not place.defines(name):
+        return False
+    lines = [line for region in regions for line in region]
+    shared = [
+        line for line in lines if place.is_file and place.has([line]) and not any(c.has([line]) for c in notebook)
+    ]
+    is_draft = len(lines) > 3 and 3 * len("".join(shared)) >= 2 * len("".join(lines))
+    return is_draft or all(map(place.has, regions))
+
+
+def _has_tests(place: _Place, regions: list[list[str]], visible: set[str], answers: set[str]) -> bool:
+    """One short case may well be an example too. Lines that only set a test up give nothing away."""
+    lines = [line for region in regions for line in region if line not in visible]
+    calls = "|".join(rf"{re.escape(name)}\(" for name in answers) or "$^"
+    cases = [line for line in lines if re.match(rf"[\w.]*assert.*(?:{calls}|==.*\d)|check\.(?!allows|report)", line)]
+    found = [line for line in cases if place.has([line])]
+    enough = len(cases) / 2 if place.is_file else len(cases)
+    if found and (len(found) >= enough or max(map(len, found)) >= _LONG_TEST):
+        return True
+    return len(lines) > 2 and len("".join(lines)) >= 2 * _LONG_TEST and all(map(place.has, regions))
+
+
+def _taken_out(model: str, released: str, delimiters: Mapping[str, str]) -> list[list[str]]:
+    """Each run of lines that the release takes out."""
+    markers = [text for pair in delimiters.items() for text in pair]
+    kept = "\n".join(line for line in without_writefile(model).split("\n") if not any(m in line for m in markers))
+    ours, theirs = _lines(kept), _lines(released)
+    changes = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    return [ours[start:end] for change, start, end, _, _ in changes if change in ("replace", "delete")]
+
+
+def _lines(text: str) -> list[str]:
+    """The lines that say something, in a form that spacing and the kind of quotes do not change."""
+    return [_squeezed(line) for line in essence(text.replace("\r", "")) if line.strip() and not _IMPORT.match(line)]
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).replace("'", '"')
+
+
+def _holds(reading: str, wanted: str) -> bool:
+    """It must end where a line or a sentence does: `total += x * x` does not hold `total += x`."""
+    return wanted in reading.replace("\n", "") and bool(
+        re.search("\n?".join(map(re.escape, wanted)) + r"[.;]?\n|" + re.escape(wanted) + r"(?<=[.?!])", reading)
+    )
+
+
+def _places(lab: Lab, handout: Handout) -> Iterator[_Place]:
+    for name, notebook in handout.notebooks.items():
+        cells = next(n.cells for n in lab.notebooks if f"{n.name}.ipynb" == name)
+        # Cells are counted as in the source, which has no notice at its top.
+        for number, cell in enumerate(notebook.cells[len(notebook.cells) - len(cells) :], 1):
+            label = cell.metadata.get("nbgrader", {}).get("grade_id") or number
+            text = "\n".join([cell.source, *_strings([cell.get("outputs"), cell.metadata])])
+            yield _Place(f"cell {label} of {name}", text, is_file=False)
+    for name, content in handout.files.items():
+        yield _Place(name, _readable(content), is_file=True)
+        with suppress(zipfile.BadZipFile, RuntimeError, NotImplementedError):  # It is no zip, or a locked one.
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            for entry in (entry for entry in archive.infolist() if entry.file_size <= _LARGEST_UNPACKED):
+                yield _Place(f"{entry.filename} in {name}", _readable(archive.read(entry)), is_file=True)
+
+
+def _readable(content: bytes) -> str:
+    """A file's text. That of a notebook, under whatever name, is its strings."""
+    text = _decoded(content)
+    with suppress(ValueError, RecursionError):
+        return "\n".join(_strings(json.loads(text))) if text.lstrip().startswith("{") else text
+    return text
+
+
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "ignore")
+
+
+def _strings(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data.removesuffix("\n")
+    elif isinstance(data, list | dict):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _strings(item)
+
+
+def _pairs(delimiters: Mapping[str, str]) -> str:
+    return ", or ".join(f"{begin} and {end}" for begin, end in delimiters.items())

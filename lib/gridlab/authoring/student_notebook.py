@@ -1,0 +1,58 @@
+"""A notebook as students get it: with a notice at the top, and without what the author's editor saved in it."""
+
+import copy
+import re
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+import nbformat
+
+from gridlab.lab.model import Notebook
+from gridlab.lab.packages import FILE
+
+# Editors and extensions save all sorts of things here, such as the state of widgets with their output.
+_NOTEBOOK_METADATA = {"kernelspec", "language_info", "title", "authors", "rise", "livereveal", "toc", "accelerator"}
+_CELL_METADATA = {
+    *("nbgrader", "tags", "editable", "deletable", "id", "name", "format", "raw_mimetype"),
+    *("slideshow", "jupyter", "collapsed", "scrolled", "cellView"),
+}
+
+
+def student_notebook(notebook: Notebook, released: Any, due: datetime | None, packages: tuple[str, ...]) -> Any:
+    """`released` is what nbgrader's own release steps made of the notebook."""
+    document = copy.deepcopy(released)
+    document.metadata = _only(document.metadata, _NOTEBOOK_METADATA)
+    for cell, saved in zip(notebook.cells, document.cells, strict=True):
+        saved.metadata = _only(saved.metadata, _CELL_METADATA)
+        if cell.kind == "code" and cell.model != cell.source:  # A course may keep the other cells' outputs.
+            saved.outputs, saved.execution_count = [], None
+        pasted = saved.pop("attachments", {})
+        if shown := {name for name in pasted if _shows(cell.source, name)}:
+            saved.attachments = _only(pasted, shown)
+    is_supplied = not any("nbgrader" in cell.metadata for cell in notebook.cells)  # Such as one that others %run.
+    if (notice := _notice(due, packages)) and not is_supplied:
+        # It is no cell of the lab, so a new date changes no mark, and a submission may have any version of it.
+        document.cells.insert(0, nbformat.v4.new_markdown_cell(notice, id="gridlab-notice"))
+        document.cells[0].metadata.editable = False
+        if document.nbformat_minor < 5:  # Earlier formats allow no id.
+            del document.cells[0]["id"]
+    return document
+
+
+def _only(table: Any, keys: set[str]) -> Any:
+    return nbformat.NotebookNode({key: value for key, value in table.items() if key in keys})
+
+
+def _shows(markdown: str, attachment: str) -> bool:
+    return bool(re.search(rf"attachment:{re.escape(unquote(attachment))}(?![\w.-])", unquote(markdown)))
+
+
+def _notice(due: datetime | None, packages: tuple[str, ...]) -> str:
+    lines = []
+    if due:
+        lines.append(f"**Due** on {due:%A} {due.day} {due:%B %Y} at {due:%H:%M} ({due.tzinfo} time).")
+    if packages:
+        names = ", ".join(f"`{package}`" for package in packages)
+        lines.append(f"**This lab needs** {names}. If an import fails, run `%pip install -r {FILE}` in a new cell.")
+    return "\n\n".join(lines)
