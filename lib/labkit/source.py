@@ -289,7 +289,9 @@ class CheckCall:
 @lru_cache(256)
 def checks_in(source: str) -> tuple[CheckCall, ...]:
     """Every check that the cell makes, in order, even if Python cannot read the rest of it."""
-    making = [statement for statement in statements(_flush(source)) if "Check" in statement]
+    making = (
+        [statement for statement in statements(_flush(source)) if "Check" in statement] if "Check" in source else []
+    )
     return tuple(check for text in making if len(text) <= _LONGEST_PARSED for check, _ in _checks(parse(text)))
 
 
@@ -362,7 +364,7 @@ def _checks(tree: ast.Module) -> Iterator[tuple[CheckCall, ast.Call]]:
 StubState = Literal["unwritten", "leftover", "written"]  # "leftover": there is work, and the stub's line beside it.
 
 _STUB_COMMENT = "# YOUR CODE HERE"
-_STUB_RAISE = re.compile(r"^raise NotImplementedError", re.MULTILINE)
+_STUB_ERROR = "NotImplementedError"
 
 
 def is_stub(source: str, released: str) -> bool:
@@ -374,8 +376,11 @@ def is_stub(source: str, released: str) -> bool:
 
 
 def is_unfilled(name: str, source: str, released: str) -> bool:
-    """Whether the cell defines `name` just as the released cell does."""
-    return name in definitions(released) and essence(bindings(source)[name]) == essence(bindings(released)[name])
+    """Whether the cell defines `name` as the released cell does, or with no more than a stub holds."""
+    if name not in definitions(released):
+        return False
+    is_as_released = essence(bindings(source)[name]) == essence(bindings(released)[name])
+    return is_as_released or answer_state(name, source) == "unwritten"
 
 
 @lru_cache(32)
@@ -397,23 +402,31 @@ def program_state(source: str) -> StubState:
     return stub_state(source, before.count("\n") + 1)
 
 
+@lru_cache(_CACHED)
+def answer_state(name: str, source: str) -> StubState:
+    """How far the function, class or program `name` in this cell has been written."""
+    if written_file(source):
+        return program_state(without_writefile(source))
+    statement = bindings(source).get(name, "")
+    blocks = [node for node in parse(statement).body if isinstance(node, _BLOCKS)] if _STUB_ERROR in statement else []
+    lines = [node.lineno for block in blocks for node in block.body if _is_stub_raise(node)]
+    return stub_state(statement, lines[0]) if lines else "written"
+
+
 def undefined_state(name: str, cells: Sequence[str]) -> StubState:
     """Whether a stub is why these cells left a variable or a class undefined: it raises as its cell runs."""
-    binders = [bindings(cell)[name] for cell in cells if name in cell and name in bindings(cell)]
-    if not binders:
-        return "unwritten" if any(_STUB_RAISE.search(bare(cell)) for cell in cells) else "written"
-    classes = [node for node in parse(binders[-1]).body if isinstance(node, ast.ClassDef)]
-    lines = [node.lineno for found in classes for node in found.body if _is_stub_raise(node)]
-    return stub_state(binders[-1], lines[0]) if lines else "written"
+    if binders := [cell for cell in cells if name in cell and name in bindings(cell)]:
+        return answer_state(name, binders[-1])
+    return "unwritten" if any(f"\nraise {_STUB_ERROR}" in f"\n{bare(cell)}" for cell in cells) else "written"
 
 
 def program_stub(stub: str) -> str:
     """nbgrader's stub without its `raise`, so that `%run` works on it."""
-    return re.sub(rf"({_STUB_COMMENT})\n *raise NotImplementedError\(\)", r"\1", stub)
+    return re.sub(rf"({_STUB_COMMENT})\n *raise {_STUB_ERROR}\(\)", r"\1", stub)
 
 
 def _is_stub_raise(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Raise) and "NotImplementedError" in ast.dump(node)
+    return isinstance(node, ast.Raise) and _STUB_ERROR in ast.dump(node)
 
 
 def _is_work(node: ast.stmt) -> bool:

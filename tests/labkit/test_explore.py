@@ -46,6 +46,18 @@ FUNCTIONS = {
     "poker": ("poker_hand_ranking", "'Two Pair'"),
     "odds": ("poker_hand_ranking", "Hands dealt: 2,000"),
 }
+EXPAND = """
+def det(m):
+    if len(m) == {size}:
+        return {base}
+    return sum({sign} * m[0][j] * det(minorMatrix(m, 0, j)) for j in range(len(m)))
+"""
+ALL_PLUS = EXPAND.format(size=1, base="m[0][0]", sign="1")
+# These two agree with their own expansion.
+WRONG_FROM_TWO = EXPAND.format(size=2, base="m[0][1] * m[1][0] - m[0][0] * m[1][1]", sign="(-1) ** j")
+WRONG_MINOR = EXPAND.format(size=1, base="m[0][0]", sign="(-1) ** j") + (
+    "minorMatrix = lambda m, i, j: [row[j + 1 :] + row[:j] for row in m[1:]]"
+)
 PROGRAMS = ["halloween", "bingo", "tic_tac_toe", "sudoku"]
 BROKEN = {
     "raise NotImplementedError()": "not attempted yet",
@@ -197,6 +209,9 @@ def test_an_explorer_has_few_widgets_labelled_controls_and_a_still_picture(name,
         ("product", "matMul = lambda a, b: [[0] * 4] * 2", "✗ Your product has 0 there."),
         ("minor", "minorMatrix = lambda m, i, j: m[:i] + m[i + 1:]", "✗ The outlined entries were struck out"),
         ("determinant", "det = lambda m: 1", "✗ That does not agree"),
+        ("determinant", ALL_PLUS, "✗ Your det([[1, -2], [2, 4]]) returns 0, but"),
+        ("determinant", WRONG_FROM_TWO, "✗ Your det([[2, -2], [0, 4]]) returns -8, but it should be 2×4 − (-2)×0 = 8"),
+        ("determinant", WRONG_MINOR, "✗ Your minorMatrix should strike out row 0 and column 1"),
         ("numbering", "numbering = lambda f, a: [[11] * a] * f", "✗ Each entry should be a string"),
         ("minefield", "count_mines = lambda board: board[1:]", "✗ Your result is 4×7, but it should be 5×7."),
         ("maze", "isSolvableMaze = lambda m: False", "✗ Your two functions disagree"),

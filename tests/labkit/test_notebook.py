@@ -105,6 +105,9 @@ def test_a_new_kernel_claims_nothing_about_cells_that_it_has_not_run(restarted):
         assert "its cell has not been run since the kernel started" in restarted.run(f"{task}_checks")
     restarted.run("double", "def double(n)\n    return 2 * n")
     assert "`def double(n)` stopped with SyntaxError on line 1" in restarted.run("progress")
+    assert restarted.run("double_checks").startswith(
+        "double: its cell stopped with SyntaxError on line 1\n\ndef double(n)\n\nPython says: expected ':'."
+    )
 
     restarted.run("hello", "print('bye')")
     card = restarted.run("hello_checks")
@@ -130,6 +133,20 @@ def test_a_stub_with_the_teachers_code_is_not_attempted_but_a_silent_answer_is(s
     assert "Line 4, in four:  raise NotImplementedError()" in card
 
 
+def test_a_syntax_error_is_named_before_what_follows_from_it(student):
+    student.run("four", "def four(n):\n    return 2 * double(n)")
+    for code in ("def double(n):\nreturn 2 * n", "def double(n):\n    pass\nreturn 2 * n"):
+        student.run("double", code)
+        assert re.match(r"four: the cell of double stopped with \w+Error on line [23]", student.run("four_checks"))
+    student.run("double", "deff double(n): return 2 * n")
+    assert "double: its cell stopped with SyntaxError on line 1" in student.run("try", "explore.farey('double')")
+
+
+def test_a_line_of_a_program_has_the_number_beside_its_cell(student):
+    student.run("hello", "%%writefile hello.py\nx = 1\nx / 0")
+    assert "Line 3, in hello.py:  x / 0" in student.run("hello_checks")
+
+
 def test_a_mended_helper_is_not_blamed(student):
     student.run("double", "def double(n):\n    return n")
     student.run("double_checks")
@@ -150,6 +167,7 @@ def test_what_no_cell_defines_any_more_is_gone_for_the_check_only(student):
 
     student.run("double", DOUBLE)
     student.run("scratch", "def double(n):\n    return 0")
+    assert "2 different versions of it\n\nKeep just one. Or save" in student.run("double_checks")
     assert "the check passes" in student.run("double_checks", deleted=["scratch"])
     student.run("double", "def double(n):\n    return 2 *")
     assert "stopped with SyntaxError on line 2" in student.run("double_checks")

@@ -9,7 +9,6 @@ from pathlib import PurePosixPath
 
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import bindings, definitions, essence, same, words
 from gridlab.notes import (
     AnyFlag,
     BadFile,
@@ -22,10 +21,10 @@ from gridlab.notes import (
     TooManyNotebooks,
 )
 from gridlab.repair.notebook_file import SubmittedCell, SubmittedNotebook, read_notebook
+from labkit.source import bindings, checks_in, definitions, essence, same, words
 
 _ALIKE = 0.7
 _MAX_NOTEBOOKS = 50
-_CHECKED = re.compile(r"""\bCheck\(\s*+["']([^"'\n]++)""")
 _FENCED = re.compile(r"^```\w*+ *+\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r'''\A#{1,6} (?=def |class |import |from |%%|""")''')
 
@@ -116,7 +115,7 @@ def _best_fit(lab: Lab, file: SubmittedNotebook, named: Notebook | None) -> tupl
     if not any(cell.is_answer or cell.is_graded for cell in (named or notebook).cells):
         notebook = named or notebook
     elif not likeness[notebook]:
-        theirs = [name for cell in file.cells for name in _CHECKED.findall(cell.source)]
+        theirs = [check.name for cell in file.cells for check in checks_in(cell.source)]
         theirs = theirs or [cell.grade_id for cell in file.cells if cell.grade_id]
         raise Ungradable(OtherLab(file.name, lab.name, tuple(task[:60] for task in theirs[:3])))
     origins = fits[notebook]
@@ -132,7 +131,7 @@ def _likeness(notebook: Notebook, cells: list[SubmittedCell], origins: list[Cell
     foreign = False
     for cell, origin in zip(cells, origins):
         if not origin:
-            foreign |= bool(cell.grade_id or _CHECKED.search(cell.source))
+            foreign |= bool(cell.grade_id or checks_in(cell.source))
         elif origin.is_answer:
             if holds_answer(as_code(cell), origin):
                 answers.add(origin)
@@ -193,7 +192,7 @@ def _recognise(notebook: Notebook, cells: list[SubmittedCell]) -> list[Cell | No
 
 def _alike(cell: SubmittedCell, wanted: Cell) -> bool:
     if wanted.checked_name:
-        return "Check(" in cell.source and wanted.checked_name in _CHECKED.findall(cell.source)
+        return any(check.name == wanted.checked_name for check in checks_in(cell.source))
     if cell.kind != wanted.kind or not (ours := words(wanted.source)):
         return False
     if wanted.kind == "code" and not wanted.is_test:

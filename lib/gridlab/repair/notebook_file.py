@@ -8,7 +8,6 @@ from typing import Any
 
 from gridlab.disk import encoding_of, to_text
 from gridlab.errors import Ungradable
-from gridlab.lab.source_text import STANDALONE_ID, STANDALONE_MARK
 from gridlab.notes import (
     AnyRepair,
     Content,
@@ -19,6 +18,7 @@ from gridlab.notes import (
     OlderFormat,
     OtherEncoding,
 )
+from labkit.source import STANDALONE_ID, STANDALONE_MARK
 
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000

@@ -4,10 +4,10 @@ import builtins
 from collections.abc import Mapping
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import bindings, definitions, global_names, words
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, in_order, matters
-from gridlab.repair.versions import is_stub, settle, versions_of
+from gridlab.repair.versions import settle, versions_of
+from labkit.source import answer_state, bindings, definitions, global_names, is_stub, words
 
 _MAX_NEEDS = 200
 
@@ -87,7 +87,12 @@ def _put_stubs_first(draft: Draft, answer: Cell, versions: list[DraftCell]) -> N
     if versions:
         first = min(map(draft.pieces.index, versions))
         for piece in draft.pieces[first:]:
-            if piece.runs and piece.origin in (None, answer) and piece not in versions and is_stub(piece, answer):
+            if (
+                piece.runs
+                and piece.origin in (None, answer)
+                and piece not in versions
+                and is_stub(piece.source, answer.source)
+            ):
                 draft.pieces.remove(piece)
                 draft.pieces.insert(first, piece)
                 first += 1
@@ -107,7 +112,7 @@ def _delay_test(draft: Draft, test: Cell, answer: Cell, versions: list[DraftCell
             continue
         unfilled = bindings(origin.source) if origin and origin.is_answer else {}
         for name, statement in bindings(other.source).items():
-            if not (statement == unfilled.get(name) and "NotImplementedError" in statement):
+            if not (statement == unfilled.get(name) and answer_state(name, statement) != "written"):
                 binders.setdefault(name, []).append((number, statement))
     # A variable is worked out where it stands, so nothing further down can help it.
     wanted = sorted(answer_names(answer)) if versions and definitions(answer.model) else []

@@ -5,11 +5,10 @@ from pathlib import PurePosixPath
 
 from gridlab.disk import to_text
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.source_text import written_file
 from gridlab.notes import AnswersInFile, AnyFlag, BlankNotebook
 from gridlab.repair.draft import DraftCell
 from gridlab.repair.matching import holds_answer
-from gridlab.repair.versions import is_stub
+from labkit.source import is_stub, written_file
 
 _SCRIPTS = (".py", ".pyw", ".txt", ".md")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".html", ".htm", ".jpg", ".jpeg", ".heic", ".r")
@@ -30,9 +29,9 @@ def answers_in_other_files(
     for name in [name for name in theirs if name.lower().endswith(_SCRIPTS + _DOCUMENTS)][:_MOST]:
         code = _as_cell(name, files[name], released) if name.lower().endswith(_SCRIPTS) else DraftCell("code", "")
         writer = released.get(written_file(code.source)) if written_file(code.source) else None
-        if writer and is_stub(code, writer):
+        if writer and is_stub(code.source, writer.source):
             continue
-        held = [a.task_id for a in unanswered if holds_answer(code.source, a) and not is_stub(code, a)]
+        held = [a.task_id for a in unanswered if holds_answer(code.source, a) and not is_stub(code.source, a.source)]
         if held:
             flags.append(AnswersInFile(tuple(held), name))
         elif is_blank and name.lower().endswith((".py", *_DOCUMENTS)):

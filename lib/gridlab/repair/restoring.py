@@ -3,25 +3,26 @@
 import re
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import (
-    bare,
-    bindings,
-    definitions,
-    essence,
-    global_names,
-    same,
-    statements,
-    words,
-    written_file,
-)
 from gridlab.notes import AnyRepair, KindRestored, LabelsMissing, OtherKernel, OtherName, WritefileRestored
 from gridlab.repair.cells import name_of
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import Match, as_code, holds_answer, in_order, matters
 from gridlab.repair.notebook_file import SubmittedCell
 from gridlab.repair.splits import continues
+from labkit.source import (
+    bare,
+    bindings,
+    checks_in,
+    definitions,
+    essence,
+    global_names,
+    same,
+    statements,
+    with_writefile,
+    words,
+    written_file,
+)
 
-_WRITEFILE_LINE = re.compile(r"^[ \t#]*+%%? *+(?:writefile|file)\b.*\n?", re.MULTILINE)
 _MAX_PARTS = 12
 _BROWSER_KERNEL = "python"
 
@@ -114,10 +115,10 @@ def _restore_writefile(draft: Draft, piece: DraftCell, answer: Cell) -> None:
     name = written_file(answer.source)
     if written_file(piece.source) == name:
         return
-    writers = [other.source for other in draft.pieces if other.runs and written_file(other.source) == name]
+    writers = [other.source for other in draft.pieces if other.runs and name in definitions(other.source)]
     if all(essence(source) == essence(answer.source) for source in writers):
         draft.repairs.append(WritefileRestored(name_of(answer), name))
-        piece.source = f"%%writefile {name}\n" + _WRITEFILE_LINE.sub("", piece.source)
+        piece.source = with_writefile(piece.source, name)
 
 
 def _add_supplied(draft: Draft, cell: SubmittedCell, origin: Cell, is_copy: bool) -> None:
@@ -154,7 +155,7 @@ def _typed_into(cell: SubmittedCell, origin: Cell) -> str:
     fixed = bindings(origin.full) if origin.is_locked else {}
     binding = {statement for name, statement in bindings(cell.source).items() if name not in fixed}
     wanted = [s for s in statements(cell.source) if s in binding or s.startswith("sys.")]
-    return "".join(s for s in wanted if essence(s) not in ours and "Check(" not in s).rstrip()
+    return "".join(s for s in wanted if essence(s) not in ours and not checks_in(s)).rstrip()
 
 
 def _borrow_from_demonstrations(draft: Draft) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gridlab.lab.source_text import (
+from labkit.source import (
     bare,
     bindings,
     definitions,

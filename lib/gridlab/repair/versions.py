@@ -3,12 +3,12 @@
 import re
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.lab.source_text import bare, bindings, definitions, essence, same, words
 from gridlab.notes import AnyFlag, CodeInTextCell, DifferentVersions
 from gridlab.repair.cells import Versions
 from gridlab.repair.draft import Draft, DraftCell
 from gridlab.repair.matching import answer_names, as_code, holds_answer
 from gridlab.repair.notebook_file import SubmittedCell
+from labkit.source import bare, bindings, definitions, essence, is_stub, is_unfilled, same, words
 
 _MOST_VERSIONS = 12
 _SENTENCE = re.compile(r"^(?:[^\W\d_]++,? ){6}", re.MULTILINE)
@@ -17,7 +17,7 @@ _SENTENCE = re.compile(r"^(?:[^\W\d_]++,? ){6}", re.MULTILINE)
 def versions_of(notebook: Notebook, draft: Draft, answer: Cell) -> list[DraftCell]:
     """The cells of code that attempt the answer, unfilled stubs apart."""
     labelled = draft.piece_of(answer)
-    is_filled = labelled is not None and not is_stub(labelled, answer)
+    is_filled = labelled is not None and not is_stub(labelled.source, answer.source)
     is_variable = bool(answer_names(answer)) and not definitions(answer.model)
     # Any cell may use a variable's name for something else. Where all is in place, only one beside the stub means it.
     near = _own_cells_around(draft, labelled) if labelled and draft.intact and is_variable else None
@@ -37,15 +37,7 @@ def versions_of(notebook: Notebook, draft: Draft, answer: Cell) -> list[DraftCel
                 return False
         return holds_answer(piece.source, answer)
 
-    return [p for p in draft.pieces if p.runs and p.is_students and counts(p) and not is_stub(p, answer)]
-
-
-def is_stub(piece: DraftCell, answer: Cell) -> bool:
-    """Whether what the cell defines of the answer is as released, comments apart."""
-    if same(piece.source, answer.source):
-        return True
-    names = definitions(piece.source) & definitions(answer.source)
-    return bool(names) and all(_is_unfilled(name, piece.source, answer) for name in names)
+    return [p for p in draft.pieces if p.runs and p.is_students and counts(p) and not is_stub(p.source, answer.source)]
 
 
 def is_untouched(draft: Draft, answer: Cell) -> bool:
@@ -104,12 +96,6 @@ def answer_text(draft: Draft, answer: Cell) -> str:
     return "\n\n".join([text for text in texts if text != answer.source] or texts)
 
 
-def _is_unfilled(name: str, source: str, answer: Cell) -> bool:
-    return name in definitions(answer.source) and essence(bindings(source)[name]) == essence(
-        bindings(answer.source)[name]
-    )
-
-
 def _in_dispute(answer: Cell, versions: list[DraftCell]) -> list[str]:
     """The names whose versions differ. An unfilled stub counts only where it comes after an attempt."""
     names = sorted(answer_names(answer))
@@ -119,7 +105,7 @@ def _in_dispute(answer: Cell, versions: list[DraftCell]) -> list[str]:
     for name in names:
         texts: set[tuple[str, ...]] = set()
         for source in (piece.source for piece in versions if name in bindings(piece.source)):
-            if texts or not _is_unfilled(name, source, answer):
+            if texts or not is_unfilled(name, source, answer.source):
                 texts.add(essence(bindings(source)[name]))
         if len(texts) > 1:
             disputed.append(name)
@@ -180,7 +166,9 @@ def _code_in_text_cell(draft: Draft, answer: Cell, versions: list[DraftCell]) ->
             continue
         if piece.copy_of is answer or not versions:
             code = DraftCell("code", _code_of(piece))
-            is_new = not is_stub(code, answer) and not any(same(code.source, other.source) for other in versions)
+            is_new = not is_stub(code.source, answer.source) and not any(
+                same(code.source, other.source) for other in versions
+            )
             if is_new and holds_answer(code.source, answer):
                 return piece
     return None

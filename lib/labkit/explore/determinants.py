@@ -4,7 +4,7 @@ from labkit.explore.matrices import Choice, draw_matrix
 from labkit.explore.notes import Note, a_number, a_table, ask
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RED, RULE, WHITE, YELLOW, Picture, text_width
-from labkit.pictures.grid import Cell, draw_grid, outline, shape, short
+from labkit.pictures.grid import Cell, cells, draw_grid, outline, shape, short
 
 
 def determinant(name: str = "det", minor: str | None = "minorMatrix") -> Explorer:
@@ -60,11 +60,36 @@ def _expand(picture: Picture, name: str, minor: str, m: list[list[int]], whole: 
         x = max(grid.right, grid.x + 40) + 12
         terms.append(f"{sign} {_bracketed(entry)}×{_bracketed(value.value)}")
         total += entry * value.value if sign == "+" else -entry * value.value
-    verdict = "agrees" if total == whole else "does not agree"
     written = f"{' '.join(terms)} = {short(total, 40)}"
-    return [
-        Note(f"That {verdict} with your minors and their determinants:", "good" if total == whole else "bad", written)
-    ]
+    if total != whole:
+        return [Note("That does not agree with your minors and their determinants:", "bad", written)]
+    if mistake := _mistake_within(name, minor, m, whole):
+        return [mistake, Note("So this sum is built on a mistake:", code=written)]
+    return [Note("That is right, and so are your minors and their determinants:", "good", written)]
+
+
+def _mistake_within(name: str, minor: str, m: list[list[int]], claimed: float) -> Note | None:
+    """A wrong det can agree with itself. So every level is followed down to 2×2, where the answer is known."""
+    if len(m) == 2:
+        (a, b), (c, d) = m
+        said = f"Your {name}({m}) returns {short(claimed)}, but it should be"
+        written = f"{_bracketed(a)}×{_bracketed(d)} − {_bracketed(b)}×{_bracketed(c)} = {a * d - b * c}"
+        return None if claimed == a * d - b * c else Note(said, "bad", written)
+    total = 0
+    for j, entry in enumerate(m[0]):
+        part = ask(minor, m, 0, j, wants=a_table)
+        if not part.ok:
+            return part.notes[0]
+        kept = [((i - 1, k - (k > j)), number) for (i, k), number in cells(m) if i and k != j]
+        if list(cells(part.value)) != kept:
+            said = f"Your {minor} should strike out row 0 and column {j} of {m}, but it returns"
+            return Note(said, "bad", short(part.value, 80))
+        value = ask(name, part.value, wants=a_number)
+        if mistake := _mistake_within(name, minor, part.value, value.value) if value.ok else value.notes[0]:
+            return mistake
+        total += (-1) ** j * entry * value.value
+    said = f"Your {name}({m}) returns {short(claimed)}, but its terms add up to"
+    return None if claimed == total else Note(said, "bad", short(total))
 
 
 def _draw_area(picture: Picture, m: list[list[int]], left: float) -> None:

@@ -16,8 +16,7 @@ from typing import Any
 from labkit.explore import notes
 from labkit.explore.notes import Note
 from labkit.explore.panel import Explorer
-from labkit.notebook.current import as_it_stands
-from labkit.notebook.history import history
+from labkit.notebook.current import Answer
 from labkit.runner import faults
 from labkit.runner.here import answers
 from labkit.runner.timeout import time_limit
@@ -80,12 +79,16 @@ class Job:
             Job._latest._stopping = True
         if self.running:
             return
+        answer = Answer(self._name)
+        self.notes = notes.syntax_error(answer)
+        if self.notes:
+            return
         Job._latest = self
-        self.running, self._stopping, self._outdated, self.notes = True, False, False, []
+        self.running, self._stopping, self._outdated = True, False, False
         self._button.description = "Stop"
         self._clear()
         self._writes = self._writes_at_tick = 0
-        with as_it_stands(self._name, history.saved()):
+        with answer.as_marked():
             self.scope, self._drawn = _copy_of_answers(), time.monotonic()
         try:
             threading.Thread(

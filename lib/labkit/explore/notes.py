@@ -4,8 +4,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from labkit.notebook.current import as_it_stands, script
-from labkit.notebook.history import history
+from labkit.notebook import current
 from labkit.pictures.grid import shape, short
 from labkit.runner.here import safe_call
 from labkit.runner.messages import CALL_SECONDS, Given
@@ -46,24 +45,28 @@ _Wants = Callable[[Any], str]
 
 def ask(name: str, *arguments: Any, wants: _Wants) -> Answer:
     """Call the student's function."""
-    with as_it_stands(name, history.saved()):
+    answer = current.Answer(name)
+    if unreadable := syntax_error(answer):
+        return Answer(False, None, unreadable)
+    with answer.as_marked():
         result = safe_call(name, *arguments, seconds=SECONDS)
     if result.problem:
         return Answer(False, None, [trouble(name, result.problem)])
     printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
+    remarks = [*printed, *_warnings(answer.warning())]
     if wanted := wants(result.value):
-        return Answer(False, None, [misshapen(name, wanted, result.value), *printed])
-    return Answer(True, result.value, printed)
+        return Answer(False, None, [misshapen(name, wanted, result.value), *remarks])
+    return Answer(True, result.value, remarks)
 
 
 def run(program: str, given: Given) -> Answer:
     """Run the student's program. The value is what it printed."""
-    saved = history.saved()
-    found = script(program, saved)
-    remarks = [Note(found.remark, "waiting")] if found.remark else []
+    answer = current.Answer(program)
+    found = answer.script()
+    remarks = _warnings(answer.warning(), found.remark)
     if found.waiting:
         return Answer(False, None, remarks)
-    with as_it_stands(program, saved):
+    with answer.as_marked():
         result = safe_call(program, given, seconds=SECONDS)
     if result.problem:
         return Answer(False, None, [trouble(program, result.problem), *remarks])
@@ -71,6 +74,12 @@ def run(program: str, given: Given) -> Answer:
     return Answer(
         True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
     )
+
+
+def syntax_error(answer: current.Answer) -> list[Note]:
+    """A note if Python could not read the answer's cell."""
+    error = answer.syntax_error()
+    return [Note(f"{answer.name}: {error.reason}.", "bad", error.code)] if error else []
 
 
 def trouble(name: str, problem: str) -> Note:
@@ -107,6 +116,10 @@ def size_notes(table: list[list[Any]], rows: int, columns: int) -> list[Note]:
     if shape(table) != (rows, columns):
         return [Note(f"Your result is {len(table)}×{len(table[0])}, but it should be {rows}×{columns}.", "bad")]
     return []
+
+
+def _warnings(*remarks: str) -> list[Note]:
+    return [Note(remark, "waiting") for remark in remarks if remark]
 
 
 def _first_lines(text: str, count: int) -> str:

@@ -5,8 +5,7 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
-from labkit.notebook.current import as_it_stands
-from labkit.notebook.history import history
+from labkit.notebook.current import Answer
 from labkit.runner import faults
 from labkit.runner.console import Screen
 from labkit.runner.here import answers
@@ -18,9 +17,12 @@ _SHOWN = 20_000
 
 def still(name: str, *arguments: Any) -> None:
     """Call your function safely, and show what it prints, draws or returns."""
-    screen, problem, saved = Screen(), "", history.saved()
+    screen, problem, answer = Screen(), "", Answer(name)
+    if unreadable := answer.syntax_error():
+        print(f"{name}: {unreadable.reason}.")
+        return
     try:
-        with redirect_stdout(screen), redirect_stderr(Screen()), time_limit(_SECONDS), as_it_stands(name, saved):
+        with redirect_stdout(screen), redirect_stderr(Screen()), time_limit(_SECONDS), answer.as_marked():
             function = answers().get(name)
             if not callable(function):
                 raise faults.missing(name, answers())

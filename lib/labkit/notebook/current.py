@@ -1,18 +1,29 @@
-"""Run an answer as the grader will find it: programs from their cells, and nothing that no cell defines any more."""
+"""Run an answer as the grader will find it: the version above its check, and nothing that no cell defines any more."""
 
+import builtins
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labkit.notebook.history import Run, history
+from labkit.notebook.order import CodeCell, attempts, counts_for, order_for
 from labkit.notebook.saved import Saved
 from labkit.runner import programs
 from labkit.runner.here import answers
-from labkit.runner.reach import names_used
-from labkit.source import with_writefile, without_writefile
+from labkit.source import with_writefile, without_writefile, words, written_files
 
 _NOTHING = object()
+_NOT_RUN = "its cell has not been run since the kernel started"
+
+
+class Obstacle(NamedTuple):
+    """Why an answer cannot be checked yet, and what to do. `code` is a line that Python cannot read."""
+
+    reason: str
+    remedy: str
+    code: str = ""
+    is_error: bool = False
 
 
 class Script(NamedTuple):
@@ -23,88 +34,165 @@ class Script(NamedTuple):
     waiting: bool = False
 
 
-def script(name: str, saved: Saved) -> Script:
-    """The program `name`, if it is one, and what the student should know of where it comes from."""
-    if not history.shell or not name.endswith(".py"):
-        return Script()
-    if run := next((run for run in reversed(history.runs.values()) if run.writes == name), None):
-        text = _without_writefile(run.source)
-        if _file_text(name) in (None, text.strip()):
-            return Script(text)
-        return Script(
-            text, f"The file {name} differs from its cell. Only the cell is marked, so the cell's code is used."
+class Answer:
+    """The function, variable or program `name`, as the check with this title will find it."""
+
+    def __init__(self, name: str, title: str = "") -> None:
+        self.name, self.saved = name, history.saved()
+        self._order = order_for(name, self.saved, title)
+        self._own = self.saved.answers_to(name)
+        self.is_below_its_check = self._order.is_late
+
+    @contextmanager
+    def as_marked(self) -> Iterator[set[str]]:
+        """Give each name, for the block, the value that it will have at the check. Gives the names that are gone."""
+        namespace, stand_ins = answers(), self._stand_ins()
+        remembered = {key: namespace.pop(key) for key in stand_ins}
+        namespace.update({key: value for key, value in stand_ins.items() if value is not _NOTHING})
+        if (text := self.script().text) is not None:
+            programs.in_cells[self.name] = text
+        try:
+            yield {key for key, value in stand_ins.items() if value is _NOTHING}
+        finally:
+            programs.in_cells.pop(self.name, None)
+            namespace.update(
+                {key: old for key, old in remembered.items() if namespace.get(key, _NOTHING) is stand_ins[key]}
+            )
+
+    def obstacle(self) -> Obstacle | None:
+        """A card on code that the notebook no longer holds, or that Python has not seen, would mislead."""
+        if self._is_edited():
+            remedy = "Run the cell that you changed, then this one again."
+            return Obstacle("its code has changed since it was last run", remedy)
+        return self.syntax_error() or self._unknown_version() or self._not_run()
+
+    def syntax_error(self) -> Obstacle | None:
+        """If Python could not read the answer's cell, or that of a helper."""
+        before = self._order.before
+        counted = {needed: cells[-1].run for needed in self._order.needs if (cells := attempts(needed, before))}
+        suspects = [*counted.items(), *((self.name, run) for run in self.runs() if self.name not in counted)]
+        for needed, run in suspects:
+            if run and (error := run.syntax_error):
+                whose = "its cell" if needed == self.name else f"the cell of {needed}"
+                remedy = f"Python says: {error.msg}. Mend that, run the cell, then run this one again."
+                return Obstacle(f"{whose} stopped with {run.error}", remedy, (error.text or "").strip()[:200], True)
+        return None
+
+    def warning(self) -> str:
+        """What the student should know if the notebook holds different versions of the answer."""
+        if not (count := self._order.rivals()):
+            return ""
+        which = "first one below" if self._order.is_late else "last one above"
+        return (
+            f"Your notebook has {count} different versions of {self.name}. "
+            f"Only the {which} its check is marked, so that one is used here. Keep just one, and save."
         )
-    if run := _cell_without_its_line(name, saved):
-        remark = (
-            f"Put %%writefile {name} back as the very first line of your answer. The cell's code is used meanwhile."
+
+    def script(self) -> Script:
+        """The program, if the answer is one, and what the student should know of where it comes from."""
+        name = self.name
+        if not history.shell or not name.endswith(".py"):
+            return Script()
+        if writers := self._writers():
+            text = written_files(run.source for run in writers)[name]
+            if _file_text(name) in (None, text.strip()) or self._order.rivals():
+                return Script(_numbered_as_its_cell(text))
+            remark = f"The file {name} differs from its cell. Only the cell is marked, so the cell's code is used."
+            return Script(_numbered_as_its_cell(text), remark)
+        if run := _cell_without_its_line(name, self.saved):
+            remark = f"Put %%writefile {name} back as the very first line of your answer. "
+            text = without_writefile(with_writefile(run.source, name))
+            return Script(text, f"{remark}The cell's code is used meanwhile.")
+        if self._own or name in history.written:
+            remark = f"Run the cell that starts with %%writefile {name}, and keep that line as its first."
+            return Script(None, remark, True)
+        if self.saved.cells or _file_text(name) is None:
+            return Script()
+        return Script(None, f"No cell has written {name} since the kernel started, so an earlier file is used.")
+
+    def source(self) -> str:
+        """The text of the cell that defines the function or writes the program, as it was last run, or ''."""
+        runs = [cell.run for cell in attempts(self.name, self._order.before) if cell.run]
+        run = runs[-1] if runs else _cell_without_its_line(self.name, self.saved)
+        return run.source if run else ""
+
+    def runs(self) -> list[Run]:
+        """The last runs of the task's own answer cells."""
+        return [run for cell in self._own if (run := history.last_run(cell))]
+
+    def is_untouched(self) -> bool:
+        """Whether its own cells were run as released, and no other holds an answer."""
+        runs = [(cell, run) for cell in self._own if (run := history.last_run(cell))]
+        is_released = bool(runs) and all(cell.was_released_as(run.source) for cell, run in runs)
+        return is_released and not attempts(self.name, self._order.before)
+
+    def _is_edited(self) -> bool:
+        """Whether a cell that the answer rests on has been changed, and saved, since it was last run."""
+        for cell in self._order.before:
+            if (run := cell.run) and cell.saved and run.source.strip() != cell.saved.source.strip():
+                saved_since = run.stamp[0] == self.saved.path and run.stamp[1] != self.saved.stamp
+                is_needed = cell.saved in self._own or not {*run.values, run.writes}.isdisjoint(self._order.needs)
+                if saved_since and is_needed:
+                    return True
+        return False
+
+    def _unknown_version(self) -> Obstacle | None:
+        versions = self._order.versions()
+        if self.saved.cells and self._order.rivals() and any(cell.place is None for cell in versions):
+            remedy = "Keep just one. Or save the notebook, so that this check can tell which of them will be marked."
+            return Obstacle(f"your notebook has {self._order.rivals()} different versions of it", remedy)
+        counted = [cell for cell in versions if cell in self._order.before][-1:]
+        if not counted or counted[0].run or (counted[0].saved in self._own and len(versions) == 1):
+            return None
+        if self._order.is_late:
+            remedy = "Move your answer up into the task's own cell. Run that, then this one again."
+            return Obstacle("its cell stands below this check, and has not been run yet", remedy)
+        return Obstacle(_NOT_RUN, f"{self.warning()} Run your answer's cell, then this one again.".strip())
+
+    def _not_run(self) -> Obstacle | None:
+        if (found := self.script()).waiting:
+            return Obstacle(_NOT_RUN, f"{found.remark} Then run this one again.")
+        is_defined_there = any(self.name in words(cell.source) for cell in self._own)
+        if is_defined_there and self.name not in answers() and not self.runs():
+            return Obstacle(_NOT_RUN, "Run your answer's cell, then this one again.")
+        return None
+
+    def _writers(self) -> list[Run]:
+        writing = [cell for cell in self._order.before if cell.run and cell.run.writes == self.name]
+        stubs_first = sorted(writing, key=lambda cell: counts_for(self.name, cell))
+        return [cell.run for cell in stubs_first if cell.run]
+
+    def _stand_ins(self) -> dict[str, Any]:
+        """The names that a fresh run of the cells up to the check would leave otherwise, each with its due value."""
+        namespace, due = answers(), {}
+        misplaced = {_cell_without_its_line(task.name, self.saved) for task in self.saved.tasks}
+        before, after = (
+            [c for c in part if c.run not in misplaced] for part in (self._order.before, self._order.after)
         )
-        return Script(_without_writefile(run.source), remark)
-    if saved.answers_to(name) or name in history.written:
-        return Script(None, f"Run the cell that starts with %%writefile {name}, and keep that line as its first.", True)
-    if saved.cells or _file_text(name) is None:
-        return Script()
-    return Script(None, f"No cell has written {name} since the kernel started, so an earlier file is used.")
+        for name, binder in list(history.binders.items()):
+            if namespace.get(name, _NOTHING) is binder.values[name]:
+                later = [] if hasattr(builtins, name) else after
+                if (value := _value_after(name, before, later)) is not namespace[name]:
+                    due[name] = value
+        return due
 
 
-@contextmanager
-def as_it_stands(name: str, saved: Saved) -> Iterator[set[str]]:
-    """Set aside, for the block, what only the kernel remembers. Gives the names that are gone."""
-    namespace, stand_ins = answers(), _outdated(saved)
-    remembered = {key: namespace.pop(key) for key in stand_ins}
-    namespace.update({key: value for key, value in stand_ins.items() if value is not _NOTHING})
-    if (text := script(name, saved).text) is not None:
-        programs.in_cells[name] = text
-    try:
-        yield {key for key, value in stand_ins.items() if value is _NOTHING}
-    finally:
-        programs.in_cells.pop(name, None)
-        namespace.update(
-            {key: old for key, old in remembered.items() if namespace.get(key, _NOTHING) is stand_ins[key]}
-        )
-
-
-def cell_of(name: str, saved: Saved) -> str:
-    """The text of the cell that defines this function or writes this program, as it was last run, or ''."""
-    runs = (run for run in reversed(history.runs.values()) if name in run.definitions or run.writes == name)
-    run = next(runs, None) or (_cell_without_its_line(name, saved) if name.endswith(".py") else None)
-    return run.source if run else ""
-
-
-def is_edited(name: str, saved: Saved) -> bool:
-    """Whether a cell that this answer rests on has been changed, and saved, since it was last run."""
-    needed, own = {name, *names_used(name, answers())}, saved.answers_to(name)
-    for cell in saved.cells:
-        run = history.runs.get(cell.id)
-        if run and cell.is_code and (cell in own or run.writes == name or needed & run.names):
-            saved_since = run.stamp[0] == saved.path and run.stamp[1] != saved.stamp
-            if saved_since and run.source.strip() != cell.source.strip():
-                return True
-    return False
-
-
-def _outdated(saved: Saved) -> dict[str, Any]:
-    """The names whose values come from cells that have since changed or gone, each with the value that is due."""
-    namespace = answers()
-    misplaced = [_cell_without_its_line(task.name, saved) for task in saved.tasks if task.name.endswith(".py")]
-    live = [run for run in reversed(history.runs.values()) if run not in misplaced]
-    alive, due = set(live), {}
-    for name, (binder, identity) in list(history.binders.items()):
-        if binder not in alive and id(namespace.get(name, _NOTHING)) == identity:
-            other = next((run for run in live if name in run.names), None)
-            if other is None or name in other.definitions:
-                due[name] = other.definitions[name] if other else _NOTHING
-    return due
+def _value_after(name: str, before: list[CodeCell], later: list[CodeCell]) -> Any:
+    binders = [(cell, cell.run) for cell in [*reversed(before), *later] if cell.run and name in cell.run.values]
+    counted = (run for cell, run in binders if cell in before and counts_for(name, cell))
+    return next(counted, binders[0][1]).values[name] if binders else _NOTHING
 
 
 def _cell_without_its_line(name: str, saved: Saved) -> Run | None:
-    """The last run of the program's answer cell, if that did not write the program."""
-    cells = saved.answers_to(name)
+    """The last run of a program's answer cell, if that did not write the program."""
+    cells = saved.answers_to(name) if name.endswith(".py") else []
     run = history.last_run(cells[-1]) if cells else None
     return run if run and not any(other.writes == name for other in history.runs.values()) else None
 
 
-def _without_writefile(source: str) -> str:
-    return without_writefile(with_writefile(source.lstrip("\n"), ""))
+def _numbered_as_its_cell(program: str) -> str:
+    """With a line in the place of `%%writefile`, so that messages cite the numbers beside the cell."""
+    return f"\n{program}"
 
 
 def _file_text(name: str) -> str | None:

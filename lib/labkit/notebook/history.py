@@ -2,16 +2,18 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 from labkit.notebook import saved
 from labkit.notebook.saved import Saved, SavedCell
 from labkit.runner.faults import exception_text
-from labkit.source import bindings, imported, written_file
+from labkit.source import bindings, definitions, imported, written_file
+
+_REMEMBERED = 2000
 
 
 @dataclass(eq=False)
@@ -19,10 +21,12 @@ class Run:
     """One run of a cell. `stamp` is the saved notebook's path and stamp at the time."""
 
     source: str
+    cell_id: str
+    number: int
     stamp: tuple[Path | None, int]
     error: str = ""
-    names: set[str] = field(default_factory=set)  # The global names that it binds.
-    definitions: dict[str, Any] = field(default_factory=dict)  # The student's functions and classes among them.
+    syntax_error: SyntaxError | None = None
+    values: dict[str, Any] = field(default_factory=dict)  # What it left in the global names that it binds.
 
     @property
     def writes(self) -> str:
@@ -36,19 +40,25 @@ class History:
     def __init__(self) -> None:
         self.shell: Any = None
         self.runs: dict[str, Run] = {}  # The last run of each cell by id, the latest last.
-        self.binders: dict[str, tuple[Run, int]] = {}  # For each name, the run that bound it last, and the value's id.
+        self.order: deque[str] = deque(maxlen=_REMEMBERED)  # The keys of `runs`, once for each time that they ran.
+        self.binders: dict[str, Run] = {}  # For each name, the run that bound it last.
+        self.deleted: set[str] = set()
+        self.checked_at: dict[str, int] = {}  # For each check, the `count` when its cell last ran.
+        self.knows_cell_ids = False  # Whether the front end names cells as the saved notebook does.
+        self.count = 0
         self.written: set[str] = set()
         self.running = ""
         self.listeners: list[Callable[[set[str]], None]] = []  # Told of the names and files that a cell has changed.
         self._folder = Path()
         self._path: Path | None = None
-        self._is_settled, self._count = False, 0
+        self._is_settled = False
+        self._values_before: dict[str, Any] = {}
 
     def follow(self, shell: Any) -> None:
         self.shell, self._folder = shell, Path(os.getcwd())
         *earlier, self.running = [str(source) for source in shell.history_manager.input_hist_raw]
         for source in earlier:
-            self._add("", source, "")
+            self._add("", source)
         self.saved()
         shell.events.register("pre_run_cell", self._before)
         shell.events.register("post_run_cell", self._after)
@@ -60,6 +70,7 @@ class History:
         # The first few cells may be the same in several notebooks, so the choice is not settled on those.
         found = saved.find(self._folder, sources, self._path if self._is_settled else None)
         self._path, self._is_settled = found.path, len(sources) > 5
+        self.knows_cell_ids = any(cell.id in self.runs or cell.id == self.cell_id() for cell in found.cells)
         return found
 
     def last_run(self, cell: SavedCell) -> Run | None:
@@ -80,34 +91,46 @@ class History:
         if not self.runs and not self.running:  # A browser's kernel imports labkit before it enters the lab's folder.
             self._folder = Path(os.getcwd())
         self.running = info.raw_cell
-        gone = [self.runs.pop(key) for key in self._metadata().get("deletedCells") or () if key in self.runs]
-        self._announce(gone)
+        self._values_before = dict(self.shell.user_ns)
+        deleted = self._metadata().get("deletedCells") or ()
+        self.deleted = {*self.deleted, *deleted} - {self.cell_id()}
+        self._announce([self.runs.pop(key) for key in deleted if key in self.runs])
 
     def _after(self, result: Any) -> None:
-        error = result and (result.error_before_exec or result.error_in_exec)
         key = self.cell_id()
         earlier = [self.runs[key]] if key in self.runs else []
-        self._announce([*earlier, self._add(key, self.running, _error_text(error) if error else "")])
+        self._announce([*earlier, self._add(key, self.running, result)])
 
-    def _add(self, key: str, source: str, error: str) -> Run:
-        self._count += 1
-        key = key or f"run {self._count}"
-        run, namespace = Run(source, (self._path, saved.stamp_of(self._path)), error), self.shell.user_ns
-        for name in _bound_by(source) & namespace.keys():
-            value = namespace[name]
-            if isinstance(value, (FunctionType, type)) and value.__module__ == "__main__":
-                if error and name in self.binders and self.binders[name][1] == id(value):
-                    continue  # The cell stopped before it came to this definition.
-                run.definitions[name] = value
-            run.names.add(name)
-            self.binders[name] = run, id(value)
+    def _add(self, cell_id: str, source: str, result: Any = None) -> Run:
+        self.count += 1
+        run = Run(source, cell_id, self.count, (self._path, saved.stamp_of(self._path)))
+        if error := result and (result.error_before_exec or result.error_in_exec):
+            run.error = _error_text(error)
+            run.syntax_error = error if error is result.error_before_exec and isinstance(error, SyntaxError) else None
+        run.values = dict(self._values_left_by(run))
+        self.binders.update(dict.fromkeys(run.values, run))
+        key = cell_id or f"run {self.count}"
         self.runs.pop(key, None)
         self.runs[key] = run
+        self.order.append(key)
         self.written.add(run.writes)
+        self._values_before = {}
         return run
 
+    def _values_left_by(self, run: Run) -> Iterator[tuple[str, Any]]:
+        named, before = _bound_by(run.source), self._values_before
+        for name, value in list(self.shell.user_ns.items()):
+            if name in before and before[name] is not value:
+                is_left = name in named or name in self.binders  # Also by `+=`, or by a function's `global`.
+            else:
+                is_definition = name in definitions(run.source)
+                stopped_first = name in before and (run.syntax_error or (run.error and is_definition))
+                is_left = name in named and not stopped_first
+            if is_left:
+                yield name, value
+
     def _announce(self, runs: list[Run]) -> None:
-        if changed := {name for run in runs for name in (*run.names, run.writes) if name}:
+        if changed := {name for run in runs for name in (*run.values, *definitions(run.source), run.writes) if name}:
             for listener in self.listeners:
                 listener(changed)
 

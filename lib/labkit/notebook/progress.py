@@ -5,6 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from labkit.checks.card import box, sign
+from labkit.notebook.current import Obstacle
 from labkit.notebook.history import history
 from labkit.notebook.saved import Saved, Task
 
@@ -48,6 +49,16 @@ def for_a_person(task: Task) -> Line:
     return Line(task.title, "by a person", words, task.optional)
 
 
+def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> Line:
+    return Line(title, "failed" if obstacle.is_error else "waiting", obstacle.reason, optional)
+
+
+def obstacle_card(title: str, obstacle: Obstacle) -> str:
+    code = f"<div><code>{escape(obstacle.code)}</code></div>" if obstacle.code else ""
+    parts = [_line_html(obstacle_line(title, obstacle)), code, f"<div>{escape(obstacle.remedy)}</div>"]
+    return box("failed" if obstacle.is_error else "unattempted", parts)
+
+
 def summary(lines: Sequence[Line]) -> str:
     checked = [line for line in lines if line.state != "by a person"]
     words = f"{sum(line.state == 'passed' for line in checked)} of {len(checked)} tasks pass their visible checks."
@@ -78,13 +89,13 @@ def progress_card(lines: Sequence[Line], headline: str, remark: str) -> str:
     parts = [
         f"<div><b>{escape(headline)}</b> {escape(remark)}</div>",
         f'<div aria-hidden="true" style="display:flex;gap:3px">{bar}</div>',
-        f"<div>{''.join(map(line_html, lines))}</div>",
+        f"<div>{''.join(map(_line_html, lines))}</div>",
     ]
     done = all(line.state in ("passed", "by a person") or line.optional for line in lines)
     return box("passed" if done else "unattempted", parts)
 
 
-def line_html(line: Line) -> str:
+def _line_html(line: Line) -> str:
     return f"<div>{_sign(line.state)} <b>{escape(line.label)}</b>: {escape(line.words)}</div>"
 
 

@@ -24,6 +24,7 @@ class SavedCell:
     is_code: bool
     source: str
     marks: dict[str, Any]
+    is_demonstration: bool
 
     def was_released_as(self, source: str) -> bool:
         """Whether this text is the cell's stub, going by the checksum that nbgrader put in it."""
@@ -92,6 +93,7 @@ def _read(path: Path, stamp: int) -> Saved:
                 cell["cell_type"] == "code",
                 "".join(cell["source"]),
                 dict(cell.get("metadata", {}).get("nbgrader", {})),
+                "skip-execution" in cell.get("metadata", {}).get("tags", ()),
             )
             for cell in json.loads(path.read_bytes())["cells"]
         )

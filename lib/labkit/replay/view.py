@@ -14,6 +14,7 @@ from labkit.replay.recording import Recording, Step, Value, unpack
 from labkit.runner.messages import Request, Runner, read_reply
 
 _MAX_HTML = 300_000
+_NEAR = 7  # The lines on show where the variables have to go under the code.
 # The first rule keeps off the styles that a page has for classes of the same names.
 _STYLE = """
 & :where(div, span) { all: revert }
@@ -26,7 +27,7 @@ _STYLE = """
 & input:checked ~ input { background-color: #8885 }
 & input:checked { background-color: #d55e00; flex-basis: 10px }
 & input:focus { outline: 2px solid currentColor; outline-offset: 2px; z-index: 1 }
-& .stage { flex: 0 0 100%; min-width: 0 }
+& .stage { flex: 0 0 100%; min-width: 0; container-type: inline-size }
 & .part { display: none; min-width: 0; max-width: 100% }
 & .bar { margin: .6em 0; min-height: 2.2em; overflow-wrap: anywhere }
 & label, & .off { display: inline-block; margin: 0 .3em 0 0; padding: .15em .7em; border: 1px solid #888;
@@ -34,9 +35,13 @@ _STYLE = """
 & label { cursor: pointer }
 & label:hover { background: #8883 }
 & .off { opacity: .4 }
-& .columns, & .variables { display: flex; flex-wrap: wrap; align-items: start; align-content: start; gap: .5em 1.4em }
-& .columns > * { flex: 1 1 16em; min-width: 0 }
-& .columns > :first-child { flex: 2 1 30em }
+& .columns { display: grid; grid: "code variables" auto "calls variables" 1fr / minmax(0, 2fr) minmax(16em, 1fr);
+  gap: 0 1.4em }
+& .lines { grid-area: code }
+& .calls { grid-area: calls }
+& .state { grid-area: variables }
+& .variables { display: flex; flex-wrap: wrap; align-items: start; align-content: start; gap: .2em 1.4em;
+  max-height: 60vh; overflow-y: auto }
 & .variables .part { overflow-x: auto }
 & .code, & table { font: .92em/1.45 var(--jp-code-font-family, monospace); white-space: pre-wrap;
   overflow-wrap: anywhere }
@@ -52,6 +57,11 @@ _STYLE = """
 & .new { background: rgba(230,159,0,.4); outline: 2px solid #d55e00; outline-offset: -1px; font-weight: bold }
 & span.new { display: inline-block; margin: 1px; padding: 0 .3em }
 & .help { font-size: .85em; opacity: .8; margin-top: .6em }
+@container (max-width: 48em) {
+  & .columns { grid: "code" "variables" "calls" / minmax(0, 1fr) }
+  & .line { display: var(--near, none) }
+  & .variables { max-height: 38vh }
+}
 @media (forced-colors: active) { & input { border: 1px solid } & input:checked { border-width: 5px } }
 @media print { & { display: none } }
 """
@@ -81,6 +91,7 @@ def _player(recording: Recording, key: str) -> str:
     rules = "".join(
         f"#{key}-{k}:checked~* .s{k}{{display:block!important}}"
         f"#{key}-{k}:checked~* .h{k}{{--here:1;background:#0072b244}}"
+        f"#{key}-{k}:checked~* .n{k}{{--near:block}}"
         for k in range(len(steps))
     )
     # Without the data attribute, JupyterLab takes the arrow keys for itself.
@@ -98,8 +109,8 @@ def _player(recording: Recording, key: str) -> str:
         '<div class="plain">Run this cell again to step through your code.</div>'
         f'<div class="player{" few" if len(steps) < 80 else ""}" style="display:none" role="radiogroup"'
         f' aria-label="The steps of your code">{buttons}<div class="stage">{bars}'
-        f'<div class="columns"><div>{_code(steps)}{_parts(stacks)}</div>'
-        f'<div><div class="variables">{_variables(steps)}</div>{_parts(printed)}</div></div>'
+        f'<div class="columns"><div class="lines">{_code(steps)}</div><div class="calls">{_parts(stacks)}</div>'
+        f'<div class="state"><div class="variables">{_variables(steps)}</div>{_parts(printed)}</div></div>'
         '<div class="help">Click the bar or Tab to it, then use ← and →. What has just changed is outlined.</div>'
         "</div></div></details>"
     )
@@ -127,9 +138,12 @@ def _code(steps: list[Step]) -> str:
         windows[step.first_line, step.code.text].append(k)
     html = []
     for (first_line, code), shown_at in windows.items():
-        lines = []
-        for line, text in enumerate(code.split("\n")[:40], first_line):
+        lines, texts = [], code.split("\n")[:40]
+        last_start = first_line + len(texts) - _NEAR
+        starts = {k: max(first_line, min(steps[k].line - _NEAR // 2, last_start)) for k in shown_at}
+        for line, text in enumerate(texts, first_line):
             marked_at = "".join(f" h{k}" for k in shown_at if steps[k].line == line)
+            marked_at += "".join(f" n{k}" for k, start in starts.items() if start <= line < start + _NEAR)
             lines.append(f'<div class="line{marked_at}"><span>{line:>2} </span>{escape(text)}</div>')
         html.append(_part(f'<div class="code">{"".join(lines)}</div>', shown_at))
     return "".join(html)

@@ -4,9 +4,9 @@ import pytest
 
 from builders import LABS
 from damage import above, below, colab, damaged, duplicate, lab_cell, lab_named, marked, new_cell, strip
-from gridlab.lab.source_text import STANDALONE_MARK
 from gridlab.notes import OtherName
 from gridlab.repair.submission import repair
+from labkit.source import STANDALONE_MARK
 
 ONE, TWO, _ = LABS
 BLANK = {"squares": None, "total": None, "root": None}

@@ -1,3 +1,0 @@
-"""Moving to labkit.source."""
-
-from labkit.source import imported as imported
