@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from commands import call_gridlab
+from commands import PROGRAMS, call
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
 from gridlab.grading.workers import grade
@@ -98,11 +98,11 @@ def hand_in(course, lab, student, files):
 def run(program, *arguments, cwd=None, status=0, **environment):
     """Run one of the environment's programs, as from a shell in which it was not activated."""
     arguments = [*map(str, arguments)]
-    is_plain_call = program == "gridlab" and not environment  # Python reads some variables only as it starts.
+    is_plain_call = program in PROGRAMS and all(name.startswith(("PATH", "JUPYTER")) for name in environment)
     folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if Path(folder) != BIN]
     environment = os.environ | {"PATH": os.pathsep.join(folders)} | environment
-    if is_plain_call:
-        done = call_gridlab(arguments, cwd, environment, timeout=600)
+    if is_plain_call:  # Python reads other variables only as it starts.
+        done = call([program, *arguments], cwd, environment, timeout=600)
     else:
         command = [BIN / program, *arguments]
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)

@@ -9,8 +9,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nbgrader import api
-from sqlalchemy import delete, select
+from nbgrader import api, dbutil
+from sqlalchemy import NullPool, create_engine, delete, select
 from sqlalchemy.exc import DatabaseError
 
 from gridlab.course.folder import Course
@@ -29,21 +29,34 @@ def find_alembic() -> None:
 
 
 @contextmanager
-def open_gradebook(course: Course) -> Iterator[Any]:
-    """nbgrader's Gradebook. A new one appears whole or not at all."""
+def open_gradebook(course: Course, new_in: int = FORMAT) -> Iterator[Any]:
+    """nbgrader's Gradebook. A new one appears whole or not at all, and is in the format `new_in`."""
     find_alembic()
-    url, course_id = course.layout.db_url, course.layout.course_id or "default_course"
-    path = Path(url.removeprefix("sqlite:///"))
     with explaining_errors(course):
-        if url.startswith("sqlite:///") and not path.exists():
-            draft = path.with_name(path.name + ".new")
-            draft.unlink(missing_ok=True)
-            with api.Gradebook(f"sqlite:///{draft}", course_id) as book:
-                set_format(book.db.connection(), Format(FORMAT))
-                book.db.commit()
-            draft.rename(path)
-        with api.Gradebook(url, course_id) as book:
+        if (path := gradebook_file(course)) and not path.exists():
+            _create(path, new_in)
+        with api.Gradebook(course.layout.db_url, course.layout.course_id or "default_course") as book:
             yield book
+
+
+def gradebook_file(course: Course) -> Path | None:
+    """None for a database on a server."""
+    url = course.layout.db_url
+    return Path(url.removeprefix("sqlite:///")).absolute() if url.startswith("sqlite:///") else None
+
+
+def _create(path: Path, version: int) -> None:
+    """nbgrader would start `alembic` to learn its tables' version, which takes seconds."""
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    draft = path.with_name(path.name + ".new")
+    draft.unlink(missing_ok=True)
+    with create_engine(f"sqlite:///{draft}", poolclass=NullPool).begin() as connection:
+        set_format(connection, Format(version))
+        api.Base.metadata.create_all(connection)
+        MigrationContext.configure(connection).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
+    draft.rename(path)
 
 
 @contextmanager

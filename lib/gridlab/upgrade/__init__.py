@@ -4,17 +4,15 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
-from nbgrader.api import Gradebook
-from sqlalchemy import NullPool, create_engine
+from sqlalchemy import NullPool, create_engine, inspect
 
 from gridlab.course.folder import Course, exclusively
 from gridlab.course.settings import FORMAT
 from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
-from gridlab.store.database import explaining_errors, find_alembic
+from gridlab.store.database import explaining_errors, gradebook_file, open_gradebook
 from gridlab.store.format import Format, format_of, set_format
 from gridlab.upgrade.changes import KEPT, Changes, change_file, change_recorded_files, kept_copy, record_files
 from gridlab.upgrade.labs import is_traced, rewrite_labs, upgrade_labs
@@ -56,11 +54,7 @@ def _take_steps(course: Course) -> list[str]:
     stored, notes = _stored_format(course), []
     if not stored:
         _start_copy(course)
-    find_alembic()
-    with (
-        explaining_errors(course),
-        Gradebook(course.layout.db_url, course.layout.course_id or "default_course") as book,
-    ):
+    with open_gradebook(course, new_in=1) as book:
         change_recorded_files(course, book.db)
         for done in range(stored.steps if stored else 0, len(STEPS)):
             set_format(book.db.connection(), Format(1, done))  # SQLite begins no transaction for a new table alone.
@@ -79,7 +73,7 @@ def _start_copy(course: Course) -> None:
     if (kept := course.root / KEPT).exists():  # The course was put back as it was, and may have been used since.
         kept.rename(f"{kept}-{datetime.now():%Y%m%d-%H%M%S-%f}")
     kept.mkdir(mode=0o700)
-    if (path := _gradebook_file(course)) and path.is_file():
+    if (path := gradebook_file(course)) and path.is_file():
         with closing(sqlite3.connect(path)) as database:
             write_if_changed(kept_copy(course, path), database.serialize() if path.stat().st_size else b"")
 
@@ -99,7 +93,8 @@ def _upgraded_labs(course: Course) -> list[str]:
 def _adopt_gradebook(course: Course) -> list[str]:
     """One that nbgrader made alone holds nothing of ours to upgrade."""
     with _connection(course) as connection:
-        set_format(connection, Format(FORMAT))
+        if inspect(connection).get_table_names():  # nbgrader sets up only a database that is empty.
+            set_format(connection, Format(FORMAT))
     return []
 
 
@@ -117,11 +112,5 @@ def _connection(course: Course) -> Iterator[Any]:
 
 
 def _has_gradebook(course: Course) -> bool:
-    path = _gradebook_file(course)
+    path = gradebook_file(course)
     return not path or path.is_file()
-
-
-def _gradebook_file(course: Course) -> Path | None:
-    """None for a database on a server."""
-    url = course.layout.db_url
-    return Path(url.removeprefix("sqlite:///")).absolute() if url.startswith("sqlite:///") else None
