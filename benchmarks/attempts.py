@@ -16,7 +16,7 @@ from statistics import mean, median
 import nbformat
 
 from gridlab.course.folder import open_course
-from gridlab.desk.similar import find_leads
+from gridlab.desk.similar import find_similar
 from gridlab.grading.grader import Grader
 from gridlab.grading.tutoring import tutor
 from gridlab.lab.answers import submission
@@ -96,13 +96,13 @@ def copies(lab, exercises):
         drawn = {name: dice.sample(pool, CLASS_SIZE - COPIES) for name, pool in pools.items()}
         answers = {f"s{n:04}": {name: drawn[name][n] for name in pools} for n in range(CLASS_SIZE - COPIES)}
         answers |= {f"s{n:04}c": {name: disguised(drawn[name][n]) for name in pools} for n in range(COPIES)}
-        leading.append(sum(p.students[1] == p.students[0] + "c" for p in find_leads(lab, answers).pairs[:COPIES]))
+        leading.append(sum(p.students[1] == p.students[0] + "c" for p in find_similar(lab, answers).pairs[:COPIES]))
     print(
         f"copies among the first {COPIES} pairs of {CLASS_SIZE} notebooks: mean {mean(leading):.1f}, {sorted(leading)}"
     )
     answers = {f"s{n:04}": {name: f"{dice.choice(pools[name])}\n# {n}" for name in pools} for n in range(LARGE_CLASS)}
     start = time.perf_counter()
-    find_leads(lab, answers)
+    find_similar(lab, answers)
     print(f"leads among {LARGE_CLASS} notebooks: {time.perf_counter() - start:.1f} s")
 
 

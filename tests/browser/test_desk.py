@@ -8,32 +8,51 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from builders import gradebook, run
-from desk_course import LAB, SCRIPT, serving
+from builders import gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
+from desk_course import LAB, SCRIPT, WRONG_SUMS, serving
 
 LAPTOP = {"width": 1366, "height": 650}  # What a browser leaves of 1366 by 768.
 
 
 @pytest.fixture(scope="module")
-def root(doubtful_class, tmp_path_factory):
-    return shutil.copytree(doubtful_class, tmp_path_factory.mktemp("marking") / "my course")
-
-
-@pytest.fixture(scope="module")
-def link(root):
+def served(doubtful_class, tmp_path_factory):
+    root = shutil.copytree(doubtful_class, tmp_path_factory.mktemp("marking") / "my course")
     with serving(root) as link:
-        yield link
+        yield root, link
+
+
+@pytest.fixture
+def root(served, doubtful_class):
+    """The one course that is served, put back as it was. The desk keeps its databases open."""
+    root = served[0]
+    for path in root.iterdir():
+        if path.name not in ("gradebook.db", ".gridlab"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.copytree(doubtful_class, root, ignore=shutil.ignore_patterns("gradebook.db"), dirs_exist_ok=True)
+    with closing(sqlite3.connect(doubtful_class / "gradebook.db")) as clean:
+        with closing(sqlite3.connect(root / "gradebook.db")) as used:
+            clean.backup(used)
+    with closing(sqlite3.connect(root / ".gridlab/holds.db")) as holds, holds:
+        holds.execute("DELETE FROM hold")
+    return root
+
+
+@pytest.fixture
+def link(served, root):
+    return served[1]
 
 
 @pytest.fixture
 def sit_down(browser):
-    """Gives the page of a marker who has opened the link and given a name."""
+    """Gives the page of a marker who has opened the link and given a name, in a new browser or `beside` a tab."""
     faults = []
     with ExitStack() as contexts:
 
-        def sit_down(link, name):
-            page = contexts.enter_context(browser.new_context(viewport=LAPTOP)).new_page()
+        def sit_down(link, name, beside=None):
+            context = beside.context if beside else contexts.enter_context(browser.new_context(viewport=LAPTOP))
+            page = context.new_page()
             page.on("pageerror", lambda error: "/desk/" in page.url and faults.append(error))
+            page.on("dialog", lambda prompt: (faults.append(prompt.type), prompt.dismiss()))
             page.goto(link)
             page.get_by_label("Your name").fill(name)
             page.keyboard.press("Enter")
@@ -105,6 +124,124 @@ def test_two_markers_share_a_question_by_keyboard_and_never_overwrite_each_other
     follow(first, "History")
     expect(first.locator("tr", has_text="B <script>")).to_contain_text("1 “**Good** walls” → 1.5")
     assert first.evaluate("window.ran") is None
+
+
+def test_undo_first_takes_back_what_is_unsaved_and_says_what_it_undid(sit_down, link, root):
+    page = sit_down(link, "Marker A")
+    follow(page, "A drawing")
+    page.get_by_label("Comment").fill("Well drawn.")
+    press(page, "Escape", "1", "Enter", "2")
+    page.get_by_label("Comment").fill("Not finished")
+    press(page, "Escape", "u")
+    expect(page.get_by_role("status")).to_have_text("Undone: your unsaved mark and comment on this answer.")
+    expect(page.get_by_label("Comment")).to_have_value("")
+    assert list(marks(root, "drawing").values()) == [0.5]
+    press(page, "m")
+    expect(page.get_by_label("Comment")).to_have_value("Not finished")
+    press(page, "u", "u")
+    expect(page.get_by_role("status")).to_have_text("Undone: 0.5 of 2 and a comment for answer 1 of drawing.")
+    assert marks(root, "drawing") == {}
+    press(page, "u")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing that you did in this tab is left")
+
+
+@pytest.mark.parametrize(("other_name", "one_browser"), [("B", True), ("A", True), ("A", False)])
+def test_each_tab_is_a_marker_of_its_own(sit_down, link, root, other_name, one_browser):
+    first = sit_down(link, "A")
+    second = sit_down(link, other_name, first if one_browser else None)
+    for page in (first, second):
+        follow(page, "A drawing")
+    assert first.url != second.url
+    press(first, "1", "Enter")
+    press(second, "a", "Enter")
+    press(first, "u")
+    expect(first.get_by_role("status")).to_contain_text("Undone: 0.5 of 2")
+    press(first, "u")
+    assert list(marks(root, "drawing").values()) == [2]
+    follow(first, "History")
+    assert first.locator("td > bdi").all_inner_texts()[:3] == ["A", other_name, "A"]
+
+
+def test_an_earlier_comment_is_added_to_what_was_typed(sit_down, link):
+    page = sit_down(link, "Marker A")
+    follow(page, "A drawing")
+    page.get_by_label("Comment").fill("\n\n".join(f"Remark {n}" for n in range(6)))
+    press(page, "Escape", "1", "Enter")
+    typed = "Try:\n\n    print(row)\n\nRemark"
+    page.get_by_label("Comment").fill(typed)
+    page.get_by_role("button", name="Remark 2").click()
+    press(page, "f", "5", "Enter")
+    expect(page.get_by_label("Comment")).to_have_value(f"{typed}\n\nRemark 2\n\nRemark 5")
+    press(page, "e")
+    expect(page.get_by_label("Comment")).to_have_value(f"{typed}\n\nRemark 5")
+
+
+def edit_rubric(page, item, points):
+    page.get_by_role("button", name="Edit rubric").click()
+    page.get_by_label(f"Points of item {item}").fill(points)
+
+
+def test_a_cancelled_rubric_edit_is_gone_and_a_refused_one_can_be_saved_again(sit_down, link, root):
+    page, other = sit_down(link, "Marker A"), sit_down(link, "Marker B")
+    for marker in (page, other):
+        follow(marker, "A drawing")
+    press(page, "1", "2", "3", "Enter")
+    edit_rubric(page, 1, "0")
+    page.get_by_role("button", name="Cancel").click()
+    edit_rubric(page, 2, "0.25")
+    press(page, "Enter")
+    assert list(marks(root, "drawing").values()) == [1.25]
+
+    press(other, "4")
+    edit_rubric(other, 3, "0.1")
+    press(other, "Enter")
+    expect(other.locator("#editor")).to_contain_text("Not saved. The rubric was changed")
+    expect(other.get_by_label("Points of item 2")).to_have_value("0.25")
+    press(other, "Enter")
+    assert list(marks(root, "drawing").values()) == [0.85]
+    press(other, "Enter")
+
+    press(page, "3", "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved. The rubric was changed")
+    press(page, "Enter")
+    assert sorted(marks(root, "drawing").values()) == [0.1, 0.5, 0.85]
+    press(page, "u", "u")
+    expect(page.get_by_role("alert")).to_contain_text("Not undone. The rubric has been changed since")
+    press(page, "u")
+    assert list(marks(root, "drawing").values()) == [0.5]
+
+
+def test_clearing_an_override_after_a_resubmission_settles_it(sit_down, link, root):
+    mark_by_hand(root, LAB, "s003", "row_sums_checks", 1.5)
+    hand_in(root, LAB, "s003", solved(lab_of(LAB, root), row_sums=WRONG_SUMS))
+    graded(root, LAB, status=1)
+    page = sit_down(link, "Marker A")
+    follow(page, "Row")
+    expect(page.locator("#state")).to_have_text("To mark")
+    press(page, "x", "Enter")
+    expect(page.get_by_text("No answer to this question waits")).to_be_visible()
+    assert marks(root, "row_sums_checks") == {}
+
+
+def test_a_typed_adjustment_is_shown_wherever_its_mark_is(sit_down, link):
+    page = sit_down(link, "Marker A")
+    follow(page, "A drawing")
+    press(page, "1", "2", "s", ".", "7", "5", "Enter", "ArrowLeft")
+    expect(page.locator("#sum")).to_have_text("1 ticked − 0.25 adjustment = 0.75")
+    for name in ("to mark", "History"):
+        follow(page, name)
+        expect(page.locator("tr", has_text="0.75")).to_contain_text("-0.25")
+
+
+def test_nothing_breaks_up_or_sticks_out_on_a_small_screen(sit_down, link):
+    page = sit_down(link, "Marker A")
+    for width in (360, 640, 900):
+        page.set_viewport_size({"width": width, "height": 640})
+        for names in (["Questions", "A drawing"], ["Doubts"], ["s004"], ["Students"], ["History"]):
+            follow(page, *names)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, names
+            heights = page.locator(".top > *, header > *").evaluate_all("all => all.map(one => one.offsetHeight)")
+            assert max(heights) < 50, names
 
 
 def test_identical_answers_are_marked_at_once_and_an_automatic_mark_is_overridden(sit_down, link, root):

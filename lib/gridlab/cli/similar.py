@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridlab.cli.terminal import count, reserved_stdout, say, section
 from gridlab.course.folder import open_course
-from gridlab.desk.similar import CAUTION, Leads, class_answers, find_leads
+from gridlab.desk.similar import CAUTION, Similarities, class_answers, find_similar
 from gridlab.errors import GridlabError
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
@@ -23,20 +23,23 @@ def similar(name: str, root: Path, as_json: bool) -> int:
         enrolment = Enrolment(course, lab.name)
         if not (answers := class_answers(course, lab, enrolment)):
             raise GridlabError(f"Nothing of {lab.name} has been graded. Run `gridlab grade {lab.name} PATH` first.")
-        leads = find_leads(lab, answers)
+        # Work may lie under an id that a marker has since replaced.
+        owners = {enrolment.work_of(student): student for student in reversed(enrolment.students)}
+        owners |= {student: student for student in enrolment.students if enrolment.work_of(student) == student}
+        found = find_similar(lab, {owners[work]: tasks for work, tasks in answers.items()})
         if json_out:
-            print(json.dumps({"version": 1, **asdict(leads)}), file=json_out)
+            print(json.dumps({"version": 1, **asdict(found)}), file=json_out)
         else:
-            _print_leads(lab.name, leads, enrolment)
+            _print_similar(lab.name, found, enrolment)
     return 0
 
 
-def _print_leads(lab: str, leads: Leads, enrolment: Enrolment) -> None:
+def _print_similar(lab: str, found: Similarities, enrolment: Enrolment) -> None:
     def line(students: Iterable[str], tasks: Iterable[str]) -> str:
         return f"{' and '.join(map(enrolment.label, students))}: {', '.join(tasks)}"
 
-    pairs = [f"{pair.score:.2f}  {line(pair.students, pair.tasks)}" for pair in leads.pairs]
-    copies = [line([copy.student], copy.tasks) for copy in leads.model_copies]
+    pairs = [f"{pair.score:.2f}  {line(pair.students, pair.tasks)}" for pair in found.pairs]
+    copies = [line([copy.student], copy.tasks) for copy in found.model_copies]
     say(f"{count(len(pairs), 'pair')} with rare code in common; {count(len(copies), 'student')} with the model's code.")
     section("Pairs, strongest first. Below 0.5, a likeness may well be chance:", pairs, most=_SHOWN)
     section("Like the model answers:", copies, most=_SHOWN)

@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import secrets
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from pathlib import Path
@@ -16,16 +17,18 @@ from tornado import web
 
 from gridlab.desk.desk import Desk
 from gridlab.desk.evidence import compared
-from gridlab.desk.history import Conflict
+from gridlab.desk.history import Change, Conflict
 from gridlab.desk.holds import Marker
+from gridlab.desk.regrading import grade_again
 from gridlab.desk.rubric import read_points
 from gridlab.errors import GridlabError
 from gridlab.reports.pages.render import templates_of
 from gridlab.sandbox.drawings import framed, from_markdown
+from gridlab.store.update import store_penalties
 
 STATIC = Path(__file__).with_name("static")
-MARKER_COOKIE = "gridlab-marker"
 
+_MAX_NAME = 60
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
     "img-src 'self' data:; frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'"
@@ -46,9 +49,13 @@ class DeskHandler(JupyterHandler):
 
     @functools.cached_property
     def marker(self) -> Marker:
-        """Without a name until one is given."""
-        cookie = self.get_signed_cookie(MARKER_COOKIE, max_age_days=365)
-        return Marker(*json.loads(cookie)) if cookie else Marker("", "")
+        """The name belongs to the browser's tab, so only the page's script can send it. Each page gets an id."""
+        if self.request.method == "GET":
+            return Marker("Another marker", secrets.token_hex(8))
+        name = " ".join(self.text("marker").split())
+        if not 0 < len(name) <= _MAX_NAME:
+            raise GridlabError(f"Give your name, in 1 to {_MAX_NAME} characters. It is at the top right of the page.")
+        return Marker(name, self.text("page"))
 
     @property
     def shows_names(self) -> bool:
@@ -70,6 +77,23 @@ class DeskHandler(JupyterHandler):
 
     def show(self, template: str, **values: object) -> None:
         self.finish(self.html(template, **values))
+
+    def receipt(self, change: Change | None) -> dict[str, str | None]:
+        """What the marker is told of a change, and what the tab keeps in order to undo it."""
+        if not change:
+            return {}
+        return {"said": f"Saved: {change.summary}", "change": change.time if change.edits else None}
+
+    async def bring_up_to_date(self, grade: bool) -> str:
+        """After a decision or an undoing. Gives what went wrong, or ''."""
+        desk, trouble = self.desk, ""
+        if grade:
+            desk.release()
+            trouble = await grade_again(desk.course, desk.name)
+            desk.refresh()
+        elif desk.entries.due:
+            store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)
+        return trouble
 
     def field(self, name: str, kind: type = str) -> Any:
         """A value of the request's JSON. One that is absent is empty."""
@@ -110,16 +134,12 @@ class DeskHandler(JupyterHandler):
 
 
 def at_the_desk(method: Callable[..., Awaitable[None] | None]) -> Any:
-    """Let in a marker who has signed in and given a name, to a desk that is up to date."""
+    """Let in a marker who has signed in, to a desk that is up to date."""
 
     @functools.wraps(method)
     async def guarded(self: DeskHandler, *arguments: str) -> None:
         is_page, broken = self.request.method == "GET", False
         try:
-            if is_page and not self.marker.name:
-                return self.show("name.html", next=self.request.path)
-            if not self.marker.name:
-                return self.refuse(403, "The desk does not know your name. Open it in a new tab, and give it.")
             if is_page and self.get_argument("token", ""):  # It should not stay on the screen.
                 return self.redirect(self.request.path)
             if is_page:

@@ -54,6 +54,10 @@ class Change:
     edits: list[Edit] = field(default_factory=list)
     undoes: int | None = None
 
+    @property
+    def students(self) -> list[str]:
+        return list(dict.fromkeys(edit.student for edit in self.edits if edit.student))
+
 
 @contextmanager
 def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
@@ -73,7 +77,7 @@ def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
     finally:
         db.rollback()
     if change.edits:
-        entries.read_students({edit.student for edit in change.edits})
+        entries.read_students(change.students)
     else:
         entries.read()  # To forget the records that were rolled back.
 
@@ -96,18 +100,10 @@ def last_change(entries: Entries, kind: str, student: str, name: str) -> tuple[C
     return None
 
 
-def find_change(entries: Entries, number: int) -> Change:
-    row = entries.db.execute(_latest(entries).filter_by(id=number)).first()
-    if not row:
-        raise GridlabError(f"There is no change {number} in the history of {entries.lab.name}.")
-    return _change(row)
-
-
-def last_to_undo(entries: Entries, who: str) -> Change:
-    """The marker's latest change that still stands, undoings apart."""
-    query = _latest(entries).filter_by(who=who, undoes=None).where(_CHANGES.c.id.not_in(undone(entries)))
-    if not (row := entries.db.execute(query).first()):
-        raise GridlabError("You have made no change that is left to undo.")
+def find_change(entries: Entries, time: str) -> Change:
+    """By its time, which unlike its number is not also that of a change in another course."""
+    if not (row := entries.db.execute(_latest(entries).filter_by(time=time)).first()):
+        raise GridlabError(f"The history of {entries.lab.name} has no such change.")
     return _change(row)
 
 

@@ -1,11 +1,11 @@
 """One task across the whole class: whose answer comes next, which are identical, and saving a mark."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gridlab.desk import history
 from gridlab.desk.desk import Desk, digest
-from gridlab.desk.history import Conflict, changing
+from gridlab.desk.history import Change, Conflict, changing
 from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
 from gridlab.desk.rubric import Item
@@ -13,14 +13,6 @@ from gridlab.errors import GridlabError
 from gridlab.reports.pages.outline import Task
 from gridlab.store.decisions import decisions_of
 from gridlab.store.entries import Grade
-
-
-@dataclass(frozen=True)
-class _Saved:
-    """`students` includes those with identical answers."""
-
-    score: float | None
-    students: list[str]
 
 
 def task_at(desk: Desk, number: int) -> Task:
@@ -62,24 +54,24 @@ class Question:
     def waiting(self) -> list[str]:
         return [s for s in self.students if self.grade(s).waits and self.total_given(s) is None]
 
-    def likeness(self, student: str) -> str:
+    def answer_digest(self, student: str) -> str:
         """What identical answers share."""
         return self._digests[student].answers.get(self.key) or student
 
-    def twins(self, student: str, marker: Marker) -> list[str]:
+    def identical(self, student: str, marker: Marker) -> list[str]:
         """The others who gave the very same answer, whom no person has marked, and whom nobody holds."""
         held = self.desk.holds.others(marker, self.key)
-        same = [s for s in self.students if s != student and self.likeness(s) == self.likeness(student)]
+        same = [s for s in self.students if s != student and self.answer_digest(s) == self.answer_digest(student)]
         return [s for s in same if s not in held and marking_of(self.desk.entries, s, self.key) == Marking()]
 
     def take_waiting(self, marker: Marker, after: str | None = None) -> str | None:
         """Hold the next waiting answer that nobody holds. One like another marker's comes last."""
-        own = self.desk.holds.own(marker, self.key)
-        place = self.students.index(after) + 1 if after else self.students.index(own) if own in self.students else 0
-        held = {self.likeness(s) for s in self.desk.holds.others(marker, self.key) if s in self._digests}
+        place = self.students.index(after) + 1 if after else 0
+        held = {self.answer_digest(s) for s in self.desk.holds.others(marker, self.key) if s in self._digests}
         waiting = set(self.waiting()) - {after}
         in_turn = [s for s in self.students[place:] + self.students[:place] if s in waiting]
-        return self.desk.holds.take_first(marker, self.key, sorted(in_turn, key=lambda s: self.likeness(s) in held))
+        in_turn.sort(key=lambda student: self.answer_digest(student) in held)
+        return self.desk.holds.take_first(marker, self.key, in_turn)
 
     def take_neighbour(self, marker: Marker, student: str, step: int) -> str | None:
         """Hold the nearest answer on that side that nobody holds."""
@@ -92,24 +84,29 @@ class Question:
         answer = self.desk.digests(student).answers.get(self.key, "")
         return ".".join(digest(repr(part)) for part in (marking, (answer, self.grade(student).auto), self.items))
 
-    def save(self, marker: Marker, student: str, seen: str, marking: Marking, with_twins: bool) -> _Saved:
+    def save(self, marker: Marker, student: str, seen: str, marking: Marking, with_identical: bool) -> Change:
         entries = self.desk.entries
         with changing(entries, marker.name) as (change, writer):
             self._require_unchanged(student, seen)
             check_marking(entries, student, self.key, marking)
-            if marking.rest is None:  # A comment alone settles nothing.
-                marking = replace(marking, waits=self.grade(student).waits)
-            students = [student, *(self.twins(student, marker) if with_twins else ())]
-            for other in students:
-                enter(entries, change, writer, other, self.key, marking)
-            change.summary = f"Marked {self.key}"
-        return _Saved(self.grade(student).manual, students)
+            score, grade = marking.score(self.items, self.cell.points), self.grade(student)
+            if score is None:  # A comment alone settles nothing. Clearing a mark lets the grader's count again.
+                is_unsure = grade.auto is None or self.key in self._digests[student].doubtful
+                marking = replace(marking, waits=grade.waits if grade.manual is None else is_unsure)
+            others = self.identical(student, marker) if with_identical else []
+            for each in (student, *others):
+                enter(entries, change, writer, each, self.key, marking)
+            mark = "no mark" if score is None else f"{score:g} of {self.cell.points:g}"
+            comment = " and a comment" if marking.comment else ""
+            more = f" and {len(others)} identical" if others else ""
+            change.summary = f"{mark}{comment} for answer {self.students.index(student) + 1}{more} of {self.key}."
+        return change
 
-    def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> list[str]:
-        """Each line is an item's id (None if it is new), text and points. Gives those whose marks moved."""
+    def change_rubric(self, marker: Marker, seen: str, lines: list[tuple[int | None, str, float]]) -> Change:
+        """Each line is an item's id (None if it is new), text and points."""
         with changing(self.desk.entries, marker.name) as (change, writer):
             if seen != digest(repr(self.items)):
-                raise Conflict("Someone else has changed the rubric since you opened it.")
+                raise Conflict("The rubric was changed while you had it open.")
             old = {item.id: item for item in self.items}
             fresh = iter(range(max(old, default=0) + 1, max(old, default=0) + 1 + len(lines)))
             items = [
@@ -120,8 +117,8 @@ class Question:
             ]
             check_items(items, self.cell.points)
             set_items(self.desk.entries, change, writer, self.key, items)
-            change.summary = f"Changed the rubric of {self.key}"
-        return [edit.student for edit in change.edits if edit.kind == "rescore"]
+            change.summary = f"Changed the rubric of {self.key}. Marks that moved: {len(change.students)}."
+        return change
 
     def comments(self) -> list[str]:
         """The paragraphs of the comments given so far. They keep their order while the desk runs, as keys pick them."""
@@ -131,19 +128,19 @@ class Question:
         order.update(dict.fromkeys(text for text, _ in used.most_common()))
         return [text for text in order if text in used]
 
-    def marked_by(self, student: str) -> history.Change | None:
+    def marked_by(self, student: str) -> Change | None:
         """The change that made the marking what it is, unless that was done in the formgrader."""
         last = history.last_change(self.desk.entries, "mark", student, self.key)
         now = marking_of(self.desk.entries, student, self.key)
         return last[0] if last and (last[1].new["rest"], last[1].new["comment"]) == (now.rest, now.comment) else None
 
     def _require_unchanged(self, student: str, seen: str) -> None:
-        marking, answer, rubric = self.seen(student).split(".")
-        if marking not in seen:
+        new_marking, new_answer, new_rubric = (part not in seen.split(".") for part in self.seen(student).split("."))
+        if new_marking:
             change = self.marked_by(student)
             who = change.who if change else "Someone in the formgrader"
             raise Conflict(f"{who} changed this mark while you had it open. It is shown now.")
-        if answer not in seen:
+        if new_answer:
             raise Conflict("This answer was graded again while you had it open, and has changed. It is shown now.")
-        if rubric not in seen:
+        if new_rubric:
             raise Conflict("The rubric was changed while you had this answer open. It is shown now.")

@@ -7,15 +7,59 @@ import socket
 from typing import Any
 
 from jupyter_server.serverapp import ServerApp
+from tornado import web
 from tornado.netutil import bind_sockets
 from traitlets.config import Config
 
+from gridlab.desk import doubt_pages, marking_pages, pages
 from gridlab.desk.desk import Desk
-from gridlab.desk.handler import STATIC
-from gridlab.desk.routes import ROUTES
+from gridlab.desk.handler import STATIC, DeskHandler, at_the_desk
 from gridlab.errors import GridlabError
 
 _FIRST_PORT = 8890
+
+
+class Script(DeskHandler):
+    @web.authenticated
+    def get(self) -> None:
+        self.set_header("Content-Type", "text/javascript; charset=utf-8")
+        self.finish(b"\n".join(path.read_bytes() for path in sorted(STATIC.glob("*.js"))))
+
+
+class Hold(DeskHandler):
+    @at_the_desk
+    def post(self) -> None:
+        """Hold what the page shows, and say who has it if that is someone else. A page that closes sends no item."""
+        holds, queue, item = self.desk.holds, self.text("queue"), self.text("item")
+        if item:
+            item = self.desk.student_of(item) if queue else item
+            holds.take_first(self.marker, queue, [item])
+            self.finish({"holder": holds.others(self.marker, queue).get(item)})
+        else:
+            holds.release(self.text("page"))
+            self.finish({})
+
+
+_ID = "([0-9a-f]{12})"
+_QUESTION = r"/desk/questions/(\d{1,5})"
+_ROUTES: list[Any] = [
+    ("/desk/?", pages.FrontPage),
+    ("/desk/desk.js", Script),
+    ("/desk/hold", Hold),
+    ("/desk/students", pages.StudentsPage),
+    ("/desk/history", pages.HistoryPage),
+    ("/desk/similar", pages.SimilarPage),
+    (f"/desk/similar/{_ID}/([0-9a-f]{{12}}|{pages.MODEL})", pages.PairPage),
+    (f"{_QUESTION}(?:/{_ID})?", marking_pages.AnswerPage),
+    (f"{_QUESTION}/class", marking_pages.ClassPage),
+    (f"{_QUESTION}/rubric", marking_pages.RubricChange),
+    ("/desk/doubts", doubt_pages.QueuePage),
+    ("/desk/doubts/next", doubt_pages.NextDoubt),
+    (f"/desk/doubts/{_ID}", doubt_pages.CasePage),
+    (f"/desk/doubts/{_ID}/{_ID}", doubt_pages.Download),
+    # Of Jupyter's own addresses, only those for signing in are left. It would serve files whatever its services are.
+    ("/(?!$|login$|logout$|static/).*", web.ErrorHandler, {"status_code": 404}),
+]
 
 
 class DeskServer(ServerApp):
@@ -56,7 +100,7 @@ def open_server(desk: Desk, ip: str, port: int | None) -> DeskServer:
     server = DeskServer(config=config)
     server.initialize(argv=[], find_extensions=False)
     server.web_app.settings["desk"] = desk
-    server.web_app.add_handlers(".*$", ROUTES)  # type: ignore[no-untyped-call]
+    server.web_app.add_handlers(".*$", _ROUTES)  # type: ignore[no-untyped-call]
     return server
 
 

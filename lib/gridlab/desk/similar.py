@@ -1,4 +1,4 @@
-"""Leads on copying: pairs who share rare code, and copies of the model answers. They never alter a mark."""
+"""Find alike answers: pairs who share rare code, and copies of the model answers. They never alter a mark."""
 
 import math
 from collections import defaultdict
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridlab.course.folder import Course
-from gridlab.desk.likeness import fingerprints
+from gridlab.desk.fingerprints import fingerprints
 from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Lab
@@ -41,7 +41,7 @@ class ModelCopy:
 
 
 @dataclass(frozen=True)
-class Leads:
+class Similarities:
     """Strongest first."""
 
     pairs: list[Pair]
@@ -54,7 +54,7 @@ def class_answers(course: Course, lab: Lab, enrolment: Enrolment) -> dict[str, d
     return {student: {key: task.code for key, task in r.tasks.items()} for student, r in results if r and r.tasks}
 
 
-def find_leads(lab: Lab, answers: Mapping[str, Mapping[str, str]]) -> Leads:
+def find_similar(lab: Lab, answers: Mapping[str, Mapping[str, str]]) -> Similarities:
     students = sorted(answers)
     keys: dict[Cell, str] = {}
     for key, (notebook, cell) in lab.tasks.items():
@@ -65,7 +65,7 @@ def find_leads(lab: Lab, answers: Mapping[str, Mapping[str, str]]) -> Leads:
         key: _Task([answers[student].get(key, "") for student in students], cell.source, models[cell])
         for cell, key in keys.items()
     }
-    return Leads(_pairs(students, tasks), _model_copies(students, tasks))
+    return Similarities(_pairs(students, tasks), _model_copies(students, tasks))
 
 
 class _Row(NamedTuple):

@@ -28,9 +28,9 @@ def question(desk, key="drawing"):
     return Question(desk, list(desk.lab.tasks).index(key) + 1)
 
 
-def save(desk, student, marking, key="drawing", marker=A, twins=False):
+def save(desk, student, marking, key="drawing", marker=A, identical=False):
     asked = question(desk, key)
-    return asked.save(marker, student, asked.seen(student), marking, twins)
+    return asked.save(marker, student, asked.seen(student), marking, identical)
 
 
 def set_points(desk, points):
@@ -61,7 +61,7 @@ def test_changing_an_item_rescores_all_who_have_it_and_can_be_undone(desk, root)
     for student, ticks in {"s001": [1], "s002": [1, 2, 3, 4], "s003": [2], "s004": [1]}.items():
         save(desk, student, Marking(ticks, 0))
     mark_by_hand(root, LAB, "s004", "drawing", 0.1)
-    assert set_points(desk, {1: 1}) == ["s001"]
+    assert set_points(desk, {1: 1}).students == ["s001"]
     assert [in_nbgrader(root, f"s00{n}")[0] for n in (1, 2, 3, 4)] == [1, 2, 0.5, 0.1]
     change = history.changes(desk.entries)[0]
     save(desk, "s007", Marking([1], 0))
@@ -89,9 +89,9 @@ def test_an_item_that_is_ticked_cannot_be_removed(desk):
 def test_identical_answers_are_marked_at_once_unless_marked_or_held(desk, root):
     save(desk, "s004", Marking(None, 0.5))
     desk.holds.take_first(B, "drawing", ["x999"])
-    assert question(desk).twins("s007", B) == ["x999"]
-    assert save(desk, "s007", Marking(None, 2), twins=True).students == ["s007"]
-    assert save(desk, "s001", Marking([1], 0, "Why?"), "testing", twins=True).students == ["s001", "s002"]
+    assert question(desk).identical("s007", B) == ["x999"]
+    assert save(desk, "s007", Marking(None, 2), identical=True).students == ["s007"]
+    assert save(desk, "s001", Marking([1], 0, "Why?"), "testing", identical=True).students == ["s001", "s002"]
     assert in_nbgrader(root, "s002", "testing") == (0.5, False)
     undo_last(desk)
     assert in_nbgrader(root, "s001", "testing") == in_nbgrader(root, "s002", "testing") == (None, True)
@@ -150,8 +150,8 @@ def test_the_history_has_who_when_and_the_old_value_after_a_restart(root):
         [edit] = last.edits
         assert (last.who, edit.old["score"], edit.old["comment"], edit.new["score"]) == (B.name, 1, "Partly.", 1.5)
         assert last.time.endswith("+00:00")
-        for marker in (B, A):
-            undo(desk, marker.name, history.last_to_undo(desk.entries, marker.name))
+        for change in history.changes(desk.entries, most=2):
+            undo(desk, change.who, history.find_change(desk.entries, change.time))
         assert in_nbgrader(root, "s001", "row_sums_checks") == (None, False)
         undo_last(desk)
         assert in_nbgrader(root, "s001", "row_sums_checks") == (1, False)

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from builders import graded, hand_in, lab_of, run, solved
-from gridlab.desk.likeness import fingerprints
-from gridlab.desk.similar import find_leads
+from gridlab.desk.fingerprints import fingerprints
+from gridlab.desk.similar import find_similar
 from gridlab.lab.answers import model_answers
 from gridlab.lab.catalogue import known_answers
 
@@ -53,7 +53,7 @@ def test_copies_lead_a_class_that_shares_its_mistakes():
     answers = {f"s{n:03}": {key: dice.choice(found) for key, found in spellings.items() if found} for n in range(60)}
     answers |= {f"s1{n:02}": dict(answers[f"s{n:03}"], det="", transpose="") for n in range(3)}
     answers["s200"] = {cell.grade_id: model for cell, model in model_answers(lab).items()}
-    leads = find_leads(lab, answers)
+    leads = find_similar(lab, answers)
     assert {pair.students for pair in leads.pairs[:3]} == {(f"s{n:03}", f"s1{n:02}") for n in range(3)}
     assert leads.model_copies[0].student == "s200"
 

@@ -1,4 +1,4 @@
-// What every page of the desk does: keys, forms, telling what was saved, and keeping its hold.
+// What every page of the desk does: the marker's name, keys, forms, telling what was saved, undoing, and its hold.
 "use strict";
 
 const $ = (selector, root = document) => root.querySelector(selector);
@@ -6,62 +6,108 @@ const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
 const PATIENCE = 30_000; // Milliseconds, for a request that grades nothing.
 const RENEWAL = 30_000;
 
+// What belongs to this tab alone, and outlasts its pages: the marker's name, their changes, and what they have typed.
+const tab = {
+  get: (name) => JSON.parse(sessionStorage.getItem(name)),
+  set: (name, value) => sessionStorage.setItem(name, JSON.stringify(value)),
+};
+
 // By name, what a control with data-do does.
 const actions = {
+  askName() {
+    $("#who input").value = tab.get("marker") ?? localStorage.getItem("marker");
+    $("#who").showModal();
+    $("#who input").select();
+  },
   toggleNames() {
     const shown = document.cookie.split("; ").includes("gridlab-names=shown");
     document.cookie = `gridlab-names=${shown ? "hidden" : "shown"}; path=/desk; samesite=lax`;
+    $("[data-do=toggleNames] span").textContent = shown ? "Show names" : "Hide names";
     actions.redraw();
   },
   redraw: () => location.reload(),
-  undoLast: () => submit("/desk/history", {}),
+  async undo() {
+    if (actions.undoUnsaved?.()) return;
+    const changes = tab.get("changes") ?? [], change = changes.pop();
+    if (!change) return tell("", "Nothing that you did in this tab is left to undo. History has every change.");
+    const reply = await request("/desk/history", { change });
+    const isRefused = [400, 409].includes(reply.status);
+    if (isRefused || !reply.error) tab.set("changes", changes);
+    if (!reply.error) return leave(reply, reply.url);
+    tell("", `Not undone. ${reply.error}${isRefused ? " The next undo takes your change before that one." : ""}`);
+  },
 };
 
 // One request at a time. Keys pressed meanwhile are dropped, so that none can mark an answer that was never seen.
 let busy = false;
 
+function setBusy(value) {
+  busy = value;
+  document.body.ariaBusy = value ? "true" : null;
+}
+
 // Gives the desk's reply. It has `error` unless the desk confirmed that all was stored.
-async function post(url, body, patience) {
+async function post(url, body, options) {
   const xsrf = document.cookie.match(/\b_xsrf=([^;]*)/)?.[1] ?? $("meta[name=xsrf]").content;
   try {
     const response = await fetch(url, {
       method: "POST",
       headers: { "Content-Type": "application/json", "X-XSRFToken": xsrf },
-      body: JSON.stringify(body),
-      signal: patience ? AbortSignal.timeout(patience) : undefined,
+      body: JSON.stringify({ ...body, marker: tab.get("marker"), page: $("meta[name=page]").content }),
+      ...options,
     });
-    const reply = await response.json();
-    return response.ok ? reply : { error: `The desk answered with status ${response.status}.`, ...reply };
+    const reply = await response.json(), status = response.status;
+    return response.ok ? reply : { error: `The desk answered with status ${status}.`, status, ...reply };
   } catch {
     return { error: "The desk does not answer. Check that gridlab mark is still running, then try again." };
   }
 }
 
 async function request(url, body, patience) {
-  busy = true;
-  document.body.setAttribute("aria-busy", "true");
-  try {
-    return await post(url, body, patience);
-  } finally {
-    busy = false;
-    document.body.removeAttribute("aria-busy");
-  }
+  setBusy(true);
+  const reply = await post(url, body, { signal: patience && AbortSignal.timeout(patience) });
+  setBusy(false);
+  if (reply.change) tab.set("changes", [...(tab.get("changes") ?? []), reply.change]);
+  return reply;
 }
 
 function tell(said = "", alarm = "") {
-  $("#said").textContent = $("#said").title = said;
-  $("#alarm span").textContent = alarm;
+  $("#said").textContent = said;
+  $("#alarm").textContent = alarm;
   $("#alarm").hidden = !alarm;
-  $("#alarm button").hidden = true;
 }
 
-// Send something, then open the page that shows the outcome.
-async function submit(url, body, then) {
-  const reply = await request(url, body);
-  if (reply.error) return tell("", `Not saved. ${reply.error}`);
-  sessionStorage.setItem("told", JSON.stringify([reply.said ?? "", reply.warning ?? ""]));
-  busy = true;
-  location.assign(then || reply.url || location.href);
+// Open the page that shows what a request did.
+function leave(reply, url) {
+  tab.set("told", [reply.said ?? "", reply.warning ?? ""]);
+  setBusy(true);
+  setTimeout(setBusy, 5000, false); // The marker may stop the browser from leaving.
+  location.assign(url || location.href);
+}
+
+function setMarker(name) {
+  if (name !== tab.get("marker")) tab.set("changes", []);
+  tab.set("marker", name);
+  $("#marker").textContent = name;
+  rememberMarker();
+  hold();
+}
+
+// For the next tab to be opened.
+function rememberMarker() {
+  if (tab.get("marker")) localStorage.setItem("marker", tab.get("marker"));
+}
+
+async function hold() {
+  const held = $("[data-queue]");
+  if (!held || busy || !tab.get("marker")) return;
+  const reply = await post("/desk/hold", { ...held.dataset });
+  if (held.isConnected) showHolder(reply.holder);
+}
+
+function showHolder(name) {
+  $("#holder").hidden = !name;
+  $("#holder bdi").textContent = name;
 }
 
 // A frame runs no script, so it cannot size itself.
@@ -82,16 +128,17 @@ function fitFrame(frame) {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target, button = event.submitter;
+  if (form.closest("#who")) return setMarker(form.marker.value.trim());
   if (!form.dataset.post) return;
   event.preventDefault();
   if (busy) return;
-  const body = { ...Object.fromEntries(new FormData(form, button)), ...button?.dataset };
+  const body = { ...Object.fromEntries(new FormData(form, button)), ...button.dataset };
   const words = button.textContent;
-  button.disabled = true;
   button.textContent = "slow" in button.dataset ? "Saving and grading again…" : "Saving…";
-  await submit(form.dataset.post, body, form.dataset.then);
-  button.disabled = busy;
-  if (!busy) button.textContent = words;
+  const reply = await request(form.dataset.post, body);
+  button.textContent = words;
+  if (reply.error) tell("", `Not saved. ${reply.error}`);
+  else leave(reply, "stay" in form.dataset ? "" : reply.url);
 });
 
 document.addEventListener("click", (event) => {
@@ -106,8 +153,11 @@ document.addEventListener("keydown", (event) => {
   let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "Enter") {
     if (target.matches("a, summary, button:focus-visible") || (target.matches("textarea") && !chord)) return;
-    const beside = target.closest(".choice")?.querySelector("button");
-    if (beside) return beside.click();
+    const choice = target.matches("input, select") && target.closest(".choice");
+    if (choice) {
+      event.preventDefault();
+      return $("button:not([hidden])", choice)?.click();
+    }
     if (event.shiftKey && $("[data-key='Shift+Enter']")) key = "Shift+Enter";
   } else if (typing || chord) {
     if (key === "Escape") target.blur();
@@ -126,14 +176,19 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("toggle", (event) => $$("iframe[srcdoc]", event.target).forEach(fitFrame), true);
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
+window.addEventListener("pagehide", () => $("[data-queue]") && post("/desk/hold", {}, { keepalive: true }));
+document.addEventListener("pointerdown", rememberMarker);
+$("#who").addEventListener("close", () => tab.get("marker") || actions.askName());
+setInterval(hold, RENEWAL);
 
-setInterval(() => {
-  const held = $("[data-queue]");
-  if (held && !busy) post("/desk/here", { ...held.dataset }, PATIENCE);
-}, RENEWAL);
+// A tab that was opened from a link on the desk is the same marker's. Any other asks.
+const isFromDesk = document.referrer.startsWith(`${location.origin}/desk`);
+const knownName = tab.get("marker") ?? (isFromDesk && localStorage.getItem("marker"));
+if (knownName) setMarker(knownName);
+else actions.askName();
 
-tell(...JSON.parse(sessionStorage.getItem("told") ?? "[]"));
-sessionStorage.removeItem("told");
+tell(...(tab.get("told") ?? []));
+tab.set("told", null);
 $$("iframe[srcdoc]").forEach(fitFrame);
 for (const side of $$(".side .scroll")) {
   const difference = $(".marked", side)?.getBoundingClientRect();

@@ -4,7 +4,7 @@ from collections import Counter
 
 from gridlab.desk.answers import answer_of, model_answer
 from gridlab.desk.handler import DeskHandler, as_points, as_text, at_the_desk
-from gridlab.desk.history import Conflict
+from gridlab.desk.history import Change, Conflict
 from gridlab.desk.marking import Marking, marking_of
 from gridlab.desk.question import Question, task_at
 from gridlab.desk.rubric import question_cells
@@ -19,7 +19,7 @@ class _QuestionHandler(DeskHandler):
             self.desk.focus(task_at(self.desk, int(number)).key, to_save=self.field("mark", bool))
         return Question(self.desk, int(number))
 
-    def view(self, question: Question, student: str | None) -> dict[str, str]:
+    def view(self, question: Question, student: str | None) -> dict[str, str | None]:
         """An answer and its address. Without a student, the word that none is left."""
         path = f"/desk/questions/{question.number}"
         waiting, held = question.waiting(), self.desk.holds.others(self.marker, question.key)
@@ -30,17 +30,21 @@ class _QuestionHandler(DeskHandler):
             question=question,
             student=student,
             waiting=waiting,
-            holder=held.get(student),
             answer=answer_of(self.desk, student, question.key, self.shows_names),
             marking=marking_of(self.desk.entries, student, question.key),
-            twins=question.twins(student, self.marker),
+            identical=question.identical(student, self.marker),
         )
-        return {"html": html, "url": f"{path}/{self.desk.alias(student)}"}
+        return {"html": html, "url": f"{path}/{self.desk.alias(student)}", "holder": held.get(student)}
 
     def hold(self, question: Question, student: str) -> str:
         """The answer is shown even if another marker holds it."""
         self.desk.holds.take_first(self.marker, question.key, [student])
         return student
+
+    async def refuse_showing(self, conflict: Conflict, question: Question, student: str) -> None:
+        """With what is stored now, so that the marker can go on from there."""
+        self.set_status(409)
+        await self.finish({"error": str(conflict), **self.view(question, student)})
 
     def keep_in_step(self, question: Question, students: list[str]) -> None:
         """Update nbgrader's flags and late penalties. It is done after the reply, so that the marker need not wait."""
@@ -72,29 +76,22 @@ class AnswerPage(_QuestionHandler):
     async def post(self, number: str, alias: str | None) -> None:
         """Save the mark if one is sent, then give the answer to go to."""
         question = self.question(number)
-        student, said = question.student_of(alias or ""), ""
-        marked: list[str] = []
+        student = question.student_of(alias or "")
         was_waiting = question.grade(student).waits
-        if self.field("mark", bool):
-            try:
-                said, marked = self._save(question, student)
-            except Conflict as conflict:
-                self.set_status(409)
-                await self.finish({"error": str(conflict), **self.view(question, student)})
-                return
-        await self.finish({"said": said, **self.view(question, self._go(question, student, was_waiting))})
-        self.keep_in_step(question, marked)
+        try:
+            change = self._save(question, student) if self.field("mark", bool) else None
+        except Conflict as conflict:
+            await self.refuse_showing(conflict, question, student)
+            return
+        await self.finish(self.receipt(change) | self.view(question, self._go(question, student, was_waiting)))
+        self.keep_in_step(question, change.students if change else [])
 
-    def _save(self, question: Question, student: str) -> tuple[str, list[str]]:
+    def _save(self, question: Question, student: str) -> Change:
         ticks = sorted({int(as_points(tick)) for tick in self.field("ticks", list)})
         rest = as_points(self.text("rest")) if self.text("rest") else None
-        marking = Marking(
-            ticks if self.field("byRubric", bool) and rest is not None else None, rest, self.text("comment")
-        )
-        saved = question.save(self.marker, student, self.text("seen"), marking, self.field("twins", bool))
-        what = "no mark" if saved.score is None else f"{saved.score:g} of {question.cell.points:g}"
-        more = f" and {len(saved.students) - 1} identical" if saved.students[1:] else ""
-        return f"Saved: {what} for answer {question.students.index(student) + 1}{more}.", saved.students
+        uses_rubric = self.field("byRubric", bool) and rest is not None
+        marking = Marking(ticks if uses_rubric else None, rest, self.text("comment"))
+        return question.save(self.marker, student, self.text("seen"), marking, self.field("identical", bool))
 
     def _go(self, question: Question, student: str, was_waiting: bool) -> str | None:
         match self.text("go"):
@@ -114,7 +111,7 @@ class ClassPage(_QuestionHandler):
     @at_the_desk
     def get(self, number: str) -> None:
         question = self.question(number)
-        alike = Counter(map(question.likeness, question.students))
+        alike = Counter(map(question.answer_digest, question.students))
         held = self.desk.holds.others(self.marker, question.key)
         self.show("class.html", question=question, alike=alike, held=held, marking_of=marking_of)
 
@@ -127,7 +124,11 @@ class RubricChange(_QuestionHandler):
             if not isinstance(line, dict) or not isinstance(line.get("id"), int | None):
                 raise GridlabError("The rubric is not as the desk sends it. Reload the page.")
             lines.append((line.get("id"), as_text(line.get("text", "")), as_points(line.get("points", ""))))
-        moved = question.change_rubric(self.marker, self.text("seen"), lines)
-        view = self.view(question, question.student_of(self.text("answer")))
-        await self.finish({"said": f"Saved the rubric. Marks that moved: {len(moved)}.", **view})
-        self.keep_in_step(question, moved)
+        student = question.student_of(self.text("answer"))
+        try:
+            change = question.change_rubric(self.marker, self.text("seen"), lines)
+        except Conflict as conflict:
+            await self.refuse_showing(conflict, question, student)
+            return
+        await self.finish(self.receipt(change) | self.view(question, student))
+        self.keep_in_step(question, change.students)
