@@ -18,7 +18,7 @@ LAPTOP = {"width": 1366, "height": 650}  # What a browser leaves of 1366 by 768.
 def served(doubtful_class, tmp_path_factory):
     root = shutil.copytree(doubtful_class, tmp_path_factory.mktemp("marking") / "my course")
     with serving(root) as link:
-        yield root, link
+        yield root, link, shutil.copy(root / "gradebook.db", root.parent)
 
 
 @pytest.fixture
@@ -29,9 +29,8 @@ def root(served, doubtful_class):
         if path.name not in ("gradebook.db", ".gridlab"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
     shutil.copytree(doubtful_class, root, ignore=shutil.ignore_patterns("gradebook.db"), dirs_exist_ok=True)
-    with closing(sqlite3.connect(doubtful_class / "gradebook.db")) as clean:
-        with closing(sqlite3.connect(root / "gradebook.db")) as used:
-            clean.backup(used)
+    with closing(sqlite3.connect(served[2])) as clean, closing(sqlite3.connect(root / "gradebook.db")) as used:
+        clean.backup(used)
     with closing(sqlite3.connect(root / ".gridlab/holds.db")) as holds, holds:
         holds.execute("DELETE FROM hold")
     return root

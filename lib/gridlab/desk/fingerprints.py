@@ -7,16 +7,15 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from gridlab.lab.source_text import bare, without_writefile
+from labkit.source import as_python, bare, without_writefile
 
 _RUN = 6
 _LONGEST = 20_000
 _MIRRORED: dict[type, type] = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
-_MAGIC = re.compile(r"^[%!].*", re.MULTILINE)
 
 
 def fingerprints(source: str) -> frozenset[int]:
-    tokens = _tokens(_MAGIC.sub("", without_writefile(source))[:_LONGEST])
+    tokens = _tokens(as_python(without_writefile(source)[:_LONGEST]))
     found = set()
     for start in range(len(tokens) - _RUN + 1):
         run = tokens[start : start + _RUN]

@@ -22,8 +22,9 @@ from gridlab.desk.holds import Marker
 from gridlab.desk.regrading import grade_again
 from gridlab.desk.rubric import read_points
 from gridlab.errors import GridlabError
+from gridlab.render.markdown import unsafe_markdown
+from gridlab.render.outputs import framed
 from gridlab.reports.pages.render import templates_of
-from gridlab.sandbox.drawings import framed, from_markdown
 from gridlab.store.update import store_penalties
 
 STATIC = Path(__file__).with_name("static")
@@ -174,5 +175,5 @@ def as_points(value: object) -> float:
 @functools.cache
 def _environment() -> Environment:
     environment = templates_of("gridlab.desk")
-    environment.filters.update(compared=compared, lab_text=lambda markdown: Markup(framed(from_markdown(markdown))))
+    environment.filters.update(compared=compared, lab_text=lambda markdown: Markup(framed(unsafe_markdown(markdown))))
     return environment

@@ -2,12 +2,13 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
 from builders import ROOT, cell_of, editing_source, gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
 from desk_course import LAB, opened
+from gridlab import pipeline
 from gridlab.desk import history
 from gridlab.desk.answers import answer_of
 from gridlab.desk.history import Conflict
@@ -16,9 +17,8 @@ from gridlab.desk.marking import Marking
 from gridlab.desk.question import Question
 from gridlab.desk.undoing import undo
 from gridlab.errors import GridlabError
+from gridlab.lab.source import load_source
 from gridlab.store.database import open_gradebook
-from gridlab.store.entries import Entries
-from gridlab.store.update import grade_students
 
 A, B = Marker("Marker A", "a"), Marker("Marker B", "b")
 
@@ -137,7 +137,8 @@ def test_a_mark_given_while_a_new_answer_is_being_graded_waits_for_another_look(
         save(desk, "s001", Marking([1], 0))
 
     with open_gradebook(desk.course) as book:
-        grade_students(desk.course, desk.lab, Entries(book, desk.lab), desk.enrolment, ["s001"], 1, "", mark_meanwhile)
+        lab = pipeline.OpenLab(desk.course, book, load_source(desk.course, LAB))
+        pipeline.grade_students(lab, ["s001"], pipeline.Options(progress=lambda _: nullcontext(mark_meanwhile)))
     assert in_nbgrader(root, "s001") == (0.5, True)
 
 
