@@ -6,7 +6,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
@@ -49,14 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _upgrade(root: Path) -> None:
+    from gridlab.cli.terminal import reserved_stdout, say
     from gridlab.course.folder import open_course
     from gridlab.upgrade import upgrade
 
-    with redirect_stdout(io.StringIO()):  # The command reads nbgrader_config.py too, and shows what that prints.
-        course = open_course(root)
-    with redirect_stdout(sys.stderr):
-        for note in upgrade(course):
-            print(note)
+    with reserved_stdout():  # nbgrader_config.py may print.
+        notes = upgrade(open_course(root))
+    for note in notes:
+        say(note, aside=True)
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:

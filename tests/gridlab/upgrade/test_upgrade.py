@@ -6,11 +6,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from sqlalchemy import text
 
 from builders import cell_of, editing_source, gradebook, run, tree
 from gridlab.course.folder import exclusively, open_course
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
+from gridlab.store.database import open_gradebook
 from gridlab.upgrade import upgrade
 from stored import KEPT, unpack
 
@@ -51,7 +53,9 @@ def clone(old, tmp_path):
 def test_a_course_is_older_only_if_something_in_it_says_so(clone, files, is_old, has_gradebook):
     write_files(clone, files)
     if has_gradebook:
-        sqlite3.connect(clone / "gradebook.db").close()
+        with open_gradebook(open_course(clone)) as book:  # As nbgrader would make it.
+            book.db.execute(text("drop table gridlab_format"))
+            book.db.commit()
     assert bool(upgraded(clone)) == has_old_rules(clone) == (clone / KEPT).exists() == is_old
     assert not is_old or open_course(clone).settings.version == 2
     assert upgraded(clone) == []
