@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from dataclasses import replace
 
 import pytest
@@ -45,6 +46,8 @@ def pages(tmp_path_factory):
         with_markup("markdown"),
         "![far](probe.png) ![far][r] [link](javascript:window.ran=1) [link](probe.html) <mailto:probe>",
         "[r]: probe.png",
+        r"It is $2*3*x$, or $$\frac{a_1}{\text{<b id=intruder>}} \href{probe.html}{y}$$",
+        f'<img src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}" width="200" onerror=f()>',
         f"![own](data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()})",
         f'``` "><b id=intruder>\n{LONG}\n```',
         "<style>@import 'probe.css'</style><meta http-equiv=refresh content='0;url=probe.html'>",
@@ -143,3 +146,18 @@ def test_a_programs_lines_are_numbered_as_its_errors_count_them(page, pages):
     counted = "lines => lines.filter(line => getComputedStyle(line, '::before').counterIncrement != 'none')"
     lines = bingo.locator(".line").evaluate_all(f"{counted}.map(line => line.textContent.trim())")
     assert f"Line {lines.index('1 / 0') + 1}, in bingo.py" in bingo.inner_text()
+
+
+def test_a_formula_is_typeset_and_a_sized_picture_keeps_its_size(page, pages):
+    page.goto(pages["review"])
+    assert page.locator("math").first.text_content() == "2*3*x"
+    above, below = (part.bounding_box() for part in page.locator("mfrac > *").all())
+    assert above["y"] + above["height"] <= below["y"]
+    assert page.locator("img[width]").bounding_box()["width"] == 200
+
+
+@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "report"])
+def test_no_two_sentences_run_together(page, pages, name):
+    page.goto(pages[name])
+    sentences = page.locator("p:not(.message, .typed, .prose *, .said *)").all_text_contents()
+    assert [text for text in sentences if re.search(r"[a-z\d%][.,:][A-Z][a-z]|[a-z],[a-z]|[a-z]\(\w+\)", text)] == []

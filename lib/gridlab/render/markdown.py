@@ -96,12 +96,12 @@ def _formula(_: Any, tokens: Any, index: int, *__: Any) -> str:
 
 
 def _img_tag(state: Any, silent: bool) -> bool:
-    """Markdown has no way to size a picture, so people write the tag."""
+    """Markdown has no way to size a picture, so people write the tag. One that would show nothing stays text."""
     import turbohtml
 
     found = _IMG_TAG.match(state.src, state.pos, state.posMax)
     tag = turbohtml.parse(found[0]).select_one("img[src]") if found else None
-    if not found or tag is None:
+    if not found or tag is None or not _can_show((tag.attr("src") or "").strip(), state.env):
         return False
     if not silent:
         token = state.push("image", "img", 0)
@@ -114,12 +114,15 @@ def _img_tag(state: Any, silent: bool) -> bool:
 def _image(_: Any, tokens: Any, index: int, __: Any, given: Any) -> str:
     attributes, words = tokens[index].attrs, tokens[index].content or "A picture"
     source = str(attributes["src"])
-    if source in given["pictures"]:
-        source = given["pictures"].pop(source)
-    elif not (given["files"] and _FILE.fullmatch(source) and ".." not in source):
+    if not _can_show(source, given):
         return f"<i>[A picture that is not in the notebook: {html.escape(source)}]</i>"
+    source = given["pictures"].pop(source, source)
     # One measure only, so that a narrow page cannot squeeze it out of shape.
     sizes = [
         f' {name}="{attributes[name]}"' for name in ("width", "height") if _SIZE.fullmatch(attributes.get(name, ""))
     ]
     return f'<img src="{html.escape(source)}" alt="{html.escape(words)}"{"".join(sizes[:1])}>'
+
+
+def _can_show(source: str, given: Any) -> bool:
+    return source in given["pictures"] or bool(given["files"] and _FILE.fullmatch(source) and ".." not in source)

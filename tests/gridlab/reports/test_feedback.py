@@ -20,7 +20,7 @@ from gridlab.intake.enrolment import Enrolment
 from gridlab.intake.senders import Sender, save_students
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
-from gridlab.notes import NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
+from gridlab.notes import NoNotebook, NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
 from gridlab.store.marks import StudentMark, TaskMark
 from labkit.checks.verdict import Failure, Panel, Verdict
@@ -80,7 +80,7 @@ def section(name):
 @pytest.mark.parametrize(
     ("marks", "said"),
     [
-        ({}, ["19 out of 19", "Lab 3: Python review", "3. Minesweeper3 / 3"]),
+        ({}, ["19 out of 19", "Lab 3: Python review", "3. Minesweeper 3 / 3"]),
         ({"penalty": 3.8, "lateness": "2 days late"}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
         ({"penalty": 16.325}, ["2.68 out of 19"]),
         ({"lateness": "1 day late"}, ["1 day late. No points were taken off"]),
@@ -109,6 +109,21 @@ def test_a_failed_submission_gets_a_page_that_says_why_and_shows_no_mark(root):
     assert "it is a PDF." in words(page_path(root))
     assert "Ask for" not in words(page_path(root))
     assert "out of" not in words(page_path(root))
+
+
+def test_a_page_says_yet_only_of_work_that_is_not_settled_and_gives_no_advice_to_staff(root):
+    failed = StudentMark("s001", "", 19, Result(failure=NoNotebook()))
+    write(root, [failed, replace(failed, id="s002", accepted=True)])
+    waiting, settled = words(page_path(root)), words(page_path(root, "s002"))
+    assert "no mark yet" in waiting and "no mark It could" in settled
+    assert "holds no notebook" in settled and "Ask" not in settled and ".ipynb" not in waiting
+
+
+@pytest.mark.parametrize(("total", "is_low"), [(0, True), (7.5, True), (7.6, False)])
+def test_a_markers_total_counts_towards_who_is_under_forty_per_cent(root, total, is_low):
+    failed = StudentMark("s001", "", 19, Result(failure=NoNotebook()), entered=total)
+    report = write(root, [failed, replace(student("s002"), entered=total)]).report
+    assert ("Under 40%: 2 students" in words(report)) == is_low
 
 
 def test_a_doubt_about_the_checks_is_for_the_instructor_alone(root):
@@ -170,7 +185,7 @@ def test_a_lab_of_plain_asserts_gets_feedback_without_its_hidden_tests(root):
     blank = really_graded(lab, solved(lab, double=None), "s003")
     written = write(root, [first, replace(first, id="s002"), blank], lab=lab)
     page = words(root / "feedback" / "s001" / "ps1" / "problem.html")
-    assert "Doubling0 / 2" in page and "Try a negative." in page and "abs(2 * x)" in page
+    assert "Doubling 0 / 2" in page and "Try a negative." in page and "abs(2 * x)" in page
     assert "4321" not in page
     assert "Not attempted." in words(root / "feedback" / "s003" / "ps1" / "problem.html")
     assert "2 of 3 AssertionError: Try a negative." in words(written.report, section("reteach"))

@@ -24,7 +24,6 @@ def templates_of(package: str) -> Environment:
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("gridlab.reports.pages")]),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )

@@ -20,7 +20,10 @@ _TROUBLES = {
     "flagged": ("Flagged", "These have a mark, but a person should confirm it in `gridlab mark`."),
     "waiting": ("Waiting for marks", "Mark these in `gridlab mark` or the formgrader, then write the feedback again."),
     "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),
-    "low": (f"Under {LOW_SHARE:.0%}", "Before any late penalty, and even with full marks for answers that wait."),
+    "low": (
+        f"Under {LOW_SHARE:.0%}",
+        "By a marker's total, or else before any late penalty and with full marks for what waits.",
+    ),
     "late": ("Late", "An extension or a later due date takes a penalty off again."),
     "repaired": ("Repaired", "The grader put these right by itself. There is nothing that you need to do."),
 }

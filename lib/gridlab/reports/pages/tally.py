@@ -152,7 +152,7 @@ def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
     if student.score is None:
         return [("failed", str(result.failure)), *troubles]
     if student.entered is not None:
-        return troubles
+        return troubles + _if_low(student.entered, student.maximum)
     troubles += [("repaired", str(repair)) for repair in result.repairs]
     waiting = [task for task in outline.tasks if student.tasks[task.key].needs_marking]
     troubles += [("waiting", task.title) for task in waiting]
@@ -160,6 +160,9 @@ def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
         troubles.append(("late", student.lateness))
     # Neither a late penalty nor a mark that is still to come is a sign of struggling.
     at_best = sum(mark.maximum if mark.needs_marking else mark.score for mark in student.tasks.values())
-    if at_best < LOW_SHARE * student.maximum:
-        troubles.append(("low", "Some points" if at_best else "No points at all"))
-    return troubles
+    return troubles + _if_low(at_best, student.maximum)
+
+
+def _if_low(points: float, maximum: float) -> list[tuple[str, str]]:
+    is_low = round(points - LOW_SHARE * maximum, 6) < 0
+    return [("low", "Some points" if points else "No points at all")] if is_low else []
