@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import dropwhile, takewhile
 from typing import Any
 
@@ -54,7 +55,9 @@ def _without_name(desk: Desk, student: str, task: TaskResult) -> TaskResult:
     if not words:
         return task
     pattern = re.compile(rf"(?<![\w+/])(?:{'|'.join(map(re.escape, words))})(?![\w+/])", re.IGNORECASE)
-    return replace(task, code=pattern.sub(_HIDDEN, task.code), printed=pattern.sub(_HIDDEN, task.printed))
+    hide = partial(pattern.sub, _HIDDEN)
+    added = replace(task.added, cells=tuple(replace(cell, source=hide(cell.source)) for cell in task.added.cells))
+    return replace(task, code=hide(task.code), printed=hide(task.printed), added=added)
 
 
 def _marked_cells(desk: Desk, student: str, notebook: Notebook, first: Cell) -> list[dict[str, Any]]:

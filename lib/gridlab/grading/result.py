@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
-from gridlab.repair.cells import Versions
+from gridlab.repair.cells import Added, Versions
 from labkit.checks.verdict import Verdict
 
 # A mark's result may gain other kinds of flag, which are never stored.
@@ -29,6 +29,7 @@ class TaskResult:
     pictures: tuple[str, ...] = ()
     doubtful: bool = False
     drawings: tuple[str, ...] = ()
+    added: Added = Added()
 
 
 @dataclass(frozen=True)

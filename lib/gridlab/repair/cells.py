@@ -33,6 +33,20 @@ class Versions:
 
 
 @dataclass(frozen=True)
+class AddedCell:
+    kind: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Added:
+    """The student's other cells around an answer. They `may_be_the_answer` if they hold code, and its stub does not."""
+
+    cells: tuple[AddedCell, ...] = ()
+    may_be_the_answer: bool = False
+
+
+@dataclass(frozen=True)
 class Repaired:
     """`code` has each answer as its marker reads it, with the student's other cells that belong to it.
 
@@ -43,6 +57,7 @@ class Repaired:
     repairs: tuple[AnyRepair, ...]
     flags: tuple[AnyFlag, ...]
     code: Mapping[Cell, str]
+    added: Mapping[Cell, Added]
     unanswered: tuple[Cell, ...]
     versions: Mapping[str, Versions]
 

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from gridlab.lab.model import Lab, Notebook
+from gridlab.render.markdown import with_pictures
+from gridlab.repair.added import added_cells
 from gridlab.repair.cells import Piece, Repaired
 from gridlab.repair.matching import Match, match_notebooks
 from gridlab.repair.ordering import arrange
 from gridlab.repair.other_files import answers_in_other_files
 from gridlab.repair.restoring import restore_cells
-from gridlab.repair.versions import answer_text, is_untouched
+from gridlab.repair.versions import answer_cells, is_untouched
 
 
 def repair(lab: Lab, files: Mapping[str, bytes], chosen: Mapping[str, str] | None = None) -> dict[Notebook, Repaired]:
@@ -28,11 +30,16 @@ def _repaired(
     arrange(notebook, draft, chosen)
     answers = [cell for cell in notebook.cells if cell.is_answer]
     unanswered = [answer for answer in answers if is_untouched(draft, answer)]
+    parts = {answer: answer_cells(draft, answer) for answer in answers}
     return Repaired(
         pieces=[Piece(p.kind, p.source, p.origin, p.runs, p.attachments) for p in draft.pieces],
         repairs=tuple(draft.repairs),
         flags=(*draft.flags, *answers_in_other_files(lab, notebook, unanswered, files)),
-        code={answer: answer_text(draft, answer) for answer in answers},
+        code={
+            answer: "\n\n".join(with_pictures(cell.source, cell.attachments) for cell in cells)
+            for answer, cells in parts.items()
+        },
+        added=added_cells(notebook, draft, {cell for cells in parts.values() for cell in cells}),
         unanswered=tuple(unanswered),
         versions=draft.versions,
     )

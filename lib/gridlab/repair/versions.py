@@ -81,7 +81,7 @@ def settle(draft: Draft, answer: Cell, versions: list[DraftCell], test: DraftCel
         draft.elsewhere[answer] = [unrun]
 
 
-def answer_text(draft: Draft, answer: Cell) -> str:
+def answer_cells(draft: Draft, answer: Cell) -> list[DraftCell]:
     """An answer's cell, with the student's other cells that belong to it."""
     piece = draft.piece_of(answer)
     assert piece, "every answer cell is restored"
@@ -92,8 +92,8 @@ def answer_text(draft: Draft, answer: Cell) -> str:
     else:
         wanted = (words(piece.source) | answer_names(answer)) - definitions(piece.source)
         shown.update(p for p in draft.pieces if not p.origin and p.runs and definitions(p.source) & wanted)
-    texts = [other.source for other in draft.pieces if other in shown]
-    return "\n\n".join([text for text in texts if text != answer.source] or texts)
+    cells = [other for other in draft.pieces if other in shown]
+    return [cell for cell in cells if cell.source != answer.source] or cells
 
 
 def _in_dispute(answer: Cell, versions: list[DraftCell]) -> list[str]:
