@@ -15,7 +15,7 @@ from gridlab.authoring.mentions import named_in, with_folders
 from gridlab.authoring.student_notebook import student_notebook
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
-from gridlab.lab.model import Lab, Notebook
+from gridlab.lab.model import Lab, with_tasks
 from gridlab.lab.source import Source
 from labkit.source import called, parse, text_of, written_file
 
@@ -47,7 +47,7 @@ def handout_of(source: Source) -> Handout:
     folder, settings = course.folder("source", lab.name), course.settings.lab(lab.name)
     notebooks = {
         f"{notebook.name}.ipynb": student_notebook(notebook, source.released[notebook.name], settings.due, lab.packages)
-        for notebook in lab.notebooks
+        for notebook in source.notebooks
     }
     ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
     present = {*notebooks, *(name for name, path in list_files(folder, ignore) if path.is_file())}
@@ -63,7 +63,8 @@ def handout_of(source: Source) -> Handout:
         return {name for name, why in stays.items() if why is Stays.UNNAMED and with_folders([name]) & named}
 
     listed = _listed(lab, settings.hand_out, with_folders(present))
-    going = {f"{notebook.name}.ipynb" for notebook in _own_notebooks(lab)} | (listed & present) | inside(listed)
+    own = with_tasks(lab.notebooks) or [n for n in lab.notebooks if n.name == lab.name or len(lab.notebooks) == 1]
+    going = {f"{notebook.name}.ipynb" for notebook in own} | (listed & present) | inside(listed)
     while going := (going & stays.keys()) - barred.keys():
         named: set[str] = set()
         for name in going:
@@ -96,16 +97,6 @@ def _from(folder: Path, target: Path) -> str:
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch(part, pattern) for part in name.split("/") for pattern in patterns)
-
-
-def _own_notebooks(lab: Lab) -> Sequence[Notebook]:
-    """Those with tasks. A cell that is pasted into a scratch notebook brings its kind along, so there points count."""
-    with_tasks = [
-        notebook
-        for notebook in lab.notebooks
-        if any(c.is_graded or (c.is_answer and not notebook.name.startswith("Untitled")) for c in notebook.cells)
-    ]
-    return with_tasks or [n for n in lab.notebooks if n.name == lab.name or len(lab.notebooks) == 1]
 
 
 def _listed(lab: Lab, patterns: Sequence[str], paths: set[str]) -> set[str]:

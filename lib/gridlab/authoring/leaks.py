@@ -16,7 +16,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 
 from gridlab.authoring.handout import Handout
 from gridlab.course.folder import Course
-from gridlab.lab.model import Cell, Lab
+from gridlab.lab.model import Cell
 from gridlab.lab.source import Source
 from labkit.source import bindings, definitions, essence, without_writefile, words
 
@@ -80,10 +80,10 @@ class _Place:
 def leaks_in(source: Source, handout: Handout) -> Iterator[str]:
     """A line for each, with its remedy."""
     lab, delimiters = source.lab, _delimiters(source.course)
-    places = list(_places(lab, handout))
+    places = list(_places(source, handout))
     cells = {
         f"cell {cell.grade_id or number} of {notebook.name}.ipynb": cell
-        for notebook in lab.notebooks
+        for notebook in source.notebooks
         for number, cell in enumerate(notebook.cells, 1)
         if f"{notebook.name}.ipynb" in handout.notebooks
     }
@@ -202,9 +202,9 @@ def _holds(reading: str, wanted: str) -> bool:
     )
 
 
-def _places(lab: Lab, handout: Handout) -> Iterator[_Place]:
+def _places(source: Source, handout: Handout) -> Iterator[_Place]:
     for name, notebook in handout.notebooks.items():
-        cells = next(n.cells for n in lab.notebooks if f"{n.name}.ipynb" == name)
+        cells = next(n.cells for n in source.notebooks if f"{n.name}.ipynb" == name)
         # Cells are counted as in the source, which has no notice at its top.
         for number, cell in enumerate(notebook.cells[len(notebook.cells) - len(cells) :], 1):
             label = cell.metadata.get("nbgrader", {}).get("grade_id") or number

@@ -39,7 +39,10 @@ class Release:
 def prepare_release(source: Source) -> Release:
     """Choose what goes out and test it. Nothing is written."""
     lab, handout = source.lab, handout_of(source)
-    faults = [*_notebooks_left_out(lab, handout), *leaks_in(source, handout), *empty_tests(lab)]
+    faults = [*leaks_in(source, handout), *empty_tests(lab)]
+    if not handout.notebooks:
+        remedy = f"Give one a task, or {_how_to_list(lab)}. CourseDirectory.include and ignore must allow it."
+        faults.append(f"No notebook would go to students. {remedy}")
     if faults := faults or faults_of(lab):
         return Release(handout, list(dict.fromkeys(faults)))
     return Release(handout, [], [*warnings_of(lab, load_plans(lab)), *_missed_files(source, handout)])
@@ -60,9 +63,7 @@ def write_release(source: Source, release: Release) -> list[str]:
             lines.append(f"  stays: {_listing(names, {*files, *stays} - {*names})} ({why.value})")
     if Stays.UNNAMED in stays.values():
         lines.append(f"  To hand out more, name it in the notebook or {_how_to_list(lab)}.")
-    if closed := close_to_students(source.course):
-        lines.append(f"Other users share the exchange, so these are now closed to them: {', '.join(map(str, closed))}")
-    return lines
+    return lines + close_to_students(source.course.config, source.course.layout)
 
 
 def zip_of(folder: Path) -> Path:
@@ -115,14 +116,6 @@ def _without_what_stays(lab: Lab, handout: Handout) -> Lab:
     """The lab, for which the modules that stay count as hidden: no practice case may need one."""
     modules = {name: lab.files[name] for name in lab.files if name.endswith(".py") and name in handout.stays}
     return replace(lab, hidden={**lab.hidden, **modules}, fingerprint=lab.fingerprint + "".join(modules))
-
-
-def _notebooks_left_out(lab: Lab, handout: Handout) -> Iterator[str]:
-    if not handout.notebooks:
-        yield (
-            "No notebook would go to students. Check that CourseDirectory.include and ignore allow one, "
-            f"and give it a task or {_how_to_list(lab)}."
-        )
 
 
 def _missed_files(source: Source, handout: Handout) -> Iterator[str]:

@@ -1,33 +1,39 @@
 """Keep a course from the students who have accounts on the same machine."""
 
+import os
 import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from nbgrader.exchange.default import Exchange
 
 import labkit
-from gridlab.course.folder import Course
 
 
-def close_to_students(course: Course) -> list[Path]:
-    """Where others can use the exchange, take away their access to the course. Gives what was open until now."""
-    exchange = (course.root / Exchange(config=course.config).root).resolve()
-    others = stat.S_IRWXO if course.layout.groupshared else stat.S_IRWXO | stat.S_IRWXG
+def close_to_students(config: Any, layout: Any) -> list[str]:
+    """Where others can use the exchange, take away their access to the course. Gives a line if anything was open."""
+    root = Path(layout.root)
+    exchange = (root / Exchange(config=config).root).resolve()
     if sys.platform == "win32" or not exchange.is_dir() or not exchange.stat().st_mode & stat.S_IWOTH:
         return []
+    others = stat.S_IRWXO if layout.groupshared else stat.S_IRWXO | stat.S_IRWXG
     needed = [exchange, Path(sys.prefix).resolve(), Path(labkit.__file__).parent.resolve()]
     steps = ("source", "submitted", "autograded", "feedback")
-    folders = [course.root / getattr(course.layout, f"{step}_directory") for step in steps]
-    for folder in (*folders, course.root / "reports"):  # nbgrader would make them later, open to all.
+    folders = [root / "reports", *(root / getattr(layout, f"{step}_directory") for step in steps)]
+    for folder in folders:  # They would be made later, open to all.
         folder.mkdir(parents=True, exist_ok=True)
-    closed: list[Path] = []
-    for path in (path for top in (course.root, *folders) for path in _around(top.resolve(), needed)):
-        if (mode := path.stat().st_mode) & others:
-            path.chmod(stat.S_IMODE(mode) & ~others)
-            closed.append(path)
-    return closed
+    covering = dict.fromkeys(path for top in (root, *folders) for path in _around(top.resolve(), needed))
+    exposed = [path for path in covering if covering.keys().isdisjoint(path.parents) and path.stat().st_mode & others]
+    ours = [path for path in exposed if os.geteuid() in (0, path.stat().st_uid)]
+    for path in ours:
+        path.chmod(stat.S_IMODE(path.stat().st_mode) & ~others)
+    lines = [f"Students can read {path}. Have its owner run chmod o-rwx on it." for path in exposed if path not in ours]
+    if ours:
+        names = ", ".join(path.name if path.parent == root.resolve() else str(path) for path in ours)
+        lines.append(f"Other users share the exchange, so these are now closed to them: {names}")
+    return lines
 
 
 def _around(path: Path, needed: list[Path]) -> Iterator[Path]:

@@ -134,6 +134,15 @@ class Lab:
         return sum(cell.points for _, cell in self.tasks.values())
 
 
+def with_tasks(notebooks: tuple[Notebook, ...]) -> list[Notebook]:
+    """A cell that is pasted into a scratch notebook brings its kind along, so there only points count."""
+    return [
+        notebook
+        for notebook in notebooks
+        if any(c.is_graded or (c.is_answer and not notebook.name.startswith("Untitled")) for c in notebook.cells)
+    ]
+
+
 def programs_of(notebooks: tuple[Notebook, ...]) -> set[str]:
     """The files that cells write. Running a source notebook in place leaves them beside it, model answers and all."""
     return {written_file(cell.model) for notebook in notebooks for cell in notebook.cells} - {""}

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Set
 from contextlib import chdir
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from gridlab.course.folder import QUIET, Course
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.lab.cache import code_version
-from gridlab.lab.model import Cell, Lab, Notebook, programs_of
+from gridlab.lab.model import Cell, Lab, Notebook, programs_of, with_tasks
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
@@ -33,10 +34,14 @@ _PLAIN_MEMORY_MB = 2048
 
 @dataclass(frozen=True)
 class Source:
-    """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as its release steps leave it."""
+    """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as its release steps leave it.
+
+    `notebooks` and `released` also have the scratch notebooks in the lab's folder, which are no part of the lab.
+    """
 
     course: Course
     lab: Lab
+    notebooks: tuple[Notebook, ...]
     full: dict[str, Any]
     released: dict[str, Any]
 
@@ -46,8 +51,10 @@ def load_source(course: Course, name: str) -> Source:
     ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
     found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore) if path.is_file()}
     stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("[!.]*.ipynb"))}
-    notebooks = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
-    _refuse_copies(folder, notebooks)
+    every = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
+    _refuse_copies(folder, every)
+    notebooks = _without_scratch(every, course.settings.lab(name).hand_out)
+    full = {notebook.name: stages[notebook.name][1] for notebook in notebooks}
     uses_labkit = any(notebook.uses_labkit for notebook in notebooks)
     keeps_hidden = uses_labkit or "hidden" in course.layout.ignore
     hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
@@ -70,7 +77,7 @@ def load_source(course: Course, name: str) -> Source:
     cells = [(c.kind, c.model, c.grade_id, c.points) for notebook in notebooks for c in notebook.cells]
     salted = any(b"AUTOTEST" in content for n, content in found.items() if n.endswith(".ipynb"))
     engine = code_version(*_DECIDES_MARKS)
-    digest = hashlib.sha256(json.dumps([[*stages], rules, engine, [] if salted else cells]).encode())
+    digest = hashlib.sha256(json.dumps([[*full], rules, engine, [] if salted else cells]).encode())
     templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
     for relative, content in sorted({**(found if salted else files), **hidden, **templates}.items()):
         digest.update(f"{relative}\0{len(content)}\0".encode() + content)
@@ -78,7 +85,7 @@ def load_source(course: Course, name: str) -> Source:
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])
     lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
-    return Source(course, lab, {n: v[1] for n, v in stages.items()}, {n: v[2] for n, v in stages.items()})
+    return Source(course, lab, every, full, {stem: versions[2] for stem, versions in stages.items()})
 
 
 def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
@@ -135,6 +142,17 @@ def _notebook(name: str, model: Any, full: Any, released: Any) -> Notebook:
         for m, f, r in zip(model.cells, full.cells, released.cells, strict=True)
     )
     return Notebook(name, cells, json.loads(json.dumps(released.metadata)))
+
+
+def _without_scratch(notebooks: tuple[Notebook, ...], listed: tuple[str, ...]) -> tuple[Notebook, ...]:
+    """A notebook with no task belongs to the lab if one with tasks speaks of it, or if the author lists it."""
+    own = with_tasks(notebooks) or notebooks
+    text = "\n".join(cell.model for notebook in own for cell in notebook.cells)
+    return tuple(
+        notebook
+        for notebook in notebooks
+        if notebook in own or notebook.name in text or any(fnmatch(f"{notebook.name}.ipynb", name) for name in listed)
+    )
 
 
 def _refuse_copies(folder: Path, notebooks: tuple[Notebook, ...]) -> None:

@@ -5,9 +5,11 @@ from typing import Any
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import ClearSolutions
+from traitlets.config.loader import LazyConfigValue
 
 from gridlab.lab.stubs import MakeStubs
 from gridlab.nbgrader_plugin.converters import Autograder, FeedbackWriter, Releaser
+from gridlab.nbgrader_plugin.exchange import ReleaseAssignment
 from gridlab.nbgrader_plugin.formgrader import show_totals_in_formgrader
 from gridlab.nbgrader_plugin.totals import ExportTotals
 from gridlab.store.database import find_alembic
@@ -17,7 +19,10 @@ from gridlab.store.submissions import RESULT_FILE
 def configure(c: Any) -> None:
     """Call this from nbgrader_config.py, with the result of get_config()."""
     find_alembic()
-    c.CourseDirectory.ignore = [*CourseDirectory.ignore.default(), "hidden", RESULT_FILE]
+    ignored = c.CourseDirectory.get("ignore", CourseDirectory.ignore.default())
+    if isinstance(ignored, LazyConfigValue):  # As after c.CourseDirectory.ignore.append(…).
+        ignored = ignored.get_value(CourseDirectory.ignore.default())
+    c.CourseDirectory.ignore = [*ignored, "hidden", RESULT_FILE]
     steps = GenerateAssignment.preprocessors.default()
     c.GenerateAssignment.preprocessors = [MakeStubs if step is ClearSolutions else step for step in steps]
     c.GenerateAssignment.exporter_class = Releaser
@@ -25,5 +30,6 @@ def configure(c: Any) -> None:
     c.GenerateAssignment.force = True
     c.Autograde.exporter_class = Autograder
     c.GenerateFeedback.setdefault("exporter_class", FeedbackWriter)
+    c.ExchangeFactory.setdefault("release_assignment", ReleaseAssignment)
     c.ExportApp.setdefault("plugin_class", ExportTotals)
     show_totals_in_formgrader()

@@ -67,6 +67,7 @@ def test_only_what_is_named_goes_and_the_rest_is_there_for_grading(tmp_path):
     )
     assert going(source) == {*wanted, "given.ipynb"}
     assert handout_of(source).stays.keys() == {*strays, *notebooks}
+    assert [notebook.name for notebook in source.lab.notebooks] == ["given", "hw"]
     assert {"answers.csv", "model.txt", "solutions.py", "hidden/key.txt"} <= source.lab.files.keys()
 
 
@@ -75,7 +76,7 @@ def test_the_author_can_list_files_but_not_what_nbgrader_leaves_out(tmp_path):
     options = {
         "files": dict.fromkeys(names, ""),
         "config": "c.CourseDirectory.include = ['*.ipynb', '*.csv', '*.txt', '.*']\n"
-        "c.CourseDirectory.ignore = ['secret*']",
+        "c.CourseDirectory.ignore.append('secret*')\nfrom gridlab.course.hooks import configure\nconfigure(c)",
     }
     source = source_with(tmp_path, text("f.dat"), settings='hand_out = ["*.csv", "more/", ".flake8"]', **options)
     assert going(source) == {"a.csv", "b.csv", "more/d.txt", ".flake8"}

@@ -80,6 +80,6 @@ def test_a_release_says_what_goes_and_stays_and_what_stays_is_graded_with(tmp_pa
     assert {*tree(tmp_path / "release")} == {"hw/hw.ipynb", "hw/a.csv", "hw.zip", "hw_standalone.ipynb", *earlier[2:]}
     assert zipfile.ZipFile(tmp_path / "release/hw.zip").namelist() == ["hw/a.csv", "hw/hw.ipynb"]
 
-    hand_in(tmp_path, "hw", "s001", {"mine.ipynb": solved(lab)["hw.ipynb"]})
+    hand_in(tmp_path, "hw", "s001", {"Untitled.ipynb": solved(lab)["hw.ipynb"]})
     student = graded(tmp_path, "hw")["s001"]
     assert (student["score"], student["flagged"]) == (2, False)

@@ -96,8 +96,7 @@ def users(released_small_course):
 
 def test_a_student_fetches_submits_and_gets_their_page_and_can_read_nothing_else(users, lab4):
     instructor, student, classmate = users
-    assert "now closed" in instructor.run("gridlab", "release", "lab4")
-    instructor.run("nbgrader", "release_assignment", "lab4")
+    assert "now closed" in instructor.run("nbgrader", "release_assignment", "lab4")
     student.run("nbgrader", "fetch_assignment", "lab4")
     assert (student.home / "lab4/labkit/__init__.py").is_file()
     (student.home / "lab4/lab4.ipynb").unlink()
