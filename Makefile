@@ -38,4 +38,4 @@ test: $(READY)
 	$(BIN)/mypy
 	@# Hundreds of commands are started. Where Python is told to write no bytecode, each would compile it all again.
 	$(BIN)/python -m compileall -q lib
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --nbval-lax source tests
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval-lax source tests

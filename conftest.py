@@ -1,4 +1,4 @@
-"""Keep every test, the notebooks' too, away from the user's own Jupyter folders."""
+"""Keep every test, the notebooks' too, away from the user's own Jupyter folders, and put the slow ones first."""
 
 import os
 import sys
@@ -17,3 +17,19 @@ _first.mkdir()
 (_first / "rfc3987_syntax.py").write_text("raise ImportError")
 sys.path.insert(0, str(_first))
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_first), os.environ.get("PYTHONPATH")]))
+
+# Workers take whole files in this order, so that a run ends on short ones. The first builds the course of three labs
+# that the last ones share, and meanwhile the other worker has files that do not wait for it.
+_SLOW = [
+    *("browser/test_site.py", "browser/test_desk.py", "browser/test_labs.py", "/test_any_course.py"),
+    *("/test_accidents.py", "/test_kernel.py", "/test_audit.py", "/test_practice.py", "/test_cli.py", "/test_hooks.py"),
+    *("/test_standalone.py", "/test_workers.py", "browser/test_formgrader.py", "/test_stored_courses.py"),
+    *("/test_wheel.py", "/test_gradescope.py", "/test_exchange.py", ".ipynb"),
+]
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        return next((n for n, ending in enumerate(_SLOW) if item.path.as_posix().endswith(ending)), len(_SLOW))
+
+    items.sort(key=place)

@@ -26,7 +26,8 @@ class Cached:
     """One named item. `made_from` is whatever it depends on besides the lab's fingerprint and Python's version."""
 
     def __init__(self, lab: Lab, name: str, made_from: bytes) -> None:
-        self._path = Path(jupyter_runtime_dir(), "gridlab", lab.name, name)
+        # Courses share their labs' names. Sixteen places let them share the cache too, and still bound its size.
+        self._path = Path(jupyter_runtime_dir(), "gridlab", lab.name, lab.fingerprint[:1], name)
         self._origin = f"{lab.fingerprint}{sys.version}".encode() + made_from
 
     def read(self) -> bytes | None:
