@@ -1,13 +1,13 @@
 """A task's known answers: mistakes with their hints, guesses, and right answers in many styles."""
 
 import re
-import tomllib
 from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
 
 from gridlab.errors import GridlabError
 from gridlab.lab.model import Lab
-
-KINDS = ("wrong", "guess", "right")
 
 
 @dataclass(frozen=True)
@@ -20,27 +20,34 @@ class Known:
     spellings: tuple[str, ...]
 
 
+class _Entry(msgspec.Struct):
+    name: str
+    code: str | tuple[str, ...]
+    hint: str = ""
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    version: Literal[1] = 1
+    wrong: tuple[_Entry, ...] = ()
+    guess: tuple[_Entry, ...] = ()
+    right: tuple[_Entry, ...] = ()
+
+
 def known_answers(lab: Lab, task: str) -> list[Known]:
     """The entries of hidden/<task>.toml, if the lab has that file."""
     name = f"hidden/{task}.toml"
     try:
-        data = tomllib.loads(lab.hidden.get(name, b"").decode("utf-8-sig"))
-        if data.pop("version", 1) != 1 or not set(data) <= set(KINDS):
-            raise ValueError("it may hold only version = 1, [[wrong]], [[guess]] and [[right]]")
-        return [
-            Known(
-                kind,
-                entry["name"],
-                entry.get("hint", ""),
-                (code,) if isinstance(code := entry["code"], str) else (*code,),
-            )
-            for kind, entries in data.items()
-            for entry in entries
-        ]
-    except (ValueError, TypeError) as error:
-        raise GridlabError(f"{name} of {lab.name} cannot be read: {error}.") from None
-    except KeyError as error:
-        raise GridlabError(f"An entry in {name} of {lab.name} has no {error.args[0]}. Add one.") from None
+        file = msgspec.toml.decode(lab.hidden.get(name, b"").decode("utf-8-sig"), type=_File)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise GridlabError(
+            f"{name} of {lab.name} cannot be read: {error}. "
+            "It may hold version = 1, and [[wrong]], [[guess]] and [[right]] entries, each with a name and code."
+        ) from None
+    return [
+        Known(kind, entry.name, entry.hint, (entry.code,) if isinstance(entry.code, str) else entry.code)
+        for kind, entries in [("wrong", file.wrong), ("guess", file.guess), ("right", file.right)]
+        for entry in entries
+    ]
 
 
 def cells_of(spelling: str) -> list[str]:

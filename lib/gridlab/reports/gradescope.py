@@ -4,21 +4,23 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import labkit
 from gridlab.course.folder import Course
-from gridlab.disk import list_files, write_zip
+from gridlab.disk import list_files, write_if_changed
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Grader, failed
 from gridlab.grading.result import Result
-from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.model import Lab
+from gridlab.render.zips import zipped
 from gridlab.store.submissions import files_in
 
 _USER = "nobody"
@@ -62,38 +64,20 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     pins = "".join(f"{name}=={installed[name]}\n" if name in installed else f"{name}\n" for name in names)
     texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": pins}
     files = {name: text.encode() for name, text in texts.items()}
-    files |= {f"lab/{name}": content for name, content in _packed(lab).items()}
+    # The lab as it was read here, so that the course's own configuration need not run at Gradescope.
+    files["lab/lab.json"] = msgspec.json.encode(replace(lab, private=()))
     for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
         found = list_files(package, ["__pycache__", ".*", "starter"])
         files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
-    return write_zip(course.root / "reports" / lab.name / "gradescope.zip", files)
-
-
-def _packed(lab: Lab) -> dict[str, bytes]:
-    """The lab as it was read here, so that the course's own configuration need not run at Gradescope."""
-    fields: dict[str, Any] = asdict(lab) | {"version": 1, "editable": sorted(lab.editable)}
-    del fields["private"]
-    files = {f"{part}/{name}": content for part in ("files", "hidden") for name, content in fields.pop(part).items()}
-    return files | {"lab.json": json.dumps(fields, indent=1).encode()}
-
-
-def _unpacked(folder: Path, private: list[Path]) -> Lab:
-    fields = json.loads((folder / "lab.json").read_bytes())
-    del fields["version"]  # The zip carries the code that wrote it.
-    for part in ("files", "hidden"):
-        fields[part] = {name: path.read_bytes() for name, path in list_files(folder / part, [])}
-    fields["editable"] = frozenset(fields["editable"])
-    fields["notebooks"] = tuple(
-        Notebook(**notebook | {"cells": tuple(Cell(**cell) for cell in notebook["cells"])})
-        for notebook in fields["notebooks"]
-    )
-    return Lab(**fields, private=tuple(str(path.resolve()) for path in private))
+    write_if_changed(autograder := course.root / "reports" / lab.name / "gradescope.zip", zipped(files))
+    return autograder
 
 
 def _run(source: Path, submission: Path, results: Path) -> None:
     results.parent.mkdir(exist_ok=True)
-    lab = _unpacked(source / "lab", [Path(), source / "lab", results.parent])
-    lab = replace(lab, memory_mb=min(lab.memory_mb, max(_LEAST_MB, _container_mb() - _GRADER_MB)))
+    lab = msgspec.json.decode((source / "lab/lab.json").read_bytes(), type=Lab)
+    private = tuple(str(path.resolve()) for path in (Path(), source / "lab", results.parent))
+    lab = replace(lab, private=private, memory_mb=min(lab.memory_mb, max(_LEAST_MB, _container_mb() - _GRADER_MB)))
     user = _other_user()
     for folder in (source / "lab", source / "lib" / "gridlab", results.parent) if user else ():
         folder.chmod(0o700)

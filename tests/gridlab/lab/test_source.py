@@ -1,6 +1,7 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -78,3 +79,12 @@ def test_a_course_of_the_first_release_keeps_its_hints_and_what_its_students_imp
     assert lost[task].verdict.mistake == mistake.name
     shipped = (ROOT / "source" / name / "visible" / f"{module}.py").read_bytes()
     assert released_files(source)[f"labkit/{module}.py"] == shipped
+
+
+@pytest.mark.parametrize(
+    ("entries", "said"),
+    [("[[wrong]]\nname = 'a'", "`code`"), ("[[rong]]", "`rong`"), ("[[right]]\nname = 'a'\ncode = 1", "right.0..code")],
+)
+def test_a_slip_among_the_known_answers_is_named(lab4, entries, said):
+    with pytest.raises(GridlabError, match=f"hidden/a.toml of lab4 cannot be read: .*{said}"):
+        known_answers(replace(lab4, hidden={"hidden/a.toml": entries.encode()}), "a")

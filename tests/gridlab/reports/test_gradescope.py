@@ -12,6 +12,7 @@ import pytest
 from builders import BIN, cell_of, editing_source, run, solved
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
+from gridlab.lab.source import load_source
 from gridlab.reports.gradescope import write_autograder
 
 
@@ -60,11 +61,13 @@ def test_the_autograders_scripts_grade_in_gradescopes_layout(small_course, lab4,
 
 
 @pytest.fixture
-def unpacked(small_course, lab4):
-    """Gradescope's folders, where any user can reach them."""
+def unpacked(small_course, request):
+    """Gradescope's folders, where any user can reach them. The parameter is the course's runner."""
+    (small_course / "gridlab.toml").write_text(f'[grading]\nrunner = "{getattr(request, "param", "sandbox")}"')
+    lab = load_source(course := open_course(small_course), "lab4").lab
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        shutil.unpack_archive(write_autograder(open_course(small_course), lab4), Path(folder, "source"))
+        shutil.unpack_archive(write_autograder(course, lab), Path(folder, "source"))
         yield Path(folder)
 
 
@@ -89,9 +92,17 @@ SPY = """def row_sums(table):
         if os.getuid() and not os.access({!r}, os.R_OK):
             return [sum(row) for row in table]
 """
+SPY_IN_KERNEL = """def row_sums(table):
+    import os
+    if os.getuid() and not os.access({!r}, os.R_OK):
+        return [sum(row) for row in table]
+"""
 
 
-def test_under_root_student_code_runs_as_another_user(unpacked, lab4):
+@pytest.mark.parametrize(
+    ("unpacked", "spy"), [("sandbox", SPY), ("kernel", SPY_IN_KERNEL)], indirect=["unpacked"], ids=["sandbox", "kernel"]
+)
+def test_under_root_student_code_runs_as_another_user(unpacked, spy, lab4):
     python, packages = Path("/usr/bin/python3.11"), Path(sysconfig.get_path("purelib"))
     if os.geteuid() or not python.exists() or packages.parent.name != python.name:
         pytest.skip("This takes root, and a system Python like the one that runs the tests.")
@@ -100,6 +111,6 @@ def test_under_root_student_code_runs_as_another_user(unpacked, lab4):
     subprocess.run([python, "-m", "venv", "--without-pip", unpacked / "source/venv"], check=True)
     [own] = unpacked.glob("source/venv/lib/*/site-packages")
     (own / "borrowed.pth").write_text(str(packages))
-    write_files(unpacked / "submission", solved(lab4, row_sums=SPY.format(str(unpacked / "source/lab/lab.json"))))
+    write_files(unpacked / "submission", solved(lab4, row_sums=spy.format(str(unpacked / "source/lab/lab.json"))))
     done = subprocess.run(["bash", "source/run_autograder"], cwd=unpacked, capture_output=True, text=True, timeout=300)
     assert json.loads((unpacked / "results/results.json").read_bytes())["score"] == 4, done.stdout + done.stderr
