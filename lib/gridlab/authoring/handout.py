@@ -4,6 +4,7 @@ import ast
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -66,11 +67,12 @@ def handout_of(source: Source) -> Handout:
     own = with_tasks(lab.notebooks) or [n for n in lab.notebooks if n.name == lab.name or len(lab.notebooks) == 1]
     going = {f"{notebook.name}.ipynb" for notebook in own} | (listed & present) | inside(listed)
     while going := (going & stays.keys()) - barred.keys():
-        named: set[str] = set()
+        texts = defaultdict(list)
         for name in going:
             del stays[name]
             text = _text_of(notebooks[name]) if name in notebooks else _text_in(lab.files[name])
-            named |= named_in(text.replace(f"../{lab.name}/", ""), posixpath.dirname(name), paths)
+            texts[posixpath.dirname(name)].append(text.replace(f"../{lab.name}/", ""))
+        named = {path for home, own in texts.items() if any(own) for path in named_in("\n".join(own), home, paths)}
         going = (named | inside(named)) - unless_listed.keys()
     return Handout(
         {name: notebook for name, notebook in notebooks.items() if name not in stays},

@@ -1,10 +1,12 @@
 """The last look at what goes to students: is the text of a model answer or a hidden test in it, or a stray marker?"""
 
+import gzip
 import html
 import io
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -45,6 +47,7 @@ _HIDDEN_HEADING = re.compile(
     rf"^[ \t]*+#++[ \t]*+(?:{_TESTS}|hidden)[^\w\n]*+\n(?=\s*+(?:assert|check\b))", re.I | re.M
 )
 _HIDDEN_CODE = re.compile(r"hidden/.*\.(py|toml)")
+_MEDIA = re.compile(r"\.(png|jpe?g|gif|tiff?|webp|bmp|wav|mp[34]|ogg|npy)$", re.IGNORECASE)
 _IMPORT = re.compile(r"\s*(?:import|from \S+ import) ")
 _WRAPPING = re.compile(r"^[ \t]*+(?:#++|>++|\.\.\.)|</?[a-zA-Z][^<>\n]*+>", re.MULTILINE)
 
@@ -128,9 +131,8 @@ def _secrets(places: list[_Place], cells: list[Cell], delimiters: Mapping[str, s
             if cell.is_test:
                 is_there = _has_tests(place, regions, visible, answers)
             else:
-                is_there = _has_answer(place, cell, regions) or any(
-                    _has_function(place, function, own, notebook) for function, own in functions.items()
-                )
+                is_there = any(_has_answer(place, cell, own) for own in (regions, *functions.values()))
+                is_there |= any(_has_function(place, function, own, notebook) for function, own in functions.items())
             if is_there:
                 remedy = _REMOVE if place.is_file else _REWRITE
                 yield f"{place.name} holds the {what} of {cell.task_id or 'a cell'}. {remedy}"
@@ -147,10 +149,11 @@ def _unopened(name: str, cell: Cell, delimiters: Mapping[str, str]) -> Iterator[
 
 
 def _has_answer(place: _Place, cell: Cell, regions: list[list[str]]) -> bool:
-    text = "\n".join(line for line in cell.model.splitlines() if any(_squeezed(line) in region for region in regions))
+    if not all(map(place.has, regions)):
+        return False
+    text = "\n".join(line for line in essence(cell.model) if any(_squeezed(line) in region for region in regions))
     fewest = _FEWEST_WORDS if cell.kind == "code" or place.is_file else _FEWEST_WORDS_OF_PROSE
-    is_telling = len(re.findall(r"\w+", text)) >= fewest and len(_squeezed(text)) >= _FEWEST_CHARACTERS
-    return is_telling and all(map(place.has, regions))
+    return len(re.findall(r"\w+", text)) >= fewest and len(_squeezed(text)) >= _FEWEST_CHARACTERS
 
 
 def _has_function(place: _Place, name: str, regions: list[list[str]], notebook: list[_Place]) -> bool:
@@ -211,11 +214,23 @@ def _places(source: Source, handout: Handout) -> Iterator[_Place]:
             text = "\n".join([cell.source, *_strings([cell.get("outputs"), cell.metadata])])
             yield _Place(f"cell {label} of {name}", text, is_file=False)
     for name, content in handout.files.items():
-        yield _Place(name, _readable(content), is_file=True)
-        with suppress(zipfile.BadZipFile, RuntimeError, NotImplementedError):  # It is no zip, or a locked one.
+        yield from (_Place(label, _readable(data), is_file=True) for label, data in _unpacked(name, content))
+
+
+def _unpacked(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
+    """The file, or what it holds if it is an archive. Pictures and sounds have no text."""
+    try:
+        if content.startswith(b"PK\3\4"):
             archive = zipfile.ZipFile(io.BytesIO(content))
-            for entry in (entry for entry in archive.infolist() if entry.file_size <= _LARGEST_UNPACKED):
-                yield _Place(f"{entry.filename} in {name}", _readable(archive.read(entry)), is_file=True)
+            for entry in (entry for entry in archive.infolist() if not _MEDIA.search(entry.filename)):
+                yield f"{entry.filename} in {name}", archive.open(entry).read(_LARGEST_UNPACKED)
+        elif content.startswith(b"\x1f\x8b"):
+            with gzip.open(io.BytesIO(content)) as unpacked:
+                yield name, unpacked.read(_LARGEST_UNPACKED).replace(b"\0", b"\n")  # A tar file pads with zeros.
+        elif not _MEDIA.search(name):
+            yield name, content
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError):  # It is damaged, or locked.
+        yield name, content
 
 
 def _readable(content: bytes) -> str:

@@ -14,6 +14,7 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _SHELL_LINE = re.compile(r"^[ \t]*+[!%]\w++(.*)", re.MULTILINE)
+_WORD = re.compile(r"\w+")
 _PATH = re.compile(r"""[^\s"'`(),;\]<>]*+<?""")
 
 
@@ -23,8 +24,9 @@ def named_in(text: str, home: str, paths: Collection[str]) -> set[str]:
     quoted = "".join(f' "{word}" ' for line in _SHELL_LINE.findall(text) for word in line.split())
     text, modules = f" {text} {quoted}", set(_modules(text))
     known = {_plain(path) for path in paths}
+    vocabulary = {"__init__", "py", "ipynb", *_WORD.findall(text)}  # Spares most of a large data set a search.
     found = set()
-    for path in paths:
+    for path in (path for path in paths if vocabulary.issuperset(_WORD.findall(_plain(posixpath.basename(path))))):
         for name in {_plain(path), posixpath.relpath(_plain(path), _plain(home) or ".")}:
             if _is_imported(name, modules) or any(_names(text, at, name, known) for at in _places(text, name)):
                 found.add(path)
@@ -54,9 +56,8 @@ def _names(text: str, at: int, name: str, known: set[str]) -> bool:
     if after.startswith("/"):
         # data/ and data/day{n}.csv name the folder. data/train.csv names one file, and not the answers beside it.
         rest = _PATH.findall(after[1:])[0].rstrip(".:")
-        below = any(path.startswith(f"{name}/") and after.startswith(path[len(name) :]) for path in known)
         is_pattern = re.search(r"^[^/]*[{*?%$<]", rest) or (after[len(rest) + 1 :][:1] in _QUOTES and "." not in rest)
-        return not rest or bool(is_pattern and not below)
+        return not rest or bool(is_pattern and f"{name}/{rest.partition('/')[0]}" not in known)
     if "." in name or "/" in name:
         return True
     is_key = before[-2:-1] == "[" and after[1:2] == "]" or after[1:2] == ":" and after[0] != "`"

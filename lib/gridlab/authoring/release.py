@@ -113,9 +113,9 @@ def _remove_other_standalones(folder: Path, current: list[Path]) -> None:
 
 
 def _without_what_stays(lab: Lab, handout: Handout) -> Lab:
-    """The lab, for which the modules that stay count as hidden: no practice case may need one."""
-    modules = {name: lab.files[name] for name in lab.files if name.endswith(".py") and name in handout.stays}
-    return replace(lab, hidden={**lab.hidden, **modules}, fingerprint=lab.fingerprint + "".join(modules))
+    """The lab, with the files that stay among the hidden ones: no practice case may need one."""
+    kept = {n: content for n, content in lab.files.items() if handout.stays.get(n) not in (None, Stays.LEFTOVER)}
+    return replace(lab, files=handout.files, hidden={**kept, **lab.hidden}, fingerprint=lab.fingerprint + "".join(kept))
 
 
 def _missed_files(source: Source, handout: Handout) -> Iterator[str]:

@@ -1,3 +1,4 @@
+import gzip
 import html
 import io
 import zipfile
@@ -36,6 +37,7 @@ def test_a_file_with_an_answer_or_a_hidden_test_is_named_whatever_its_form(tmp_p
         "saved.json": notebook_of(code(WHOLE)),
         "page.html": f"<pre>{html.escape(WHOLE).replace('total', '<span>total</span>')}</pre>",
         "old.zip": zipped("hw.py", WHOLE),
+        "old.py.gz": gzip.compress(WHOLE.encode()),
         "tests.py": HIDDEN.partition("\n")[0],
         "paired.py": "# ### BEGIN SOLUTION",
         "notes.md": f"Q2: {PROSE} That is all.",
