@@ -18,7 +18,7 @@ import nbformat
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import find_similar
 from gridlab.grading.grader import Grader
-from gridlab.grading.tutoring import tutor
+from gridlab.grading.help import help_with
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
 
@@ -60,7 +60,7 @@ def marks_and_mends(lab, name, exercise, sample):
     for code in wrong:
         if (failed := verdict(code)).status == "failed":
             start = time.perf_counter()
-            mend = tutor(grader, submission(lab, {answer: code}), {name: failed}, {})[name].mend
+            mend = help_with(grader, submission(lab, {answer: code}), {name: failed}, {})[name].mend
             seconds = time.perf_counter() - start
             searches.append((bool(mend) and verdict(mend.mended).status == "passed", seconds))
     print(f"{name}: {full} of {len(exercise['right'])} right attempts earn full marks; {len(wrong)} wrong ones tried")

@@ -126,6 +126,51 @@ HABITS = {
         "%%capture caught\nprint('hi')",
         "%%capture caught\nimport sys\nprint('hi', file=sys.stderr)",
     ),
+    # Ways in which a test could lose sight of its failure.
+    **{
+        f"{name}_test": (test.format("assert x == 1"), "x = 1", "x = 2")
+        for name, test in {
+            "captured": "%%capture\n{}",
+            "captured_but_errors": "%%capture --no-stderr --no-display kept\nprint(x)\n{}",
+            "captured_twice": "%%capture\n%%capture\n{}",
+            "captured_then_timed": "%%capture\n%%time\n{}",
+            "captured_block": "from IPython.utils.capture import capture_output\nwith capture_output():\n    {}",
+            "timed": "%%time\n{}",
+            "timed_line": "%time {}\nprint('went on')",
+            "timed_often": "%%timeit -n1 -r1\n{}",
+            "profiled": "%%prun -q\n{}",
+            "inner_cell": "get_ipython().run_cell('{}');",
+            "silent_cell": "get_ipython().run_cell('{}', silent=True);",
+            "script": "open('t.py', 'w').write('{}')\n%run -i t.py",
+            "captured_script": "%%capture\nopen('u.py', 'w').write('{}')\n%run -i u.py",
+            "cleared": "from IPython.display import clear_output\nget_ipython().run_cell('{}')\nclear_output()",
+            "redirected": "import contextlib, io\nwith contextlib.redirect_stderr(io.StringIO()):\n"
+            "    get_ipython().run_cell('{}');",
+            "in_output": "import ipywidgets\nwith ipywidgets.Output():\n    {}",
+            "in_thread": "import threading\nt = threading.Thread(target=exec, args=('{}', globals()))\n"
+            "t.start()\nt.join()",
+            "shown": "try:\n    {}\nexcept AssertionError:\n    get_ipython().showtraceback()",
+            "minimal": "%xmode Minimal\ntry:\n    {}\nfinally:\n    %xmode Context",
+            "after_displays": "for n in range(50):\n    display(n)\n{}",
+        }.items()
+    },
+    "captured_number": ("%%capture\nhalf", "half = 0.5", "half = 1 / 0"),
+    "captured_exit": ("%%capture\nstop()", "stop = int", "from sys import exit as stop"),
+    "captured_syntax": ("%%capture\nexec(text)", "text = '1'", "text = '1 1'"),
+    "captured_bash": ("%%capture\n%%bash -s $status\nexit $1", "status = 0", "status = 1"),
+    "own_handler": (
+        "try:\n    get_ipython().run_cell('assert handled')\nfinally:\n    get_ipython().set_custom_exc((), None)",
+        "handled = False\nget_ipython().set_custom_exc((AssertionError,), lambda *_, **__: [])",
+        "handled = False",
+    ),
+    "no_tracebacks": (
+        "assert hushed",
+        "hushed = False\nip = get_ipython()\nip.showtraceback = lambda *_, **__: vars(ip).pop('showtraceback')",
+        "hushed = True",
+    ),
+    # Both files are under exclude_overwriting, and only the first is handed in.
+    "own_copy": ("assert VERSION == 'mine'", "from edited import VERSION", "VERSION = open('edited.py').read()"),
+    "unsent_copy": ("assert ANSWER == 42", "from unsent import ANSWER", "ANSWER = 42"),
     "redirect": (
         "import contextlib, io\nwith contextlib.redirect_stdout(io.StringIO()) as text:\n    greet()\n"
         "assert text.getvalue() == 'hi\\n'",
@@ -244,7 +289,12 @@ READS = (
     "result = open('result.txt').readline()",
 )
 SUPPLIED = {"uv-index.csv": b"day,uv\n1,3\n", "shapes.py": b"PI = 3\n", "data/numbers.txt": b"1 2", "spare.txt": b""}
+SUPPLIED |= {"edited.py": b"VERSION = 'theirs'\n", "unsent.py": b"ANSWER = 42\n"}
 OWN = {"own.py": b"tau = 6\n", "wave.py": b"", "shapes.py": b"PI = 4\n", "notes.ipynb": b"{}"}
+OWN |= {"edited.py": b"VERSION = 'mine'\n"}
+CONFIG = """c.CourseDirectory.course_id = 'own'
+c.Autograde.exclude_overwriting = {'ps': ['edited.py', 'unsent.py']}
+"""
 KERNEL = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"}}
 
 
@@ -259,7 +309,7 @@ def write_lab(course, lab, notebooks, files=SUPPLIED):
         documents[name] = nbformat.v4.new_notebook(cells=cells, metadata=KERNEL)
     texts = {f"{name}.ipynb": nbformat.writes(document).encode() for name, document in documents.items()}
     write_files(course / "source" / lab, files | texts)
-    (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'own'\n")
+    (course / "nbgrader_config.py").write_text(CONFIG)
 
 
 def compare(folder, seed, students, habits):

@@ -16,7 +16,7 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError, Ungradable
 from gridlab.grading.grader import failed
-from gridlab.grading.workers import Order, grade_all, tutor_all
+from gridlab.grading.workers import Order, grade_all, help_all
 from gridlab.intake import download
 from gridlab.intake.download import Intake, remember_worksheet
 from gridlab.intake.enrolment import Enrolment
@@ -25,6 +25,7 @@ from gridlab.lab.source import Source
 from gridlab.lms.roster import read_roster
 from gridlab.reports.feedback import Written, write_feedback
 from gridlab.store import removed, update
+from gridlab.store.backups import back_up
 from gridlab.store.database import update_lab
 from gridlab.store.decisions import to_grade
 from gridlab.store.entries import Entries
@@ -45,6 +46,7 @@ class OpenLab:
 
     def __init__(self, course: Course, book: Any, source: Source) -> None:
         self.course, self.book, self.source, self.lab = course, book, source, source.lab
+        self.is_backed_up = False
         self.read()
 
     def read(self) -> None:
@@ -69,6 +71,8 @@ class Options:
     scheduler: str = ""
     progress: Callable[[str], AbstractContextManager[Callable[[int, int], None]]] = _unseen
     took_in: Callable[[Intake], None] = lambda _: None
+    warn: Callable[[str], None] = lambda _: None
+    is_own_code: bool = False  # The class is made up from the lab's own answers, so it needs no protection.
 
 
 def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tuple[Intake, Changes]:
@@ -131,6 +135,9 @@ def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[
     course, lab = work.course, work.lab
     current = work.enrolment.submitted.intersection(students) - work.stale
     wanted = lacking_help(course, lab.name, sorted(current))
+    if not wanted:
+        return []
+    needs_protection = _guard(work, options)
 
     def orders() -> Iterator[Order]:
         for student, result in wanted.items():
@@ -138,11 +145,11 @@ def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[
                 files, chosen = to_grade(work.entries.records, student, submitted_files(course, lab.name, student))
             except Ungradable:
                 continue
-            yield Order(student, files, chosen=chosen, failed=result.failed_checks)
+            yield Order(student, files, chosen=chosen, failed=result.failed_checks, needs_protection=needs_protection)
 
     warnings, workers = [], min(options.jobs, math.ceil(len(wanted) / _HELPED_PER_WORKER))
     with options.progress("Finding where to look") as progress:
-        for done, (student, found) in enumerate(tutor_all(lab, orders(), workers), 1):
+        for done, (student, found) in enumerate(help_all(lab, orders(), workers), 1):
             if isinstance(found, str):
                 warnings.append(f"The page of {student} does not say where to look ({found}). Run the command again.")
             else:
@@ -166,11 +173,26 @@ def return_pages(
         return write_feedback(work.course, work.lab, work.enrolment, helped(), lambda: progress(next(done), total))
 
 
+def _guard(work: OpenLab, options: Options) -> bool:
+    """Call this before students' code runs. Gives whether a worker must refuse to run it unprotected."""
+    if options.is_own_code:
+        return False
+    if not work.course.settings.accepts_risk:
+        return True
+    if not work.is_backed_up:
+        copy = back_up(work.course)
+        safety = f"A copy of the gradebook is in {copy}." if copy else "Back up the gradebook's database yourself."
+        options.warn(f"gridlab.toml lets students' code run unprotected. {safety}")
+        work.is_backed_up = True
+    return False
+
+
 def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterator[Batch]:
     """The results, a few seconds' worth at a time. The first comes alone, so that a fault in saving shows at once."""
     if not students:
         return
     lab, workers = work.lab, min(options.jobs, math.ceil(len(students) / _GRADED_PER_WORKER))
+    needs_protection = _guard(work, options)
     batch: Batch = []
 
     def orders() -> Iterator[Order]:
@@ -181,7 +203,7 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
                 batch.append((student, {}, failed(lab, error.cause)))
             else:
                 counted, chosen = to_grade(work.entries.records, student, files)
-                yield Order((student, files), counted, chosen=chosen)
+                yield Order((student, files), counted, chosen=chosen, needs_protection=needs_protection)
 
     done, next_save = 0, time.monotonic()
     with options.progress(f"Grading {lab.name}") as progress:
@@ -197,6 +219,7 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
 def _grade_replaced(work: OpenLab, options: Options) -> None:
     """Grade the other attempts of late students, each once: one may have earned more."""
     for student, attempts in update.ungraded_attempts(work.course, work.entries, work.enrolment):
-        orders = (Order(files, files) for files in attempts)
+        needs_protection = _guard(work, options)
+        orders = (Order(files, files, needs_protection=needs_protection) for files in attempts)
         results = [(files, graded.result) for files, graded in grade_all(work.lab, orders, 1, options.scheduler)]
         update.save_attempts(work.course, work.lab, student, results)

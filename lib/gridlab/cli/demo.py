@@ -33,9 +33,9 @@ def demo(output: Path | None) -> int:
         for student, files in sample_class(load_source(course, name).lab, _CLASS_SIZE):
             write_files(download / student, files)
         say(f"\n$ gridlab grade {name} downloads/{name}")
-        status |= grade(name, download, root, jobs=1, as_json=False, scheduler="")
+        status |= grade(name, download, root, jobs=1, as_json=False, scheduler="", is_own_code=True)
         say(f"\n$ gridlab feedback {name}")
-        feedback(name, root)
+        feedback(name, root, is_own_code=True)
         say(f"\n$ gridlab export {name} --to csv")
         export([name], root, "csv")
     say(f"\nThe sample course is in {root}. Open these in a browser:")

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,16 @@ from gridlab.store.database import open_gradebook
 from gridlab.store.marks import StudentMark, TaskMark
 
 
-def feedback(name: str, root: Path, jobs: int = 1, as_json: bool = False) -> int:
+def feedback(name: str, root: Path, jobs: int = 1, as_json: bool = False, is_own_code: bool = False) -> int:
+    options = pipeline.Options(jobs, progress=progress_bar, warn=partial(say, aside=True), is_own_code=is_own_code)
     with reserved_stdout() if as_json else nullcontext() as json_out:
-        hints = _write(open_course(root), name, jobs)
+        hints = _write(open_course(root), name, options)
         if json_out:
             print(json.dumps({"version": 1, "students": hints}), file=json_out)
     return 0
 
 
-def _write(course: Course, name: str, jobs: int) -> list[dict[str, Any]]:
+def _write(course: Course, name: str, options: pipeline.Options) -> list[dict[str, Any]]:
     """Gives what --json says of each student."""
     name, hints = course.require(name), []
 
@@ -36,7 +38,6 @@ def _write(course: Course, name: str, jobs: int) -> list[dict[str, Any]]:
         graded = GradedLab(course, book, name)
         if graded.is_empty:
             raise GridlabError(f"Nothing of {name} has been graded. Run `gridlab grade {name} PATH` first.")
-        options = pipeline.Options(jobs, progress=progress_bar)
         written, warnings = pipeline.give_feedback(graded, graded.marks(), options, note_hints)
     section("Warnings:", warnings + graded.warnings, aside=True)
     say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")

@@ -1,6 +1,7 @@
 """`gridlab grade`."""
 
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -19,19 +20,29 @@ from gridlab.store.entries import Entries
 from gridlab.store.totals import class_marks
 
 
-def grade(name: str, path: Path | None, root: Path, jobs: int, as_json: bool, scheduler: str, layout: str = "") -> int:
+def grade(
+    name: str,
+    path: Path | None,
+    root: Path,
+    jobs: int,
+    as_json: bool,
+    scheduler: str,
+    layout: str = "",
+    is_own_code: bool = False,
+) -> int:
     if layout and not path:
         raise GridlabError("--from says how to read a download. Give its PATH too.")
+    warn = partial(say, aside=True)
+    options = pipeline.Options(jobs, scheduler, progress_bar, lambda intake: say(_described(intake)), warn, is_own_code)
     with reserved_stdout() if as_json else nullcontext() as json_out:
-        return _grade(open_course(root), name, path, layout, jobs, scheduler, json_out)
+        return _grade(open_course(root), name, path, layout, options, json_out)
 
 
 def _grade(
-    course: Course, name: str, path: Path | None, layout: str, jobs: int, scheduler: str, json_out: TextIO | None
+    course: Course, name: str, path: Path | None, layout: str, options: pipeline.Options, json_out: TextIO | None
 ) -> int:
     source = load_source(course, course.require(name))
     lab = source.lab
-    options = pipeline.Options(jobs, scheduler, progress_bar, lambda intake: say(_described(intake)))
     with exclusively(course), open_gradebook(course) as book:
         work = pipeline.OpenLab(course, book, source)
         before = _totals(work.entries)

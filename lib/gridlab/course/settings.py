@@ -52,6 +52,11 @@ class Settings:
     version: int | None = None  # The format that the file says the labs are written for.
     allow_unprotected: bool = False  # Whether student code may run where it can reach the instructor's files.
 
+    @property
+    def accepts_risk(self) -> bool:
+        """To ask for the plain kernel is to ask for no protection."""
+        return self.allow_unprotected or self.runner == "kernel"
+
     def lab(self, name: str) -> LabSettings:
         """A lab that has no section of its own goes by the course's rules for late work."""
         return self.labs.get(name, LabSettings(grace_minutes=self.grace_minutes, penalty_per_day=self.penalty_per_day))

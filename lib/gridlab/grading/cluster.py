@@ -2,6 +2,7 @@
 
 import operator
 import pickle
+import platform
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -10,7 +11,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from gridlab.errors import GridlabError
+from gridlab.errors import GridlabError, Unprotected
 
 _PATIENCE_SECONDS = 20  # Time for a lost worker to be started again.
 
@@ -65,4 +66,7 @@ def cluster(address: str, function: Callable[[Any], Any]) -> Iterator[Cluster]:
 
 
 def _call(function: Callable[[Any], Any], packed: bytes) -> Any:
-    return function(pickle.loads(packed))
+    try:
+        return function(pickle.loads(packed))
+    except Unprotected as refusal:
+        raise Unprotected(f"on the Dask worker at {platform.node()}, {refusal.args[0]}") from None

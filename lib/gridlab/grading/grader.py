@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from gridlab.errors import Ungradable
+from gridlab.errors import Ungradable, Unprotected
 from gridlab.grading.autograded import autograded_notebook, blank_notebook
 from gridlab.grading.executor import Executor
 from gridlab.grading.result import Result, TaskResult
@@ -42,12 +42,18 @@ class Grader:
         self.lab = lab
         self.executor = Executor(lab, user)
 
-    def grade(self, files: Files, only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
-        """Never raises. With `only`, other tasks' labkit checks are left out."""
+    def grade(
+        self, files: Files, only: str = "", chosen: Mapping[str, str] | None = None, needs_protection: bool = False
+    ) -> Graded:
+        """Raises nothing but Unprotected. With `only`, other tasks' labkit checks are left out."""
         for _ in range(_TRIES):
             try:
+                if needs_protection:
+                    self.executor.hosts.require_protection()
                 graded = self._grade(files, self.lab.tasks[only][1] if only else None, chosen)
                 return replace(graded, result=_flag_doubts(self._doubt_bad_tests(graded.result)))
+            except Unprotected:
+                raise
             except Ungradable as error:
                 return failed(self.lab, error.cause)
             except Exception as error:
@@ -56,7 +62,7 @@ class Grader:
         return failed(self.lab, GraderFault(cause))
 
     def close(self) -> None:
-        self.executor.close()
+        self.executor.hosts.close()
 
     @cached_property
     def _model(self) -> Result:

@@ -16,7 +16,7 @@ _MAX_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Run:
+class NotebookRun:
     """A repaired notebook with its outputs, and the verdicts of its labkit tests."""
 
     repaired: Repaired
@@ -28,7 +28,7 @@ class Run:
     refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
 
 
-def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: Run) -> TaskResult:
+def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskResult:
     answer = notebook.answer_to(cell)
     piece, answered = run.repaired.piece_of(cell), run.repaired.piece_of(answer)
     assert piece, "every graded cell is restored"
@@ -51,7 +51,9 @@ def unless_untouched(verdict: Verdict, test: Cell, untouched: bool) -> Verdict:
     return verdict
 
 
-def doubt_refused(lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook, Run]) -> dict[str, TaskResult]:
+def doubt_refused(
+    lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook, NotebookRun]
+) -> dict[str, TaskResult]:
     """Points that an attempt lost after the sandbox refused something are for a person to confirm."""
     keys = {cell: key for key, (_, cell) in lab.tasks.items() if key in tasks and cell.is_test}
     tasks = dict(tasks)
@@ -70,7 +72,7 @@ def doubt_refused(lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook
     return tasks
 
 
-def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: Run) -> TaskResult:
+def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: NotebookRun) -> TaskResult:
     if verdict.status == "broken":
         return TaskResult(None, verdict.text(), verdict, doubtful=True)
     failure = verdict.failure

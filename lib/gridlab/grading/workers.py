@@ -10,9 +10,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
+from gridlab.errors import Unprotected
 from gridlab.grading.cluster import cluster
 from gridlab.grading.grader import Graded, Grader, failed
-from gridlab.grading.tutoring import Help, tutor
+from gridlab.grading.help import Help, help_with
 from gridlab.lab.model import Lab
 from gridlab.notes import GraderFault
 from labkit.checks.verdict import Verdict
@@ -26,13 +27,14 @@ _grader: Grader | None = None
 
 
 class Order(NamedTuple):
-    """A submission's files. `tag` comes back with the result, and the rest go to `Grader.grade` or `tutor`."""
+    """A submission's files. `tag` comes back with the result, and the rest go to `Grader.grade` or `help_with`."""
 
     tag: Any
     files: Mapping[str, bytes]
     only: str = ""
     chosen: Mapping[str, str] = {}
     failed: Mapping[str, Verdict] = {}
+    needs_protection: bool = False  # The worker raises Unprotected rather than run it without.
 
 
 def grader_for(lab: Lab) -> Grader:
@@ -46,9 +48,8 @@ def grader_for(lab: Lab) -> Grader:
 
 
 def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
-    """The pure function that every kind of worker calls."""
-    with _lock:
-        return grader_for(lab).grade(files, only, chosen or {})
+    """Grade the instructor's own code in this process, with whatever protection there is."""
+    return _grade(lab, Order(None, files, only, chosen or {}))
 
 
 def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
@@ -57,18 +58,23 @@ def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = ""
         yield tag, failed(lab, GraderFault(outcome)) if isinstance(outcome, str) else outcome
 
 
-def tutor_all(lab: Lab, jobs: Iterable[Order], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
+def help_all(lab: Lab, jobs: Iterable[Order], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
     """Each job's tag, with help for its failed tasks or the reason why there is none."""
-    return _spread(lab, _tutor, iter(jobs), workers, "")
+    return _spread(lab, _help, iter(jobs), workers, "")
 
 
 def _grade(lab: Lab, job: Order) -> Graded:
-    return grade(lab, job.files, job.only, job.chosen)
+    with _lock:
+        return grader_for(lab).grade(job.files, job.only, job.chosen, job.needs_protection)
 
 
-def _tutor(lab: Lab, job: Order) -> dict[str, Help] | str:
+def _help(lab: Lab, job: Order) -> dict[str, Help] | str:
     try:
-        return tutor(grader_for(lab), job.files, job.failed, job.chosen)
+        if job.needs_protection:
+            grader_for(lab).executor.hosts.require_protection()
+        return help_with(grader_for(lab), job.files, job.failed, job.chosen)
+    except Unprotected:
+        raise
     except Exception as error:  # Feedback goes out all the same.
         grader_for(lab).close()
         return exception_text(error)
@@ -143,6 +149,9 @@ def _in_flight(
             return
         finished = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
         lost = [future for future in finished if future.cancelled() or future.exception()]
+        for future in lost:
+            if not future.cancelled() and isinstance(refusal := future.exception(), Unprotected):
+                raise refusal
         for future in finished.difference(lost):
             yield running.pop(future)[0].tag, future.result()
         if (lost or not finished) and (cause := trouble()):

@@ -11,8 +11,11 @@ _SOLUTION_MARK = re.compile(r"^[ \t]*#+ *(?:BEGIN|END) SOLUTION *\n?", re.MULTIL
 
 
 def submission(lab: Lab, answers: Mapping[Cell, str]) -> dict[str, bytes]:
-    """The released notebooks with these answers written in. A line `# %%` in an answer starts a further cell."""
-    files = {}
+    """The released notebooks with these answers written in, and the files that students edit and send back.
+
+    A line `# %%` in an answer starts a further cell.
+    """
+    files = {name: content for name, content in lab.files.items() if name in lab.editable}
     for notebook in lab.notebooks:
         cells: list[CellData] = []
         for cell in notebook.cells:

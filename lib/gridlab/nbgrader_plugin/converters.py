@@ -116,7 +116,7 @@ class Autograder(_ClassExporter):
         students = (students & enrolment.submitted) - unknown
         wanted = sorted(students if self._converter.force else students & work.stale)
         with self._as_nbgrader_would(lab.name, wanted):
-            changes = pipeline.grade_students(work, wanted, pipeline.Options())
+            changes = pipeline.grade_students(work, wanted, pipeline.Options(warn=self.log.warning))
         notes += [*changes.notes, *changes.unprotected, *(f"{student}, {text}" for student, text in changes.overridden)]
         for note in notes:
             self.log.warning("%s", note)
@@ -141,7 +141,9 @@ class FeedbackWriter(_ClassExporter):
         entries, enrolment = work.entries, work.enrolment
         outline = outline_of(lab, bonus_tasks(course, lab))
         wanted = [student for student in enrolment.students if students & {student, enrolment.work_of(student)}]
-        for warning in pipeline.find_help(work, map(enrolment.work_of, wanted), pipeline.Options()):
+        for warning in pipeline.find_help(
+            work, map(enrolment.work_of, wanted), pipeline.Options(warn=self.log.warning)
+        ):
             self.log.warning("%s", warning)
         with self._as_nbgrader_would(lab.name, wanted):
             for student in wanted:

@@ -16,15 +16,16 @@ _PROGRAM_STARTS = (b"#!", b"\x7fELF")
 
 
 def first_files(lab: Lab, submitted: Files) -> dict[str, bytes]:
-    """The student's files other than notebooks, under the lab's own. A submitted labkit is never used.
+    """The student's files other than notebooks, under those of the lab's that are not theirs to edit.
 
-    A notebook without tasks is there to be read or run by the others, so it is supplied even if it was not handed in.
+    A submitted labkit is never used. A notebook without tasks is there to be read or run by the others, so it is
+    supplied even if it was not handed in.
     """
     taken = {name.partition("/")[0] for name in lab.hidden} | {"labkit", "labkit.py", "gridlab", "gridlab.py"}
     theirs = {
         n: c for n, c in submitted.items() if not n.lower().endswith(".ipynb") and n.partition("/")[0] not in taken
     }
-    files = theirs | {n: content for n, content in lab.files.items() if not (n in lab.editable and n in theirs)}
+    files = theirs | {n: content for n, content in lab.files.items() if n not in lab.editable}
     for notebook in lab.notebooks:
         if not any(cell.is_graded for cell in notebook.cells):
             files |= notebook_file(notebook, [Piece(cell.kind, cell.source, cell) for cell in notebook.cells])

@@ -19,10 +19,9 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 from traitlets.config import Config
 
-from gridlab.sandbox.front_end import FrontEnd, Stream
+from gridlab.sandbox.collector import OutputCollector, Stream
 from gridlab.sandbox.messages import CellToRun, Finished, Perform, Report, Started
-from gridlab.sandbox.shell import Compiler, ZMQInteractiveShell
-from gridlab.sandbox.shell_lines import run_shell_line
+from gridlab.sandbox.shell import Compiler, ZMQInteractiveShell, run_shell_line
 from labkit.runner.perform import compiled_snippets, perform
 from labkit.source import statements
 
@@ -33,11 +32,11 @@ class Kernel:
     """Made in the template. Each fork calls `enter` once, and then runs cells and requests."""
 
     def __init__(self) -> None:
-        self._front_end = FrontEnd()
-        self._streams = Stream(self._front_end, "stdout", 1), Stream(self._front_end, "stderr", 2)
+        self._collector = OutputCollector()
+        self._streams = Stream(self._collector, "stdout", 1), Stream(self._collector, "stderr", 2)
         sys.stdout, sys.stderr = self._streams
         sys.argv = ["ipykernel_launcher.py", "-f", "kernel.json", "--HistoryManager.hist_file=:memory:"]
-        self._kernel = _start(self._front_end)
+        self._kernel = _start(self._collector)
         self._shell = self._kernel.shell
         self._context = contextvars.copy_context()  # Settings such as decimal's precision last from cell to cell.
         self._requests = 0
@@ -73,20 +72,20 @@ class Kernel:
     def perform(self, order: Perform, send: Callable[[str], None]) -> None:
         self._forgive_printing()
         compiled_snippets.update({source: marshal.loads(code) for source, code in order.snippets.items()})
-        with self._in_labs_folder() if any(kind == "run" for kind, _, _ in order.requests) else nullcontext():
+        with self._in_labs_folder() if order.runs_programs else nullcontext():
             self._context.run(perform, order.requests, self._shell.user_ns, send)
 
     async def _run(self, cell: CellToRun) -> list[dict[str, Any]]:
         """A cell's outputs."""
         self._flush()  # What checks left unsent belongs to no cell.
         self._requests += 1
-        self._front_end.begin(request := str(self._requests))
+        self._collector.begin(request := str(self._requests))
         self._kernel.set_parent(b"", {"header": {"msg_id": request, "msg_type": "execute_request"}, "metadata": {}})
         if not await self._execute(cell) and cell.forgiving and len(statements(cell.source)) > 1:
-            self._front_end.begin(request)
+            self._collector.begin(request)
             await self._execute(cell._replace(source=self._readable_part(cell.source)))
         self._flush()
-        outputs = self._front_end.take()
+        outputs = self._collector.take()
         if not cell.forgiving and not self._shell.last_execution_succeeded:
             gc.collect()  # What an error leaves may warn when it is collected. That must not happen in a later test.
         for _ in range(_IDLE_TURNS if len(asyncio.all_tasks()) > 1 else 0):
@@ -102,8 +101,8 @@ class Kernel:
             reply = {"status": "error", **self._shell.error_output(error)}
         self._flush()
         # nbgrader adds the error of a reply if it was not shown. A forgiving run has shown each as it came.
-        if reply["status"] == "error" and not cell.forgiving and not self._front_end.has_error(reply["ename"]):
-            self._front_end.receive("error", {"ename": reply["ename"][:60], "evalue": reply["evalue"][:300]})
+        if reply["status"] == "error" and not cell.forgiving and not self._collector.has_error(reply["ename"]):
+            self._collector.receive("error", {"ename": reply["ename"][:60], "evalue": reply["evalue"][:300]})
         return bool(self._shell.has_begun)
 
     def _readable_part(self, source: str) -> str:
@@ -115,7 +114,7 @@ class Kernel:
                 ast.parse(self._shell.transform_cell(part))
                 readable += part
             except Exception as error:
-                self._front_end.receive("error", self._shell.error_output(error))
+                self._collector.receive("error", self._shell.error_output(error))
                 readable += "#\n" * part.count("\n")
         return readable
 
@@ -145,13 +144,13 @@ class Kernel:
             os.chdir(elsewhere)
 
 
-def _start(front_end: FrontEnd) -> Any:
+def _start(collector: OutputCollector) -> Any:
     modules: dict[str, Any] = sys.modules
     modules["debugpy"] = None  # The kernel does without. It is slow to load, and a larger process is slower to fork.
     app = IPKernelApp.instance(log_level=logging.CRITICAL)  # Never initialised, but %matplotlib finds the kernel by it.
     kernel = app.kernel = IPythonKernel.instance(
         config=Config({"HistoryManager": {"enabled": False}}),  # No database or thread. In, Out and _ work without.
-        session=front_end,
+        session=collector,
         shell_class=ZMQInteractiveShell,
         compiler_class=Compiler,
         shell_channel_thread=SimpleNamespace(parent_thread=None),

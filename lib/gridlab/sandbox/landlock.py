@@ -18,6 +18,7 @@ _SYSTEM = (
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
 _FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}  # How many kinds of file access each version knows; 16 later.
+GUARDS_FILES_FROM = 3
 _NETWORK_FROM = 4
 _SIGNALS_FROM = 6
 _BIND_AND_CONNECT = _SOCKETS_AND_SIGNALS = 0b11
@@ -43,7 +44,7 @@ def missing_protections() -> list[str]:
     gaps = []
     if found < _SIGNALS_FROM:
         gaps.append("student code can signal other processes (needs Linux 6.12)")
-    if found < 3:
+    if found < GUARDS_FILES_FROM:
         gaps.append("student code can empty your files (needs Linux 6.2)")
     return gaps
 

@@ -67,6 +67,11 @@ class Perform(NamedTuple):
         sources = {request.target for request in requests if request.kind == "probe"}
         return Perform([request[:] for request in requests], {source: _marshalled(source) for source in sources})
 
+    @property
+    def runs_programs(self) -> bool:
+        """Programs are checked in the lab's folder, wherever the student has moved to."""
+        return any(kind == "run" for kind, _, _ in self.requests)
+
 
 @functools.cache
 def _marshalled(source: str) -> bytes:
@@ -104,6 +109,16 @@ class SignalledItself(NamedTuple):
 
 Order = RunCells | Perform
 Report = Started | Finished | Exhausted | Refused | SignalledItself
+
+
+class Exchange(NamedTuple):
+    """What a session wrote, the accident that ended it if any, and the seconds that it was charged."""
+
+    reports: list[Report]
+    replies: list[str]
+    accident: str
+    untidy: bool
+    seconds: float
 
 
 def report_line(report: Report) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import pwd
 import select
 import shutil
 import signal
@@ -14,7 +13,6 @@ import time
 import weakref
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -29,6 +27,7 @@ from gridlab.sandbox.messages import (
     DISK_FULL,
     REPORTS,
     CannotStart,
+    Exchange,
     Order,
     Refused,
     Report,
@@ -53,22 +52,11 @@ _CROWD = Refused(f"more than {_MAX_TASKS} threads and processes")
 _HOARD = Refused(f"more than {scratch.MAX_FILES} files or {scratch.MAX_BYTES // 10**6} MB on disk")
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """What a session wrote, the accident that ended it if any, and the seconds that it was charged."""
-
-    reports: list[Report]
-    replies: list[str]
-    accident: str
-    untidy: bool
-    seconds: float
-
-
 class Sandbox:
-    """A template process with its scratch folder. It runs one session at a time, as `user` if one is named."""
+    """A template process with its scratch folder. It runs one session at a time, as `owner` if one is named."""
 
-    def __init__(self, private: Sequence[str], user: str = "") -> None:
-        self._owner = (pwd.getpwnam(user).pw_uid, pwd.getpwnam(user).pw_gid) if user else None
+    def __init__(self, private: Sequence[str], owner: tuple[int, int] | None = None) -> None:
+        self._owner = owner
         root = self.root = scratch.make_root()
         self._scratch = root / "scratch"
         self._scratch.mkdir()
@@ -97,6 +85,15 @@ class Sandbox:
         self._wait_until_ready()
         gaps = landlock.missing_protections()
         return gaps if self._listener else [*gaps, seccomp.MISSING]
+
+    def why_files_are_exposed(self) -> str:
+        """Why a session could read or change files outside its folder, or ''."""
+        self._wait_until_ready()
+        if not landlock.version():
+            return "this system has no Landlock"
+        if landlock.version() < landlock.GUARDS_FILES_FROM:
+            return "this system's Landlock is too old to keep files from being emptied"
+        return "" if self._listener else "this system's seccomp cannot be used, so files' permissions can be changed"
 
     def begin(self, name: str, files: Files, modules: Sequence[str], memory_mb: int) -> None:
         """Start a fresh session in a folder of this name, among these files, with these modules loaded."""

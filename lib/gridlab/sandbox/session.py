@@ -1,4 +1,4 @@
-"""Run a repaired notebook in the sandbox so that an accident costs only the statement or the check that had it.
+"""Run a repaired notebook so that an accident costs only the statement or the check that had it.
 
 After an accident the session is thrown away, and a fresh one runs the cells again without the statement to blame.
 """
@@ -7,15 +7,16 @@ import re
 from collections.abc import Sequence
 
 from gridlab.errors import Ungradable
-from gridlab.lab.model import Lab
+from gridlab.lab.model import Lab, Notebook
 from gridlab.lab.source_text import written_file
 from gridlab.notes import ACCIDENT_TEXT, TooManyAccidents, TooSlow
 from gridlab.repair.cells import Piece
 from gridlab.sandbox import scratch
 from gridlab.sandbox.folder import Files
+from gridlab.sandbox.hosts import Hosts
 from gridlab.sandbox.messages import (
-    CannotStart,
     CellToRun,
+    Exchange,
     Exhausted,
     Finished,
     Perform,
@@ -24,7 +25,6 @@ from gridlab.sandbox.messages import (
     Started,
 )
 from gridlab.sandbox.outputs import Output
-from gridlab.sandbox.process import Exchange, Sandbox
 from labkit.runner.messages import ACCIDENTS, CALL_SECONDS, Request, Runner, fault_line, read_reply
 
 _TASK_SECONDS = 20.0
@@ -42,69 +42,49 @@ _NO_ROOM = ("No space left on device", "Disk quota exceeded")
 _PAST_LIMITS = {"memory": "more memory than grading.memory_mb", "flood": "output, processes or files past its limits"}
 
 
-class Sandboxes:
-    """A worker's templates, started when first needed. Sessions run as `user` if one is named."""
-
-    def __init__(self, private: Sequence[str], user: str = "") -> None:
-        self._private, self._user = private, user
-        self._open: dict[bool, Sandbox] = {}
-
-    def get(self, heavy: bool) -> Sandbox:
-        if heavy not in self._open:
-            self._open[heavy] = Sandbox(self._private, self._user)
-        return self._open[heavy]
-
-    def cannot_start(self) -> str:
-        """Why this system cannot run a sandbox, or ''. A passing fault is raised, and is no reason to do without."""
-        try:
-            self.get(heavy=False).begin("trial", {}, [], 100)
-        except (CannotStart, PermissionError) as error:
-            self.close()
-            return str(error)
-        return ""
-
-    def close(self) -> None:
-        while self._open:
-            self._open.popitem()[1].close()
-
-
 class Session:
     """One notebook's run. `outputs` has those of each piece that ran, and `lost` the accidents by piece and line.
 
     `refused` has what the sandbox forbade while a piece ran or, for a labkit check, while its requests did.
     """
 
-    def __init__(self, lab: Lab, sandboxes: Sandboxes, pieces: Sequence[Piece], files: Files, forgiving: bool) -> None:
-        self._lab, self._files, self._forgiving = lab, files, forgiving
-        self._pieces = pieces
+    def __init__(self, lab: Lab, hosts: Hosts, notebook: Notebook, pieces: Sequence[Piece], files: Files) -> None:
+        self._lab, self._hosts, self.notebook, self._pieces, self._files = lab, hosts, notebook, pieces, files
+        self._forgiving = notebook.uses_labkit
         self._unreadable: set[Piece] = set()
         helpers = [content.decode(errors="replace") for name, content in files.items() if name.endswith(".py")]
         self._code = "\n".join([*(piece.source for piece in pieces if piece.runs), *helpers])
         self._modules = _heavy_modules(self._code)
-        self._sandbox = sandboxes.get(bool(self._modules))
+        self._host = hosts.host_for(notebook, heavy=bool(self._modules))
         self._reached: int | None = None  # How many pieces the live session has run, if there is one.
         self._seconds_left = 120 + 2 * lab.cell_seconds * sum(bool(p.origin and p.origin.is_test) for p in pieces)
         self.outputs: dict[Piece, list[Output]] = {}
         self.lost: dict[Piece, dict[int, str]] = {}
         self.refused: dict[Piece, list[str]] = {}
 
+    def again(self, pieces: Sequence[Piece]) -> "Session":
+        """A fresh session from the same folder. It does not wait for the same accidents twice."""
+        second = Session(self._lab, self._hosts, self.notebook, pieces, self._files)
+        second.lost = {piece: dict(lines) for piece, lines in self.lost.items()}
+        return second
+
     def run_to(self, end: int) -> None:
         """Have the first `end` pieces run."""
         while self._reached is None or self._reached < end:
             if self._reached is None:
-                self._sandbox.begin(self._lab.name, self._files, self._modules, self._lab.memory_mb)
+                self._host.begin(self._lab.name, self._files, self._modules, self._lab.memory_mb)
                 self._reached = 0
             pieces = [piece for piece in self._pieces[self._reached : end] if self._is_sent(piece)]
             self._reached = end if not pieces or self._run(pieces) else None
 
-    def runner(self, place: int, seconds: float = _TASK_SECONDS) -> Runner:
-        """The runner for the test cell that stands at `place`, with this much time for all its requests."""
+    def runner(self, place: int, seconds: float = _TASK_SECONDS, call_seconds: float = CALL_SECONDS) -> Runner:
+        """The runner for the test cell at `place`, with this much time for all its requests, and for each."""
         seconds_left = seconds
 
         def run(requests: Sequence[Request]) -> list[str]:
             nonlocal seconds_left
             self.run_to(place)
-            exchange = self._sandbox.ask(Perform.of(requests), CALL_SECONDS, max(seconds_left, 0.1))
+            exchange = self._host.ask(Perform.of(requests), call_seconds, max(seconds_left, 0.1))
             seconds_left -= exchange.seconds
             lines = exchange.replies[: len(requests)]
             self._note_refusals(self._pieces[place], exchange, lines)
@@ -121,15 +101,16 @@ class Session:
         return run
 
     def missing_protections(self) -> list[str]:
-        return self._sandbox.missing_protections()
+        return self._host.missing_protections()
 
     def left_behind(self) -> Files:
         """The folder as the next notebook should find it."""
+        self.run_to(len(self._pieces))
         self._reached = None
-        return self._sandbox.left_behind()
+        return self._host.left_behind()
 
-    def end(self) -> None:
-        self._sandbox.end()
+    def close(self) -> None:
+        self._host.end()
 
     def _is_sent(self, piece: Piece) -> bool:
         is_check = piece.origin and piece.origin.checked_name
@@ -137,7 +118,7 @@ class Session:
 
     def _run(self, pieces: list[Piece]) -> bool:
         """Run pieces, and say whether the session survived."""
-        exchange = self._sandbox.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
+        exchange = self._host.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
         self._seconds_left -= exchange.seconds
         if self._seconds_left < 0:
             raise Ungradable(TooSlow())
@@ -195,7 +176,7 @@ class Session:
     def _look_for_complaints(self, piece: Piece, text: str) -> None:
         """Heed the system's own words, unless the code could be quoting them."""
         if any(words in text and words not in self._code for words in _NO_ROOM):
-            raise scratch.disk_full(self._sandbox.root)
+            raise scratch.disk_full(self._host.root)
         for words in _DENIED:
             if words in text and words not in self._code and piece not in self.refused:
                 before, _, after = text.partition(words)

@@ -1,21 +1,25 @@
 """The kernel's own shell, changed only so that a cell can be followed, and left out, statement by statement."""
 
 import ast
+import codecs
 import errno
 import functools
 import inspect
 import itertools
+import os
 import re
+import subprocess
+import sys
 import traceback
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from ipykernel import zmqshell
 from ipykernel.compiler import XCachingCompiler
 from IPython.core.inputtransformer2 import PromptStripper
 
-from gridlab.sandbox.messages import CellToRun, Exhausted, Report, Started
+from gridlab.sandbox.messages import CellToRun, Exhausted, Refused, Report, Started
 from labkit.runner.console import Flood
 from labkit.runner.faults import exception_text
 
@@ -23,6 +27,9 @@ _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
 _MAYBE_MAGIC = re.compile(r"^[^\S\n]*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
 _MAYBE_PROMPT = re.compile(r">>>|In \[|\.\.\.")
+_INSTALL = re.compile(
+    r"\s*(?:sudo )?(?:\S+ -m )?(?:pip3?|conda|mamba|uv|uv pip|apt|apt-get)(?: -\S+)* (?:install|add|update)\b([^;&|]*)"
+)
 
 _Step = Callable[[list[str]], list[str]]
 _Base: Any = zmqshell.ZMQInteractiveShell  # Most of its methods have no types.
@@ -95,8 +102,14 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
         if accident := _exhaustion(evalue):
             traceback.clear_frames(evalue.__traceback__)  # The report needs room too.
             self._report(Exhausted(accident))
-        self.display_pub._flush_streams()
-        self.kernel.send_response(None, "error", self.error_output(evalue))
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):  # Whatever was put in their place, the error must get out.
+                stream.flush()
+        # A magic such as %%capture replaces the publisher, but never this hook.
+        hook = self.displayhook
+        if getattr(hook, "msg", None) is not None:
+            self._last_traceback_during_displayhook = True
+        hook.session.send(None, "error", self.error_output(evalue), hook.parent_header)
 
     def _note_supplied_names(self, node: ast.stmt) -> None:
         if not self._cell.forgiving and isinstance(node, ast.ImportFrom) and node.module == "labkit":
@@ -142,6 +155,32 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
 
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # It keeps a second copy of all that is printed, for the terminal's %notebook.
+
+
+def run_shell_line(command: str, report: Callable[[Report], None]) -> int:
+    """Print what a `!command` writes, and give its exit status.
+
+    A kernel gives it a terminal, but the sandbox may open none: one could be yours.
+    """
+    if install := _INSTALL.fullmatch(command):  # Nothing can be installed, and finding that out takes seconds.
+        for package in _missing(install[1]):
+            report(Refused(f"installing {package}"))
+        return 0
+    shell = os.environ.get("SHELL", "sh")
+    with subprocess.Popen([shell, "-c", command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        assert process.stdout
+        chunks = iter(lambda: os.read(process.stdout.fileno(), 2**16), b"")  # type: ignore[union-attr]
+        for text in codecs.iterdecode(chunks, "utf-8", "replace"):
+            print(text, end="")
+    return 128 - process.returncode if process.returncode > 128 else process.returncode
+
+
+def _missing(arguments: str) -> list[str]:
+    """The packages named in an installer's arguments that are not there already."""
+    from importlib.metadata import distributions
+
+    names = re.findall(r"""(?<!\S)["']?(\w[\w.-]*)""", re.split("[#>]", arguments)[0])
+    return [name for name in names if not any(distributions(name=name))]
 
 
 def _only_if(is_needed: Callable[[str], object], step: _Step) -> _Step:

@@ -9,8 +9,8 @@ import msgspec
 
 from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
+from gridlab.grading.help import Help
 from gridlab.grading.result import Result
-from gridlab.grading.tutoring import Help
 from gridlab.lab.cache import code_version
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import stored_result

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from gridlab.grading.help import Help
 from gridlab.grading.result import Result, TaskResult
-from gridlab.grading.tutoring import Help
 from gridlab.lab.model import Lab
 
 

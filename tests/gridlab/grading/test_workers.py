@@ -13,8 +13,6 @@ from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
 from gridlab.grading.workers import Order, grade_all
 from gridlab.lab.sample import sample_class
 
-WITHOUT_FORK = "import os, sys; vars(os).pop('fork', None); from gridlab.cli.main import main; sys.exit(main())"
-
 
 def scores(students):
     return {(who, key): task["score"] for who, student in students.items() for key, task in student["tasks"].items()}
@@ -30,13 +28,6 @@ def test_the_kernel_gives_the_sandboxs_marks(name, course):
     done = run("gridlab", "grade", name, "--json", cwd=course)
     assert "runs in a Jupyter kernel as you" in done.stderr
     assert scores({student["id"]: student for student in json.loads(done.stdout)["students"]}) == in_sandbox
-
-
-def test_without_fork_grading_falls_back_to_the_kernel_and_says_so(small_course, lab4):
-    hand_in(small_course, "lab4", "s001", solved(lab4, largest=None))
-    done = run("python", "-c", WITHOUT_FORK, "grade", "lab4", "--json", cwd=small_course)
-    assert json.loads(done.stdout)["students"][0]["score"] == 2
-    assert "runs in a Jupyter kernel as you" in done.stderr
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(small_course, lab4, tmp_path):

@@ -27,6 +27,9 @@ def test_every_habit_gets_the_mark_that_nbgrader_gives(marks):
         *(("s001", habit, 1) for habit in ("task", "copy", "underscore", "out", "run_notebook", "reads", "pool")),
         ("s002", "joblib", 1),
         ("s002", "program", 0),
+        ("s002", "captured_test", 0),
+        ("s001", "own_copy", 1),
+        ("s001", "unsent_copy", 0),
         ("s001", "last_number", 0.25),
     ],
 )

@@ -183,7 +183,7 @@ def test_a_sandbox_that_dies_is_replaced_and_costs_nothing():
     lab = lab_of("lab2_mazes")
     judge = Grader(lab)
     judge.grade(solved(lab))
-    judge.executor._sandboxes.get(heavy=False)._template.kill()
+    judge.executor.hosts.sandbox(heavy=False)._template.kill()
     first, second = (judge.grade(solved(lab)).result for _ in range(2))
     judge.close()
     assert first == second

@@ -4,38 +4,31 @@ That session holds a model answer, which the student's code can read. So nothing
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.repair.cells import Piece
 from gridlab.sandbox.messages import SandboxError
+from gridlab.sandbox.session import Session
 from labkit.checks.plan import Plan
 from labkit.checks.scoring import score
 from labkit.checks.trial import passes, try_cases
 from labkit.checks.verdict import Verdict
 from labkit.source import bindings, words
 
-if TYPE_CHECKING:
-    from gridlab.sandbox.session import Session
 
-
-def with_right_helpers(
-    notebook: Notebook,
-    test: Cell,
-    plan: Plan,
-    verdicts: Mapping[Cell, Verdict],
-    pieces: Sequence[Piece],
-    try_again: Callable[[list[Piece]], float],
+def with_model_helpers(
+    session: Session, test: Cell, plan: Plan, verdicts: Mapping[Cell, Verdict], pieces: Sequence[Piece]
 ) -> Verdict:
-    """The test's verdict, with the better of its two marks. `try_again` runs pieces that end in the test."""
-    verdict = verdicts[test]
+    """The test's verdict, with the better of its two marks. `verdicts` are those of this session, which is closed."""
+    notebook, verdict = session.notebook, verdicts[test]
     helpers = _wrong_helpers(notebook, test, plan, verdicts)
     if verdict.status != "failed" or not helpers or not _may_use(notebook.answer_to(test), plan.name, helpers, pieces):
         return verdict
     mended = _with_models(pieces, set(helpers.values()))
-    share = try_again(mended[: [piece.origin for piece in mended].index(test) + 1])
+    place = [piece.origin for piece in mended].index(test)
+    share = _share_in(session.again(mended[: place + 1]), place, plan)
     names = " and ".join(helpers)
     if share == 1:
         note = (
@@ -49,8 +42,8 @@ def with_right_helpers(
     return replace(better, note=f"{note} What follows is from the run with yours.")
 
 
-def share_in(session: "Session", place: int, plan: Plan) -> float:
-    """What the check at this place earns in a session, which is then ended."""
+def _share_in(session: Session, place: int, plan: Plan) -> float:
+    """What the check at this place earns in a session, which is then closed."""
     try:
         tried = try_cases(plan, session.runner(place))
     except SandboxError:
@@ -60,7 +53,7 @@ def share_in(session: "Session", place: int, plan: Plan) -> float:
     except Exception:  # Its words could quote what the student's code returned.
         return 0.0
     finally:
-        session.end()
+        session.close()
     return 1.0 if passes(plan, tried) else score(plan, tried).share
 
 

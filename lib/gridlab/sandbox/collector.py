@@ -1,6 +1,6 @@
-"""The kernel's front end. It takes the kernel's messages as they are sent, and makes outputs of them as nbgrader would.
+"""Take the kernel's messages as they are sent, and make a cell's outputs of them as nbgrader would.
 
-No socket or thread lies between the two, so there is nothing to set up after a fork and nothing to wait for.
+No socket or thread lies in between, so there is nothing to set up after a fork and nothing to wait for.
 """
 
 import json
@@ -23,7 +23,7 @@ _MAX_CHARACTERS = 50_000_000
 _MAX_WRITES = 1_000_000
 
 
-class FrontEnd(Session):
+class OutputCollector(Session):
     """Collects the outputs of one cell at a time."""
 
     def __init__(self) -> None:
@@ -136,8 +136,8 @@ class _NoThread(IOPubThread):
 class Stream(OutStream):
     """The kernel's stdout or stderr. It stops code that prints without end."""
 
-    def __init__(self, front_end: FrontEnd, name: str, descriptor: int) -> None:
-        super().__init__(front_end, _NoThread(), name, watchfd=False)  # type: ignore[no-untyped-call]
+    def __init__(self, collector: OutputCollector, name: str, descriptor: int) -> None:
+        super().__init__(collector, _NoThread(), name, watchfd=False)  # type: ignore[no-untyped-call]
         self._descriptor = descriptor
         self._captured: int | None = None
         self._pid = os.getpid()

@@ -1,7 +1,7 @@
 """After grading, go back to the answers that failed: where to look, and a replay. No mark depends on this."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from gridlab.errors import Ungradable
@@ -22,13 +22,13 @@ class Help:
     replay: str = ""
 
 
-def tutor(
+def help_with(
     grader: Grader, files: Mapping[str, bytes], failed: Mapping[str, Verdict], chosen: Mapping[str, str]
 ) -> dict[str, Help]:
     """Help for each task in `failed`."""
     found = dict.fromkeys(failed, Help())
-    with suppress(Ungradable):
-        for key, repaired, plan, runner in grader.executor.revisit(files, failed, chosen):
+    with suppress(Ungradable), closing(grader.executor.revisit(files, failed, chosen)) as stops:
+        for key, repaired, plan, runner in stops:
             notebook, test = grader.lab.tasks[key]
             answer = notebook.answer_to(test)
             known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
