@@ -1,7 +1,6 @@
 """A small graded class with a doubt of every kind, and ways to open the desk on it."""
 
 import io
-import json
 import re
 import shutil
 import signal
@@ -9,6 +8,7 @@ import subprocess
 from contextlib import closing, contextmanager
 
 from builders import BIN, cell_of, edited, editing_source, lab_of, run, solved
+from downloads import stored_result
 from gridlab.course.folder import open_course
 from gridlab.desk.desk import Desk
 from gridlab.disk import write_files
@@ -93,7 +93,7 @@ def a_pdf():
 
 
 def result_of(root, student):
-    return json.loads((root / "autograded" / student / LAB / "result.json").read_bytes())
+    return stored_result(root, LAB, student)
 
 
 @contextmanager

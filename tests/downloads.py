@@ -1,21 +1,31 @@
 """Shared ways to make a download and to take it in."""
 
 import io
+import json
 import shutil
+import sqlite3
 import zipfile
-from zoneinfo import ZoneInfo
+from contextlib import closing
+from dataclasses import replace
+
+from sqlalchemy import create_engine
+from sqlalchemy.orm import Session
 
 from builders import tree
 from gridlab.course.folder import open_course
-from gridlab.intake.download import take_in
-from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.store import Store
-from gridlab.lms.roster import read_roster
+from gridlab.course.settings import load_settings
+from gridlab.intake.download import take_download
+from gridlab.lab.model import Lab, Notebook
+from gridlab.store.attempts import Attempts, update_submitted
+from gridlab.store.enrolment import Enrolment
+from gridlab.store.tables import SCHEMA
 
 LAB, NB = "lab2_mazes", "lab2_mazes.ipynb"
 OLD, NEW = (b'{"cells": [{"cell_type": "code", "source": "%s"}]}' % text for text in (b"old", b"new"))
 MOODLE = "Student A_2001_assignsubmission_file"
 STAMP = b"2030-07-15 20:05:00.000000 UTC"
+# It has no tasks, so any notebook can be graded as this lab.
+ANY_LAB = Lab(LAB, "", (Notebook(LAB, (), {}),), {}, frozenset(), {}, (), False, 1, 1)
 
 
 def zipped(entries, day=1):
@@ -26,24 +36,36 @@ def zipped(entries, day=1):
     return data.getvalue()
 
 
-class Inbox:
-    """A course with nothing in it but what is taken in."""
+def stored_result(root, lab, student):
+    """As the gradebook holds it."""
+    with closing(sqlite3.connect(root / "gradebook.db")) as db:
+        [(text,)] = db.execute("select value from gridlab_result where lab = ? and student = ?", (lab, student))
+    return json.loads(text)
 
-    def __init__(self, home):
-        self.home, self.root, self.submitted = home, home / "course", home / "course" / "submitted"
-        (self.root / "source" / LAB).mkdir(parents=True)
-        (self.root / "source" / LAB / NB).touch()
+
+class Inbox:
+    """A course with nothing in it but what is taken in, and a gradebook in memory with gridlab's tables alone."""
+
+    def __init__(self, home, lab=ANY_LAB):
+        self.home, self.root, self.submitted, self.lab = home, home / "course", home / "course" / "submitted", lab
+        (self.root / "source" / lab.name).mkdir(parents=True)
+        (self.root / "source" / lab.name / f"{lab.name}.ipynb").touch()
         (self.root / "source" / "lab1").mkdir()
         self.set("")
+        SCHEMA.create_all(engine := create_engine("sqlite://"))
+        self.db, self._course = Session(engine), open_course(self.root)
 
-    def set(self, settings):
-        (self.root / "gridlab.toml").write_text(f'timezone = "Europe/London"\n{settings}')
+    def set(self, settings, zone="Europe/London"):
+        (self.root / "gridlab.toml").write_text(f'timezone = "{zone}"\n{settings}')
 
     def open(self):
-        return open_course(self.root)
+        return replace(self._course, settings=load_settings(self.root))
 
     def enrolment(self):
-        return Enrolment(self.open(), LAB)
+        return Enrolment(self.open(), self.lab.name, self.db)
+
+    def attempts(self):
+        return Attempts(self.open(), self.lab.name, self.db)
 
     def take(self, entries, day=1, roster=None, unpacked=False, source=""):
         path = self.home / "download.zip"
@@ -53,17 +75,38 @@ class Inbox:
             shutil.unpack_archive(path, path := self.home / "download")
         if roster:
             (self.root / "roster.csv").write_text(roster)
-        return self.take_path(path, roster and read_roster(self.root / "roster.csv"), source)
+        return self.take_path(path, source)
 
-    def take_path(self, path, roster=None, source=""):
-        return take_in(path, Store(self.root, "submitted", LAB, ZoneInfo("Europe/London")), [NB], roster, source)
+    def take_path(self, path, source=""):
+        return take_download(self.open(), self.lab, self.db, path, source)
+
+    def decide(self, choice, *arguments, **options):
+        """As the desk does, and then `gridlab grade`."""
+        answer = choice(self.open(), self.lab.name, self.db, *arguments, **options)
+        self.db.commit()
+        self.update()
+        return answer
+
+    def update(self):
+        update_submitted(self.open(), self.lab.name, self.db)
 
     def students(self):
         """Who has a notebook in submitted/."""
-        return sorted(folder.parent.name for folder in self.submitted.glob(f"*/{LAB}"))
+        return sorted(folder.parent.name for folder in self.submitted.glob(f"*/{self.lab.name}"))
 
     def work(self, student):
-        return tree(self.submitted / student / LAB)
+        return tree(self.submitted / student / self.lab.name)
+
+    def flags(self, student):
+        return [type(flag).__name__ for flag in self.enrolment().flags(student)]
 
     def kept(self):
-        return sorted(data for name, data in tree(self.root / "attempts").items() if "timestamp" not in name)
+        """The files of the attempts that do not count."""
+        attempts = self.attempts()
+        folders = [
+            attempts.home(name) / attempt.folder
+            for name, work in attempts.works.items()
+            for key, attempt in work.attempts.items()
+            if key != work.counts
+        ]
+        return sorted(data for folder in folders for data in tree(folder).values())

@@ -9,8 +9,19 @@ from builders import ROOT
 
 # Each part may import those before it.
 ORDER = [
-    *("labkit", "notes", "errors", "disk", "reference", "course", "lab", "lms", "render", "intake", "repair"),
-    *("sandbox", "grading", "store", "reports", "pipeline", "desk", "authoring", "upgrade", "nbgrader_plugin"),
+    *("labkit", "notes", "errors", "disk", "reference", "course", "render", "lab", "lms", "repair"),
+    *(
+        "sandbox",
+        "grading",
+        "store",
+        "intake",
+        "reports",
+        "pipeline",
+        "desk",
+        "authoring",
+        "upgrade",
+        "nbgrader_plugin",
+    ),
     *("course.hooks", "cli", "__main__", "__init__"),
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))

@@ -9,25 +9,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from gridlab.course.folder import Course
-from gridlab.errors import GridlabError, Ungradable
+from gridlab.errors import Ungradable
 from gridlab.grading.grader import failed
 from gridlab.grading.workers import Order, grade_all, help_all
-from gridlab.intake import download
-from gridlab.intake.download import Intake, remember_worksheet
-from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.store import store_of
+from gridlab.intake.download import take_download
+from gridlab.intake.uploads import Intake
 from gridlab.lab.source import Source
-from gridlab.lms.roster import read_roster
 from gridlab.reports.feedback import Written, write_feedback
-from gridlab.store import removed, update
+from gridlab.store import removed, replaced, update
+from gridlab.store.attempts import update_submitted
 from gridlab.store.backups import back_up
 from gridlab.store.database import update_lab
 from gridlab.store.decisions import to_grade
+from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
 from gridlab.store.help import keep_help, lacking_help, with_help
 from gridlab.store.marks import StudentMark
@@ -50,7 +49,7 @@ class OpenLab:
         self.read()
 
     def read(self) -> None:
-        self.entries, self.enrolment = Entries(self.book, self.lab), Enrolment(self.course, self.lab.name)
+        self.entries, self.enrolment = Entries(self.book, self.lab), Enrolment(self.course, self.lab.name, self.book.db)
         vars(self).pop("stale", None)
 
     @cached_property
@@ -95,24 +94,17 @@ def give_feedback(
 
 def take_in(work: OpenLab, path: Path, layout: str, options: Options) -> Intake:
     """Sort a download into the students' folders."""
-    course, lab = work.course, work.lab
-    submitted = course.root / course.layout.submitted_directory
-    if course.folder("submitted", lab.name, "s") != submitted / "s" / lab.name:
-        raise GridlabError(
-            "This course has its own directory_structure. Put the submissions in place, and give no PATH."
-        )
-    roster = read_roster(course.settings.roster) if course.settings.roster else None
-    names = [notebook.name for notebook in lab.notebooks]
-    intake = download.take_in(path, store_of(course, lab.name), names, roster, layout)
+    intake = take_download(work.course, work.lab, work.book.db, path, layout)
     options.took_in(intake)
     return intake
 
 
 def follow_source(work: OpenLab) -> list[str]:
-    """Give the gradebook the lab's cells as they now are. Gives warnings."""
+    """Give the gradebook the lab's cells as they now are, and submitted/ the attempts that count. Gives warnings."""
     warnings = update_lab(work.course, work.book, work.source)
+    update_submitted(work.course, work.lab.name, work.book.db)
+    remember_worksheet(work.course, work.lab.name, work.book.db)
     work.read()
-    remember_worksheet(store_of(work.course, work.lab.name), work.enrolment.roster)
     return warnings
 
 
@@ -134,7 +126,7 @@ def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[
     """Go back to the answers that failed, for where to look. Gives a warning for each student whose search broke."""
     course, lab = work.course, work.lab
     current = work.enrolment.submitted.intersection(students) - work.stale
-    wanted = lacking_help(course, lab.name, sorted(current))
+    wanted = lacking_help(course, lab.name, sorted(current), work.book.db)
     if not wanted:
         return []
     needs_protection = _guard(work, options)
@@ -218,8 +210,10 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
 
 def _grade_replaced(work: OpenLab, options: Options) -> None:
     """Grade the other attempts of late students, each once: one may have earned more."""
-    for student, attempts in update.ungraded_attempts(work.course, work.entries, work.enrolment):
-        needs_protection = _guard(work, options)
-        orders = (Order(files, files, needs_protection=needs_protection) for files in attempts)
-        results = [(files, graded.result) for files, graded in grade_all(work.lab, orders, 1, options.scheduler)]
-        update.save_attempts(work.course, work.lab, student, results)
+    attempts = replaced.ungraded_attempts(work.course, work.entries, work.enrolment)
+    if not (first := next(attempts, None)):
+        return
+    needs_protection = _guard(work, options)
+    orders = (Order(key, files, needs_protection=needs_protection) for key, files in chain([first], attempts))
+    for (student, key), graded in grade_all(work.lab, orders, 1, options.scheduler):
+        replaced.save_earned(work.entries, student, key, graded.result)

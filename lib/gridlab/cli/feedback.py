@@ -11,10 +11,10 @@ from gridlab.cli.graded import GradedLab
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lms import SYSTEMS
 from gridlab.reports.feedback import Written
 from gridlab.store.database import open_gradebook
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark, TaskMark
 
 

@@ -10,12 +10,12 @@ from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tab
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
-from gridlab.intake.download import Intake
-from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.worksheet import GROUP
+from gridlab.intake.uploads import Intake
 from gridlab.lab.source import load_source
+from gridlab.lms.moodle import is_group_id
 from gridlab.store.database import open_gradebook
 from gridlab.store.decisions import decisions_of
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.totals import class_marks
 
@@ -48,14 +48,14 @@ def _grade(
         before = _totals(work.entries)
         intake, changes = pipeline.grade(work, path, layout, options)
         entries, enrolment, graded_now = work.entries, work.enrolment, len(changes.graded)
-        problems = [problem for problem in intake.problems if problem.student not in enrolment.dropped]
+        unused = [file for file in intake.unused if file.student not in enrolment.dropped]
         moved = _moved(before, _totals(entries), enrolment)
         missing = enrolment.missing()
         summary = Summary()
         marks = class_marks(course, lab, entries, enrolment)
         if json_out:
-            strays = [{"file": p.file, "student": p.student, "reason": p.reason} for p in problems]
-            print_json(json_out, lab, marks, summary, missing=missing, unused_files=strays, graded_now=graded_now)
+            files = [{"file": p.file, "student": p.student, "reason": p.reason} for p in unused]
+            print_json(json_out, lab, marks, summary, missing=missing, unused_files=files, graded_now=graded_now)
         else:
             for mark in marks:
                 summary.add(mark)
@@ -64,7 +64,7 @@ def _grade(
     section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
     section("Could not be graded:", summary.failed, most=None)
-    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in problems], most=None)
+    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in unused], most=None)
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
@@ -73,12 +73,12 @@ def _grade(
     if not json_out:
         print_next_steps(course, lab, summary)
     left_out = decisions_of(entries.records, "")  # By a marker.
-    lost = any(problem.is_work and problem.key not in left_out for problem in problems)
+    lost = any(file.is_work and file.key not in left_out for file in unused)
     return int(summary.incomplete or lost)
 
 
 def _described(intake: Intake) -> str:
-    groups = sum(sender.startswith(GROUP) for sender in intake.files) if intake.source == "moodle" else 0
+    groups = sum(map(is_group_id, intake.files)) if intake.source == "moodle" else 0
     counts = {"student": len(intake.files) - groups, "group": groups}
     senders = " and ".join(count(number, thing) for thing, number in counts.items() if number) or "no students"
     return f"{intake.source.title()} download: {senders}, {count(sum(intake.files.values()), 'file')}"

@@ -10,8 +10,9 @@ from gridlab.cli.terminal import count, reserved_stdout, say, section
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import CAUTION, Similarities, class_answers, find_similar
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
+from gridlab.store.database import open_gradebook
+from gridlab.store.enrolment import Enrolment
 
 _SHOWN = 20
 
@@ -20,8 +21,10 @@ def similar(name: str, root: Path, as_json: bool) -> int:
     with reserved_stdout() if as_json else nullcontext() as json_out:
         course = open_course(root)
         lab = load_source(course, course.require(name)).lab
-        enrolment = Enrolment(course, lab.name)
-        if not (answers := class_answers(course, lab, enrolment)):
+        with open_gradebook(course) as book:
+            enrolment = Enrolment(course, lab.name, book.db)
+            answers = class_answers(course, lab, enrolment)
+        if not answers:
             raise GridlabError(f"Nothing of {lab.name} has been graded. Run `gridlab grade {lab.name} PATH` first.")
         # Work may lie under an id that a marker has since replaced.
         owners = {enrolment.work_of(student): student for student in reversed(enrolment.students)}

@@ -12,13 +12,13 @@ from gridlab.desk.holds import Holds
 from gridlab.desk.marking import follow_notebook
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.source import load_source
 from gridlab.reports.pages.outline import outline_of
-from gridlab.store.decisions_table import SCHEMA
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.lateness import Lateness
-from gridlab.store.submissions import RESULT_FILE, stored_result
+from gridlab.store.results import seal_of, stored_result
+from gridlab.store.tables import SCHEMA
 from gridlab.store.writer import Writer
 
 _Stamp = tuple[int, int, int]
@@ -62,7 +62,7 @@ class Desk:
         self._sources = sources
 
     def read_class(self) -> None:
-        self.enrolment = Enrolment(self.course, self.name)
+        self.enrolment = Enrolment(self.course, self.name, self._book.db)
         self.owners: dict[str, list[str]] = {}  # Who gets the mark for each piece of work. A group shares one.
         for student in self.enrolment.students:
             self.owners.setdefault(self.enrolment.work_of(student), []).append(student)
@@ -114,11 +114,15 @@ class Desk:
 
     def result(self, student: str) -> Result:
         """An empty one if nbgrader's own executor did the grading."""
-        return stored_result(self.course, self.name, student) or Result()
+        return stored_result(self.course, self.name, student, self._book.db) or Result()
 
     def digests(self, student: str) -> _Digests:
         """Remembered, since reading a whole class's results for every answer would be slow."""
-        path, read_at, digests = self._digests.get(student) or (self._result_file(student), None, _Digests({}, False))
+        path, read_at, digests = self._digests.get(student) or (
+            seal_of(self.course, self.name, student),
+            None,
+            _Digests({}, False),
+        )
         stamp = _stamp(path)
         if stamp != read_at:
             result = self.result(student)
@@ -127,9 +131,6 @@ class Desk:
             digests = _Digests(answers, bool(result.failure), doubtful)
             self._digests[student] = path, stamp, digests
         return digests
-
-    def _result_file(self, student: str) -> Path:
-        return self.course.folder("autograded", self.name, student) / RESULT_FILE
 
 
 def _answer_digest(task: TaskResult) -> str:

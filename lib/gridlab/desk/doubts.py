@@ -7,7 +7,7 @@ from gridlab.desk.desk import Desk, digest
 from gridlab.desk.evidence import File, files_under
 from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import KeptAttempt, Unused, attempts_of, unused_files
+from gridlab.intake.choices import ListedAttempt, OpenFile, attempts_of, open_files
 from gridlab.notes import Note, RivalNotebooks, TaskInDoubt
 from gridlab.store.decisions import Decision, decisions_of, work_on_disk
 from gridlab.store.marks import StudentMark
@@ -48,15 +48,15 @@ class Submission:
     @cached_property
     def work(self) -> str:
         """What a decision is about: the work that was graded, though newer may have come in."""
-        return self.mark.result.work or work_on_disk(self.desk.course, self.desk.name, self.student)
+        return self.mark.result.work or work_on_disk(self.desk.enrolment.attempts, self.student)
 
     @cached_property
     def doubts(self) -> list[Doubt]:
         doubts = self._of_the_work()
         settled = {decision.doubt for decision in self.decisions.values() if decision.work == self.work}
         for mark in self.marks:
-            if (reason := self.desk.strangers.get(mark.id)) and reason not in settled:
-                doubts.append(Doubt("stranger", reason, mark.id))
+            if (reason := self.desk.strangers.get(mark.id)) and reason.key not in settled:
+                doubts.append(Doubt("stranger", str(reason), mark.id, reason))
         if not doubts and self.is_flagged:
             doubts.append(Doubt("flag", RAISED_BY_HAND))
         return doubts
@@ -68,9 +68,9 @@ class Submission:
         return entry is not None and any(notebook.flagged for notebook in entry.notebooks.values())
 
     @cached_property
-    def attempts(self) -> list[tuple[KeptAttempt, list[File]]]:
+    def attempts(self) -> list[tuple[ListedAttempt, list[File]]]:
         """The one that counts comes first."""
-        attempts = attempts_of(self.desk.course, self.desk.name, self.mark.id)
+        attempts = attempts_of(self.desk.enrolment, self.mark.id)
         return [(attempt, files_under(attempt.folder, self.desk.course.layout.ignore)) for attempt in attempts]
 
     @property
@@ -115,7 +115,7 @@ class Stray:
 
     student = ""
 
-    def __init__(self, desk: Desk, unused: Unused) -> None:
+    def __init__(self, desk: Desk, unused: OpenFile) -> None:
         self.desk, self.key, self.title = desk, unused.key, unused.name
         self.id = digest("file", unused.key)
         self.files = [File(unused.name, unused.path)] if unused.path else []
@@ -149,4 +149,4 @@ def submission_of(desk: Desk, student: str) -> Submission:
 
 
 def _strays(desk: Desk) -> list[Stray]:
-    return [Stray(desk, unused) for unused in unused_files(desk.course, desk.name) if not unused.student]
+    return [Stray(desk, unused) for unused in open_files(desk.enrolment.attempts)]

@@ -10,8 +10,9 @@ from typing import Any
 from sqlalchemy import Column, Integer, String, Table, Text, insert, select, update
 
 from gridlab.errors import GridlabError
-from gridlab.store.decisions_table import SCHEMA, VERSION, require_version
+from gridlab.store.decisions_table import VERSION, require_version
 from gridlab.store.entries import Entries
+from gridlab.store.tables import SCHEMA
 from gridlab.store.writer import Writer
 
 _CHANGES = Table(

@@ -134,23 +134,27 @@ class _Settling:
         # A doubt that the grader did not raise is about when or by whom the work was handed in.
         graders = (*map(str, self.desk.result(case.student).flags), RAISED_BY_HAND)
         doubt = next((d for d in case.doubts if d.kind == "flag" and d.text not in graders), Doubt("flag", ""))
-        choices.choose_attempt(self.desk.course, self.desk.name, case.mark.id, chosen.key)
+        choices.choose_attempt(self.desk.course, self.desk.name, self.desk.entries.db, case.mark.id, chosen.key)
         self.change.edits.append(Edit("attempt", case.mark.id, "", next(iter(attempts)), chosen.key))
         when = chosen.time and chosen.time.astimezone(self.desk.course.settings.timezone)
         which = f"the one of {when:%Y-%m-%d %H:%M}" if when else "the one that is marked here"
         self._record_move(case.mark.id, "attempt", doubt, f"Of {len(attempts)} attempts, a marker chose {which}.")
 
     def _give_file(self, case: Stray) -> None:
-        student = choices.give_file(self.desk.course, self.desk.name, case.key, self._student())
+        student = choices.give_file(
+            self.desk.course, self.desk.name, self.desk.entries.db, case.key, self._student(), True
+        )
         self.change.edits.append(Edit("file", student, case.key, "", student))
         sentence = f"The file {case.title} fitted no student by its name. A marker took it as the work of {student}."
         self._record_move(student, case.id, Doubt("file", ""), sentence)
 
     def _name_student(self, case: Submission, doubt: Doubt) -> None:
-        student = choices.name_student(self.desk.course, self.desk.name, doubt.about, self._student())
+        student = choices.name_student(
+            self.desk.course, self.desk.name, self.desk.entries.db, doubt.about, self._student(), True
+        )
         self.change.edits.append(Edit("name", student, doubt.about, "", self._student()))
         sentence = f"This was handed in as {doubt.about}. A marker took it as the work of {student}."
-        self._record_move(student, "name", replace(doubt, text=""), sentence)
+        self._record_move(student, "name", replace(doubt, text="", note=None), sentence)
 
     def _enter_mark(self, case: Submission, doubt: Doubt) -> None:
         task, score, mark = self.ruling.value, self.ruling.score, case.mark
@@ -183,7 +187,7 @@ class _Settling:
         """The decision is about the work that counts for the student now."""
         self.desk.read_class()
         work = self.desk.enrolment.work_of(student)
-        self._record(work, name, doubt, work_on_disk(self.desk.course, self.desk.name, work), sentence)
+        self._record(work, name, doubt, work_on_disk(self.desk.enrolment.attempts, work), sentence)
 
     def _record(self, student: str, name: str, doubt: Doubt, work: str, sentence: str, **effects: Any) -> None:
         records, change = self.desk.entries.records, self.change

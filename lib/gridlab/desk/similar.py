@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from gridlab.course.folder import Course
 from gridlab.desk.fingerprints import fingerprints
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Lab
-from gridlab.store.submissions import stored_result
+from gridlab.store.enrolment import Enrolment
+from gridlab.store.results import stored_result
 
 CAUTION = "These are leads for a person, not proof. Short answers are often alike by chance."
 
@@ -50,7 +50,9 @@ class Similarities:
 
 def class_answers(course: Course, lab: Lab, enrolment: Enrolment) -> dict[str, dict[str, str]]:
     """The code that was graded, by student and task. A group's work stands once."""
-    results = ((student, stored_result(course, lab.name, student)) for student in enrolment.submitted)
+    results = (
+        (student, stored_result(course, lab.name, student, enrolment.attempts.db)) for student in enrolment.submitted
+    )
     return {student: {key: task.code for key, task in r.tasks.items()} for student, r in results if r and r.tasks}
 
 

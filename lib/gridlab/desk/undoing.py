@@ -28,7 +28,7 @@ def undo(desk: Desk, who: str, target: Change) -> None:
         change.summary, change.undoes = f"Undid change {target.id}", target.id
         for edit in target.edits:
             _put_back(desk, change, writer, edit)
-        for edit in moves:  # Last, since a transaction cannot take these back.
+        for edit in moves:
             _move_back(desk, change, edit)
 
 
@@ -62,12 +62,13 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
 
 def _move_back(desk: Desk, change: Change, edit: Edit) -> None:
     if edit.kind == "attempt":
-        _require(choices.attempts_of(desk.course, desk.name, edit.student)[0].key == edit.new, "attempt that counts")
-        choices.choose_attempt(desk.course, desk.name, edit.student, edit.old)
+        desk.read_class()
+        _require(choices.attempts_of(desk.enrolment, edit.student)[0].key == edit.new, "attempt that counts")
+        choices.choose_attempt(desk.course, desk.name, desk.entries.db, edit.student, edit.old)
     elif edit.kind == "file":
-        choices.give_file(desk.course, desk.name, edit.name, edit.old)
+        choices.give_file(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
     else:
-        choices.name_student(desk.course, desk.name, edit.name, edit.old)
+        choices.name_student(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
     change.edits.append(_reverse(edit))
 
 

@@ -1,1 +1,1 @@
-"""A download becomes submissions: files, layouts, rosters and attempts."""
+"""Files become attempts. download.py reads a folder or zip into uploads, and uploads.py takes those in."""

@@ -1,7 +1,7 @@
-"""What a person decides about a download: whose a file is, and which attempt counts.
+"""What a marker decides about what came in: whose a file is, and which attempt counts.
 
 Each choice holds through later downloads until new work arrives, and is undone by choosing "". The caller holds the
-course's lock for a change, and grades afterwards.
+course's lock, commits, and grades afterwards, which brings submitted/ up to date.
 """
 
 import shutil
@@ -10,33 +10,33 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
-from gridlab.intake.attempts import lack
 from gridlab.intake.contents import arrange
-from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.files import in_folder, on_disk
-from gridlab.intake.senders import Sender, known_students, save_students
-from gridlab.intake.store import Store, Version, store_of
-from gridlab.intake.strays import known_strays, path_of, work_id
-from gridlab.lms.times import from_timestamp
+from gridlab.intake.files import on_disk
+from gridlab.store.attempts import Attempts, attempt_of, given_as, keep
+from gridlab.store.enrolment import Enrolment
+from gridlab.store.identity import Sender
+
+
+class HasWork(GridlabError):
+    """The student has work that counts already, and the marker has not said to replace it."""
 
 
 @dataclass(frozen=True)
-class Unused:
-    """A file that fits no student, or is all that a student sent and no notebook."""
+class OpenFile:
+    """A file that fits no student, and that no marker has given to one."""
 
     key: str
     name: str
-    student: str  # Empty when it fits no one.
     reason: str
     path: Path | None  # None when it was refused.
-    is_notebook: bool  # Or a zip, which may hold one.
 
 
 @dataclass(frozen=True)
-class KeptAttempt:
+class ListedAttempt:
     key: str
     folder: Path
     time: datetime | None
@@ -45,135 +45,125 @@ class KeptAttempt:
     counts: bool
 
 
-def unused_files(course: Course, lab: str) -> list[Unused]:
-    store, enrolment = store_of(course, lab), Enrolment(course, lab)
-    found, senders = [], known_students(course.root, lab)
-    for key, stray in known_strays(store).items():
-        if work_id(key) not in senders:
-            path = path_of(store, key, stray)
-            path = path if path and path.is_file() else None
-            found.append(
-                Unused(key, stray.name, "", stray.reason, path, bool(path and on_disk(path, path.name).is_work))
-            )
-    for student in [s for s in enrolment.students if enrolment.work_of(s) not in enrolment.submitted]:
-        for work in enrolment.works(student):
-            reason = f"No notebook: {enrolment.sender(work).problem}."
-            for name in store.kept(work):
-                for file in in_folder(folder := store.attempts(work) / name):
-                    if file.shown != "timestamp.txt":
-                        key = f"{work}/{name}/{file.shown}"
-                        found.append(Unused(key, file.shown, student, reason, folder / file.shown, False))
-    return found
-
-
-def give_file(course: Course, lab: str, key: str, student: str) -> str:
-    """Make an unused file a student's work, which then counts. Gives the student's id here."""
-    if "/" in key:  # It came under some student's name.
-        return name_student(course, lab, key.partition("/")[0], student)
-    store, work = store_of(course, lab), work_id(key)
-    stray, senders = known_strays(store).get(key), known_students(course.root, lab)
-    if not student:
-        if senders.pop(work, None):  # Only copies go: the file itself stays among the strays.
-            save_students(course.root, lab, senders)
-            for folder in (store.folder(work), store.attempts(work)):
-                shutil.rmtree(folder, ignore_errors=True)
-        return ""
-    path = path_of(store, key, stray) if stray else None
-    if not path or not path.is_file():
-        raise GridlabError("That file was not kept. Name it <student id>.ipynb and take it in with `gridlab grade`.")
-    _identify(Enrolment(course, lab), student)
-    notebooks = [notebook.name for notebook in course.folder("source", lab).glob("*.ipynb")]
-    with ExitStack() as stack:
-        contents = arrange([on_disk(path, path.name)], notebooks, stack)
-        if not contents.has_notebook:
-            store.keep(work, Version(contents.digest, "plain"), contents)
-        elif not store.current(work):
-            store.install(work, Version(contents.digest, "plain"), contents)
-    store.tidy()
-    problem = "" if contents.has_notebook else lack(contents)
-    save_students(course.root, lab, senders | {work: Sender(problem=problem)})
-    return name_student(course, lab, work, student)
-
-
-def name_student(course: Course, lab: str, work: str, student: str) -> str:
-    """Say whose a submission is. It stays where it lies, with its marks, and counts for them. Gives their id here."""
-    senders = known_students(course.root, lab)
-    if work not in senders and work not in course.students(lab):
-        raise GridlabError(f"There is no submission called {work}.")
-    own = replace(senders.get(work, Sender()), members=(), chosen="")
-    if not student:
-        save_students(course.root, lab, senders | {work: own})
-        return ""
-    found, sender = _identify(Enrolment(course, lab), student)
-    if found == work:
-        raise GridlabError(f"{work} counts for that student already. Say whose the other submission is.")
-    senders.setdefault(found, replace(sender, through="" if found in course.students(lab) else work))
-    save_students(course.root, lab, senders | {work: replace(own, members=(found,))})
-    _prefer(course, lab, found, work)
-    return found
-
-
-def attempts_of(course: Course, lab: str, student: str) -> list[KeptAttempt]:
-    """Those of the student and their group: the one that counts, then the others from the latest back."""
-    store, enrolment = store_of(course, lab), Enrolment(course, lab)
+def open_files(attempts: Attempts) -> list[OpenFile]:
     found = []
-    for work in enrolment.works(student):
-        places = {store.attempts(work) / name: version for name, version in store.kept(work).items()}
-        if current := store.current(work):
-            places[store.folder(work)] = replace(current, timestamp=store.as_it_is(work).timestamp)
-        for folder, version in places.items():
-            counts = folder == store.folder(enrolment.work_of(student))
-            time = from_timestamp(version.timestamp.encode(), UTC)
-            attempt = KeptAttempt(
-                f"{work}/{version.name}", folder, time, version.late, any(folder.rglob("*.ipynb")), counts
-            )
-            found.append(((counts, version.timestamp, version.sequence, version.modified), attempt))
-    return [attempt for _, attempt in sorted(found, key=lambda pair: pair[0], reverse=True)]
+    for key, file in sorted(attempts.unmatched.items(), key=lambda pair: pair[1].name):
+        if given_as(key) not in attempts.senders:
+            path = attempts.unmatched_folder(key) / file.copy
+            found.append(OpenFile(key, file.name, file.reason, path if path.is_file() else None))
+    return found
 
 
-def choose_attempt(course: Course, lab: str, student: str, key: str) -> None:
+def attempts_of(enrolment: Enrolment, student: str) -> list[ListedAttempt]:
+    """Those of the student and their group: the one that counts, then the others from the latest back."""
+    found = []
+    for name in enrolment.works(student):
+        work = enrolment.attempts.as_found(name)
+        for key, attempt in work.attempts.items():
+            counts = (name, key) == (enrolment.work_of(student), work.counts)
+            folder = enrolment.attempts.folder(name, key, work)
+            listed = ListedAttempt(f"{name}/{key}", folder, attempt.time, attempt.late, attempt.has_notebook, counts)
+            order = counts, attempt.time or datetime.min.replace(tzinfo=UTC), attempt.number, attempt.modified
+            found.append((order, listed))
+    return [listed for _, listed in sorted(found, key=lambda pair: pair[0], reverse=True)]
+
+
+def choose_attempt(course: Course, lab: str, db: Any, student: str, key: str) -> None:
     """Make one of `attempts_of` count."""
-    store = store_of(course, lab)
-    store.tidy()
-    if not key:
-        for work in Enrolment(course, lab).works(student):
-            if automatic := known_students(course.root, lab).get(work, Sender()).automatic:
-                _bring_back(store, work, automatic)
-        _prefer(course, lab, student, "")
-        return
-    if not any(attempt.key == key and attempt.has_notebook for attempt in attempts_of(course, lab, student)):
+    enrolment = Enrolment(course, lab, db)
+    if key and not any(attempt.key == key and attempt.has_notebook for attempt in attempts_of(enrolment, student)):
         raise GridlabError(f"{student} has no such attempt with a notebook.")
-    work, _, name = key.partition("/")
-    _bring_back(store, work, name)
-    _prefer(course, lab, student, work)
+    attempts, (chosen, _, wanted) = enrolment.attempts, key.partition("/")
+    for name in [chosen] if key else enrolment.works(student):
+        work = attempts.notice(name)
+        automatic = work.automatic or work.counts
+        if (counts := wanted or automatic) != work.counts:
+            automatic = "" if automatic == counts else automatic
+            attempts.works[name] = replace(work, counts=counts, automatic=automatic, outdated=True)
+    _prefer(attempts, student, chosen)
 
 
-def _identify(enrolment: Enrolment, key: str) -> tuple[str, Sender]:
-    sources = Counter(sender.source for sender in enrolment.senders.values())
-    student, sender = enrolment.identify(key.strip(), max(sources, key=sources.__getitem__, default="plain"))
+def give_file(course: Course, lab: str, db: Any, key: str, student: str, replacing: bool = False) -> str:
+    """Make an unmatched file a student's work, which then counts. Gives the student's id here."""
+    enrolment = Enrolment(course, lab, db)
+    attempts, name = enrolment.attempts, given_as(key)
+    if not student:
+        _remove_pages(enrolment, name)
+        attempts.withdraw(name)
+        attempts.save()
+        return ""
+    file = attempts.unmatched.get(key)
+    if not file or not (path := attempts.unmatched_folder(key) / file.copy).is_file():
+        raise GridlabError("That file was not kept. Name it <student id>.ipynb and take it in with `gridlab grade`.")
+    with ExitStack() as stack:
+        notebooks = [notebook.name for notebook in course.folder("source", lab).glob("*.ipynb")]
+        contents = arrange([on_disk(path, path.name)], notebooks, stack)
+        attempt = replace(attempt_of(contents.hashes), source="plain")
+        found, sender = _identify(enrolment, student, name, replacing or not attempt.has_notebook)
+        keep(attempts.home(name) / attempt.folder, {path: file.open for path, file in contents.files.items()})
+    work = attempts.notice(name)
+    work = replace(work, attempts=work.attempts | {attempt.folder: attempt})
+    attempts.works[name] = replace(work, counts=attempt.folder, outdated=True) if attempt.has_notebook else work
+    attempts.senders[name] = Sender(problem="" if attempt.has_notebook else contents.instead_of_a_notebook)
+    return _give(enrolment, name, found, sender)
+
+
+def name_student(course: Course, lab: str, db: Any, name: str, student: str, replacing: bool = False) -> str:
+    """Say whose a submission is. It stays where it lies, with its marks, and counts for them. Gives their id here."""
+    enrolment = Enrolment(course, lab, db)
+    attempts = enrolment.attempts
+    if name not in attempts.senders and name not in attempts.with_submission():
+        raise GridlabError(f"There is no submission called {name}.")
+    if student:
+        replacing = replacing or name not in attempts.with_submission()
+        return _give(enrolment, name, *_identify(enrolment, student, name, replacing))
+    _remove_pages(enrolment, name)
+    attempts.senders[name] = replace(attempts.senders.get(name, Sender()), members=())
+    attempts.works[name] = replace(attempts.notice(name), chosen="")
+    attempts.save()
+    return ""
+
+
+def _identify(enrolment: Enrolment, key: str, work: str, replacing: bool) -> tuple[str, Sender]:
+    sources, key = Counter(sender.source for sender in enrolment.senders.values()), key.strip()
+    student, sender = enrolment.identities.identify(key, max(sources, key=sources.__getitem__, default="plain"))
     if student in enrolment.dropped:
         raise GridlabError(f"{key} is dropped. Take them out of `dropped` in gridlab.toml first.")
-    if enrolment.roster and student not in enrolment.students and not enrolment.is_listed(key.strip()):
+    if enrolment.roster and student not in enrolment.students and not enrolment.identities.people_called(key):
         raise GridlabError(f"{key} is not on the roster. Give an id, username or email that is.")
+    if student == work:
+        raise GridlabError(f"{work} counts for that student already. Say whose the other submission is.")
+    if not replacing and enrolment.work_of(student) in enrolment.submitted - {work}:
+        raise HasWork(
+            f"{enrolment.label(student)} has work already. This would replace it, and its marks would not count."
+        )
     return student, sender
 
 
-def _bring_back(store: Store, work: str, name: str) -> None:
-    current, senders = store.current(work), known_students(store.course_root, store.lab)
-    kept = [(folder, version) for folder, version in store.kept(work).items() if version.name == name]
-    if kept and not (current and current.name == name):
-        folder, version = kept[-1]
-        store.restore(work, folder)
-        sender = senders.get(work, Sender())
-        automatic = sender.automatic or (current.name if current else "")
-        senders[work] = replace(sender, automatic="" if automatic == name else automatic, marked_late=version.late)
-        save_students(store.course_root, store.lab, senders)
+def _give(enrolment: Enrolment, work: str, student: str, sender: Sender) -> str:
+    attempts = enrolment.attempts
+    _remove_pages(enrolment, work, student)
+    attempts.senders.setdefault(student, replace(sender, through="" if student in attempts.with_submission() else work))
+    attempts.senders[work] = replace(attempts.senders.get(work, Sender()), members=(student,))
+    _prefer(attempts, student, work)
+    return student
 
 
-def _prefer(course: Course, lab: str, student: str, chosen: str) -> None:
+def _prefer(attempts: Attempts, student: str, chosen: str) -> None:
     """Of all that came in for the student and their group, let this work count."""
-    enrolment, senders = Enrolment(course, lab), known_students(course.root, lab)
-    for work in enrolment.works(student):
-        state = enrolment.state_of(student) if work == chosen else ""
-        senders[work] = replace(senders.get(work, Sender()), chosen=state)
-    save_students(course.root, lab, senders)
+    attempts.save()
+    enrolment = Enrolment(attempts.course, attempts.lab, attempts.db)
+    for name in enrolment.works(student):
+        state = enrolment.state_of(student) if name == chosen else ""
+        attempts.works[name] = replace(attempts.notice(name), chosen=state)
+    attempts.save()
+
+
+def _remove_pages(enrolment: Enrolment, *names: str) -> None:
+    """The feedback of all whom a change of owner touches. It may show someone else's work."""
+    course, lab = enrolment.attempts.course, enrolment.attempts.lab
+    touched = {work for name in names for work in enrolment.works(name)}
+    for student in {*names, *(s for s in enrolment.students if enrolment.work_of(s) in touched)}:
+        if (pages := course.folder("feedback", lab, student)).exists():
+            shutil.rmtree(pages)
+            (course.root / "reports" / lab / "feedback.zip").unlink(missing_ok=True)

@@ -1,13 +1,14 @@
 """One attempt's files, arranged as they will lie in its folder: zips opened, and the notebook at the top."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from gridlab.intake.files import MB, SUBMISSION, UNREADABLE, File, in_zip, past_limits, safe_name
+from gridlab.intake.files import File, in_zip, past_limits
+from gridlab.store.names import printable, safe_name
+from gridlab.store.submissions import MB, SUBMISSION, TIMESTAMP
 
 _MAX_DEPTH = 3
 
@@ -15,50 +16,39 @@ _MAX_DEPTH = 3
 @dataclass(frozen=True)
 class Contents:
     files: dict[str, File]  # By path within the folder.
+    hashes: dict[str, bytes]
     refused: list[File]
-    digest: str
-    hashes: frozenset[bytes]  # Of the files, whatever their names.
 
     @property
-    def has_notebook(self) -> bool:
-        return any(path.endswith(".ipynb") for path in self.files)
+    def instead_of_a_notebook(self) -> str:
+        if self.refused:
+            return f"{printable(self.refused[0].shown)} was refused, as {self.refused[0].refused}"
+        names = [path.rpartition("/")[2] for path in self.files]
+        if not names:
+            return "sent no file of their own"
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        return f"sent only {printable(', '.join(names[:3]))}{more}"
 
 
-def arrange(files: list[File], notebooks: Sequence[str], stack: ExitStack) -> Contents:
+def arrange(files: list[File], notebooks: Collection[str], stack: ExitStack) -> Contents:
+    """`notebooks` are the lab's own file names. The files can be read until the stack closes."""
     opened = _within_limits([file for file in _open_zips(files, stack) if ".ipynb_checkpoints" not in file.parts])
     usable = [_as_notebook(file) if file.is_notebook else file for file in opened if not file.refused]
-    refused = [file for file in opened if file.refused]
+    contents = Contents({}, {}, [file for file in opened if file.refused])
     found = [file.parts for file in usable if file.parts[-1].endswith(".ipynb")]
     home = min(found, key=lambda parts: (parts[-1] not in notebooks, len(parts), parts), default=("",))[:-1]
-    placed: dict[str, File] = {}
-    hashes: dict[str, bytes] = {}
     taken: dict[str, bool] = {}
     # The notebook's neighbours come first, and a true .ipynb before a renamed one, so that they keep their names.
     for file in sorted(usable, key=lambda f: (f.parts[: len(home)] != home, not f.shown.endswith(".ipynb"), f.parts)):
         parts = file.parts[len(home) :] if file.parts[: len(home)] == home else file.parts
-        if parts[0].casefold() == "timestamp.txt":
-            refused.append(replace(file, refused="it is not a time of submission that can be relied on"))
-        elif (content := content_hash(file)) is None:
-            refused.append(replace(file, refused="it cannot be read, so download it again"))
+        if parts[0].casefold() == TIMESTAMP:
+            contents.refused.append(replace(file, refused="it is not a time of submission that can be relied on"))
+        elif not (checksum := file.checksum()):
+            contents.refused.append(replace(file, refused="it cannot be read, so download it again"))
         else:
             path = _free_path(parts, taken)
-            placed[path], hashes[path] = file, content
-    return Contents(placed, refused, digest(hashes), frozenset(hashes.values()))
-
-
-def content_hash(file: File) -> bytes | None:
-    checksum = hashlib.sha256()
-    try:
-        with file.open() as stream:
-            while chunk := stream.read(1 << 18):
-                checksum.update(chunk)
-    except UNREADABLE:
-        return None
-    return checksum.digest()
-
-
-def digest(hashes: Mapping[str, bytes]) -> str:
-    return hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()[:12]
+            contents.files[path], contents.hashes[path] = file, checksum
+    return contents
 
 
 def _open_zips(files: list[File], stack: ExitStack) -> list[File]:

@@ -19,23 +19,17 @@ from pathlib import Path
 from typing import IO
 
 from gridlab.disk import to_text
+from gridlab.store.submissions import MB, Limits
 
-MB = 1_000_000
 # What reading a damaged archive can raise.
-UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git", ".venv", ".virtual_documents"}
+_LEADS_OUT = "its path leads out of the folder"
 _LINK = "it is a link or a device, not a file"
 
 
-@dataclass(frozen=True)
-class Limits:
-    files: int
-    size: int
-
-
 DOWNLOAD = Limits(200_000, 20_000 * MB)
-SUBMISSION = Limits(2_000, 500 * MB)  # For intake and grading alike.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +44,34 @@ class File:
     def at(self, parts: tuple[str, ...]) -> "File":
         return replace(self, parts=parts)
 
-    def head(self) -> bytes:
-        """Its first few thousand bytes, or none if it cannot be read."""
+    def head(self, size: int = 4096) -> bytes:
+        """Its first bytes, or none if it cannot be read."""
         if self.refused:
             return b""
         try:
             with self.open() as stream:
-                return stream.read(4096)
-        except UNREADABLE:
+                return stream.read(size)
+        except _UNREADABLE:
             return b""
+
+    def checksum(self) -> bytes:
+        """Its SHA-256 hash, or none if it cannot be read."""
+        checksum = hashlib.sha256()
+        try:
+            with self.open() as stream:
+                while chunk := stream.read(1 << 18):
+                    checksum.update(chunk)
+        except _UNREADABLE:
+            return b""
+        return checksum.digest()
+
+    @property
+    def refusal(self) -> str:
+        return f"Refused: {self.refused}."
+
+    @property
+    def leads_out(self) -> bool:
+        return self.refused is _LEADS_OUT
 
     @property
     def is_zip(self) -> bool:
@@ -110,7 +123,7 @@ def in_zip(file: File, limits: Limits, stack: ExitStack) -> list[File]:
             shutil.copyfileobj(stream, copy)
             stream = copy
         archive = stack.enter_context(zipfile.ZipFile(stream))
-    except UNREADABLE:
+    except _UNREADABLE:
         return [replace(file, refused="it is damaged, or is not a zip")]
     members = [member for info in archive.infolist() if (member := _member(file, archive, info))]
     if excess := past_limits(members, limits):
@@ -121,22 +134,6 @@ def in_zip(file: File, limits: Limits, stack: ExitStack) -> list[File]:
 def past_limits(files: list[File], limits: Limits) -> str:
     too_much = len(files) > limits.files or sum(file.size for file in files if not file.refused) > limits.size
     return _too_big(limits) if too_much else ""
-
-
-def safe_name(name: str) -> str:
-    """The name itself if every system can store it; else a likeness that no other name shares."""
-    stem, ending = os.path.splitext(name) if len(name.rpartition(".")[2]) < 8 else (name, "")
-    safe = "".join(c if c not in '/\\:*?"<>|' and unicodedata.category(c) != "Cc" else "_" for c in name).rstrip(". ")
-    reserved = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", stem, re.IGNORECASE) and os.name == "nt"
-    if safe and safe == name and len(name.encode()) <= 200 and not reserved:
-        return name
-    ending = ending if ending[1:].isalnum() else ""
-    short = safe.removesuffix(ending).encode()[:150].decode(errors="ignore")
-    return f"{short}_{hashlib.sha256(name.encode()).hexdigest()[:6]}{ending}"
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)
 
 
 def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File | None:
@@ -153,7 +150,7 @@ def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File
         return None
     refused = ""
     if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
-        refused = "its path leads out of the folder"
+        refused = _LEADS_OUT
     elif stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
         refused = _LINK
     elif info.flag_bits & 1:

@@ -13,7 +13,7 @@ from gridlab.nbgrader_plugin.exchange import ReleaseAssignment
 from gridlab.nbgrader_plugin.formgrader import show_totals_in_formgrader
 from gridlab.nbgrader_plugin.totals import ExportTotals
 from gridlab.store.database import find_alembic
-from gridlab.store.submissions import RESULT_FILE
+from gridlab.store.results import SEAL
 
 
 def configure(c: Any) -> None:
@@ -22,7 +22,7 @@ def configure(c: Any) -> None:
     ignored = c.CourseDirectory.get("ignore", CourseDirectory.ignore.default())
     if isinstance(ignored, LazyConfigValue):  # As after c.CourseDirectory.ignore.append(…).
         ignored = ignored.get_value(CourseDirectory.ignore.default())
-    c.CourseDirectory.ignore = [*ignored, "hidden", RESULT_FILE]
+    c.CourseDirectory.ignore = [*ignored, "hidden", SEAL]
     steps = GenerateAssignment.preprocessors.default()
     c.GenerateAssignment.preprocessors = [MakeStubs if step is ClearSolutions else step for step in steps]
     c.GenerateAssignment.exporter_class = Releaser

@@ -11,10 +11,10 @@ from gridlab.course.folder import Course
 from gridlab.course.settings import load_settings
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
 from gridlab.store.database import open_gradebook
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.lateness import Lateness
 from gridlab.store.totals import bonus_tasks, student_mark
@@ -95,7 +95,7 @@ def totals_of(app: Any, name: str, students: Iterable[str], store: bool = False)
         return None
     lab = _lab(course, name)
     with open_gradebook(course) as book:
-        entries, enrolment = Entries(book, lab), Enrolment(course, name)
+        entries, enrolment = Entries(book, lab), Enrolment(course, name, book.db)
         if not entries.lab_id:
             return None
         for note in store_penalties(course, lab, entries, enrolment) if store else ():

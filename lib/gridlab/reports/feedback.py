@@ -11,7 +11,6 @@ from pathlib import Path
 from gridlab.course.folder import QUIET, Course
 from gridlab.disk import replacing, write_files, write_if_changed
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
 from gridlab.lms import SYSTEMS
 from gridlab.render.zips import add_file, zipped
@@ -20,6 +19,7 @@ from gridlab.reports.pages.outline import Outline, outline_of
 from gridlab.reports.pages.report import class_report, extract_of
 from gridlab.reports.pages.student import student_page
 from gridlab.reports.pages.tally import Tally
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import EXCHANGE_FILES
 from gridlab.store.totals import bonus_tasks

@@ -18,7 +18,8 @@ from gridlab.course.settings import FORMAT
 from gridlab.errors import GridlabError
 from gridlab.lab.source import Source
 from gridlab.store.format import Format, set_format
-from gridlab.store.removed import REMOVED_MARKS, graded_digest, keep
+from gridlab.store.removed import keep
+from gridlab.store.tables import SCHEMA
 
 
 def find_alembic() -> None:
@@ -36,6 +37,7 @@ def open_gradebook(course: Course, new_in: int = FORMAT) -> Iterator[Any]:
         if (path := gradebook_file(course)) and not path.exists():
             _create(path, new_in)
         with api.Gradebook(course.layout.db_url, course.layout.course_id or "default_course") as book:
+            SCHEMA.create_all(book.engine)
             yield book
 
 
@@ -82,14 +84,16 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
     removing = removing or not assignment.submissions
     _follow_renames(assignment.notebooks, source)
     stored = {notebook.name: notebook for notebook in assignment.notebooks}
-    removed: list[dict[str, Any]] = []
+    removed: set[str] = set()
     for name in {**source.full, **stored}:
         if name not in stored:
             db.add(stored.setdefault(name, api.Notebook(name=name, assignment=assignment)))
         notebook, wanted = stored[name], _rows(source, name)
         for row in [*notebook._base_cells, *notebook.source_cells]:
             if (columns := wanted.pop((type(row), row.name), None)) is None and removing:
-                removed += _remove(db, name, row)
+                for student, entered in _remove(db, row):
+                    keep(course, lab.name, db, student, f"{name}/{row.name}", entered)
+                    removed.add(row.name)
             for column, value in (columns or {}).items():
                 setattr(row, column, value)
         db.add_all(kind(name=cell, notebook=notebook, **columns) for (kind, cell), columns in wanted.items())
@@ -98,12 +102,9 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
         elif removing:
             db.execute(delete(api.SubmittedNotebook).filter_by(notebook_id=notebook.id))
             db.delete(notebook)
-    if removed:
-        works = {s: graded_digest(course, lab.name, s) for s in {line["student"] for line in removed}}
-        keep(course, lab.name, ({**line, "work": works[line["student"]]} for line in removed))
     db.commit()
-    cells = ", ".join(sorted({line["cell"] for line in removed}))
-    kept = f"The marks and comments entered there are kept in {REMOVED_MARKS}, and come back if the cell's id does."
+    cells = ", ".join(sorted(removed))
+    kept = "The marks and comments entered there are kept, and come back if the cell's id does."
     return [f"Gone from the lab: {cells}. {kept}"] if cells else []
 
 
@@ -142,15 +143,15 @@ def _rows(source: Source, name: str) -> dict[tuple[type, str], dict[str, Any]]:
     return rows
 
 
-def _remove(db: Any, notebook: str, cell: Any) -> list[dict[str, Any]]:
-    """Delete a cell with its grades and comments, and give what a person had entered there."""
+def _remove(db: Any, cell: Any) -> list[tuple[str, dict[str, Any]]]:
+    """Delete a cell with its grades and comments, and give what a person had entered there, by student."""
     entered = []
     for kind, columns in [(api.Grade, ("manual_score", "extra_credit")), (api.Comment, ("manual_comment",))]:
         for row in db.scalars(select(kind).filter_by(cell_id=cell.id)).all():
             if values := {column: getattr(row, column) for column in columns if getattr(row, column) not in (None, "")}:
                 if kind is api.Grade:
                     values |= {"auto_score": row.auto_score, "points": cell.max_score, "waits": row.needs_manual_grade}
-                entered.append({"student": row.student.id, "notebook": notebook, "cell": cell.name, **values})
+                entered.append((row.student.id, values))
             db.delete(row)
     db.delete(cell)
     return entered

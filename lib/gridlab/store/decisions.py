@@ -8,9 +8,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.notes import Flag, TaskInDoubt
+from gridlab.store.attempts import Attempts
 from gridlab.store.decisions_table import Records
 from gridlab.store.marks import StudentMark, TaskMark
 from gridlab.store.submissions import EXCHANGE_FILES, files_in
@@ -56,11 +56,9 @@ def work_digest(files: Mapping[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def work_on_disk(course: Course, lab: str, student: str) -> str:
+def work_on_disk(attempts: Attempts, student: str) -> str:
     """The digest of the submission, or of whatever was sent in its place."""
-    folder = course.folder("submitted", lab, student)
-    if not folder.is_dir():
-        folder = course.root / "attempts" / student / lab
+    course, folder = attempts.course, attempts.counting_folder(student)
     try:
         return work_digest(files_in(folder, course.layout.ignore, course.settings.timezone))
     except Ungradable:
@@ -79,10 +77,10 @@ def to_grade(records: Records, student: str, files: dict[str, bytes]) -> tuple[d
     return {name: content for name, content in files.items() if name not in left_out}, chosen
 
 
-def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark) -> StudentMark:
+def with_decisions(attempts: Attempts, records: Records, mark: StudentMark) -> StudentMark:
     """The mark with the markers' total, reasons and ticks, and without the doubts that they have settled."""
     decisions = decisions_of(records, mark.work_of)
-    standing = _standing(course, lab, mark, decisions)
+    standing = _standing(attempts, mark, decisions)
     totals = [decision.total for decision in standing if decision.total is not None]
     lapsed = [] if totals else [TotalLapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
     settled = {decision.doubt for decision in standing}
@@ -98,13 +96,13 @@ def with_decisions(course: Course, lab: str, records: Records, mark: StudentMark
     )
 
 
-def _standing(course: Course, lab: str, mark: StudentMark, decisions: Mapping[str, Decision]) -> list[Decision]:
+def _standing(attempts: Attempts, mark: StudentMark, decisions: Mapping[str, Decision]) -> list[Decision]:
     """Those that count now. `mark` is as the grader left it."""
     if not decisions:
         return []
     result = mark.result
     failure = result.failure.key if result.failure else ""
-    work = result.work or work_on_disk(course, lab, mark.work_of)
+    work = result.work or work_on_disk(attempts, mark.work_of)
 
     def stands(decision: Decision) -> bool:
         if decision.needs_grading and any(decision.doubt == flag.key for flag in result.flags):

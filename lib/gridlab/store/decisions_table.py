@@ -7,12 +7,12 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import Column, Integer, MetaData, String, Table, Text, delete, insert, inspect, select
+from sqlalchemy import Column, Integer, String, Table, Text, delete, insert, select
 
 from gridlab.errors import GridlabError
+from gridlab.store.tables import SCHEMA
 
 VERSION = 1
-SCHEMA = MetaData()
 
 _RECORDS = Table(
     "gridlab_record",
@@ -29,10 +29,9 @@ class Records:
     def __init__(self, db: Any, lab: str) -> None:
         self._db, self._lab = db, lab
         self._stored: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        if inspect(db.connection()).has_table(_RECORDS.name):  # The desk makes it.
-            for row in db.execute(select(_RECORDS).where(_RECORDS.c.lab == lab)).all():
-                require_version(row.version)
-                self._stored[row.kind, row.student][row.name] = row.value
+        for row in db.execute(select(_RECORDS).where(_RECORDS.c.lab == lab)).all():
+            require_version(row.version)
+            self._stored[row.kind, row.student][row.name] = row.value
 
     def get(self, kind: str, student: str, name: str) -> Any:
         return json.loads(self._stored[kind, student].get(name, "null"))

@@ -3,13 +3,14 @@
 The formgrader shows the gradebook's date, so the file's is copied there. A record of that copy shows which changed.
 """
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from gridlab.course.folder import Course
-from gridlab.disk import write_if_changed
+from gridlab.store.entries import Entries
+from gridlab.store.tables import Rows
+
+COPIED = Rows("gridlab_copied_due_date", datetime)
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,8 @@ class Due:
     note: str = ""
 
 
-def due_date(course: Course, lab: str, stored: datetime | None) -> Due:
-    """`stored` is the date in the gradebook."""
-    written, copied = course.settings.lab(lab).due, _last_copied(course, lab)
+def due_date(course: Course, entries: Entries) -> Due:
+    written, stored, copied = course.settings.lab(entries.lab.name).due, entries.due, _last_copied(entries)
     if _same(stored, copied) or _same(stored, written):
         return Due(written)
     if not written:
@@ -45,24 +45,14 @@ def due_date(course: Course, lab: str, stored: datetime | None) -> Due:
     return Due(written, f"The due date in gridlab.toml, {ours}, has replaced {theirs} from the formgrader. {advice}")
 
 
-def record_copy(course: Course, lab: str) -> None:
-    """Call this once the gradebook holds the date that counts."""
-    if written := course.settings.lab(lab).due:
-        write_if_changed(_record(course, lab), json.dumps({"version": 1, "due": written.isoformat()}).encode())
-    else:
-        _record(course, lab).unlink(missing_ok=True)
+def record_copy(course: Course, entries: Entries) -> None:
+    """Call this in the transaction that gives the gradebook the date that counts."""
+    if not _same(written := course.settings.lab(entries.lab.name).due, _last_copied(entries)):
+        COPIED.put(entries.db, entries.lab.name, "", written)
 
 
-def _last_copied(course: Course, lab: str) -> datetime | None:
-    try:
-        record = json.loads(_record(course, lab).read_bytes())
-        return datetime.fromisoformat(record["due"]) if record["version"] == 1 else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _record(course: Course, lab: str) -> Path:
-    return course.root / ".gridlab" / "due" / f"{lab}.json"
+def _last_copied(entries: Entries) -> datetime | None:
+    return COPIED.by_student(entries.db, entries.lab.name).get("")
 
 
 def _same(one: datetime | None, other: datetime | None) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -13,7 +14,7 @@ from gridlab.grading.help import Help
 from gridlab.grading.result import Result
 from gridlab.lab.cache import code_version
 from gridlab.store.marks import StudentMark
-from gridlab.store.submissions import stored_result
+from gridlab.store.results import stored_result
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class _Kept:
     tasks: dict[str, Help]
 
 
-def lacking_help(course: Course, lab: str, students: Iterable[str]) -> dict[str, Result]:
+def lacking_help(course: Course, lab: str, students: Iterable[str], db: Any) -> dict[str, Result]:
     """The results of those who failed a check, and have no help for it yet."""
-    results = ((student, stored_result(course, lab, student)) for student in students)
+    results = ((student, stored_result(course, lab, student, db)) for student in students)
     return {s: result for s, result in results if result and result.failed_checks and not _kept(course, lab, s, result)}
 
 

@@ -11,8 +11,8 @@ from nbgrader.preprocessors import AssignLatePenalties
 from gridlab.course import late
 from gridlab.course.folder import QUIET, Course
 from gridlab.errors import GridlabError
-from gridlab.intake.enrolment import Enrolment
 from gridlab.store.due import due_date
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
 
 LATE_IN_CANVAS = "late according to Canvas, which gives no time"
@@ -34,15 +34,25 @@ class Lateness:
 
     def __init__(self, course: Course, entries: Entries, enrolment: Enrolment) -> None:
         self._course, self._lab, self._enrolment = course, entries.lab, enrolment
-        self.due = due_date(course, entries.lab.name, entries.due)
+        self._entries = entries
+        self.due = due_date(course, entries)
         self._deadline = enrolment.deadline(self.due.date)
+
+    @property
+    def last_due(self) -> datetime | None:
+        """When the last student's time is up, with the grace and every extension, also of those yet to hand in."""
+        if not (deadline := self._deadline):
+            return None
+        dates = [deadline.due + (entry.extension or timedelta(0)) for entry in self._entries.students.values()]
+        dates += [deadline.due, *self._enrolment.every_extension()]
+        return max(date.astimezone(UTC) for date in dates) + deadline.grace
 
     def in_words(self, student: str, entry: Entry) -> str:
         """How late the work is, or '' if it is not."""
         if days := self.delay(student, entry.timestamp, entry).days:
             return "1 day late" if days == 1 else f"{days} days late"
         is_unknown = not (self._deadline and entry.timestamp)
-        if is_unknown and self._enrolment.sender(student).marked_late and not entry.extension:
+        if is_unknown and self._enrolment.is_marked_late(student) and not entry.extension:
             return LATE_IN_CANVAS
         return ""
 

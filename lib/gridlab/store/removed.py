@@ -1,31 +1,37 @@
-"""What people entered on cells that a lab has lost. It is kept in a file, and comes back when the cell does."""
+"""What people entered on cells that a lab has lost. It is kept, and comes back when the cell does."""
 
-import json
-from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gridlab.course.folder import Course
-from gridlab.errors import GridlabError
 from gridlab.store.entries import Entries
-from gridlab.store.submissions import stored_result
+from gridlab.store.results import stored_result
+from gridlab.store.tables import Rows
 from gridlab.store.writer import Writer
 
-REMOVED_MARKS = "removed_marks.jsonl"
 
-_Place = tuple[str, str, str]  # Student, notebook and cell. The first release kept no notebook.
+@dataclass(frozen=True)
+class RemovedMark:
+    """What a person entered on one cell, and what it was about: the work, the grader's score and the cell's points."""
+
+    manual_score: float | None = None
+    extra_credit: float | None = None
+    manual_comment: str = ""
+    waits: bool = False
+    work: str = ""
+    auto_score: float | None = None
+    points: float | None = None
+    restored: bool = False
 
 
-def keep(course: Course, lab: str, lines: Iterable[dict[str, Any]]) -> None:
-    """Each line names a student, a notebook and a cell, with what was entered there."""
-    with open(course.root / REMOVED_MARKS, "a", encoding="utf-8") as file:
-        for line in lines:
-            file.write(json.dumps({"version": 1, "lab": lab, **line}) + "\n")
+REMOVED = Rows("gridlab_removed_mark", RemovedMark)  # By `notebook/grade_id`; the notebook is '' if it is not known.
 
 
-def graded_digest(course: Course, lab: str, student: str) -> str:
-    """The digest of the work as it was last graded, or '' if that is not known."""
-    result = stored_result(course, lab, student)
-    return result.work if result else ""
+def keep(course: Course, lab: str, db: Any, student: str, cell: str, entered: dict[str, Any]) -> None:
+    """`entered` has fields of a RemovedMark. The caller commits."""
+    before = REMOVED.by_name(db, lab, student)[student].get(cell)
+    before = before if before and not before.restored else RemovedMark()
+    REMOVED.put(db, lab, student, replace(before, **entered, work=_graded_work(course, lab, db, student)), cell)
 
 
 def restore(course: Course, entries: Entries) -> tuple[list[str], list[tuple[str, str]]]:
@@ -33,54 +39,39 @@ def restore(course: Course, entries: Entries) -> tuple[list[str], list[tuple[str
 
     Gives a note, and the marks that want another look as (student, sentence).
     """
-    lab, writer = entries.lab, Writer(entries)
+    lab, db, writer = entries.lab, entries.db, Writer(entries)
     tasks = {f"{notebook.name}/{cell.grade_id}": key for key, (notebook, cell) in lab.tasks.items()}
-    done, again = [], []
-    for (student, notebook, name), kept in _outstanding(course, lab.name).items():
-        entry, cell = entries.students.get(student), _cell_meant(notebook, name, {*tasks, *entries.answer_ids})
+    waiting = [(s, name, kept) for s, own in REMOVED.by_name(db, lab.name).items() for name, kept in own.items()]
+    back, again = set(), []
+    for student, name, kept in waiting:
+        entry, cell = entries.students.get(student), _cell_meant(name, {*tasks, *entries.answer_ids})
         grade = entry.grades.get(tasks.get(cell, "")) if entry else None
-        has_mark = "manual_score" in kept or "extra_credit" in kept
-        if not entry or not (grade if has_mark else cell in entry.comments):
+        has_mark = kept.manual_score is not None or kept.extra_credit is not None
+        if kept.restored or not entry or not (grade if has_mark else cell in entry.comments):
             continue
         if grade and has_mark and grade.manual is None and grade.extra is None:
-            score = kept.get("manual_score")
-            then = kept.get("work") or None, kept.get("auto_score"), kept.get("points")
-            changed = then != (graded_digest(course, lab.name, student), grade.auto, lab.tasks[tasks[cell]][1].points)
-            writer.restore_grade(student, tasks[cell], score, kept.get("extra_credit"), changed or kept["waits"])
+            now = _graded_work(course, lab.name, db, student), grade.auto, lab.tasks[tasks[cell]][1].points
+            changed, score = (kept.work or None, kept.auto_score, kept.points) != now, kept.manual_score
+            writer.restore_grade(student, tasks[cell], score, kept.extra_credit, changed or kept.waits)
             if changed and score is not None:
                 again.append((student, f"{tasks[cell]}: the manual mark {score:g} is back, but may no longer fit"))
-        if "manual_comment" in kept and cell in entry.comments:
-            writer.restore_comment(student, cell, kept["manual_comment"])
-        done.append({"student": student, "notebook": notebook, "cell": name, "restored": True})
-    if not done:
+        if kept.manual_comment and cell in entry.comments:
+            writer.restore_comment(student, cell, kept.manual_comment)
+        REMOVED.put(db, lab.name, student, replace(kept, restored=True), name)
+        back.add(name.partition("/")[2])
+    if not back:
         return [], []
     writer.commit()
     entries.read()
-    keep(course, lab.name, done)
-    cells = ", ".join(sorted({str(line["cell"]) for line in done}))
-    return [f"Back in the lab: {cells}. The marks and comments entered there are restored."], again
+    return [f"Back in the lab: {', '.join(sorted(back))}. The marks and comments entered there are restored."], again
 
 
-def _cell_meant(notebook: str, name: str, cells: set[str]) -> str:
-    found = [cell for cell in cells if cell.partition("/")[2] == name and notebook in ("", cell.partition("/")[0])]
+def _graded_work(course: Course, lab: str, db: Any, student: str) -> str:
+    """The digest of the work as it was last graded, or '' if that is not known."""
+    result = stored_result(course, lab, student, db)
+    return result.work if result else ""
+
+
+def _cell_meant(name: str, cells: set[str]) -> str:
+    found = [cell for cell in cells if name in (cell, f"/{cell.partition('/')[2]}")]
     return found[0] if len(found) == 1 else ""
-
-
-def _outstanding(course: Course, lab: str) -> dict[_Place, dict[str, Any]]:
-    path = course.root / REMOVED_MARKS
-    kept: dict[_Place, dict[str, Any]] = {}
-    for number, text in enumerate(path.read_bytes().splitlines() if path.is_file() else (), 1):
-        if not text.strip():
-            continue
-        try:
-            line = json.loads(text)
-            version, place = line["version"], (line["student"], line.get("notebook", ""), line["cell"])
-        except (ValueError, KeyError, TypeError):
-            raise GridlabError(f"{path}, line {number}, is damaged. Correct or delete that line.") from None
-        if version != 1:
-            raise GridlabError(f"{path} has version {version}, but this gridlab reads version 1. Upgrade gridlab.")
-        if line.get("lab") == lab and line.get("restored"):
-            kept.pop(place, None)
-        elif line.get("lab") == lab:
-            kept.setdefault(place, {"waits": False}).update(line)
-    return kept

@@ -31,7 +31,7 @@ def _doubts(result: Result) -> set[str]:
 
 
 def is_new_work(before: Result, now: Result) -> bool:
-    """Results of the first release have no digest of the work."""
+    """A result that has no digest of its work cannot tell."""
     return bool(before.work) and before.work != now.work
 
 

@@ -1,26 +1,32 @@
-"""A student's files on disk: what they handed in, and what the grader made of it."""
+"""A student's files on disk: what they handed in, and when."""
 
 import hashlib
 import os
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from gridlab.course.folder import Course
-from gridlab.disk import list_files, replacing, to_text, write_files
+from gridlab.disk import list_files, to_text
 from gridlab.errors import Ungradable
-from gridlab.grading.grader import Graded
-from gridlab.grading.result import Result, read_result
-from gridlab.intake.files import MB, SUBMISSION
 from gridlab.lab.model import Lab
 from gridlab.lms.times import from_timestamp
 from gridlab.notes import CannotOpen, SubmissionTooLarge, UnclearTimestamp
 from gridlab.repair.notebook_file import MAX_BYTES
 
-RESULT_FILE = "result.json"
-EXCHANGE_FILES = ("timestamp.txt", "submission_secret.txt")
+
+@dataclass(frozen=True)
+class Limits:
+    files: int
+    size: int
+
+
+MB = 1_000_000
+SUBMISSION = Limits(2_000, 500 * MB)  # For intake and grading alike.
+TIMESTAMP = "timestamp.txt"
+EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")
 
 _CLUTTER = ["labkit", "__MACOSX", ".git", ".venv", "venv"]
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 
 
 def submitted_files(course: Course, lab: str, student: str) -> dict[str, bytes]:
@@ -48,7 +54,7 @@ def files_in(folder: Path, ignore: list[str], zone: tzinfo = UTC) -> dict[str, b
 
 def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None:
     """The time of submission as nbgrader keeps it, in UTC without a zone. `zone` is the course's."""
-    data = files.get("timestamp.txt", b"")
+    data = files.get(TIMESTAMP, b"")
     if time := from_timestamp(data, zone):
         return time.astimezone(UTC).replace(tzinfo=None)
     if text := to_text(data[:400]).strip():
@@ -62,20 +68,3 @@ def fingerprint(lab: Lab, files: dict[str, bytes]) -> str:
         digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
         digest.update(content)
     return digest.hexdigest()
-
-
-def stored_result(course: Course, lab: str, student: str) -> Result | None:
-    try:
-        return read_result((course.folder("autograded", lab, student) / RESULT_FILE).read_text(encoding="utf-8"))
-    except (OSError, ValueError):
-        return None
-
-
-def store(course: Course, lab: Lab, student: str, graded: Graded, files: dict[str, bytes]) -> None:
-    """Write the student's folder in autograded/. The formgrader serves it, so it gets no file that could run."""
-    pictures = {
-        name: content for name, content in (files | dict(lab.files)).items() if name.lower().endswith(_PICTURES)
-    }
-    stamps = {name: files[name] for name in EXCHANGE_FILES if name in files}
-    with replacing(course.folder("autograded", lab.name, student)) as folder:
-        write_files(folder, {**pictures, **stamps, **graded.notebooks, RESULT_FILE: graded.result.to_json().encode()})

@@ -6,15 +6,15 @@ from dataclasses import replace
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
-from gridlab.intake.enrolment import Enrolment
 from gridlab.lab.model import Lab
-from gridlab.notes import NotGradedYet, NothingUsable, OtherFlag
+from gridlab.notes import NotGradedYet, NothingUsable
 from gridlab.store.decisions import with_decisions
+from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
 from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark, TaskMark, maximum_of
 from gridlab.store.replaced import loss_by_resubmitting
-from gridlab.store.submissions import stored_result
+from gridlab.store.results import stored_result
 
 
 def class_marks(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> Iterator[StudentMark]:
@@ -51,20 +51,20 @@ def _mark_of(
     if entry:
         tasks, how_late = _task_marks(entries, entry, result, bonus), lateness.in_words(work, entry)
         penalty = round(sum(points or 0.0 for points in lateness.penalties(work, entry).values()), 4)
-        if how_late and (loss := loss_by_resubmitting(course, lab.name, work, entry, lateness)):
+        if how_late and (loss := loss_by_resubmitting(entries, enrolment, lateness, work)):
             flags = [*flags, loss]
     mark = StudentMark(
         student,
         enrolment.name(student) or entries.names.get(student, ""),
         maximum_of(lab, bonus),
-        replace(result, flags=(*result.flags, *map(OtherFlag, flags))),
+        replace(result, flags=(*result.flags, *flags)),
         tasks,
         penalty,
         how_late,
         group=tuple(enrolment.name(s) or s for s in enrolment.group(student) if s not in (student, *enrolment.dropped)),
         submitter="" if work == student else work,
     )
-    return with_decisions(course, lab.name, entries.records, mark)
+    return with_decisions(enrolment.attempts, entries.records, mark)
 
 
 def _result_of(
@@ -73,9 +73,9 @@ def _result_of(
     """The result, with the entry if its grades count."""
     if student not in enrolment.submitted:
         return Result(failure=NothingUsable(enrolment.sender(student).problem)), None
-    entry, result = entries.students.get(student), stored_result(course, lab.name, student)
+    entry, result = entries.students.get(student), stored_result(course, lab.name, student, entries.db)
     if not result and course.folder("autograded", lab.name, student).is_dir():
-        result = Result()  # nbgrader's own executor graded it, and leaves no result file.
+        result = Result()  # nbgrader's own executor graded it, and leaves no result.
     if not entry or not result or set(entry.grades) != set(lab.tasks):
         return Result(failure=NotGradedYet(lab.name)), None
     if result.failure and any(grade.manual is None for grade in entry.grades.values()):

@@ -17,11 +17,13 @@ from gridlab.store.format import Format, format_of, set_format
 from gridlab.upgrade.changes import KEPT, Changes, change_file, change_recorded_files, kept_copy, record_files
 from gridlab.upgrade.labs import is_traced, rewrite_labs, upgrade_labs
 from gridlab.upgrade.results import upgrade_results
+from gridlab.upgrade.store import upgrade_store
 
 # Each finds the work of those before it on disk. A course may lack any of the files and tables that they change.
 STEPS: list[Callable[[Changes], None]] = [
     upgrade_labs,
     upgrade_results,
+    upgrade_store,
 ]
 
 

@@ -12,6 +12,7 @@ import msgspec
 
 from gridlab import notes
 from gridlab.grading.result import Result
+from gridlab.store import intake_flags
 from gridlab.upgrade.changes import Changes
 
 T = TypeVar("T")
@@ -56,7 +57,7 @@ _FAILURES: _Sentences[notes.AnyNoMark] = {
     r"Not graded yet\. Run `gridlab grade (.+)`\.": notes.NotGradedYet,
     r"(.+) cannot be read: (.+)\.": notes.CannotOpen,
 }
-_FLAGS: _Sentences[notes.AnyFlag | None] = {
+_FLAGS: _Sentences[notes.Flag | None] = {
     r"A person should look at (.+?)\. (.*)": notes.TaskInDoubt,
     r"Passed over an extra file: (.+)": lambda said: notes.ExtraFile(bad) if (bad := _read(said, _BAD_FILES)) else None,
     r"(.+) holds little of (.+), so it may be the wrong file\.": notes.MayBeWrongFile,
@@ -72,6 +73,26 @@ _FLAGS: _Sentences[notes.AnyFlag | None] = {
     r"There are different versions of (.+)\. As in Run All, the last one( above its test)? was marked\.": (
         lambda name, test: notes.DifferentVersions(name, bool(test))
     ),
+    r"The time (.+) is unclear, so no lateness is counted\.": lambda text: intake_flags.UnclearTime(
+        ast.literal_eval(text)
+    ),
+    r"Two attempts came in together, .*": intake_flags.UnorderedAttempts,
+    r"This work from (.+) has replaced a copy that was put in by hand\.": intake_flags.ReplacedCopy,
+    r"Moodle holds this work as a draft: .*": intake_flags.DraftInMoodle,
+    r"Moodle gives an extension until (.+), which is unclear\. .*": lambda text: intake_flags.UnclearExtension(
+        ast.literal_eval(text)
+    ),
+    r"The work that came in as (.+) counts, but other work came in as (.+)\.": lambda counts, others: (
+        intake_flags.RivalWork(counts, tuple(others.split(" and ")))
+    ),
+    r"This late resubmission scores below the attempt that it replaces: (\S+) against (\S+), .*": lambda now, best: (
+        intake_flags.LossByResubmitting(float(now), float(best))
+    ),
+    r"(.+) is not on the roster\.": intake_flags.NotOnRoster,
+    r"(.+) is not the only match for (.+)\.": lambda who, people: intake_flags.NotTheOnlyMatch(
+        who, tuple(people.split(" or "))
+    ),
+    r"(.+) is a Moodle group\. Take the download in again, .*": intake_flags.GroupTakenAsStudent,
 }
 
 
@@ -83,8 +104,8 @@ def upgrade_results(changes: Changes) -> None:
             changes.write(path, _result(json.loads(path.read_bytes())).to_json().encode())
 
 
-def flag_from(sentence: str) -> notes.AnyFlag:
-    """An OtherFlag if the sentence is not one of the grader's."""
+def flag_from(sentence: str) -> notes.Flag:
+    """An OtherFlag if the sentence is not one of the grader's or of intake's."""
     return _read(sentence, _FLAGS) or notes.OtherFlag(sentence)
 
 

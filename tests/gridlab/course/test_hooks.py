@@ -1,6 +1,5 @@
 """Stock nbgrader's commands, with our nbgrader_config.py."""
 
-import json
 import shutil
 import zipfile
 
@@ -8,6 +7,7 @@ import pytest
 from nbgrader.apps.api import NbGraderAPI
 
 from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, sheet, solved, tree
+from downloads import stored_result
 from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
@@ -83,7 +83,7 @@ def test_stock_commands_follow_a_lab_that_changes_after_hand_in(small_course, la
     hand_in(course, "lab4", "s001", solved(lab4))
     hand_in(course, "lab4", "s002", {"lab4.ipynb": b"%PDF-1.7"})
     assert "it is a PDF" in run("nbgrader", "autograde", "lab4", cwd=course, status=1).stderr
-    assert json.loads((course / "autograded/s001/lab4/result.json").read_bytes())["tasks"]["largest"]["score"] == 2
+    assert stored_result(course, "lab4", "s001")["tasks"]["largest"]["score"] == 2
 
     with editing_source(course, "lab4") as notebook:
         notebook["cells"].remove(cell_of(notebook, "largest_checks"))

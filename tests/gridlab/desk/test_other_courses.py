@@ -54,7 +54,7 @@ def test_a_task_cell_shows_the_work_below_it_and_has_its_mark_scheme_as_rubric(d
 
 
 def test_work_that_nbgraders_own_executor_graded_is_shown_from_its_notebook(root):
-    (root / "autograded/s001" / LAB / "result.json").unlink()
+    (root / "autograded/s001" / LAB / ".gridlab-result").unlink()
     with opened(root) as desk:
         assert answer_of(desk, "s001", "x_test").code == "x = 5"
 

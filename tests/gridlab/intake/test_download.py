@@ -8,8 +8,9 @@ import pytest
 from builders import tree
 from downloads import LAB, MOODLE, NB, NEW, OLD, STAMP, Inbox, zipped
 from gridlab.errors import GridlabError
-from gridlab.intake import contents, files
-from gridlab.intake.senders import Sender, known_students
+from gridlab.intake import contents
+from gridlab.store.identity import Sender
+from gridlab.store.submissions import Limits
 
 
 @pytest.mark.parametrize("packing", ["zip", "folder", "zip in a zip", "folder in a zip"])
@@ -37,7 +38,7 @@ def test_each_systems_download_is_recognised(inbox, name, source, student, stamp
     elif packing == "folder in a zip":
         entries = {f"week 2/{name}": data for name, data in entries.items()}
     intake = inbox.take(entries, unpacked=packing == "folder")
-    assert (intake.source, inbox.students(), intake.problems) == (source, [student], [])
+    assert (intake.source, inbox.students(), intake.unused) == (source, [student], [])
     assert inbox.work(student) == {NB: NEW} | ({"timestamp.txt": stamp} if stamp else {})
 
 
@@ -60,7 +61,7 @@ def test_each_systems_download_is_recognised(inbox, name, source, student, stamp
     ],
 )
 def test_in_a_plain_folder_the_id_is_the_name_of_the_file_or_folder(inbox, entries, expected, unpacked):
-    assert inbox.take(entries, unpacked=unpacked).problems == []
+    assert inbox.take(entries, unpacked=unpacked).unused == []
     assert sorted(name.replace(f"/{LAB}/", "/") for name in tree(inbox.submitted)) == expected
 
 
@@ -69,14 +70,15 @@ def test_the_submitted_folder_itself_is_left_as_it_is(inbox):
     (inbox.submitted / "s002" / "lab1").mkdir(parents=True)
     (inbox.submitted / "s002" / "lab1" / "lab1.ipynb").write_bytes(OLD)
     before = tree(inbox.root)
-    assert inbox.take_path(inbox.submitted).problems == []
+    assert inbox.take_path(inbox.submitted).unused == []
     assert tree(inbox.root) == before
     assert inbox.work("s001")["timestamp.txt"] == STAMP
 
 
 @pytest.mark.parametrize(("first", "second"), [(NB, "lab2_mazes-1.ipynb"), ("a.ipynb", "a-2.ipynb"), (NB, NB)])
 def test_of_two_uploads_of_one_notebook_in_a_canvas_download_the_later_is_graded(inbox, first, second):
-    inbox.take({f"astudent_1001_999_{first}": OLD, f"astudent_1001_1000_{second}": NEW, "astudent_1001_998_a.py": b""})
+    files = {f"astudent_1001_999_{first}": OLD, f"astudent_1001_1000_{second}": NEW, "astudent_1001_998_a.py": b""}
+    inbox.take(files | {f"bstudent_1002_997_{NB}": NEW})
     assert inbox.work("1001") == {second: NEW, "a.py": b""}
     assert inbox.kept() == [OLD]
 
@@ -84,9 +86,8 @@ def test_of_two_uploads_of_one_notebook_in_a_canvas_download_the_later_is_graded
 def test_namesakes_stay_apart_and_canvass_late_mark_is_recorded_without_a_time(inbox):
     inbox.take({f"astudent_1001_501_{NB}": OLD, f"astudent_LATE_1002_502_{NB}": NEW})
     assert (inbox.work("1001"), inbox.work("1002")) == ({NB: OLD}, {NB: NEW})
-    assert known_students(inbox.root, LAB)["1002"] == Sender(
-        "astudent", "canvas", "1002", marked_late=True, file_id="502"
-    )
+    assert inbox.attempts().senders["1002"] == Sender("astudent", "canvas", "1002", file_id="502", file_name=NB)
+    assert list(map(inbox.enrolment().is_marked_late, ["1001", "1002"])) == [False, True]
 
 
 def test_a_blackboard_receipt_gives_the_name_and_settles_the_repeated_hour(inbox):
@@ -94,7 +95,7 @@ def test_a_blackboard_receipt_gives_the_name_and_settles_the_repeated_hour(inbox
     receipt = "Name: Student A (a_student)\nAssignment: Lab_2\nDate Submitted: 27 October 2030 01:30:00 o'clock GMT\n"
     inbox.take({f"{prefix}.txt": receipt, f"{prefix}_{NB}": NEW})
     assert inbox.work("a_student") == {NB: NEW, "timestamp.txt": b"2030-10-27 01:30:00.000000 UTC"}
-    assert known_students(inbox.root, LAB)["a_student"].name == "Student A"
+    assert inbox.attempts().senders["a_student"].name == "Student A"
 
 
 @pytest.mark.parametrize(("participant", "stamp"), [(2001, STAMP), (1901, None)])
@@ -109,12 +110,12 @@ def test_only_this_assignments_worksheet_gives_a_time_even_when_added_later(inbo
 
 def test_every_file_that_is_not_graded_is_accounted_for(inbox):
     intake = inbox.take({f"a_1001_501_{NB}": NEW, "b_1002_502_work.pdf": b"", "c_1003_text.html": b"", "notes": b""})
-    assert [(problem.file, problem.student) for problem in intake.problems] == [
+    assert [(problem.file, problem.student) for problem in intake.unused] == [
         ("notes", ""),
         ("b_1002_502_work.pdf", "1002"),
         ("c_1003_text.html", "1003"),
     ]
-    assert known_students(inbox.root, LAB)["1002"].problem == "sent only work.pdf"
+    assert inbox.attempts().senders["1002"].problem == "sent only work.pdf"
     assert os.listdir(inbox.submitted) == ["1001"]
 
 
@@ -123,7 +124,7 @@ def test_the_latest_attempt_with_a_notebook_is_graded_and_the_others_are_kept(in
     intake = inbox.take({folder("Jul 15", NB): NEW, folder("Jun 9", NB): OLD, folder("Aug 1", "a.pdf"): b"pdf"})
     assert inbox.work("3001") == {NB: NEW, "timestamp.txt": STAMP}
     assert inbox.kept() == [b"pdf", OLD]
-    assert [problem.file for problem in intake.problems] == [folder("Aug 1", "a.pdf")]
+    assert [problem.file for problem in intake.unused] == [folder("Aug 1", "a.pdf")]
 
 
 @pytest.mark.parametrize("order", ["old new", "new old", "old new old new old"])
@@ -141,7 +142,7 @@ def test_an_older_download_never_replaces_a_newer_attempt(inbox, student, old, n
         intake = inbox.take({old: OLD}, day=2) if which == "old" else inbox.take({new: NEW}, day=new_day)
     assert inbox.work(student)[NB] == NEW
     assert inbox.kept() == [OLD]
-    assert len(intake.problems) == order.endswith("old")
+    assert len(intake.unused) == order.endswith("old")
 
 
 @pytest.mark.parametrize("hand_day", [1, 3])
@@ -159,7 +160,7 @@ def test_work_seen_before_never_displaces_a_copy_put_in_by_hand(inbox, student, 
     inbox.take({first: OLD}, day=2)
     (inbox.submitted / student / LAB / NB).write_bytes(b"repaired" if first == again else OLD)
     inbox.take({f"{student}.ipynb": NEW}, day=hand_day)
-    [problem] = inbox.take({again: OLD}, day=9).problems
+    [problem] = inbox.take({again: OLD}, day=9).unused
     assert inbox.work(student)[NB] == NEW
     assert "already in" in problem.reason
 
@@ -181,7 +182,7 @@ def test_new_work_with_no_time_replaces_a_copy_put_in_by_hand_and_is_flagged(inb
     for _ in range(2):
         inbox.take({f"a_1001_501_{NB}": OLD}, day=2)
         assert inbox.work("1001")[NB] == OLD
-        assert "put in by hand" in inbox.enrolment().flags("1001")[0]
+        assert inbox.flags("1001") == ["ReplacedCopy"]
 
 
 @pytest.mark.parametrize(("text", "stamp"), [("2030-07-15 13:05:00 America/Los_Angeles", STAMP), ("soon", None)])
@@ -195,6 +196,7 @@ def test_taking_in_twice_changes_nothing_not_even_a_repair_by_hand(inbox):
     download = {f"L_a_attempt_2030-01-{day}-09-00-00_{NB}": data for day, data in ((15, OLD), (16, NEW))}
     first = inbox.take(download)
     (inbox.submitted / "a" / LAB / NB).write_bytes(b"repaired")
+    inbox.update()
     before = {path: path.stat().st_mtime_ns for path in inbox.root.rglob("*")}
     assert inbox.take(download) == first
     assert {path: path.stat().st_mtime_ns for path in inbox.root.rglob("*")} == before
@@ -223,12 +225,13 @@ def test_an_interruption_at_any_step_loses_nothing(tmp_path, monkeypatch):
                 inbox.take(new)
                 break
             except KeyboardInterrupt:
-                pass
-        assert inbox.work("1001") in ({NB: OLD}, {NB: NEW}, {})
+                inbox.db.rollback()
+        inbox.update()
+        assert (inbox.work("1001"), inbox.enrolment().is_marked_late("1001")) in (({NB: OLD}, False), ({NB: NEW}, True))
         inbox.take(new)
         assert (inbox.work("1001"), inbox.kept()) == ({NB: NEW}, [OLD])
-        assert known_students(inbox.root, LAB)["1001"].marked_late
-    assert steps > 8
+        assert inbox.enrolment().is_marked_late("1001")
+    assert steps > 5
 
 
 def link(name):
@@ -254,8 +257,8 @@ def link(name):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unsafe_entry_is_refused_by_name_and_costs_no_one_else(inbox, monkeypatch, name, data, reason):
-    monkeypatch.setattr(contents, "SUBMISSION", files.Limits(5, 10_000))
-    [problem] = inbox.take({"s001.ipynb": NEW, name: data}).problems
+    monkeypatch.setattr(contents, "SUBMISSION", Limits(5, 10_000))
+    [problem] = inbox.take({"s001.ipynb": NEW, name: data}).unused
     assert problem.file.startswith(getattr(name, "filename", name))
     assert reason in problem.reason
     assert [path.name for path in inbox.submitted.rglob("*.ipynb")] == [NB]
@@ -266,12 +269,12 @@ def test_a_link_in_a_folder_is_not_followed(inbox):
     inbox.take({"s001.ipynb": NEW}, unpacked=True)
     (inbox.home / "download" / "s002.ipynb").symlink_to("s001.ipynb")
     intake = inbox.take_path(inbox.home / "download")
-    assert (inbox.students(), [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
+    assert (inbox.students(), [problem.student for problem in intake.unused]) == (["s001"], ["s002"])
 
 
 def test_one_corrupt_entry_does_not_stop_the_rest(inbox):
     intake = inbox.take(zipped({"s001.ipynb": NEW, "s002.ipynb": OLD}).replace(b"old", b"odd"))
-    assert (inbox.students(), [problem.student for problem in intake.problems]) == (["s001"], ["s002"])
+    assert (inbox.students(), [problem.student for problem in intake.unused]) == (["s001"], ["s002"])
 
 
 def test_ids_that_no_folder_can_have_stay_apart(inbox):

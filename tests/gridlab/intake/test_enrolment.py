@@ -6,10 +6,8 @@ import pytest
 
 from downloads import LAB, NB, NEW, OLD, STAMP
 from gridlab.errors import GridlabError
-from gridlab.intake.download import remember_worksheet
-from gridlab.intake.match import match
-from gridlab.intake.store import store_of
-from gridlab.lms.roster import read_roster
+from gridlab.store.enrolment import remember_worksheet
+from gridlab.store.identity import match
 
 CANVAS = "Student,ID,SIS Login ID,Section\nStudent A,1001,s001,1\nStudent B,1002,s002,1\nStudent C,1003,s003,1\n"
 TEAMS = {f"Team Red_12_assignsubmission_file/{NB}": NEW, f"Team Blue_13_assignsubmission_file/{NB}": OLD}
@@ -91,7 +89,7 @@ def test_a_group_that_came_in_as_a_participant_gets_no_ones_line_and_is_put_righ
     sheet = worksheet(("Otters", ""), ("Default group", ""))
     inbox.take(download)
     (inbox.root / "roster.csv").write_text(sheet)
-    assert "Take the download in again" in inbox.enrolment().unmatched()["12"]
+    assert "Take the download in again" in str(inbox.enrolment().unmatched()["12"])
     inbox.take(download, roster=sheet)
     assert works(inbox.enrolment()) == {"11": "group-12", "12": "group-default"}
 
@@ -101,7 +99,7 @@ def test_groups_and_extensions_outlast_the_worksheet(inbox):
     inbox.take(TEAMS, roster=worksheet(*IN_TEAMS))
     status = "Submitted for grading - Extension granted until: Tuesday, 22 January 2030, 11:59 PM"
     (roster := inbox.root / "roster.csv").write_text(worksheet(("Team Red", status), *IN_TEAMS[1:]))
-    remember_worksheet(store_of(inbox.open(), LAB), read_roster(roster))
+    remember_worksheet(inbox.open(), LAB, inbox.db)
     roster.write_text(worksheet(*[("Team Blue", "")] * 3, first=21))
     enrolment = inbox.enrolment()
     assert works(enrolment) == {"11": "group-12", "12": "group-13", "13": "group-12"}
@@ -123,13 +121,13 @@ def test_moodles_status_gives_an_extension_or_a_flag(inbox, status, day, flag):
     inbox.take({f"Student A_11_assignsubmission_file/{NB}": NEW}, roster=worksheet(("", status)))
     enrolment = inbox.enrolment()
     assert enrolment.deadline().due_for("11").day == day
-    assert [flag in text for text in enrolment.flags("11")] == ([True] if flag else [])
+    assert [flag in str(text) for text in enrolment.flags("11")] == ([True] if flag else [])
 
 
 def test_a_canvas_student_with_an_extension_is_not_late(inbox):
     inbox.set(f"{DUE}extensions.s001 = 2030-01-22")
     inbox.take({f"a_LATE_1001_501_{NB}": NEW, f"b_LATE_1002_502_{NB}": NEW}, roster=CANVAS)
-    assert [sender.marked_late for sender in inbox.enrolment().senders.values()] == [False, True]
+    assert list(map(inbox.enrolment().is_marked_late, ["1001", "1002"])) == [False, True]
 
 
 def test_the_courses_penalty_also_applies_to_a_date_from_elsewhere(inbox):

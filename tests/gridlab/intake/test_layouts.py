@@ -1,21 +1,19 @@
 """Who sent what."""
 
+import json
 import random
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from builders import tree
 from downloads import LAB, MOODLE, NB, NEW, OLD, Inbox, zipped
 from gridlab.errors import GridlabError
-from gridlab.intake.download import take_in
-from gridlab.intake.store import Store
 
 NUMBERED = [f"biology_101_2030123{n}_lab.ipynb" for n in (4, 5, 6)]
 
 
 def notebook(text):
-    return b'{"cells": [{"cell_type": "code", "source": "%s"}]}' % text.encode()
+    return b'{"cells": [{"cell_type": "code", "source": "%s"}]}' % json.dumps(text)[1:-1].encode()
 
 
 def download(names):
@@ -48,7 +46,9 @@ def download(names):
         (["A.zip!A/s001.ipynb", "A.zip!A/s002.ipynb", "B.zip!s003.ipynb"], "s001 s002 s003"),
         (["Section 1/aa.ipynb", "Section 1/bb.ipynb", "Section 2/cc.ipynb"], "aa bb cc"),
         (["s001.ipynb", "s002.ipynb", "tuesday/s003.ipynb", "tuesday/s004.ipynb"], "s001 s002 s003 s004"),
-        (["A/101.ipynb", "A/102.ipynb", "B/101.ipynb", "B/103.ipynb"], "102 103 A_101 B_101"),
+        (["sec A/101.ipynb", "sec A/102.ipynb", "sec B/101.ipynb"], "102,sec A_101,sec B_101"),
+        ([f"s001/{NB}", "bb/s001.ipynb"], "bb s001"),
+        (["aa/lab2/solver.ipynb", "bb/lab2/solver.ipynb"], "aa bb"),
         ([f"CAMPUS\\s001/{NB}", f"CAMPUS\\s002/{NB}"], "s001 s002"),
         ([f"CAMPUS\\aa/{NB}", f"CAMPUS\\bb/{NB}", f"OTHER\\cc/{NB}", f"dd/{NB}"], "aa bb cc dd"),
         ([f"s001/{NB}", *(f"s002/{name}" for name in NUMBERED)], "s001 s002"),
@@ -77,7 +77,7 @@ def download(names):
 )
 def test_each_sender_is_one_student(inbox, names, students, unpacked):
     intake = inbox.take(download(names), unpacked=unpacked)
-    assert (inbox.students(), intake.problems) == (students.split(), [])
+    assert (inbox.students(), intake.unused) == (students.split("," if "," in students else " "), [])
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_each_sender_is_one_student(inbox, names, students, unpacked):
         (NUMBERED, {"source": "plain"}, 3),
         (NUMBERED, {"source": "canvas"}, 1),
         ([f"A/{NB}", "A/aa.ipynb", "A/bb.ipynb", "A/cc.ipynb"], {"source": "plain"}, 1),
-        ([f"s001/{NB}", "bb/s001.ipynb"], {"source": "plain"}, 2),
+        (["A/101.ipynb", "A/102.ipynb", "B/103.ipynb"], {"roster": "id\n101\n102\n103\n"}, 3),
         (NUMBERED, {"roster": "id\n20301234\n20301235\n20301236\n"}, 3),
         (NUMBERED, {"roster": "Student,ID,Section\nStudent A,101,1\n"}, 1),
         (["A/old/aa.ipynb", "A/new/bb.ipynb", "B/cc.ipynb"], {"source": "plain"}, 2),
@@ -131,8 +131,8 @@ def test_files_with_a_course_code_stay_apart_when_they_come_one_at_a_time(inbox)
 def test_a_zone_with_several_meanings_is_read_once_the_course_has_it(inbox):
     files = {f"s001/{NB}": NEW, "s001/timestamp.txt": b"2030-01-15 20:00:00 CST"}
     assert "Set timezone in gridlab.toml" in inbox.take(files).notes[0]
-    store = Store(inbox.root, "submitted", LAB, ZoneInfo("America/Chicago"))
-    take_in(inbox.home / "download.zip", store, [NB], None)
+    inbox.set("", zone="America/Chicago")
+    inbox.take(files)
     assert inbox.work("s001")["timestamp.txt"] == b"2030-01-16 02:00:00.000000 UTC"
     assert inbox.enrolment().flags("s001") == []
 
@@ -141,7 +141,7 @@ def test_a_zone_with_several_meanings_is_read_once_the_course_has_it(inbox):
 def test_a_stray_pdf_is_no_student_but_a_students_is(inbox, roster):
     files = {"s001.ipynb": NEW, "s002.pdf": b"2", "s003/a.pdf": b"3", "syllabus.pdf": b"", "notes/week1.pdf": b""}
     intake = inbox.take(files, roster=roster)
-    assert {problem.file for problem in intake.problems if not problem.student} == {"syllabus.pdf", "notes/week1.pdf"}
+    assert {problem.file for problem in intake.unused if not problem.student} == {"syllabus.pdf", "notes/week1.pdf"}
     assert inbox.enrolment().students == ["s001", "s002", "s003"]
 
 

@@ -1,9 +1,8 @@
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.intake.match import match, missing_students
-from gridlab.intake.senders import Sender
 from gridlab.lms.roster import read_roster
+from gridlab.store.identity import Sender, match, missing_students
 
 PLAIN = "id,name\n007,Student Á\ns002,Student B\n"
 

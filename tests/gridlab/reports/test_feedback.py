@@ -16,12 +16,14 @@ from gridlab.course.folder import open_course
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.workers import grade
-from gridlab.intake.enrolment import Enrolment
-from gridlab.intake.senders import Sender, save_students
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
 from gridlab.notes import NoNotebook, NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
+from gridlab.store.attempts import Attempts
+from gridlab.store.database import open_gradebook
+from gridlab.store.enrolment import Enrolment
+from gridlab.store.identity import Sender
 from gridlab.store.marks import StudentMark, TaskMark
 from labkit.checks.verdict import Failure, Panel, Verdict
 
@@ -60,7 +62,9 @@ def really_graded(lab, files, id="s001"):
 
 def write(root, marks, lab=None, progress=lambda: None):
     course, lab = open_course(root), lab or lab_of(LAB)
-    return write_feedback(course, lab, Enrolment(course, lab.name), iter(marks), progress)
+    with open_gradebook(course) as book:
+        enrolment = Enrolment(course, lab.name, book.db)
+    return write_feedback(course, lab, enrolment, iter(marks), progress)
 
 
 def page_path(root, id="s001", lab=LAB):
@@ -297,7 +301,11 @@ def test_students_are_not_kept_in_memory(root):
     ],
 )
 def test_the_zip_names_pages_as_the_lms_expects(root, sender, name):
-    save_students(root, LAB, {"2001": sender})
+    with open_gradebook(course := open_course(root)) as book:
+        attempts = Attempts(course, LAB, book.db)
+        attempts.senders = {"2001": sender}
+        attempts.save()
+        book.db.commit()
     with zipfile.ZipFile(write(root, [student("2001")]).archive) as archive:
         assert {n: archive.read(n) for n in archive.namelist()} == {name: page_path(root, "2001").read_bytes()}
 
@@ -313,7 +321,11 @@ def test_the_zip_names_pages_as_the_lms_expects(root, sender, name):
     ],
 )
 def test_what_goes_to_canvas_opens_as_the_kind_of_file_that_the_student_sent(root, name, lms_id, sent, returned):
-    save_students(root, LAB, {"2001": Sender(name, "canvas", lms_id, file_id="50001", file_name=sent)})
+    with open_gradebook(course := open_course(root)) as book:
+        attempts = Attempts(course, LAB, book.db)
+        attempts.senders = {"2001": Sender(name, "canvas", lms_id, file_id="50001", file_name=sent)}
+        attempts.save()
+        book.db.commit()
     written = write(root, [student("2001", rotate=wrong(code="x = '$<b>'\n\ny = 2", hint="Which way?"))])
     with zipfile.ZipFile(written.archive) as archive:
         assert archive.namelist() == [returned]

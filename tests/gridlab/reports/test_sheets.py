@@ -3,10 +3,10 @@ import csv
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.intake.senders import Sender
 from gridlab.reports.finished import Unfinished
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import write_sheet
+from gridlab.store.identity import Sender
 from gridlab.store.lateness import LATE_IN_CANVAS
 
 # In each export, {} stands for Student A's mark.

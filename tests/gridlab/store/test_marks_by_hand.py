@@ -1,9 +1,10 @@
 """What a person entered is never lost, and never stands unseen over other work."""
 
-import json
-
 from builders import cell_of, editing_source, gradebook, hand_in, mark_by_hand, solved
+from gridlab.course.folder import open_course
+from gridlab.store.database import open_gradebook
 from gridlab.store.entries import Entries, HandMark
+from gridlab.store.removed import REMOVED, RemovedMark
 from gridlab.store.writer import Writer
 from teaching import page_text, run_feedback, run_grade, scores
 
@@ -38,9 +39,10 @@ def test_marks_follow_a_renamed_notebook_and_come_back_with_a_tasks_id(small_cou
     assert "Say why." in page_text(course, "s001")
 
 
-def test_a_mark_that_the_first_release_removed_comes_back(small_course, lab4):
-    line = {"version": 1, "lab": "lab4", "student": "s001", "cell": "testing", "manual_score": 1.0}
-    (small_course / "removed_marks.jsonl").write_text(json.dumps(line) + "\n")
+def test_a_removed_mark_whose_notebook_is_not_known_comes_back(small_course, lab4):
+    with open_gradebook(open_course(small_course)) as book:
+        REMOVED.put(book.db, "lab4", "s001", RemovedMark(manual_score=1.0), "/testing")
+        book.db.commit()
     hand_in(small_course, "lab4", "s001", solved(lab4))
     assert "the manual mark 1 is back" in run_grade(small_course)
     assert scores(small_course) == {"s001": "5"}

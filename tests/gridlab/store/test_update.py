@@ -8,9 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from builders import cell_of, editing_source, hand_in, mark_by_hand, run, sheet, solved
+from builders import cell_of, editing_source, gradebook, hand_in, mark_by_hand, run, sheet, solved
 from gridlab.course.folder import exclusively, open_course
 from gridlab.lab.sample import sample_class
+from gridlab.store.removed import REMOVED
 from teaching import run_feedback, run_grade
 
 NO_NEGATIVES = "def row_sums(table):\n    return [sum(map(abs, row)) for row in table]"
@@ -54,7 +55,7 @@ def test_a_killed_run_leaves_the_gradebook_whole_and_the_next_does_only_what_is_
         ("commit", "", 2),  # While the gradebook is made.
         ("commit", "", 4),
         ("commit", "", 2),  # With marks written but not committed.
-        ("open", "result.json", 12),  # With marks committed, and a student's folder half written.
+        ("open", ".gridlab-result", 4),  # With marks committed, and a student's folder half written.
         ("os.rename", ".lab4.new", 4),
     ]
     for moment in moments:
@@ -65,7 +66,7 @@ def test_a_killed_run_leaves_the_gradebook_whole_and_the_next_does_only_what_is_
                 assert not db.execute("pragma foreign_key_check").fetchall()
                 counts = [db.execute(f"select count(*) from {t}").fetchone()[0] for t in ("grade", "student")]
                 assert counts[0] == 3 * counts[1]
-    done = len(list(small_course.glob("autograded/*/lab4/result.json")))
+    done = len(list(small_course.glob("autograded/*/lab4/.gridlab-result")))
     resumed = report(small_course, "--jobs", 1)
     assert 0 < resumed["graded_now"] == 10 - done < 10
     assert resumed["students"] == report(calm, "--jobs", 2)["students"]
@@ -115,8 +116,9 @@ def test_mending_a_lab_regrades_it_says_whose_marks_moved_and_keeps_a_persons_ma
     run("gridlab", "release", cwd=course)
     said = grade()
     assert "s001: 6.5 → 4.5 (-2)" in said
-    assert "removed_marks.jsonl" in said
-    assert json.loads((course / "removed_marks.jsonl").read_text())["manual_score"] == 0.5
+    assert "Gone from the lab: largest_checks" in said
+    with gradebook(course) as book:
+        assert REMOVED.by_name(book.db, "lab4")["s003"]["lab4/largest_checks"].manual_score == 0.5
 
     run_feedback(course)
     assert "Nearly." in (course / "feedback/s002/lab4/lab4.html").read_text(encoding="utf-8")

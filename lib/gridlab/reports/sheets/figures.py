@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from gridlab.intake.senders import Sender
 from gridlab.lms.roster import Person
 from gridlab.render.text import figure
 from gridlab.reports.finished import Unfinished
+from gridlab.store.identity import Sender
 from gridlab.store.marks import StudentMark
 
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 
 from gridlab.errors import GridlabError
-from gridlab.intake.match import label, match
-from gridlab.intake.worksheet import doubts
 from gridlab.lms.base import Column, Lms
 from gridlab.lms.roster import Roster
 from gridlab.lms.table import Table, number
@@ -18,6 +16,8 @@ from gridlab.render.text import figure
 from gridlab.reports.sheets.columns import find_column
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.lines import Line, lines_of
+from gridlab.store.enrolment import status_flags
+from gridlab.store.identity import label, match
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _cells(
             cell = column.scale[sum(percent >= bound for bound in bounds)]
         else:
             cell = _as_number(lms, column, lab.cell(student, top), str(person), warnings)
-        warnings += [f"{person}: {doubt}" for doubt in doubts(person.status, UTC)]
+        warnings += [f"{person}: {doubt}" for doubt in status_flags(person.status, UTC)]
         if objection := max(lms.objection(roster.table, roster.columns, row, column) for row in rows):
             warnings.append(f"{person} {objection}, so the mark of {cell} is left out.")
             continue

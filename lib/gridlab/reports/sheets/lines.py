@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from gridlab.intake.match import label, match
-from gridlab.intake.senders import Sender
 from gridlab.lms.roster import Person, Roster
 from gridlab.lms.spelling import name_key
 from gridlab.reports.sheets.figures import Figures, LabFigures
+from gridlab.store.identity import Sender, label, match
 
 
 @dataclass

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
-from gridlab.intake.match import label, missing_students
 from gridlab.lms import SYSTEMS
 from gridlab.lms.roster import Roster, read_roster
 from gridlab.lms.table import Table, as_file, has_formulas
@@ -15,6 +14,7 @@ from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.for_lms import Entered, into_export, sheets_of, without_export
 from gridlab.reports.sheets.lines import lines_of
 from gridlab.reports.sheets.plain import lab_sheet, term_sheet
+from gridlab.store.identity import label, missing_students
 from gridlab.store.lateness import LATE_IN_CANVAS
 
 

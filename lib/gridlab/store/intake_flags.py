@@ -1,0 +1,80 @@
+"""What a person should know of how work came in: when, from whom, and in place of what."""
+
+from gridlab.notes import Flag
+
+
+class UnclearTime(Flag, frozen=True):
+    says = "The time {text!r} is unclear, so no lateness is counted."
+    text: str
+
+
+class UnorderedAttempts(Flag, frozen=True):
+    says = "Two attempts came in together, and no time tells which is the later."
+
+
+class ReplacedCopy(Flag, frozen=True):
+    says = "This work from {lms} has replaced a copy that was put in by hand."
+    lms: str
+
+
+class LaterAttemptUngradable(Flag, frozen=True):
+    says = "A later attempt cannot be graded, so an earlier one counts. {cause}"
+    cause: str
+
+
+ArrivalFlag = UnclearTime | UnorderedAttempts | ReplacedCopy | LaterAttemptUngradable
+
+
+class DraftInMoodle(Flag, frozen=True):
+    says = "Moodle holds this work as a draft: it was never submitted for grading."
+
+
+class UnclearExtension(Flag, frozen=True):
+    says = "Moodle gives an extension until {text!r}, which is unclear."
+    advice = "Put it in gridlab.toml."
+    text: str
+
+
+class RivalWork(Flag, frozen=True):
+    counts: str
+    others: tuple[str, ...]
+
+    @property
+    def fact(self) -> str:
+        return f"The work that came in as {self.counts} counts, but other work came in as {' and '.join(self.others)}."
+
+
+class LossByResubmitting(Flag, frozen=True):
+    says = (
+        "This late resubmission scores below the attempt that it replaces: {now:g} against {best:g}, "
+        "in automatic points after any penalty."
+    )
+    now: float
+    best: float
+
+
+class Unmatched(Flag, frozen=True):
+    """Someone who does not fit one line of the roster. It may name other students, so it is for staff alone."""
+
+    who: str
+
+    @property
+    def for_student(self) -> str:
+        return ""
+
+
+class NotOnRoster(Unmatched, frozen=True):
+    says = "{who} is not on the roster."
+
+
+class NotTheOnlyMatch(Unmatched, frozen=True):
+    people: tuple[str, ...]
+
+    @property
+    def fact(self) -> str:
+        return f"{self.who} is not the only match for {' or '.join(self.people)}."
+
+
+class GroupTakenAsStudent(Unmatched, frozen=True):
+    says = "{who} is a Moodle group."
+    advice = "Take the download in again, now that the worksheet is here."
