@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from gridlab.lms.spelling import words
+from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import Table, number
 
 NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
@@ -87,6 +87,7 @@ class Lms(ABC):
     about_a_new_column: str  # With {title} in it.
 
     ids: Mapping[str, str]  # The headings by which an import knows a student, and the kind of id under each.
+    headings: tuple[str, ...]  # Those that an import knows, as it spells them and in the order that it wants.
     takes_several_labs = True
     own_files: tuple[str, ...] = ()  # Those in its download that are no student's.
 
@@ -110,9 +111,10 @@ class Lms(ABC):
     def columns(self, export: Table, roles: Roles) -> list[Column]:
         """Those that take marks."""
 
-    @abstractmethod
     def identities(self, export: Table, roles: Roles) -> list[int]:
         """The columns that go back beside the marks. An export goes stale, so these are as few as will do."""
+        places = list(map(squashed, export.header))
+        return [places.index(heading) for heading in map(squashed, self.headings) if heading in places]
 
     def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
         """Why the student in this row must not get a mark, or ''."""
@@ -134,8 +136,10 @@ class Lms(ABC):
 
     def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
         """`marks` has a row for each of those in `identities`."""
-        rows = [[*who, *cells] for who, cells in zip(identities.rows, marks, strict=True)]
-        return Table([*identities.header, *(column.heading for column in columns)], rows)
+        spelt = {squashed(heading): heading for heading in self.headings}
+        header = [*identities.header, *(column.heading for column in columns)]
+        rows = [[*map(_as_exported, who), *cells] for who, cells in zip(identities.rows, marks, strict=True)]
+        return Table([spelt.get(squashed(heading), heading.strip()) for heading in header], rows)
 
     # Its feedback.
 
@@ -159,3 +163,8 @@ def plain(cell: str) -> str:
 def without_underscores(name: str) -> str:
     """For an LMS that splits a file's name at its underscores and goes by the numbers."""
     return re.sub(r"[^\w-]+|_", " ", name).strip()
+
+
+def _as_exported(cell: str) -> str:
+    """Without the spaces, or the .0 after an id, that a spreadsheet may have added."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", cell.strip())

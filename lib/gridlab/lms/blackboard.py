@@ -32,6 +32,7 @@ class Blackboard(Lms):
     )
     about_a_new_column = 'Blackboard will add "{title}" as a text column worth 0 points, for you to edit.'
     ids = {"Username": "username"}
+    headings = ("Last Name", "First Name", "Username", "Student ID")
 
     def read_name(self, name: str) -> list[DownloadName]:
         """The id is `<assignment>_<username>`. See `usernames`."""
@@ -56,7 +57,7 @@ class Blackboard(Lms):
         return columns
 
     def identities(self, export: Table, roles: Roles) -> list[int]:
-        return sorted(roles[role] for role in ("last", "first", "name", "username", "number") if role in roles)
+        return [roles[role] for role in ("last", "first", "name", "username", "number") if role in roles]
 
     def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
         return Table([*self.ids], [ids for _, ids in students])

@@ -26,6 +26,7 @@ class Brightspace(Lms):
     if_no_one_matches = "Export the grades again with the last name, first name and username."
     about_a_new_column = 'Brightspace will fill the item "{title}", or offer to create it.'
     ids = {"OrgDefinedId": "number", "Username": "username"}
+    headings = (*ids,)
     own_files = ("index.html",)
 
     def read_name(self, name: str) -> list[DownloadName]:
@@ -44,7 +45,7 @@ class Brightspace(Lms):
 
     def identities(self, export: Table, roles: Roles) -> list[int]:
         """Its import wants no names or emails."""
-        return sorted(roles[role] for role in self.ids.values() if role in roles)
+        return [roles[role] for role in self.ids.values() if role in roles]
 
     def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
         used = [index for index in (0, 1) if any(ids[index] for _, ids in students)] or [1]

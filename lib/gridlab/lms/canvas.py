@@ -9,7 +9,6 @@ from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import Table
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
-_IDENTITIES = "student lastname firstname id sisuserid sisloginid integrationid rootaccount section"
 
 _ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})_(?P<number>\d{1,20})_(?P<file>.+)")
 _TYPED = re.compile(r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<file>(?:text|link)\.html)")
@@ -40,6 +39,7 @@ class Canvas(Lms):
     )
     about_a_new_column = 'Canvas will offer "{title}" as a new assignment, or set the maximum of one with that title.'
     ids = {"ID": "canvas", "SIS User ID": "number", "SIS Login ID": "username"}
+    headings = ("Student", "LastName", "FirstName", *ids, "Integration ID", "Root Account", "Section")
 
     def read_name(self, name: str) -> list[DownloadName]:
         if found := _ANONYMOUS.fullmatch(name):
@@ -71,9 +71,6 @@ class Canvas(Lms):
             point = "." if export.delimiter == "," and "." not in maximum else ""
             columns.append(Column(index, export.header[index], found["title"], maximum, point))
         return columns
-
-    def identities(self, export: Table, roles: Roles) -> list[int]:
-        return [index for index, heading in enumerate(export.header) if squashed(heading) in _IDENTITIES.split()]
 
     def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
         return Table(["Student", *self.ids, "Section"], [[name, *ids, ""] for name, ids in students])

@@ -40,6 +40,7 @@ class Moodle(Lms):
     if_no_one_matches = "Download the grading worksheet of this very assignment."
     about_a_new_column = f"The headings are English. To fit the assignment: {how_to_export}, and give it as --roster."
     ids = {"Identifier": "moodle"}
+    headings = ("Identifier", "Full name", "Last modified (grade)", "Grade")
     takes_several_labs = False
 
     def read_name(self, name: str) -> list[DownloadName]:
@@ -66,7 +67,7 @@ class Moodle(Lms):
     def identities(self, export: Table, roles: Roles) -> list[int]:
         """Moodle requires the date of the grade. It would take the comments too, and put old ones over new."""
         named = [index for index, heading in enumerate(export.header) if squashed(heading) == "lastmodifiedgrade"]
-        return sorted({roles["moodle"], roles.get("name", roles["moodle"]), *(named or _dates(export))})
+        return [*(roles[role] for role in ("moodle", "name") if role in roles), *(named or _dates(export))]
 
     def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
         """In another language, "Grade can be changed" is known by its place: after the grade and before the dates."""
