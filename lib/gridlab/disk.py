@@ -1,11 +1,9 @@
 """Files to and from folders, written whole or not at all where that matters."""
 
-import io
 import os
 import shutil
 import sys
 import tempfile
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatch
@@ -96,14 +94,3 @@ def _remove(folder: Path) -> None:
         for path in folder.rglob("*"):
             path.chmod(0o700)
     shutil.rmtree(folder)
-
-
-def write_zip(path: Path, files: dict[str, bytes]) -> Path:
-    """Scripts, known by their #! line, are executable."""
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for name, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
-            entry.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    write_if_changed(path, data.getvalue())
-    return path

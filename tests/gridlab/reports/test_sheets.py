@@ -70,6 +70,11 @@ TO_MOODLE = "Identifier,Full name,Last modified (grade),Grade\nParticipant 2001,
 TO_GERMAN = 'ID,Vollständiger Name,Geändert (Bewertung),Bewertung\nTeilnehmer/in2001,Student A,-,"7,95"'
 TO_BLACKBOARD = "Last Name,First Name,Username,Lab 2 [Total Pts: 10 Score] |5001\nA,Student,s001,7.95"
 TO_BRIGHTSPACE = BRIGHTSPACE.format(7.95).partition("#008")[0]
+RESAVED = """Lab 2 (4001) ,SECTION,SIS Login ID,SIS User ID,id,Student
+10,,,,,Points Possible
+,One, s001,007,1001.0,"A, Student"
+,One,s002,008,1002.0,"B, Student"
+"""
 COMMENTED = MOODLE.replace("(grade)", "(grade),Feedback comments").replace("-\n", "-,An old comment\n")
 
 
@@ -79,7 +84,14 @@ COMMENTED = MOODLE.replace("(grade)", "(grade),Feedback comments").replace("-\n"
         ("canvas", CANVAS, "1001", "canvas", TO_CANVAS),
         ("canvas", CANVAS, "s001", "plain", TO_CANVAS),
         ("canvas", CANVAS, "7", "plain", TO_CANVAS),
-        ("canvas", CANVAS.replace(" ", "\xa0"), "1001", "canvas", TO_CANVAS.replace(" ", "\xa0")),
+        (
+            "canvas",
+            CANVAS.replace(" ", "\xa0"),
+            "1001",
+            "canvas",
+            TO_CANVAS.replace("2 (", "2\xa0(").replace("Lab ", "Lab\xa0").replace(", S", ",\xa0S"),
+        ),
+        ("canvas", RESAVED, "s001", "plain", TO_CANVAS),
         ("moodle", MOODLE, "2001", "moodle", TO_MOODLE),
         ("moodle", COMMENTED, "2001", "moodle", TO_MOODLE),
         ("moodle", GERMAN, "2001", "moodle", TO_GERMAN),
