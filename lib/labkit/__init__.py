@@ -1,7 +1,7 @@
 """What students get: checks, pictures and explorers. It holds no solution to any task."""
 
-from labkit.checks.cases import RAISES
-from labkit.checks.check import Check
+from labkit.check import Check
+from labkit.checks.expected import RAISES
 from labkit.checks.plots import Plot
 from labkit.notebook.showing import progress, where_to_look
 from labkit.runner.messages import Given

@@ -24,7 +24,7 @@ def smaller(m):
 
 
 def flip_check():
-    check = Check("flip", points=4)
+    check = Check("flip", points=4, rules=True)
     check.example([[1, 2], [3, 4]], gives=[[2, 1], [4, 3]])
     check.agrees_with(flip, on=[[[n, 0]] for n in range(5, 9)], about="one row")
     check.agrees_with(flip, on=[[[n, 1], [n, 1]] for n in range(5, 9)], about="equal rows")
@@ -135,7 +135,7 @@ def test_a_wrong_helper_is_named():
     ("body", "most"), [("True", 0.1), ("False", 0), ("__import__('random').random() < 0.5", 0.25), ("int(a < b)", 0.75)]
 )
 def test_a_guess_at_yes_or_no_earns_next_to_nothing(body, most):
-    check = Check("less", points=1)
+    check = Check("less", points=1, rules=True)
     check.example(1, 2, gives=True)
     check.agrees_with(lambda a, b: a < b, on=product(range(8), repeat=2), about="pairs")
     assert verdict_on(f"def less(a, b): return {body}", check).points(1) <= most
@@ -204,7 +204,7 @@ def test_a_slip_in_how_the_answer_is_printed_costs_a_quarter(program, told, poin
     ],
 )
 def test_a_flat_list_may_be_cached_but_not_overwritten(source, points):
-    check = Check("upto", points=4)
+    check = Check("upto", points=4, rules=True)
     check.agrees_with(lambda n: list(range(n)), on=range(4), about="any")
     assert verdict_on(source, check).points(4) == points
 

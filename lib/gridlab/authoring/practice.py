@@ -18,12 +18,15 @@ from gridlab.lab.catalogue import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.lab.rehearsal import Rehearsal
+from gridlab.lab.time_limits import timed_plans
 from labkit.checks.cases import Case
 from labkit.checks.plan import Group, Plan
 from labkit.checks.practice import VERSION, KnownFaults, Practice
 from labkit.checks.practice_hints import traces
+from labkit.checks.problems import Rejected
 from labkit.checks.trial import try_cases
-from labkit.runner.messages import CALL_SECONDS, Request, read_reply
+from labkit.checks.verdict import CaseKind
+from labkit.runner.messages import Request, read_reply
 from labkit.runner.values import as_lists
 
 _SECONDS = 0.3  # On a small input, a known mistake is either quick or endless.
@@ -50,7 +53,7 @@ def practice_file(lab: Lab) -> bytes:
 
 def build_practice(lab: Lab, only: Cell | None = None) -> dict[Cell, Built]:
     """For each test cell whose check can be told from the others by its title."""
-    full, shown = load_plans(lab), load_plans(lab, released=True)
+    full, shown = timed_plans(lab), load_plans(lab, released=True)
     titles = Counter(cell.check.title for cell in full if cell.check)
     built = {}
     for notebook, test in lab.tasks.values():
@@ -78,7 +81,7 @@ class _Task:
         self._hidden = {
             place: group
             for place, group in enumerate(plan.groups)
-            if (group.about, len(group.cases)) not in public and group.cases[0].kind != "variable"
+            if (group.about, len(group.cases)) not in public and group.cases[0].kind is not CaseKind.VARIABLE
         }
 
     def build(self) -> Built:
@@ -103,19 +106,24 @@ class _Task:
 
     def _model_replies(self, cases: list[Case]) -> dict[Request, str]:
         requests = list(dict.fromkeys(case.request for case in cases))
-        with self._rehearsal.runner(self._model, CALL_SECONDS) as runner:
+        with self._rehearsal.runner(self._model, self._plan.limits.call) as runner:
             return dict(zip(requests, runner(requests)))
 
     def _usable(self, picks: list[Pick], replies: Mapping[Request, str]) -> list[Pick]:
         """Those that the model answer passes, and whose data needs nothing from hidden/."""
-        passed = [p for p in picks if p.case.request in replies and not p.case.assess(replies[p.case.request]).kind]
+        passed = [p for p in picks if p.case.request in replies and not p.case.assess(replies[p.case.request]).problem]
         small = [pick for pick in passed if len(pick.case.request.arguments) <= _LARGEST]
         return [pick for pick in small if self._can_release(replace(pick.case, judge=None))]
 
     def _decided(self, pick: Pick, replies: Mapping[Request, str]) -> Pick:
         """Where only one result is right, the model answer's takes the place of a hidden judge."""
         case, unique = pick.case, self._hidden[pick.place].unique
-        if not unique or case.kind not in ("call", "run") or case.terms.plot or self._can_release(case.judge):
+        if (
+            not unique
+            or case.kind not in (CaseKind.CALL, CaseKind.RUN)
+            or case.options.plot
+            or self._can_release(case.judge)
+        ):
             return pick
         if not unique(*pickle.loads(pickle.dumps(case.arguments))):
             return pick
@@ -132,7 +140,11 @@ class _Task:
             return pick
         lines = [line for replies in done.values() for request, line in replies if request == case.request]
         outcomes = [case.assess(line) for line in ['{"value": null}', *lines]]
-        wrong = {repr(as_lists(case.result(o.reply))): o.complaint for o in outcomes if o.kind == "property"}
+        wrong = {
+            repr(as_lists(case.result(o.reply))): o.problem.complaint
+            for o in outcomes
+            if isinstance(o.problem, Rejected)
+        }
         return Pick(pick.place, replace(case, judge=KnownFaults(wrong)))
 
     def _groups(self, picks: list[Pick]) -> list[Group]:

@@ -11,7 +11,8 @@ from labkit.checks.cases import Case
 from labkit.checks.plan import Group, Plan, Tried, as_arguments, bulk
 from labkit.checks.scoring import score
 from labkit.checks.shrinking import shrink
-from labkit.runner.messages import ACCIDENTS, Request, Runner, fault_line
+from labkit.checks.verdict import CaseKind
+from labkit.runner.messages import FaultKind, Request, Runner, fault_line
 
 GUESS_SHARE = 0.25  # The most that may be earned without solving a task.
 _SAMPLE_SHARE = 0.2  # Samples stop short of it, to leave room for a cleverer guess than a constant.
@@ -36,9 +37,9 @@ def counterexample(plan: Plan, runner: Runner, hidden: Mapping[int, Group]) -> P
         batch = steps[start:end]
         for pick, line in zip(batch, runner([pick.case.request for pick in batch])):
             outcome = pick.case.assess(line)
-            if outcome.reply.fault in ACCIDENTS:
+            if outcome.reply.had_accident:
                 return pick
-            if outcome.kind:
+            if outcome.problem:
                 return Pick(pick.place, shrink(plan, Tried(hidden[pick.place], pick.case, outcome), runner).case)
     return None
 
@@ -88,12 +89,12 @@ def affordable(
 
 def table_share(plan: Plan, cases: Iterable[Case], replies: Mapping[Request, str]) -> float:
     """What an answer earns that looks these cases up, and otherwise gives whichever constant pays best."""
-    table = {_text(c): replies[c.request] for c in cases if c.kind != "probe" and c.request in replies}
-    failed = fault_line("KeyError", "")
-    steps = [(group, case, _text(case)) for group, case in plan.steps if case.kind != "means"]
+    table = {_text(c): replies[c.request] for c in cases if c.kind is not CaseKind.PROBE and c.request in replies}
+    failed = fault_line(FaultKind.RAISED, "")
+    steps = [(group, case, _text(case)) for group, case in plan.steps if case.kind is not CaseKind.CONSTRUCTS]
 
     def earns(constant: str) -> float:
-        lines = [failed if case.kind == "probe" else table.get(text, constant) for _, case, text in steps]
+        lines = [failed if case.kind is CaseKind.PROBE else table.get(text, constant) for _, case, text in steps]
         return score(
             plan, [Tried(group, case, case.assess(line)) for (group, case, _), line in zip(steps, lines)]
         ).share
@@ -103,7 +104,7 @@ def table_share(plan: Plan, cases: Iterable[Case], replies: Mapping[Request, str
 
 def _most_shown(group: Group) -> int:
     """Half of a group. A probe's input does not give its answer away, so two may always be shown."""
-    return max(len(group.cases) // 2, 2 if group.cases[0].kind == "probe" else 0)
+    return max(len(group.cases) // 2, 2 if group.cases[0].kind is CaseKind.PROBE else 0)
 
 
 def _varied(cases: list[Case]) -> list[Case]:

@@ -1,5 +1,6 @@
 """Build the students' copy of a lab, once its checks are seen to work and it is seen to give nothing away."""
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from glob import escape
@@ -8,6 +9,7 @@ from pathlib import Path, PurePosixPath
 import nbformat
 
 import labkit
+from gridlab.authoring.empty_checks import empty_checks
 from gridlab.authoring.empty_tests import empty_tests
 from gridlab.authoring.handout import Handout, Stays, handout_of
 from gridlab.authoring.leaks import leaks_in
@@ -23,8 +25,11 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source
+from gridlab.lab.time_limits import timed_plans
 from gridlab.render.zips import zipped
-from labkit.checks import practice
+from labkit.checks import practice, released_limits
+from labkit.checks.plan import Plan
+from labkit.runner.messages import CALL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,14 @@ class Release:
 def prepare_release(source: Source) -> Release:
     """Choose what goes out and test it. Nothing is written."""
     lab, handout = source.lab, handout_of(source)
-    faults = [*leaks_in(source, handout), *empty_tests(lab)]
+    plans = load_plans(lab)
+    faults = [*leaks_in(source, handout), *empty_tests(lab), *empty_checks(plans)]
     if not handout.notebooks:
         remedy = f"Give one a task, or {_how_to_list(lab)}. CourseDirectory.include and ignore must allow it."
         faults.append(f"No notebook would go to students. {remedy}")
     if faults := faults or faults_of(lab):
         return Release(handout, list(dict.fromkeys(faults)))
-    return Release(handout, [], [*warnings_of(lab, load_plans(lab)), *_missed_files(source, handout)])
+    return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)])
 
 
 def write_release(source: Source, release: Release) -> list[str]:
@@ -93,6 +99,9 @@ def released_files(source: Source, handout: Handout | None = None) -> dict[str, 
     kit = labkit_files(lab)
     if kit and source.course.settings.lab(lab.name).practice:
         kit[f"labkit/{practice.FILE}"] = practice_file(_without_what_stays(lab, handout))
+    plans = [plan for plan in timed_plans(lab).values() if isinstance(plan, Plan) and not plan.is_variable]
+    if grown := {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}:
+        kit[f"labkit/{released_limits.FILE}"] = json.dumps(grown).encode()
     return {**notebooks, **handout.files, **kit}
 
 

@@ -16,7 +16,6 @@ from gridlab.lab.rehearsal import Rehearsal
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
 from labkit.checks.practice_hints import traces
-from labkit.runner.messages import CALL_SECONDS
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
 _EARLY_STAGES = (6, 24)
@@ -64,7 +63,7 @@ class Diagnosis:
         asked, done = self._done[mistake]
         if len(done) == asked < min(steps, len(self._plan.steps)):
             requests = self._plan.requests[:steps]
-            with self._rehearsal.runner(mistake.spellings[0], CALL_SECONDS) as runner:
+            with self._rehearsal.runner(mistake.spellings[0], self._plan.limits.call) as runner:
                 lines = runner(requests)
             done = traces([case.assess(line) for (_, case), line in zip(self._plan.steps, lines)])
             self._done[mistake] = len(requests), done

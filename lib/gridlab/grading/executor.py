@@ -12,7 +12,7 @@ from gridlab.grading.diagnosis import Diagnosis
 from gridlab.grading.model_helpers import with_model_helpers
 from gridlab.grading.scoring import NotebookRun, unless_untouched
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.plans import load_plans
+from gridlab.lab.time_limits import statement_seconds, timed_plans
 from gridlab.notes import ACCIDENT_TEXT, LineLeftOut
 from gridlab.repair.cells import Repaired, name_of
 from gridlab.repair.submission import repair
@@ -65,21 +65,22 @@ class Executor:
             for session, repaired in sessions:
                 for place, test in _checks(repaired):
                     if (key := wanted.pop(test, "")) and not isinstance(plan := self._plans[test], str):
-                        yield key, repaired, plan, session.runner(place, math.inf)
+                        yield key, repaired, plan, session.runner(place, plan.limits._replace(total=math.inf))
                 if not wanted:
                     return
 
     @cached_property
     def _plans(self) -> Mapping[Cell, Plan | str]:
-        return load_plans(self.lab)
+        return timed_plans(self.lab)
 
     def _sessions(
         self, handed_in: Mapping[Notebook, Repaired], files: Files
     ) -> Generator[tuple[Session, Repaired], None, None]:
         """Each notebook starts afresh, but in the folder as the one before left it."""
+        lab = replace(self.lab, cell_seconds=statement_seconds(self.lab, self._plans.values()))
         for number, (notebook, repaired) in enumerate(handed_in.items(), 1):
             files = {**files, **notebook_file(notebook, repaired.pieces)}
-            with closing(Session(self.lab, self.hosts, notebook, repaired.pieces, files)) as session:
+            with closing(Session(lab, self.hosts, notebook, repaired.pieces, files)) as session:
                 yield session, repaired
                 if number < len(handed_in):
                     files = session.left_behind()
@@ -91,7 +92,7 @@ class Executor:
             if only in (None, test):
                 earlier = {verdict.title: verdict for verdict in verdicts.values()}
                 untouched = session.notebook.answer_to(test) in repaired.unanswered
-                verdict = self._verdict(session.notebook, test, session.runner(place), earlier, untouched)
+                verdict = self._verdict(session, test, place, earlier, untouched)
                 verdicts[test] = unless_untouched(verdict, test, untouched)
         session.run_to(len(repaired.pieces))
         return verdicts
@@ -107,15 +108,16 @@ class Executor:
         return verdicts
 
     def _verdict(
-        self, notebook: Notebook, test: Cell, runner: Runner, earlier: Mapping[str, Verdict], untouched: bool
+        self, session: Session, test: Cell, place: int, earlier: Mapping[str, Verdict], untouched: bool
     ) -> Verdict:
         plan = self._plans[test]
         if isinstance(plan, str):
             return _broken(test, plan)
+        runner = session.runner(place, plan.limits)
 
         def diagnose(outcomes: list[Outcome]) -> tuple[str, str] | None:
             if test not in self._diagnoses:
-                self._diagnoses[test] = Diagnosis(self.lab, notebook, test, plan)
+                self._diagnoses[test] = Diagnosis(self.lab, session.notebook, test, plan)
             return self._diagnoses[test](outcomes)
 
         try:

@@ -45,7 +45,7 @@ def with_model_helpers(
 def _share_in(session: Session, place: int, plan: Plan) -> float:
     """What the check at this place earns in a session, which is then closed."""
     try:
-        tried = try_cases(plan, session.runner(place))
+        tried = try_cases(plan, session.runner(place, plan.limits))
     except SandboxError:
         raise
     except OSError as error:

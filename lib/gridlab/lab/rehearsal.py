@@ -5,7 +5,9 @@ import contextlib
 import functools
 import gc
 import io
-from collections.abc import Iterator, Mapping
+import linecache
+import time
+from collections.abc import Collection, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -29,10 +31,17 @@ class Rehearsal:
         self._answer = notebook.answer_to(test)
         self._cells = list(_needed(notebook.cells[: notebook.cells.index(test)]))
         self._folder = LabFolder(files)
+        self.slowest_statement = 0.0  # Of the answer, in seconds of CPU time.
 
     @contextlib.contextmanager
     def runner(self, answer: str, seconds: float) -> Iterator[Runner]:
         """Runs requests on this answer, and gives each that many seconds of CPU time."""
+        with self.namespace(answer) as namespace:
+            yield lambda requests: run_here(requests, namespace, seconds, patience=_PATIENCE)
+
+    @contextlib.contextmanager
+    def namespace(self, answer: str) -> Iterator[dict[str, Any]]:
+        """What the cells define with this answer among them."""
         sources = [
             text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])
         ]
@@ -42,21 +51,26 @@ class Rehearsal:
         gc.freeze()  # Collecting this process's own garbage can take longer than an answer is given.
         try:
             with self._folder.entered():
-                self._run_cells(sources, namespace)
-                yield lambda requests: run_here(requests, namespace, seconds, patience=_PATIENCE)
+                self._run_cells(sources, namespace, cells_of(answer))
+                yield namespace
         finally:
             gc.unfreeze()
             for name in programs:
                 (self._folder.path / name).unlink(missing_ok=True)
 
-    def _run_cells(self, sources: list[str], namespace: dict[str, Any]) -> None:
+    def _run_cells(self, sources: list[str], namespace: dict[str, Any], timed: Collection[str]) -> None:
         quiet = contextlib.redirect_stdout(io.StringIO())
         with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS, patience=_PATIENCE) as restart:
-            for statement in (statement for source in sources for statement in _compiled(source)):
+            for is_timed, statement in [(text in timed, code) for text in sources for code in _compiled(text)]:
                 restart()
+                start = time.process_time()
                 # As in the sandbox, a statement that fails leaves the others to run.
                 with contextlib.suppress(Exception, SystemExit):
-                    exec(statement, namespace)
+                    try:
+                        exec(statement, namespace)
+                    finally:
+                        if is_timed:
+                            self.slowest_statement = max(self.slowest_statement, time.process_time() - start)
 
 
 def _needed(cells: tuple[Cell, ...]) -> Iterator[Cell]:
@@ -75,7 +89,9 @@ def _compiled(source: str) -> list[CodeType]:
     if written_file(source):
         return []
     modules = [ast.Module([statement], []) for statement in parse(source).body]
+    name = f"<known answer {hash(source)}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     try:
-        return [compile(module, "<known answer>", "exec", dont_inherit=True) for module in modules]
+        return [compile(module, name, "exec", dont_inherit=True) for module in modules]
     except SyntaxError:
         return []

@@ -9,7 +9,7 @@ import marshal
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from labkit.runner.messages import Request
+from labkit.runner.messages import Request, RequestKind
 from labkit.runner.perform import compile_snippet
 
 REPORTS = ".reports"  # The file in the scratch folder to which they are written, so that they outlast a crash.
@@ -59,18 +59,18 @@ class RunCells(NamedTuple):
 class Perform(NamedTuple):
     """It is answered with labkit's replies, which are JSON objects, where reports are arrays."""
 
-    requests: Sequence[tuple[str, str, bytes]]  # A plain tuple is many times quicker to pickle than a `Request`.
+    requests: Sequence[tuple[RequestKind, str, bytes]]  # A plain tuple is much quicker to pickle than a `Request`.
     snippets: Mapping[str, bytes]  # The probes' code by their source, compiled and marshalled.
 
     @staticmethod
     def of(requests: Sequence[Request]) -> "Perform":
-        sources = {request.target for request in requests if request.kind == "probe"}
+        sources = {request.target for request in requests if request.kind == RequestKind.PROBE}
         return Perform([request[:] for request in requests], {source: _marshalled(source) for source in sources})
 
     @property
     def runs_programs(self) -> bool:
         """Programs are checked in the lab's folder, wherever the student has moved to."""
-        return any(kind == "run" for kind, _, _ in self.requests)
+        return any(kind == RequestKind.RUN for kind, _, _ in self.requests)
 
 
 @functools.cache

@@ -25,9 +25,8 @@ from gridlab.sandbox.messages import (
     Started,
 )
 from gridlab.sandbox.outputs import Output
-from labkit.runner.messages import ACCIDENTS, CALL_SECONDS, Request, Runner, fault_line, read_reply
+from labkit.runner.messages import FaultKind, Limits, Request, Runner, fault_line, read_reply
 
-_TASK_SECONDS = 20.0
 _HURRY_AFTER = 3
 _MAX_LOST = 40
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)\s.*", re.MULTILINE)
@@ -77,22 +76,22 @@ class Session:
             pieces = [piece for piece in self._pieces[self._reached : end] if self._is_sent(piece)]
             self._reached = end if not pieces or self._run(pieces) else None
 
-    def runner(self, place: int, seconds: float = _TASK_SECONDS, call_seconds: float = CALL_SECONDS) -> Runner:
-        """The runner for the test cell at `place`, with this much time for all its requests, and for each."""
-        seconds_left = seconds
+    def runner(self, place: int, limits: Limits) -> Runner:
+        """The runner for the test cell at `place`."""
+        seconds_left = limits.total
 
         def run(requests: Sequence[Request]) -> list[str]:
             nonlocal seconds_left
             self.run_to(place)
-            exchange = self._host.ask(Perform.of(requests), call_seconds, max(seconds_left, 0.1))
+            exchange = self._host.ask(Perform.of(requests), limits.call, max(seconds_left, 0.1))
             seconds_left -= exchange.seconds
             lines = exchange.replies[: len(requests)]
             self._note_refusals(self._pieces[place], exchange, lines)
-            stopped = bool(lines) and read_reply(lines[-1]).fault in ACCIDENTS
+            stopped = bool(lines) and read_reply(lines[-1]).had_accident
             if len(lines) < len(requests) and not stopped:
                 accident = exchange.accident or "crash"
-                slow = f"All its inputs together took more than {seconds:g} seconds, so it was stopped."
-                lines.append(fault_line(accident, slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
+                slow = f"All its inputs together took more than {limits.total:g} seconds, so it was stopped."
+                lines.append(fault_line(FaultKind(accident), slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
                 stopped = True
             if stopped or exchange.accident or exchange.untidy:
                 self._reached = None

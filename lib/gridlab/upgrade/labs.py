@@ -61,6 +61,7 @@ def _rewrite_lab(changes: Changes, folder: Path) -> None:
     names = names_of_check(sources)
 
     def rewritten(path: Path, source: str) -> str:
+        source = source.replace("labkit.runner.reach", "labkit.runner.dependencies")
         if "gridlab.hidden.lab3_review.sequences" in moved:
             source = source.replace("sequences.EVERY_ORDER", "range(1, 31)")
         if not any(name.rpartition(".")[2] in source for name in (*names, *moved)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from labkit.checks.verdict import Failure, Panel, Verdict
+from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
 
 # Blue and orange stay apart for colour-blind readers, and each state has its own sign as well.
 _STATES = {
@@ -54,9 +54,9 @@ def _failure(failure: Failure, look: str) -> list[str]:
     """The words come first, so that no grid pushes them off the screen."""
     parts = []
     if failure.tried:
-        is_long_call = len(failure.tried) > 200 and failure.given
+        is_long_call = failure.case_kind is CaseKind.CALL and len(failure.tried) > 200 and failure.given
         tried = failure.tried.partition("(")[0] + "(input)" if is_long_call else failure.tried
-        if tried.endswith(" was run with"):
+        if failure.case_kind is CaseKind.RUN:
             tried += " the input below" if failure.given else " no input"
         parts.append(f'<div style="{_CODE};max-height:14em;overflow:auto">{escape(tried)}</div>')
     if failure.problem:

@@ -1,80 +1,57 @@
 """One input to an answer, and the judgement of what came back."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from labkit.checks import plots
-from labkit.checks.compare import rounded, same, same_text
-from labkit.checks.terms import Terms
+from labkit.checks import plots, problems
+from labkit.checks.compare import EXACT, Tolerance, may_be_same, other_container, same, same_text
+from labkit.checks.expected import ANYTHING, Raises
+from labkit.checks.options import Options
+from labkit.checks.problems import Problem
+from labkit.checks.verdict import CaseKind
 from labkit.runner.calls import inside, split_given
-from labkit.runner.messages import Reply, Request, read_reply
+from labkit.runner.console import tidy_output
+from labkit.runner.messages import GARBLED, Reply, Request, as_reply, read_reply
 from labkit.runner.tables import Table
-from labkit.runner.values import Array, Opaque, as_lists, plain, stand_in_for_list
-
-MEANS, FIGURES = "labkit.runner.means", "labkit.runner.figures"
-STEPS, VARIABLES = "labkit.runner.steps", "labkit.runner.variables"
-
-
-class _Marker:
-    """Stays itself when it is pickled."""
-
-    def __init__(self, name: str, text: str) -> None:
-        self._name, self._text = name, text
-
-    def __repr__(self) -> str:
-        return self._text
-
-    def __reduce__(self) -> str:
-        return self._name
-
-
-RAISES: Any = _Marker("RAISES", "an exception")
-"""In place of an expected value: the answer must raise an exception."""
-ANYTHING: Any = _Marker("ANYTHING", "anything")
+from labkit.runner.values import Array, Instance, as_lists, holds, plain
 
 Judge = Callable[..., str | None]
 
-# Kinds of outcome in which the answer was worked out rightly, but given in the wrong form.
-SLIPS = ("spelling", "heading", "not bool")
-
-# An exception that shows a bug in the code is not a deliberate refusal.
-BUGS = {"NameError", "UnboundLocalError", "RecursionError", "SyntaxError"}
 _REMEMBERED = 12
-_PLOT_TOLERANCE = 1e-9
+_PLOT_TOLERANCE = Tolerance(1e-9, 1e-9)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`kind` is '' for a pass; otherwise 'fault', 'value', 'property', 'means' or the general rule that was broken."""
+    """What came of one case. It passed if there is no problem."""
 
     reply: Reply
-    kind: str = ""
-    complaint: str = ""
-    behaviour: str = ""  # Equal for two answers that do the same thing here.
+    problem: Problem | None = None
     step: int = 0  # Which of a class's steps failed.
 
     @property
     def right(self) -> bool:
-        """Whether the result itself is right, though a general rule may be broken."""
-        return self.kind not in ("fault", "value", "property", "means")
+        """Whether the result itself is right, though it may have a slip or break a general rule."""
+        return self.problem is None or isinstance(self.problem, (problems.Slip, problems.BrokenRule))
+
+    @cached_property
+    def behaviour(self) -> str:
+        """Equal for two answers that do the same thing here."""
+        return f"{self.step} {self.problem.behaviour()}" if self.problem else ""
 
 
 @dataclass(frozen=True)
 class Case:
-    """A request, with the value that it should give or a judge of that value.
-
-    `kind` is 'call', 'run', 'variable', 'steps', 'probe' or 'means'. For steps, `expected` has a value for each.
-    """
+    """A request, with the value that it should give or a judge of that value. For steps, each has its `expected`."""
 
     request: Request
     arguments: tuple[Any, ...]
     expected: Any = None
     judge: Judge | None = None
-    kind: str = "call"
-    terms: Terms = Terms()
+    kind: CaseKind = CaseKind.CALL
+    options: Options = Options()
     returns: Any = ANYTHING  # Where the result is a changed argument: what the function must return besides.
     home: str = field(default="", compare=False)  # The lab's folder, where a judge finds its data files.
     # A class gives few different replies to one input, so each is judged once.
@@ -94,10 +71,10 @@ class Case:
         return split_given(self.arguments)[1]
 
     @property
-    def tolerance(self) -> float:
-        if self.terms.tolerance is None:
-            return _PLOT_TOLERANCE if self.terms.plot else 0
-        return self.terms.tolerance
+    def tolerance(self) -> Tolerance:
+        if self.options.tolerance is None:
+            return _PLOT_TOLERANCE if self.options.plot else EXACT
+        return self.options.tolerance
 
     @cached_property
     def picture(self) -> str:
@@ -114,18 +91,19 @@ class Case:
 
     def result(self, reply: Reply) -> Any:
         """What the answer gave: its value, a program's text, a plot, or the argument that it is meant to change."""
-        if self.kind in ("probe", "steps", "means"):
+        if self.kind in (CaseKind.PROBE, CaseKind.STEPS, CaseKind.CONSTRUCTS):
             return reply.value
-        if self.terms.plot:
+        if self.options.plot:
             return plots.as_plots(reply.value, self.expected)
-        if self.kind == "run":
+        if self.kind is CaseKind.RUN:
             return tidy_output(reply.printed)
-        return reply.value if self.terms.changes is None else self._afterwards(reply)[self.terms.changes]
+        return reply.value if self.options.changes is None else self._afterwards(reply)[self.options.changes]
 
     def changed_argument(self, reply: Reply) -> tuple[Any, Any] | None:
         """An argument that should have stayed as it was, before and after."""
         pairs = enumerate(zip(map(plain, self.passed), self._afterwards(reply)))
-        return next((pair for n, pair in pairs if n != self.terms.changes and not same(*pair)), None)
+        others = [(before, after) for n, (before, after) in pairs if n != self.options.changes]
+        return next(((a, b) for a, b in others if not same(a, b) and repr(a) != repr(b)), None)
 
     def _afterwards(self, reply: Reply) -> list[Any]:
         if reply.changed is None:
@@ -134,110 +112,111 @@ class Case:
         return reply.changed if is_whole else [reply.changed] * len(self.passed)
 
     def _assess(self, reply: Reply) -> Outcome:
-        if reply.fault:
-            refused = self.expected is RAISES and _is_refusal(reply.fault, reply.problem)
-            return Outcome(reply) if refused else Outcome(reply, "fault", reply.problem, reply.fault)
-        if self.kind == "means":
-            return self._assess_means(reply)
-        if self.kind == "steps":
+        if reply.fault or isinstance(self.expected, Raises):
+            return Outcome(reply, _in_raising(reply, self.expected))
+        if self.kind is CaseKind.CONSTRUCTS:
+            return Outcome(reply, self._in_constructs(reply))
+        if self.kind is CaseKind.STEPS:
             return self._assess_steps(reply)
-        if self.kind == "probe":
-            return self._judged(reply, reply.value) or Outcome(reply)
-        if self.expected is RAISES:
-            return Outcome(reply, "value", behaviour="accepted")
-        if wrong := self._wrong_result(reply, self.result(reply)):
-            return wrong
-        kind, complaint = self._broken_rule(reply)
-        return Outcome(reply, kind, complaint, kind)
+        if self.kind is CaseKind.PROBE:
+            return Outcome(reply, self._judged(reply.value))
+        if not (problem := self._in_result(reply)):
+            return Outcome(reply, self._broken_rule(reply))
+        # Where a printed line may be a prompt or output, the doubt goes the student's way.
+        for text in reply.transcripts[: 2 if self.options.asks else None]:
+            if not self._in_result(reading := replace(reply, printed=text)):
+                return Outcome(reading, self._broken_rule(reading))
+        return Outcome(reply, problem)
 
-    def _wrong_result(self, reply: Reply, result: Any) -> Outcome | None:
-        if self.terms.plot and result is None:
-            return Outcome(reply, "value", "There is no plot with anything in it.", "no plot")
-        listed = as_lists(result)
+    def _in_result(self, reply: Reply) -> Problem | None:
+        result = self.result(reply)
+        if self.options.plot and result is None:
+            return problems.WrongPlot("There is no plot with anything in it.")
         if self.judge:
-            return self._judged(reply, listed)
-        if self.terms.plot:
-            complaint = plots.difference(plots.listed(result), plots.listed(self.expected), self.tolerance)
-            return Outcome(reply, "value", complaint, complaint) if complaint else None
-        if self.kind == "run" and self.tolerance and same_text(result, self.expected, self.tolerance):
+            return self._judged(as_lists(result))
+        if self.options.plot:
+            difference = plots.difference(plots.listed(result), plots.listed(self.expected), self.tolerance)
+            return problems.WrongPlot(difference) if difference else None
+        if self.kind is CaseKind.RUN and self.tolerance and same_text(result, self.expected, self.tolerance):
             return None
-        if not same(listed, as_lists(self.expected), self.tolerance):
-            if listed is None and self.expected is False:
-                return Outcome(reply, "not bool", "A yes/no answer is True or False, not None.", "None")
-            if isinstance(listed, str) and _same_words(listed, self.expected):
-                complaint = "Only capitals, spaces or line breaks differ, and those count."
-                return Outcome(reply, "spelling", complaint, repr(listed))
-            return Outcome(reply, "value", behaviour=self._behaviour(listed))
-        if self.returns is not ANYTHING and not same(as_lists(reply.value), as_lists(self.returns), self.tolerance):
-            complaint = "The argument is changed rightly, but the function returns the wrong value."
-            return Outcome(reply, "value", complaint, f"returns {self._behaviour(reply.value)}")
+        problem = self._compared(result, self.expected)
+        if type(problem) is problems.Mismatch:
+            if result is None and self.expected is False:
+                return problems.NotBool(None)
+            if isinstance(result, str) and _same_words(result, self.expected):
+                return problems.Misspelt(result)
+        if not problem and (returned := self._compared(reply.value, self.returns)):
+            is_mismatch = type(returned) is problems.Mismatch
+            return problems.WrongReturn(reply.value, self.returns, bool(self.tolerance)) if is_mismatch else returned
+        return problem
+
+    def _compared(self, value: Any, expected: Any) -> Problem | None:
+        if expected is ANYTHING:
+            return None
+        listed, wanted = as_lists(value), as_lists(expected)
+        if not same(listed, wanted, self.tolerance):
+            is_open = holds(expected, Instance) and may_be_same(listed, wanted, self.tolerance)
+            return (problems.Undecided if is_open else problems.Mismatch)(listed, expected, bool(self.tolerance))
+        if self.options.rules.lists is None and (containers := other_container(value, expected)):
+            return problems.WrongContainer(*containers)
         return None
 
-    def _behaviour(self, result: Any) -> str:
-        return rounded(result) if self.tolerance else repr(result)
-
-    def _judged(self, reply: Reply, result: Any) -> Outcome | None:
+    def _judged(self, result: Any) -> Problem | None:
         assert self.judge
+        if isinstance(result, (Table, dict)):
+            result = result.to_pandas() if isinstance(result, Table) else dict(result)
         with inside(self.home):
-            complaint = self.judge(result.to_pandas() if isinstance(result, Table) else result, *self.arguments)
-        return Outcome(reply, "property", complaint, _gist(complaint)) if complaint else None
+            complaint = self.judge(result, *self.arguments)
+        if complaint and not isinstance(complaint, str):
+            raise TypeError(f"A judge returns None or a sentence that says what is wrong, not {complaint!r}.")
+        return problems.Rejected(complaint) if complaint else None
 
     def _assess_steps(self, reply: Reply) -> Outcome:
-        """The outcome's reply is that of the first step to fail."""
-        done = reply.value
-        if not isinstance(done, list) or [isinstance(d, list) and len(d) for d in done] != [3] * len(self.expected):
-            return self._assess(read_reply(""))
-        for step, ((fault, problem, value), expected) in enumerate(zip(done, self.expected)):
-            own = Reply(value, fault=str(fault), problem=str(problem))
-            refused = expected is RAISES and _is_refusal(own.fault, own.problem) and fault != "AttributeError"
-            if fault and not refused:
-                return Outcome(own, "fault", own.problem, f"{step} {fault}", step)
-            if not fault and not self._is_step_right(value, expected):
-                return Outcome(own, "value", "", f"{step} {self._behaviour(value)}", step)
-        if self.judge and (wrong := self._judged(own, as_lists(own.value))):
-            return replace(wrong, step=step)
-        return Outcome(reply)
+        """The outcome's reply is that of the step which failed: the first that is plainly wrong, if any is."""
+        if not isinstance(reply.value, list) or len(reply.value) != len(self.expected):
+            return self._assess(GARBLED)
+        failed = []
+        for step, (own, expected) in enumerate(zip(map(as_reply, reply.value), self.expected)):
+            if own.fault or isinstance(expected, Raises):
+                problem = _in_raising(own, expected)
+            else:
+                problem = self._compared(own.value, expected) or self._broken_lists_rule(own.value, expected)
+            if problem:
+                failed.append(Outcome(own, problem, step))
+        if not failed and self.judge and (problem := self._judged(as_lists(own.value))):
+            return Outcome(own, problem, step)
+        return min(failed, key=lambda o: (o.right, isinstance(o.problem, problems.Undecided)), default=Outcome(reply))
 
-    def _is_step_right(self, value: Any, expected: Any) -> bool:
-        if isinstance(expected, Opaque):  # An object is known only by what later steps ask of it.
-            return isinstance(value, Opaque)
-        return expected is ANYTHING or same(as_lists(value), as_lists(expected), self.tolerance)
-
-    def _assess_means(self, reply: Reply) -> Outcome:
+    def _in_constructs(self, reply: Reply) -> Problem | None:
         forbidden, required = self.arguments
         used = reply.value if isinstance(reply.value, list) else forbidden
-        for means in forbidden:
-            if means in used:
-                return Outcome(reply, "means", f"It uses {_said(means)}, which this task does not allow.", means)
-        for means in required:
-            if means not in used:
-                return Outcome(reply, "means", f"This task asks for {_said(means)}, which it does not use.", means)
-        return Outcome(reply)
+        wrong = [problems.WrongConstruct(name, is_required=False) for name in forbidden if name in used]
+        wrong += [problems.WrongConstruct(name, is_required=True) for name in required if name not in used]
+        return wrong[0] if wrong else None
 
-    def _broken_rule(self, reply: Reply) -> tuple[str, str]:
-        rules, is_returned = self.terms.rules, self.terms.changes is None and not self.terms.plot
-        if "unchanged" in rules and reply.changed is not None:
-            if self.terms.changes is None:
-                return "changed", "The result is right, but the function changed its argument."
-            if self.changed_argument(reply):
-                return "changed", "The result is right, but the function changed another argument too."
-        if "lists" in rules and is_returned:
-            if not stand_in_for_list(self.expected) and (other := stand_in_for_list(reply.value)):
-                return other, f"The values are right, but the result has a {other} where a list should be."
-            if isinstance(self.expected, Array) and not isinstance(reply.value, Array):
-                return "not array", "The values are right, but the result should be a NumPy array."
-        if "new" in rules and is_returned and reply.shares:
-            return _sharing(reply)
-        if "bool" in rules and type(self.expected) is bool and type(reply.value) is not bool:
-            return "not bool", f"A yes/no answer is True or False, not {reply.value!r}."
-        if (asks := self.terms.asks) and reply.asked.strip() != asks.strip():
-            return "question", f"The answer is right, but the program asked {reply.asked[:80]!r}, not {asks!r}."
-        return "", ""
+    def _broken_rule(self, reply: Reply) -> Problem | None:
+        rules, changes = self.options.rules, self.options.changes
+        is_returned = changes is None and not self.options.plot
+        if rules.unchanged and reply.changed is not None and (changes is None or self.changed_argument(reply)):
+            return problems.ChangedArgument(is_another=changes is not None)
+        if not self.options.plot and (problem := self._broken_lists_rule(self.result(reply), self.expected)):
+            return problem
+        if rules.new and is_returned and reply.shares:
+            return problems.SharedList(reply.shares, has_rows(reply.value))
+        if rules.bool and type(self.expected) is bool and type(reply.value) is not bool:
+            return problems.NotBool(reply.value)
+        if (asks := self.options.asks) and reply.asked.strip() != asks.strip():
+            return problems.WrongQuestion(reply.asked, asks)
+        return None
 
-
-def tidy_output(text: str) -> str:
-    """Printed text without the spaces at line ends and the blank lines at the end, which do not count."""
-    return "\n".join(line.rstrip() for line in text.split("\n")).rstrip("\n")
+    def _broken_lists_rule(self, value: Any, expected: Any) -> Problem | None:
+        if not self.options.rules.lists or expected is ANYTHING:
+            return None
+        if isinstance(expected, Array) and not isinstance(value, Array):
+            return problems.BrokeListsRule(type(value), Array)
+        # What a judge accepts is held to be made of lists.
+        containers = other_container(value, as_lists(value) if self.judge else expected)
+        return problems.BrokeListsRule(*containers) if containers else None
 
 
 def surplus(printed: object, expected: object) -> str:
@@ -254,27 +233,11 @@ def has_rows(value: Any) -> bool:
     return isinstance(value, (list, tuple)) and any(isinstance(item, (list, tuple)) for item in value)
 
 
-def _sharing(reply: Reply) -> tuple[str, str]:
-    if reply.shares == "rows":
-        return "shared", "The values are right, but two rows of the result are one and the same list."
-    if reply.shares == "earlier":
-        return "reused", "The values are right, but the result shares a list with that of an earlier call."
-    if has_rows(reply.value):
-        return "aliased", "The values are right, but the result is the argument itself or shares a row with it."
-    return "aliased", "The values are right, but the result is a list that was passed in, and not a new one."
-
-
-def _said(means: str) -> str:
-    return {"for": "a for loop or a comprehension", "while": "a while loop"}.get(means, means)
-
-
-def _is_refusal(fault: str, problem: str) -> bool:
-    return problem.startswith("It raised") and fault not in BUGS
+def _in_raising(reply: Reply, expected: Any) -> Problem | None:
+    if not reply.fault:
+        return problems.NotRefused()
+    return None if isinstance(expected, Raises) and expected.is_met_by(reply.fault) else problems.Faulted(reply.fault)
 
 
 def _same_words(text: str, expected: object) -> bool:
     return isinstance(expected, str) and text.lower().split() == expected.lower().split()
-
-
-def _gist(complaint: str) -> str:
-    return re.sub(r"\d[\d.,]*", "#", complaint)

@@ -2,69 +2,76 @@
 
 import base64
 import pickle
+import re
 from dataclasses import replace
 from typing import Any
 
-from labkit.checks import plots
-from labkit.checks.cases import RAISES, SLIPS, Case, Outcome, has_rows
-from labkit.checks.compare import same
+from labkit.checks import plots, problems
+from labkit.checks.cases import Case, Outcome, has_rows
+from labkit.checks.compare import EXACT, same
+from labkit.checks.expected import Raises
 from labkit.checks.mistakes import general_mistake
 from labkit.checks.panels import clip, compared, input_panel, is_grid, result_panel
-from labkit.checks.verdict import Failure, Panel
+from labkit.checks.verdict import CaseKind, Failure, Panel
 from labkit.runner.calls import split_given
-from labkit.runner.messages import Given
+from labkit.runner.messages import Fault, FaultKind, Given, Runner, Sharing, read_reply
 from labkit.runner.tables import Table
 from labkit.runner.values import Array, as_lists, plain
 
 _MAX_CALL, _MAX_PROBLEM, _MAX_REQUEST = 3000, 1000, 6000
-_NOT_STARTED = ("missing", "replaced", "signature", "SyntaxError")
-_VERBS = {"call": "returned", "run": "printed", "variable": "yours", "steps": "the last step gave"}
-
-_HINTS = {
-    "changed": "Whoever called it still needs the original. Which line changes a list that came from the caller?",
-    "aliased": "Changing one would change the other. Is each row of your result a new list?",
-    "shared": "Changing one row would change the other. How many lists does your code really make?",
-    "reused": "Changing one result would change the other. Does every call make its lists anew?",
-    "tuple": "Round brackets and zip make tuples. Rows are lists.",
-    "NumPy array": "Rows are plain Python lists.",
-    "state": "Something outlives the call. Look for a global variable, or a list or set as a default value.",
+_NOT_STARTED = (FaultKind.MISSING, FaultKind.REPLACED, FaultKind.SIGNATURE, FaultKind.SYNTAX)
+_VERBS = {
+    CaseKind.CALL: "returned",
+    CaseKind.RUN: "printed",
+    CaseKind.VARIABLE: "yours",
+    CaseKind.STEPS: "the last step gave",
+}
+_PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=]{1,400000}")
+_EXCEPTION_HINTS = {
     "IndexError": "Follow this input by hand. Which index goes past the end of its list?",
     "NameError": "Is the name spelt as where it is defined, and has that cell or import been run?",
     "RecursionError": "When should the function stop calling itself, and does every call get closer to that?",
     "FileNotFoundError": "It is run on other files than yours. Does it open the one that the task names?",
 }
-_HINTS_WITHOUT_ROWS = {
-    "aliased": "Changing one would change the other. Does every way through your function make a new list?",
-    "tuple": "Round brackets make a tuple, and square brackets a list.",
-    "NumPy array": "The task asks for a plain Python list.",
-}
-_SHARED_BY_OBJECTS = "Something outlives the object. Look for a list that is made in the class, or as a default value."
-_CHANGED_OTHER = "Whoever called it still needs the original. Which line changes what came from the caller?"
 
 
 def explain(case: Case, outcome: Outcome, about: str) -> Failure:
     """The failure of one case. `about` names its group."""
-    fault, problem = outcome.reply.fault, clip(outcome.complaint, _MAX_PROBLEM)
-    if case.kind in ("probe", "means"):
-        return Failure(f"Checked: {about}", (), (), problem, _HINTS.get(fault, ""), fault)
-    if fault in _NOT_STARTED:
-        return Failure(problem=problem, fault=fault)
+    assert outcome.problem
+    fault, problem = outcome.reply.fault, clip(outcome.problem.sentence(), _MAX_PROBLEM)
+    failure = Failure(problem=problem, about=about)
+    if fault:
+        failure = replace(failure, fault=fault.name, undefined=fault.undefined)
+    if case.kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
+        hint = _fault_hint(fault, None) if fault else ""
+        return replace(failure, tried=f"Checked: {about}", hint=hint, case_kind=case.kind)
+    if fault and fault.kind in _NOT_STARTED:
+        return failure
     tried, given = _what_was_tried(case, outcome)
-    request = _kept_request(case)
-    if case.kind == "steps":
+    failure = replace(failure, tried=tried, given=tuple(given), request=_kept_request(case), case_kind=case.kind)
+    if case.kind is CaseKind.STEPS:
         case = replace(case, expected=case.expected[outcome.step])
-    results = _results(case, outcome)
     said, hint = _problem_and_hint(case, outcome)
-    return Failure(tried, tuple(given), tuple(results), said or problem, hint, fault, request)
+    return replace(failure, results=tuple(_results(case, outcome)), problem=said or problem, hint=hint)
+
+
+def own_plot(case: Case, outcome: Outcome, runner: Runner) -> tuple[Panel, ...]:
+    """The panel of what the answer drew, if it drew anything. Only this one case pays for a picture."""
+    if not case.options.plot or outcome.reply.fault or not (drawn := case.result(outcome.reply)):
+        return ()
+    inner, _ = pickle.loads(case.request.arguments)
+    picture = read_reply(runner([case.request._replace(arguments=pickle.dumps((inner, True)))])[0]).value
+    is_picture = isinstance(picture, str) and _PNG.fullmatch(picture)
+    return (_plot_panel("yours", drawn, picture if is_picture else ""),)
 
 
 def _what_was_tried(case: Case, outcome: Outcome) -> tuple[str, list[Panel]]:
     name = case.request.target
-    if case.kind == "variable":
+    if case.kind is CaseKind.VARIABLE:
         return f"The variable {name}", []
-    if case.kind == "steps":
+    if case.kind is CaseKind.STEPS:
         return "\n".join(case.arguments[0].lines[: outcome.step + 1]), []
-    if case.kind == "run":
+    if case.kind is CaseKind.RUN:
         return f"{name} was run with", _given_panels(case.arguments[0])
     given, arguments = split_given(case.arguments)
     values = [plain(argument) for argument in arguments]
@@ -86,64 +93,99 @@ def _given_panels(given: Given) -> list[Panel]:
 
 
 def _results(case: Case, outcome: Outcome) -> list[Panel]:
-    reply, whole = outcome.reply, case.terms.look == "maze"
-    as_text = case.kind == "run" and not case.terms.plot
+    reply, whole = outcome.reply, case.options.look == "maze"
+    as_text = case.kind is CaseKind.RUN and not case.options.plot
     verb, wanted = _VERBS[case.kind], "expected"
-    if outcome.kind == "changed" and (pair := case.changed_argument(reply)):
-        return compared(("argument before", "argument after"), pair, 0, whole=whole)
-    if case.terms.plot:
-        return [] if case.judge or case.expected is RAISES else [plot_panel(wanted, case.expected, case.picture)]
+    if isinstance(outcome.problem, problems.ChangedArgument) and (pair := case.changed_argument(reply)):
+        return compared(("argument before", "argument after"), pair, EXACT, whole=whole)
+    if case.options.plot:
+        return (
+            []
+            if case.judge or isinstance(case.expected, Raises)
+            else [_plot_panel(wanted, case.expected, case.picture)]
+        )
     if reply.fault:
-        is_known = not case.judge and case.kind != "steps"
+        is_known = not case.judge and (case.kind is not CaseKind.STEPS or isinstance(case.expected, Raises))
         return [result_panel(wanted, case.expected, as_text, whole)] if is_known else []
     result, expected = case.result(reply), case.expected
-    if case.terms.changes is not None:
-        if outcome.behaviour.startswith("returns "):
+    if case.options.changes is not None:
+        if isinstance(outcome.problem, problems.WrongReturn):
             result, expected = reply.value, case.returns
         else:
             verb = "argument after"
-    if outcome.kind in ("value", "state", *SLIPS) and not case.judge:
+    differs = not outcome.right or isinstance(outcome.problem, (problems.Slip, problems.KeptState))
+    if differs and not case.judge:
         return compared((verb, wanted), (result, expected), case.tolerance, as_text, whole)
     return [result_panel(verb, result, as_text, whole)]
 
 
-def plot_panel(label: str, shown: Any, picture: str) -> Panel:
+def _plot_panel(label: str, shown: Any, picture: str) -> Panel:
     return Panel(label, clip("\n".join(map(repr, plots.listed(shown))), 300), picture=picture)
 
 
 def _problem_and_hint(case: Case, outcome: Outcome) -> tuple[str, str]:
-    """An empty problem leaves the outcome's own complaint standing."""
-    reply = outcome.reply
+    """An empty sentence leaves the problem's own standing."""
+    reply, problem, changes = outcome.reply, outcome.problem, case.options.changes
+    assert problem
     if reply.fault:
-        return "", _HINTS.get(reply.fault, "")
-    if case.expected is RAISES:
-        hint = "What is wrong with this input, and which line of yours would raise an exception for that?"
-        return "It gave a result for an input that it should refuse.", hint
+        return "", _fault_hint(reply.fault, case.expected)
+    if isinstance(case.expected, Raises):
+        return "", "What is wrong with this input, and which line of yours would raise an exception for that?"
     result = case.result(reply)
-    if case.terms.changes is not None and not outcome.right and same(result, plain(case.passed[case.terms.changes])):
+    if changes is not None and not outcome.right and same(result, plain(case.passed[changes])):
         hint = "Giving the parameter a new value does not change the caller's. Which line changes the argument itself?"
-        return outcome.complaint or "The argument is as it was before the call.", hint
-    if case.kind in ("call", "steps") and result is None and not case.terms.plot:
+        return problem.sentence() or "The argument is as it was before the call.", hint
+    if case.kind in (CaseKind.CALL, CaseKind.STEPS) and result is None and not case.options.plot:
         if reply.printed:
             hint = "print shows a value to a person. return hands it to the code that called the function."
             return "The function printed something and returned nothing.", hint
         if not case.judge:
             return "", "A function gives None when it ends without return. Does every way through yours reach one?"
-    if outcome.kind == "value" and not outcome.complaint:
+    if type(problem) is problems.Mismatch:
         return general_mistake(result, case.expected, case.tolerance)
-    return "", _rule_hint(case, outcome, result)
+    return "", _rule_hint(case, problem, has_rows(as_lists(result)))
 
 
-def _rule_hint(case: Case, outcome: Outcome, result: Any) -> str:
-    if outcome.kind == "state" and case.kind == "steps":
-        return _SHARED_BY_OBJECTS
-    if outcome.kind == "changed" and not any(type(argument) is list for argument in case.passed):
-        return _CHANGED_OTHER
-    if outcome.kind in _HINTS_WITHOUT_ROWS and not has_rows(as_lists(result)):
-        return _HINTS_WITHOUT_ROWS[outcome.kind]
-    return _HINTS.get(outcome.kind, "")
+def _fault_hint(fault: Fault, expected: Any) -> str:
+    if not isinstance(expected, Raises) or fault.kind is not FaultKind.RAISED:
+        return _EXCEPTION_HINTS.get(fault.exception, "")
+    if fault.is_deliberate:
+        return f"This input should be refused, but with {expected}."
+    return (
+        _EXCEPTION_HINTS["NameError"]
+        if fault.undefined
+        else ("This input should be refused, but this exception came by accident. Test for it, and raise one yourself.")
+    )
+
+
+def _rule_hint(case: Case, problem: problems.Problem, in_rows: bool) -> str:
+    match problem:
+        case problems.KeptState() if case.kind is CaseKind.STEPS:
+            return "Something outlives the object. Look for a list that is made in the class, or as a default value."
+        case problems.KeptState():
+            return "Something outlives the call. Look for a global variable, or a list or set as a default value."
+        case problems.ChangedArgument():
+            what = "a list that came" if any(type(argument) is list for argument in case.passed) else "what came"
+            return f"Whoever called it still needs the original. Which line changes {what} from the caller?"
+        case problems.SharedList(Sharing.ROWS):
+            return "Changing one row would change the other. How many lists does your code really make?"
+        case problems.SharedList(Sharing.EARLIER):
+            return "Changing one result would change the other. Does every call make its lists anew?"
+        case problems.SharedList() if in_rows:
+            return "Changing one would change the other. Is each row of your result a new list?"
+        case problems.SharedList():
+            return "Changing one would change the other. Does every way through your function make a new list?"
+        case problems.WrongContainer(actual, expected) if (actual, expected) == (Array, list):
+            return "Rows are plain Python lists." if in_rows else "The task asks for a plain Python list."
+        case problems.WrongContainer(actual, expected) if in_rows and (actual, expected) == (tuple, list):
+            return "Round brackets and zip make tuples. Rows are lists."
+        case problems.WrongContainer(actual, expected) if Array not in (actual, expected):
+            return "Round brackets make a tuple, and square brackets a list."
+    return ""
 
 
 def _kept_request(case: Case) -> str:
     packed = pickle.dumps(tuple(case.request))
-    return base64.b64encode(packed).decode() if len(packed) <= _MAX_REQUEST and case.kind != "variable" else ""
+    return (
+        base64.b64encode(packed).decode() if len(packed) <= _MAX_REQUEST and case.kind is not CaseKind.VARIABLE else ""
+    )

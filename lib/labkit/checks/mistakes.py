@@ -3,7 +3,7 @@
 from typing import Any
 
 from labkit.checks.cases import surplus
-from labkit.checks.compare import same
+from labkit.checks.compare import Tolerance, same
 from labkit.checks.panels import differences, is_grid, label_text
 from labkit.runner.tables import Table
 from labkit.runner.values import Array, Opaque, as_lists, leaves
@@ -19,10 +19,12 @@ _KINDS: dict[type, str] = {
 }
 
 
-def general_mistake(result: Any, expected: Any, tolerance: float) -> tuple[str, str]:
+def general_mistake(result: Any, expected: Any, tolerance: Tolerance) -> tuple[str, str]:
     """A sentence on the problem and a hint. Either may be empty."""
     if isinstance(result, Table) or isinstance(expected, Table):
         return _in_table(result, expected, tolerance)
+    if isinstance(result, dict) and isinstance(expected, dict) and same(dict(result), dict(expected), tolerance):
+        return "The items are right, but in another order. In an OrderedDict the order counts.", ""
     if isinstance(expected, Array) and isinstance(result, list) and _shape(result) != _shape(expected):
         return f"The result has the shape {_shape(result)}, and should have the shape {_shape(expected)}.", ""
     result = as_lists(result)
@@ -44,16 +46,16 @@ def general_mistake(result: Any, expected: Any, tolerance: float) -> tuple[str, 
 
 
 def _in_numbers(result: Any, expected: Any) -> str:
-    if type(result) is float and type(expected) is int and same(result, expected, 1e-6):
+    if type(result) is float and type(expected) is int and same(result, expected, Tolerance(1e-6, 1e-6)):
         return "Close, but not exact. A float keeps only about 16 digits; an int keeps them all."
     if _has_nan(result) and not _has_nan(expected):
         return "NaN stands for a missing number, and whatever is worked out from one is NaN too. Where does it come in?"
-    if any(type(x) is float for x in leaves(expected)) and same(result, as_lists(expected), 1e-2):
+    if any(type(x) is float for x in leaves(expected)) and same(result, as_lists(expected), Tolerance(1e-2, 1e-2)):
         return "Close, but not close enough. Is something rounded that should not be, or the other way round?"
     return ""
 
 
-def _in_table(result: Any, expected: Any, tolerance: float) -> tuple[str, str]:
+def _in_table(result: Any, expected: Any, tolerance: Tolerance) -> tuple[str, str]:
     if _kind(result) != _kind(expected):
         one_column = isinstance(result, Table) and isinstance(expected, Table)
         hint = 'table["a"] is a Series, and table[["a"]] a DataFrame with one column.' if one_column else ""

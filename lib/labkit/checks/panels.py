@@ -5,7 +5,7 @@ from collections.abc import Callable
 from os.path import commonprefix
 from typing import Any
 
-from labkit.checks.compare import same
+from labkit.checks.compare import Tolerance, same
 from labkit.checks.verdict import Panel
 from labkit.runner.tables import Table
 from labkit.runner.values import Array
@@ -31,7 +31,7 @@ def result_panel(label: str, value: Any, as_text: bool = False, whole: bool = Fa
 
 
 def compared(
-    labels: tuple[str, str], values: tuple[Any, Any], tolerance: float, as_text: bool = False, whole: bool = False
+    labels: tuple[str, str], values: tuple[Any, Any], tolerance: Tolerance, as_text: bool = False, whole: bool = False
 ) -> list[Panel]:
     """Two panels, with the cells that differ marked in both."""
     if as_text or not any(map(rows_of, values)):
@@ -46,7 +46,7 @@ def compared(
     ]
 
 
-def differences(value: Any, other: Any, tolerance: float) -> list[Place]:
+def differences(value: Any, other: Any, tolerance: Tolerance) -> list[Place]:
     """The places in `value` that `other` lacks, or where it holds something else."""
     if isinstance(value, Table) and isinstance(other, Table):
         return _table_differences(value, other, tolerance) if value.kind == other.kind else []
@@ -142,7 +142,7 @@ def _table_text(caption: str, heads: list[str], index: list[str], grid: list[lis
     return "\n".join([caption, *("  ".join(map(str.rjust, line, widths)) for line in lines)])
 
 
-def _table_differences(table: Table, other: Table, tolerance: float) -> list[Place]:
+def _table_differences(table: Table, other: Table, tolerance: Tolerance) -> list[Place]:
     """Rows and columns are paired by their labels where that can be done, and otherwise by their places."""
     columns = _partners(table.columns or [""], other.columns or [""])
     rows = _partners(table.index, other.index)
@@ -165,7 +165,7 @@ def _partners(labels: list[Any], others: list[Any]) -> dict[int, int]:
     return {n: n for n in range(min(len(labels), len(others)))}
 
 
-def _strays(labels: list[Any], others: list[Any], partners: dict[int, int], tolerance: float) -> list[int]:
+def _strays(labels: list[Any], others: list[Any], partners: dict[int, int], tolerance: Tolerance) -> list[int]:
     if len(labels) != len(others):
         return [n for n in range(len(labels)) if n not in partners]
     return [n for n, label in enumerate(labels) if not same(label, others[n], tolerance)]

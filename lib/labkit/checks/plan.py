@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from labkit.checks.cases import MEANS, Case, Outcome
-from labkit.runner.messages import Request
+from labkit.checks.cases import Case, Outcome
+from labkit.checks.verdict import CaseKind
+from labkit.runner.messages import Limits, Request, RequestKind
 from labkit.runner.values import leaves
 
 _WATCHED = 6
@@ -46,11 +47,17 @@ class Plan:
     leans_on: tuple[str, ...] = ()
     forbids: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    seconds: float | None = None  # For one call, if the author has set it.
+    limits: Limits = Limits()  # The grader's, which follow from that and from the model answer.
+
+    @property
+    def is_variable(self) -> bool:
+        return any(case.kind is CaseKind.VARIABLE for group in self.groups for case in group.cases)
 
     @property
     def needs_tolerance(self) -> bool:
         """Whether floats are expected, and must be matched to the last bit because no tolerance was chosen."""
-        cases = [case for group in self.groups for case in group.cases if case.terms.tolerance is None]
+        cases = [case for group in self.groups for case in group.cases if case.options.tolerance is None]
         values = (x for case in cases for x in leaves([case.expected, case.returns]))
         return any(type(x) is float and math.isfinite(x) for x in values)
 
@@ -62,8 +69,8 @@ class Plan:
         first, *rest = [(group, case) for group in self.groups for case in group.cases]
         steps: list[tuple[Group | None, Case]] = [first, *sorted(rest, key=lambda step: bulk(step[1]))]
         if self.forbids or self.requires:
-            steps.insert(1, self._means([case for _, case in steps]))
-        if first[1].kind in ("call", "steps") and "repeatable" in first[1].terms.rules:
+            steps.insert(1, self._constructs([case for _, case in steps]))
+        if first[1].kind in (CaseKind.CALL, CaseKind.STEPS) and first[1].options.rules.repeatable:
             steps.append((None, first[1]))
         return steps
 
@@ -71,16 +78,16 @@ class Plan:
     def requests(self) -> list[Request]:
         return [case.request for _, case in self.steps]
 
-    def _means(self, cases: list[Case]) -> tuple[Group, Case]:
+    def _constructs(self, cases: list[Case]) -> tuple[Group, Case]:
         """The step that asks how the answer works. It is no part of `groups`, since it earns nothing."""
-        if any(case.kind == "variable" for case in cases):
+        if self.is_variable:
             raise ValueError(f"{self.name} is a variable, so it has no code for forbids= or requires= to look at.")
         asked = [*self.forbids, *self.requires]
         # The largest inputs are the likeliest to recurse, and a few of the others are tried as well.
-        watched = [c.request for c in reversed(cases) if c.kind != "probe"] if "recursion" in asked else []
+        watched = [c.request for c in reversed(cases) if c.kind is not CaseKind.PROBE] if "recursion" in asked else []
         watched = watched[:_WATCHED] + watched[_WATCHED :: 1 + len(watched) // _WATCHED]
-        request = Request(MEANS, self.name, pickle.dumps((asked, watched)))
-        case = Case(request, (self.forbids, self.requires), kind="means")
+        request = Request(RequestKind.CONSTRUCTS, self.name, pickle.dumps((asked, watched)))
+        case = Case(request, (self.forbids, self.requires), kind=CaseKind.CONSTRUCTS)
         return Group("how it is written", None, [case], None), case
 
 
@@ -91,4 +98,4 @@ def as_arguments(item: Any) -> tuple[Any, ...]:
 
 def bulk(case: Case) -> tuple[bool, int]:
     """Orders cases by how much there is to read. A probe shows no input, so it comes last."""
-    return case.kind == "probe", case.size
+    return case.kind is CaseKind.PROBE, case.size

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from itertools import chain, repeat
 from typing import Any
 
-from labkit.checks.compare import same, same_in_any_order
+from labkit.checks.compare import Tolerance, same, same_in_any_order
 from labkit.runner.values import plain
 
 _LABELS = {"title": "title", "xlabel": "label on the x axis", "ylabel": "label on the y axis"}
@@ -60,7 +60,7 @@ def listed(plots: Plot | list[Plot] | None) -> list[Plot]:
     return [plots] if isinstance(plots, Plot) else plots or []
 
 
-def difference(drawn: list[Plot], expected: list[Plot], tolerance: float) -> str:
+def difference(drawn: list[Plot], expected: list[Plot], tolerance: Tolerance) -> str:
     """The first way in which the plots differ, in a sentence, or ''."""
     if len(drawn) != len(expected):
         return f"It drew {_counted(len(drawn), 'plot')}, and should draw {len(expected)}."
@@ -133,7 +133,7 @@ def _place(value: Any) -> Any:
     return value
 
 
-def _in_data(plot: Plot, wanted: Plot, tolerance: float) -> str:
+def _in_data(plot: Plot, wanted: Plot, tolerance: Tolerance) -> str:
     for part in ("lines", "bars", "points"):
         has, wants = getattr(plot, part) or [], getattr(wanted, part)
         if wants is not None and len(has) != len(wants):
@@ -152,7 +152,7 @@ def _in_data(plot: Plot, wanted: Plot, tolerance: float) -> str:
     return ""
 
 
-def _in_bars(bars: list[Any], wanted: list[Any], tolerance: float) -> str:
+def _in_bars(bars: list[Any], wanted: list[Any], tolerance: Tolerance) -> str:
     if same(bars, wanted, tolerance):
         return ""
     if same_in_any_order(bars, wanted, tolerance):
@@ -163,11 +163,11 @@ def _in_bars(bars: list[Any], wanted: list[Any], tolerance: float) -> str:
     return f"The bar at {_text(bar[0])} reaches {_text(bar[1])}, and should reach {_text(want[1])}."
 
 
-def _same_line(line: list[Any], wanted: list[Any], tolerance: float) -> bool:
+def _same_line(line: list[Any], wanted: list[Any], tolerance: Tolerance) -> bool:
     return not _in_line(line, wanted, tolerance)
 
 
-def _in_line(line: list[Any], wanted: list[Any], tolerance: float) -> str:
+def _in_line(line: list[Any], wanted: list[Any], tolerance: Tolerance) -> str:
     if len(line) != len(wanted):
         return f"A line goes through {_counted(len(line), 'point')}, and should go through {len(wanted)}."
     # pandas names only some of the places on a crowded axis, and the rest are known by their turn.

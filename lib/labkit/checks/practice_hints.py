@@ -9,6 +9,8 @@ from typing import Any
 
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Tried
+from labkit.checks.problems import NO_RAISE, Mismatch, NotRefused, WrongPlot
+from labkit.checks.verdict import CaseKind
 
 _NEAR = 0.35  # The share of their failures that an answer and a mistake must have in common.
 _LEAD = 0.1  # How far that must be ahead of the next mistake's.
@@ -26,7 +28,7 @@ class Mistake:
 
 def behaviour_of(outcome: Outcome) -> str:
     """What counts in telling mistakes apart. Whether the code holds a raise does not: what it refuses does."""
-    return "" if (outcome.kind, outcome.behaviour) == ("means", "raise") else outcome.behaviour
+    return "" if outcome.problem == NO_RAISE else outcome.behaviour
 
 
 def traces(outcomes: Sequence[Outcome]) -> list[str]:
@@ -64,8 +66,12 @@ def _near_mistake(seen: list[str], mistakes: Sequence[Mistake]) -> Mistake | Non
 
 def _pattern(tried: Sequence[Tried]) -> str:
     """What all the wrong results have in common."""
-    valued = [step for step in tried if step.case.kind in ("call", "run") and not step.case.judge]
-    wrong = [(case.result(outcome.reply), case.expected) for _, case, outcome in valued if outcome.kind == "value"]
+    valued = [step for step in tried if step.case.kind in (CaseKind.CALL, CaseKind.RUN) and not step.case.judge]
+    wrong = [
+        (case.result(outcome.reply), case.expected)
+        for _, case, outcome in valued
+        if type(outcome.problem) in (Mismatch, NotRefused, WrongPlot)
+    ]
     if len(wrong) < _EVIDENCE or len(wrong) < sum(not step.outcome.right for step in tried):
         return ""
     verdicts = {repr(step.case.expected) for step in valued}

@@ -1,7 +1,21 @@
 """The result of a task's checks, as plain data and as text."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
+
+from labkit.runner.messages import FaultKind
+
+
+class CaseKind(str, Enum):
+    """What a case does with the answer."""
+
+    CALL = "call"
+    RUN = "run"
+    VARIABLE = "variable"
+    STEPS = "steps"
+    PROBE = "probe"
+    CONSTRUCTS = "constructs"  # Looks for what the task forbids or requires.
 
 
 @dataclass(frozen=True)
@@ -38,13 +52,33 @@ class Failure:
     results: tuple[Panel, ...] = ()
     problem: str = ""
     hint: str = ""
-    fault: str = ""
+    fault: str = ""  # A `FaultKind`, or the name of the exception that was raised.
     request: str = ""  # The shown case's request, pickled and in base64, if it is small enough to be made again.
+    case_kind: CaseKind | None = None  # None if the answer could not even be started.
+    about: str = ""  # The group that the case belongs to.
+    undefined: str = ""  # The name that was needed and is not defined.
+
+    @property
+    def lacks_a_name(self) -> bool:
+        return self.fault in (FaultKind.MISSING, NameError.__name__)
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one group earned: the share `credit` of its share `worth` of the task's points."""
+
+    about: str
+    worth: float
+    credit: float
+    right: int
+    cases: int
+    guessable: int  # How many of its cases the best constant gets right.
+    is_example: bool
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status` is 'passed', 'failed', 'unattempted', or 'broken' when the fault is the grader's."""
+    """`status` is 'passed', 'failed', 'unattempted', or 'broken' when the check cannot tell and a person must."""
 
     title: str
     status: str
@@ -55,6 +89,8 @@ class Verdict:
     mistake: str = ""  # The name of the known mistake that the answer behaves like.
     note: str = ""  # How the mark came about, where that is not the usual way.
     shown: tuple[Panel, ...] = ()  # What a right answer drew.
+    parts: tuple[Part, ...] = ()  # Of a failed answer. Its share is their sum, less the share `cut` of that.
+    cut: float = 0.0
 
     @property
     def headline(self) -> str:
@@ -73,7 +109,7 @@ class Verdict:
             lines.append(self.note)
         if failure := self.failure:
             lines += ["", failure.tried] if failure.tried else [""]
-            in_call = failure.tried if failure.tried.endswith(")") else ""
+            in_call = failure.tried if failure.case_kind is CaseKind.CALL else ""
             panels = [panel for panel in failure.given if not _is_in(panel, in_call)] + list(failure.results)
             width = max((len(panel.label) for panel in panels), default=0)
             for panel in panels:
@@ -118,6 +154,9 @@ def read_verdict(data: dict[str, Any]) -> Verdict:
 
     failure = data["failure"]
     if failure:
-        failure = Failure(**{**failure, "given": panels(failure["given"]), "results": panels(failure["results"])})
+        kind = CaseKind(failure["case_kind"]) if failure.get("case_kind") else None
+        given, results = panels(failure["given"]), panels(failure["results"])
+        failure = Failure(**{**failure, "given": given, "results": results, "case_kind": kind})
     checks, shown = tuple(map(tuple, data["checks"])), panels(data.get("shown", []))
-    return Verdict(**{**data, "checks": checks, "failure": failure, "shown": shown})
+    parts = tuple(Part(**part) for part in data.get("parts", ()))
+    return Verdict(**{**data, "checks": checks, "failure": failure, "shown": shown, "parts": parts})

@@ -110,7 +110,7 @@ class Job:
         except Halt as halt:
             self.notes = list(halt.args)
         except BaseException as error:
-            self.notes = [notes.trouble(self._name, faults.describe(error, self._name, self.scope)[1])]
+            self.notes = [notes.trouble(self._name, faults.describe(error, self._name, self.scope))]
         self._explorer.act(self._finish)
 
     def _count_write(self) -> None:

@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple
 from labkit.notebook import current
 from labkit.pictures.grid import shape, short
 from labkit.runner.here import safe_call
-from labkit.runner.messages import CALL_SECONDS, Given
+from labkit.runner.messages import CALL_SECONDS, Fault, FaultKind, Given
 from labkit.runner.values import stand_in_for_list
 
 SECONDS = CALL_SECONDS
+_NAME_THE_ANSWER = (FaultKind.MISSING, FaultKind.REPLACED, FaultKind.SIGNATURE)
 _SIGNS = {"plain": "", "good": "✓ ", "bad": "✗ ", "waiting": "○ "}
 
 
@@ -50,8 +51,8 @@ def ask(name: str, *arguments: Any, wants: _Wants) -> Answer:
         return Answer(False, None, unreadable)
     with answer.as_marked():
         result = safe_call(name, *arguments, seconds=SECONDS)
-    if result.problem:
-        return Answer(False, None, [trouble(name, result.problem)])
+    if result.fault:
+        return Answer(False, None, [trouble(name, result.fault)])
     printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
     remarks = [*printed, *_warnings(answer.warning())]
     if wanted := wants(result.value):
@@ -68,8 +69,8 @@ def run(program: str, given: Given) -> Answer:
         return Answer(False, None, remarks)
     with answer.as_marked():
         result = safe_call(program, given, seconds=SECONDS)
-    if result.problem:
-        return Answer(False, None, [trouble(program, result.problem), *remarks])
+    if result.fault:
+        return Answer(False, None, [trouble(program, result.fault), *remarks])
     verb = "prints" if result.printed else "prints nothing."
     return Answer(
         True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
@@ -82,11 +83,10 @@ def syntax_error(answer: current.Answer) -> list[Note]:
     return [Note(f"{answer.name}: {error.reason}.", "bad", error.code)] if error else []
 
 
-def trouble(name: str, problem: str) -> Note:
-    if problem.endswith("not attempted yet."):
+def trouble(name: str, fault: Fault) -> Note:
+    if fault.kind is FaultKind.UNWRITTEN:
         return Note(f"{name} is not attempted yet. Write it, run its cell, then try again here.", "waiting")
-    sentence, _, line = problem.partition("\n")
-    return Note(sentence if name in sentence else f"{name}: {sentence}", "bad", line)
+    return Note(fault.sentence if fault.kind in _NAME_THE_ANSWER else f"{name}: {fault.sentence}", "bad", fault.place)
 
 
 def misshapen(name: str, wanted: str, value: object) -> Note:

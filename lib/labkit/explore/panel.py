@@ -14,9 +14,9 @@ from labkit.notebook.history import history
 from labkit.pictures.canvas import BLUE, Picture
 from labkit.pictures.grid import Cell, Grid, place
 from labkit.pictures.render import to_svg
+from labkit.runner.dependencies import names_used
 from labkit.runner.faults import exception_text
 from labkit.runner.here import answers
-from labkit.runner.reach import names_used
 
 _STYLE = f"""<style>
 .labkit {{ gap: 4px; padding: 4px 0 }}

@@ -32,7 +32,7 @@ def still(name: str, *arguments: Any) -> None:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        problem = faults.describe(error, name, answers())[1]
+        problem = faults.describe(error, name, answers()).text
     for text in (screen.take()[:_SHOWN].rstrip("\n"), problem):
         if text:
             print(text)

@@ -17,7 +17,7 @@ from labkit.hints.data import data_edits
 from labkit.hints.expressions import expression_edits
 from labkit.hints.kinds import STEPPING_STONES, Kind
 from labkit.hints.statements import renamings, statement_edits
-from labkit.runner.messages import Request, Runner, read_reply
+from labkit.runner.messages import Request, RequestKind, Runner, read_reply
 from labkit.source import as_python
 
 _LONGEST = 10_000  # Characters of code.
@@ -60,7 +60,7 @@ class _Version:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Results:
     outcomes: list[Outcome]
     passed: int
     steps: int
@@ -133,9 +133,9 @@ class _Search:
         rest = [*(candidate for _, candidate in ranked), *different.values()]
         return None, list(dict.fromkeys([*gains[:_FAVOURITES], *stones, *rest]))
 
-    def _telling_cases(self, version: _Version, run: _Run) -> list[Case]:
+    def _telling_cases(self, version: _Version, run: _Results) -> list[Case]:
         """As few cases as show that a version is wrong: one, unless it only fails after other calls."""
-        place = next((n for n, outcome in enumerate(run.outcomes) if outcome.kind), len(run.outcomes))
+        place = next((n for n, outcome in enumerate(run.outcomes) if outcome.problem), len(run.outcomes))
         if place == len(self._small):
             return [self._first_failure(version) or self._small[-1]]
         [alone] = self._try([version], [self._small[place]])
@@ -173,29 +173,31 @@ class _Search:
             # The first, small cases are metered, so that an endless loop costs no waiting.
             [run] = self._try([version], cases, _MOST_STEPS if start == 0 else 0)
             if run.passed < len(cases):
-                return cases[next((n for n, outcome in enumerate(run.outcomes) if outcome.kind), len(run.outcomes))]
+                return cases[next((n for n, outcome in enumerate(run.outcomes) if outcome.problem), len(run.outcomes))]
         return None
 
-    def _try(self, versions: Sequence[_Version], cases: Sequence[Case], most_steps: int | None = None) -> list[_Run]:
+    def _try(
+        self, versions: Sequence[_Version], cases: Sequence[Case], most_steps: int | None = None
+    ) -> list[_Results]:
         most = min(_MOST_STEPS, self._most_steps * len(cases)) if most_steps is None else most_steps
         packed = pickle.dumps(([case.request for case in cases], most))
-        runs: list[_Run] = []
+        runs: list[_Results] = []
         while len(runs) < len(versions):
-            waiting = [Request("labkit.hints.trying", version.runs, packed) for version in versions[len(runs) :]]
+            waiting = [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]
             lines = self._runner(waiting) if self._work_left > 0 or len(waiting) == 1 else []
-            runs += [self._judge(line, cases) for line in lines] or [_Run([], 0, 0, ())] * len(waiting)
+            runs += [self._judge(line, cases) for line in lines] or [_Results([], 0, 0, ())] * len(waiting)
         steps = sum(run.steps for run in runs) if most_steps is None else 0
         self._work_left -= sum(len(version.runs) + _WORK_PER_RUN for version in versions) + _WORK_PER_STEP * steps
         return runs
 
-    def _judge(self, line: str, cases: Sequence[Case]) -> _Run:
+    def _judge(self, line: str, cases: Sequence[Case]) -> _Results:
         try:
             replies, steps, lines = read_reply(line).value
             outcomes = [case.assess(str(reply)) for case, reply in zip(cases, replies)]
-            return _Run(outcomes, sum(not outcome.kind for outcome in outcomes), max(0, int(steps)), set(lines))
+            return _Results(outcomes, sum(not outcome.problem for outcome in outcomes), max(0, int(steps)), set(lines))
         except Exception:  # The run had an accident, or its result is one that the check's own judge cannot take.
             self._work_left -= _WORK_PER_ACCIDENT if read_reply(line).fault else 0
-            return _Run([], 0, 0, ())
+            return _Results([], 0, 0, ())
 
 
 def _edits(code: Code, name: str, lines_run: Collection[int]) -> Iterator[Edit]:

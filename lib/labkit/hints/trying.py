@@ -11,14 +11,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from labkit.runner.messages import Request, fault_line
+from labkit.runner.messages import FaultKind, Request, read_reply
 from labkit.runner.perform import perform
 from labkit.runner.timeout import TooSlow
 
 _FILE = "<changed answer>"
 _LARGEST = 100_000  # Items in a list, or bits in a number. A change may make either double without end.
 _WEIGH_EVERY = 8
-_OUT_OF_MEMORY = fault_line("memory", "").removesuffix('"}')
 
 
 class _Exhausted(TooSlow):
@@ -71,7 +70,7 @@ def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dic
             if not _define(source, scope, bool(most)):
                 return {"value": [[], meter.steps, []]}
         perform(requests, scope, replies.append)
-    if replies and replies[-1].startswith(_OUT_OF_MEMORY):
+    if replies and (fault := read_reply(replies[-1]).fault) and fault.kind is FaultKind.MEMORY:
         raise MemoryError  # As an accident it ends the batch, and counts against the search.
     return {"value": [replies, meter.steps, sorted(filter(None, meter.lines))]}
 

@@ -60,7 +60,7 @@ def _run(shell: Any, name: str, arguments: list[str]) -> None:
         if isinstance(ending.code, str):
             print(ending.code)
     except (TooSlow, Flood, NotImplementedError) as error:
-        print(faults.describe(error, name, scope)[1])
+        print(faults.describe(error, name, scope).text)
     except SyntaxError:
         shell.showsyntaxerror()
     except Exception as error:

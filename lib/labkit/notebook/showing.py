@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 from labkit.checks.card import card
 from labkit.checks.plan import Plan
 from labkit.checks.practice import practised, with_practice
+from labkit.checks.released_limits import call_seconds
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
 from labkit.notebook import looking, run_magic
@@ -26,10 +27,10 @@ from labkit.notebook.progress import (
     summary,
 )
 from labkit.notebook.saved import Task
+from labkit.runner.dependencies import names_used
 from labkit.runner.faults import exception_text
 from labkit.runner.here import answers, run_here
-from labkit.runner.messages import Request
-from labkit.runner.reach import names_used
+from labkit.runner.messages import FaultKind, Runner
 from labkit.runner.timeout import paused
 
 VERDICT_TYPE = "application/vnd.gridlab.verdict+json"
@@ -109,7 +110,7 @@ def _where_to_look(plan: Plan, answer: Answer) -> str:
     if verdict.status != "failed":
         return f"There is nothing to look for: {verdict.headline}."
     with answer.as_marked():
-        return looking.advice(with_practice(plan), answer.source(), _run)
+        return looking.advice(with_practice(plan), answer.source(), _runner(plan))
 
 
 def _progress_line(task: Task) -> Line:
@@ -121,7 +122,7 @@ def _progress_line(task: Task) -> Line:
         return obstacle_line(task.title, obstacle, task.optional)
     if not plan:
         return Line(task.title, "waiting", "its check cell has not been run since the kernel started", task.optional)
-    is_variable = any(case.kind == "variable" for group in plan.groups for case in group.cases)
+    is_variable = plan.is_variable
     if not is_variable or answer.is_below_its_check:
         verdict = _judge(plan, answer)
     elif task.title in _verdicts and _checked_after[task.title] == answer.runs():
@@ -144,11 +145,12 @@ def _judge(plan: Plan, answer: Answer) -> Verdict:
 
 
 def _trial(plan: Plan, earlier: Mapping[str, Verdict]) -> Verdict:
-    return practised(plan, run_trial(plan, _run, earlier), _run, earlier)
+    runner = _runner(plan)
+    return practised(plan, run_trial(plan, runner, earlier), runner, earlier)
 
 
-def _run(requests: Sequence[Request]) -> list[str]:
-    return run_here(requests, answers())
+def _runner(plan: Plan) -> Runner:
+    return lambda requests: run_here(requests, answers(), call_seconds(plan))
 
 
 def _recheck_helpers(plan: Plan) -> None:
@@ -163,9 +165,9 @@ def _with_what_the_cells_tell(verdict: Verdict, answer: Answer, gone: set[str]) 
     verdict, failure = replace(verdict, note=" ".join(filter(None, remarks))), verdict.failure
     if verdict.status != "failed" or not failure:
         return verdict
-    if answer.is_untouched() and (failure.fault == "leftover" or answer.name.endswith(".py")):
+    if answer.is_untouched() and (failure.fault == FaultKind.LEFTOVER or answer.name.endswith(".py")):
         return Verdict(verdict.title, "unattempted")  # A stub may hold much code of the teacher's.
-    if failure.fault in ("missing", "NameError") and (hint := _why_undefined(failure, answer.runs(), gone)):
+    if failure.lacks_a_name and (hint := _why_undefined(failure, answer.runs(), gone)):
         return replace(verdict, failure=replace(failure, hint=hint))
     return verdict
 
@@ -173,12 +175,11 @@ def _with_what_the_cells_tell(verdict: Verdict, answer: Answer, gone: set[str]) 
 def _why_undefined(failure: Failure, runs: list[Run], gone: set[str]) -> str:
     if error := next((run.error for run in runs if run.error), ""):
         return f"Your answer's cell stopped with {error} when it was last run. Mend that, and run it again."
-    for name in sorted(gone):
-        if f"called {name}." in failure.problem or f"name '{name}'" in failure.problem:
-            return (
-                f"Python remembers {name} from a cell that has since been changed or deleted. "
-                "Your notebook is marked from a fresh start, so a cell must still define it."
-            )
+    if failure.undefined in gone:
+        return (
+            f"Python remembers {failure.undefined} from a cell that has since been changed or deleted. "
+            "Your notebook is marked from a fresh start, so a cell must still define it."
+        )
     return ""
 
 
@@ -194,7 +195,7 @@ def _further_help(plan: Plan, verdict: Verdict, answer: Answer) -> str:
     from labkit.replay.view import replay
 
     with answer.as_marked():
-        html = replay(verdict, _run)
+        html = replay(verdict, _runner(plan))
         if html and not looking.obstacle(with_practice(plan), answer.source()):
             html += looking.offer(plan.title, is_imported=answers().get("where_to_look") is where_to_look)
     return html

@@ -15,7 +15,7 @@ from labkit.replay.recording import MAX_STEPS, Recording, Step, Value, pack
 from labkit.replay.snapshot import brief, is_data, snapshot
 from labkit.runner import faults
 from labkit.runner.console import Console
-from labkit.runner.messages import ACCIDENTS, Request, read_reply
+from labkit.runner.messages import FaultKind, Request, RequestKind, read_reply
 from labkit.runner.perform import perform
 
 _LAST_STEPS = MAX_STEPS // 3  # Of a long run, the start and the end are kept.
@@ -32,7 +32,9 @@ class _Enough(BaseException):
     """The run has been followed as far as it may be."""
 
 
-def answer(_target: str, request: tuple[str, str, bytes], namespace: dict[str, Any], _: Console) -> dict[str, Any]:
+def answer(
+    _target: str, request: tuple[RequestKind, str, bytes], namespace: dict[str, Any], _: Console
+) -> dict[str, Any]:
     """The reply to a request for a replay: the packed recording of that other request."""
     recording = _Recorder(Request(*request), namespace).follow()
     while len(json.dumps(packed := pack(recording))) > _MAX_JSON:
@@ -63,10 +65,12 @@ class _Recorder:
         with _tracing(self._enter):
             perform([self._request], self._namespace, lines.append)
         reply = read_reply(lines[0])
-        if self._work > _MAX_WORK or reply.fault in ACCIDENTS:
+        if self._work > _MAX_WORK or reply.had_accident:
             ending = f"It was still going after {self._steps:,} steps, so the replay stops here."
-        else:
-            ending = reply.problem.partition("\n")[0]
+        else:  # Of an exception, the step itself tells.
+            fault = reply.fault
+            is_told = fault and fault.kind is FaultKind.RAISED and fault.exception != "RecursionError"
+            ending = fault.sentence if fault and not is_told else ""
         return Recording([*self._first, *self._last], ending)
 
     def _enter(self, frame: FrameType, *_: object) -> Any:
@@ -142,7 +146,7 @@ def _printed() -> str:
     console: object = sys.stdin
     if not isinstance(console, Console):
         return ""
-    return "\n".join(((console.asked or "") + console.screen.latest())[-400:].splitlines()[-6:])
+    return "\n".join(console.screen.latest()[-400:].splitlines()[-6:])
 
 
 def _leaving(code: CodeType, value: Any) -> str:

@@ -11,7 +11,7 @@ from html import escape
 
 from labkit.checks.verdict import Verdict
 from labkit.replay.recording import Recording, Step, Value, unpack
-from labkit.runner.messages import Request, Runner, read_reply
+from labkit.runner.messages import Request, RequestKind, Runner, read_reply
 
 _MAX_HTML = 300_000
 _NEAR = 7  # The lines on show where the variables have to go under the code.
@@ -72,7 +72,7 @@ def replay(verdict: Verdict, runner: Runner) -> str:
     failure = verdict.failure
     if verdict.status != "failed" or not failure or not failure.request:
         return ""
-    lines = runner([Request("labkit.replay.recorder", "", base64.b64decode(failure.request))])
+    lines = runner([Request(RequestKind.REPLAY, "", base64.b64decode(failure.request))])
     return view(unpack(read_reply(lines[0]).value), verdict.title) if lines else ""
 
 
@@ -127,7 +127,7 @@ def _bar(recording: Recording, k: int, key: str) -> str:
     words = [steps[k].says]
     if k and (gap := steps[k].number - steps[k - 1].number - 1):
         words.insert(0, f"({gap:,} steps are left out before this one.)")
-    if k == last and not recording.ending.startswith("It raised"):  # The step itself says that.
+    if k == last:
         words.append(recording.ending)
     return f"{buttons} <b>Step {steps[k].number:,} of {steps[last].number:,}.</b> {escape(' '.join(words))}"
 

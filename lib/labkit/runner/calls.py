@@ -11,7 +11,7 @@ from typing import Any
 
 from labkit.runner import faults
 from labkit.runner.console import Console
-from labkit.runner.messages import Given
+from labkit.runner.messages import Given, Sharing
 from labkit.runner.values import encode
 
 # The lists returned so far by identity, each kept alive beside the result that it was part of.
@@ -91,19 +91,19 @@ def inside(folder: str) -> Iterator[None]:
         os.chdir(before)
 
 
-def _shares(value: Any, encoded: Any, given: list[Any], earlier: Earlier) -> str:
+def _shares(value: Any, encoded: Any, given: list[Any], earlier: Earlier) -> Sharing | None:
     if not isinstance(value, list):
-        return ""
+        return None
     lists = [value] + [row for row in value if type(row) is list]
     returned = dict.fromkeys(map(identity, lists), (lists, encoded))
-    shares = ""
+    shares = None
     if not returned.keys().isdisjoint(map(identity, given)):
-        shares = "argument"
+        shares = Sharing.ARGUMENT
     elif len(returned) < len(lists):
-        shares = "rows"
+        shares = Sharing.ROWS
     # A matrix must be new. A flat list may come from a cache, as long as it is not overwritten.
     elif any(len(lists) > 1 or earlier[key][1] != encoded for key in returned.keys() & earlier.keys()):
-        shares = "earlier"
+        shares = Sharing.EARLIER
     earlier |= returned
     return shares
 

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from labkit.runner import faults
 from labkit.runner.calls import call
 from labkit.runner.console import Console
-from labkit.runner.messages import Request
+from labkit.runner.messages import Request, RequestKind
 from labkit.runner.perform import fresh_figures
 from labkit.runner.programs import Program
 from labkit.runner.values import encode
@@ -35,9 +35,9 @@ def answer(name: str, arguments: tuple[Request, bool], namespace: dict[str, Any]
     inner, as_picture = arguments
     reply: dict[str, Any] = {}
     with drawing() as figures:
-        if inner.kind == "call":
+        if inner.kind == RequestKind.CALL:
             value, reply = call(name, inner.arguments, namespace, console, {})
-        elif inner.kind == "run":
+        elif inner.kind == RequestKind.RUN:
             value = None
             _run(Program(name), inner, console)
         else:
@@ -103,7 +103,7 @@ def _run(program: Program, request: Request, console: Console) -> None:
         try:
             program.run(given)
         except Exception as error:  # Only here is it known whose lines to name.
-            raise faults.Unusable(*faults.describe(error, program.name, program.globals)) from None
+            raise faults.Unusable(faults.describe(error, program.name, program.globals)) from None
 
 
 def _used_axes(figure: Figure) -> list[Any]:

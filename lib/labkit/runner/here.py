@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from labkit.checks.cases import tidy_output
+from labkit.runner.console import tidy_output
 from labkit.runner.faults import TOO_SLOW
-from labkit.runner.messages import CALL_SECONDS, Request, fault_line, read_reply
+from labkit.runner.messages import CALL_SECONDS, Fault, FaultKind, Request, RequestKind, fault_line, read_reply
 from labkit.runner.perform import perform
 from labkit.runner.timeout import PATIENCE, TooSlow, time_limit
 
@@ -36,22 +36,24 @@ def run_here(
 
             perform(requests, namespace, send, seed)
     except TooSlow:
-        lines.append(fault_line("timeout", TOO_SLOW))
+        lines.append(fault_line(FaultKind.TIMEOUT, TOO_SLOW))
     return lines[: len(requests)]
 
 
 @dataclass(frozen=True)
 class SafeCall:
-    """What came of a safe call. `problem` is empty, or says why there is no value."""
+    """What came of a safe call. There is no value if there is a fault."""
 
     value: Any
     printed: str
-    problem: str
+    fault: Fault | None
 
 
 def safe_call(name: str, *arguments: Any, seconds: float = CALL_SECONDS) -> SafeCall:
     """Call the student's function on a copy of the arguments, or run their program with a `Given`."""
-    request = Request("run" if name.endswith(".py") else "call", name, pickle.dumps(arguments))
+    request = Request(RequestKind.RUN if name.endswith(".py") else RequestKind.CALL, name, pickle.dumps(arguments))
     reply = read_reply(run_here([request], answers(), seconds, seed=None)[0])
-    problem = f"{name} prints nothing: it is not attempted yet." if reply.stub else reply.problem
-    return SafeCall(reply.value, tidy_output(reply.printed), problem)
+    fault = (
+        Fault(FaultKind.UNWRITTEN, f"{name} prints nothing: it is not attempted yet.") if reply.stub else reply.fault
+    )
+    return SafeCall(reply.value, tidy_output(reply.printed), fault)

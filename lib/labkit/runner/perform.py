@@ -17,9 +17,9 @@ from typing import Any
 from labkit.runner import faults
 from labkit.runner.calls import Earlier, call
 from labkit.runner.console import Console
-from labkit.runner.messages import ACCIDENTS, fault_line
+from labkit.runner.dependencies import names_used
+from labkit.runner.messages import FaultKind, RequestKind
 from labkit.runner.programs import Program
-from labkit.runner.reach import names_used
 from labkit.runner.values import encode
 
 _RECURSION_DEPTH = 3000  # What a Jupyter kernel allows.
@@ -30,7 +30,7 @@ compiled_snippets: dict[str, CodeType] = {}
 
 
 def perform(
-    requests: Iterable[tuple[str, str, bytes]],
+    requests: Iterable[tuple[RequestKind, str, bytes]],
     namespace: dict[str, Any],
     send: Callable[[str], None],
     seed: int | None = 0,
@@ -46,32 +46,33 @@ def perform(
         for kind, target, packed in requests:
             _close_figures()
             try:
-                if kind == "call":
+                if kind == RequestKind.CALL:
                     _, reply = call(target, packed, namespace, console, earlier)
-                elif kind == "run":
+                elif kind == RequestKind.RUN:
                     if program is None:
                         program = Program(target)
                         stack.enter_context(program.in_own_folder())
                     reply = _run(program, pickle.loads(packed)[0], console)
-                elif kind == "probe":
+                elif kind == RequestKind.PROBE:
                     console.reset()
                     reply = {"value": encode(_snippet(target)(namespace, *pickle.loads(packed)))}
-                elif kind == "uses":
-                    reply = {"value": sorted(names_used(target, namespace, pickle.loads(packed)))}
+                elif kind == RequestKind.USES:
+                    reply = {"value": sorted(names_used(target, namespace))}
                 else:
                     console.reset()
                     os.chdir(home)  # A program runs in another folder.
-                    reply = importlib.import_module(kind).answer(target, pickle.loads(packed), namespace, console)
+                    module = importlib.import_module(RequestKind(kind).value)
+                    reply = module.answer(target, pickle.loads(packed), namespace, console)
                 send(_as_json(reply))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                name = "This task" if kind == "probe" else target
-                fault, problem = faults.describe(error, name, program.globals if program else namespace)
-                if fault == "memory":  # The reply needs room too.
+                name = "This task" if kind == RequestKind.PROBE else target
+                fault = faults.describe(error, name, program.globals if program else namespace)
+                if fault.kind is FaultKind.MEMORY:  # The reply needs room too.
                     traceback.clear_frames(error.__traceback__)
-                send(fault_line(fault, problem))
-                if fault in ACCIDENTS:
+                send(_as_json(fault.reply()))
+                if fault.is_accident:
                     return
 
 
@@ -118,8 +119,8 @@ def _close_figures() -> None:
 def _run(program: Program, given: Any, console: Console) -> dict[str, Any]:
     console.reset(given.typed)
     program.run(given)
-    reply: dict[str, Any] = {"printed": console.screen.take(), "asked": console.asked or ""}
-    if not reply["printed"] and console.asked is None and program.is_stub:
+    reply = console.take_output()
+    if not reply["printed"] and not console.reads and program.is_stub:
         reply["stub"] = True
     return reply
 

@@ -14,7 +14,7 @@ from types import CodeType
 from typing import Any
 
 from labkit.runner.faults import Unusable
-from labkit.runner.messages import Given
+from labkit.runner.messages import Fault, FaultKind, Given
 from labkit.source import program_state
 
 AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
@@ -88,7 +88,7 @@ def _read(name: str) -> str:
             return file.read()
     except OSError:
         advice = f"Run the cell that starts with %%writefile {name}, and keep that line as its first."
-        raise Unusable("missing", f"There is no file called {name}. {advice}") from None
+        raise Unusable(Fault(FaultKind.MISSING, f"There is no file called {name}. {advice}")) from None
 
 
 @functools.lru_cache(8)
@@ -126,7 +126,8 @@ def _replace_first_assignment(tree: ast.Module, name: str) -> None:
                     if isinstance(part, ast.Name) and part.id == name:
                         node.value.elts[index] = given
                         return
-    raise Unusable("missing", f"The program never assigns to a variable called {name}. Keep the line {name} = [...].")
+    sentence = f"The program never assigns to a variable called {name}. Keep the line {name} = [...]."
+    raise Unusable(Fault(FaultKind.MISSING, sentence))
 
 
 def _assignments(tree: ast.Module) -> list[ast.Assign | ast.AnnAssign | ast.NamedExpr]:

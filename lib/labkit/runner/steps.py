@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from types import CodeType
 from typing import Any
 
 from labkit.runner import faults
 from labkit.runner.console import Console
-from labkit.runner.values import encode
-from labkit.source import definitions, undefined_state
+from labkit.runner.messages import Fault, FaultKind
+from labkit.runner.values import Instance, encode, is_library
+from labkit.source import bindings, definitions, undefined_state
 
 
 @dataclass(frozen=True, init=False)
@@ -27,17 +29,17 @@ class Steps:
 
 
 def answer(name: str, arguments: tuple[Steps], namespace: dict[str, Any], console: Console) -> dict[str, Any]:
-    """The value holds a fault, a problem and a result for each step."""
+    """The value holds a reply for each step."""
     if not callable(namespace.get(name)):
         raise _missing(name, namespace)
-    done: list[list[Any]] = []
+    done: list[dict[str, Any]] = []
     for result, error in take(arguments[0], dict(namespace)):
         if isinstance(error, NotImplementedError) and not done:
             raise error
-        fault, problem = faults.describe(error, name, namespace) if error else ("", "")
-        if fault == "unwritten":
-            fault, problem = "unfinished", "It needs a method that is not written yet."
-        done.append([fault, problem, encode(result)])  # At once, since a later step may change the result.
+        fault = faults.describe(error, name, namespace) if error else None
+        if fault and fault.kind is FaultKind.UNWRITTEN:
+            fault = Fault(FaultKind.UNFINISHED, "It needs a method that is not written yet.")
+        done.append(fault.reply() if fault else {"value": encode(result)})  # A later step may change the result.
     return {"value": done}
 
 
@@ -45,16 +47,15 @@ def _missing(name: str, namespace: dict[str, Any]) -> faults.Unusable:
     """A stub in the body of a class raises as the cell runs, so the class never comes to be."""
     state = undefined_state(name, [cell for cell in map(str, namespace.get("In", ())) if name in definitions(cell)])
     if state == "leftover":
-        return faults.Unusable("leftover", faults.LEFTOVER)
+        return faults.Unusable(Fault(FaultKind.LEFTOVER, faults.LEFTOVER))
     if state == "unwritten":
-        return faults.Unusable("unwritten", f"{name} is not attempted yet.")
-    fault, problem = faults.missing(name, namespace).args
-    return faults.Unusable(fault, problem.replace("function", "class"))
+        return faults.Unusable(faults.unwritten(name))
+    return faults.missing(name, namespace, "class")
 
 
 def take(steps: Steps, scope: dict[str, Any]) -> Iterator[tuple[Any, Exception | None]]:
     """Each step's value or exception. A refused step ends nothing, since what it leaves behind matters too."""
-    for line in steps.lines:
+    for turn, line in enumerate(steps.lines, start=1):
         try:
             result = eval(_compiled(line), scope)
         except MemoryError:
@@ -62,7 +63,16 @@ def take(steps: Steps, scope: dict[str, Any]) -> Iterator[tuple[Any, Exception |
         except Exception as error:
             yield None, error
         else:
-            yield result, None
+            asks_for_state = turn == len(steps.lines) or line.strip().isidentifier()
+            yield (result if asks_for_state else _by_variable(result, steps, scope)), None
+
+
+def _by_variable(result: Any, steps: Steps, scope: dict[str, Any]) -> Any:
+    """An object that an earlier step has named, as when a method returns self, is known by that name."""
+    if is_library(type(result).__module__) or isinstance(result, Enum):
+        return result
+    names = [name for line in steps.lines for name in bindings(line.strip()) if scope.get(name) is result]
+    return Instance("variable", {"name": names[0]}, names[0]) if names else result
 
 
 @functools.lru_cache(1000)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from labkit.runner.console import Console
-from labkit.runner.faults import Unusable, misspelt_among
+from labkit.runner.faults import Unusable, misspelt_among, unwritten
+from labkit.runner.messages import Fault, FaultKind
 from labkit.runner.values import encode
 from labkit.source import undefined_state
 
@@ -18,9 +19,9 @@ def value_of(name: str, namespace: dict[str, Any]) -> Any:
         return value
     misspelling = misspelt_among(name, tuple(key for key in namespace if key != name and not key.startswith("_")))
     if not misspelling and (name in namespace or _only_a_stub_has_run(name, namespace)):
-        raise Unusable("unwritten", f"{name} is not attempted yet.")
+        raise Unusable(unwritten(name))
     advice = misspelling or "Run the cell that sets it, and keep the name that the task gives."
-    raise Unusable("missing", f"There is no variable called {name}. {advice}")
+    raise Unusable(Fault(FaultKind.MISSING, f"There is no variable called {name}. {advice}", undefined=name))
 
 
 def _only_a_stub_has_run(name: str, namespace: dict[str, Any]) -> bool:

@@ -98,7 +98,7 @@ def scripted_search(answers: dict[str, Any], unsolvable: list[_Maze], wait: int,
     import traceback
 
     from labkit.runner import faults
-    from labkit.runner.reach import reached
+    from labkit.runner.dependencies import reached
 
     find, real = answers.get("findSolvableMaze"), answers.get("createRandomMaze")
     if not callable(find):

@@ -30,7 +30,7 @@ def watch(answers: dict[str, Any], name: str, function: str, inputs: list[Any]) 
     import itertools
     import sys
 
-    from labkit.runner.reach import reached
+    from labkit.runner.dependencies import reached
 
     named: Any = answers.get(name)
     cls: Any = named if isinstance(named, type) else getattr(named, "__wrapped__", None)  # It may be cached.

@@ -30,7 +30,11 @@ def complaints(body, check):
     namespace = {}
     exec(f"{IMPORTS}def f(s): {body}", namespace)
     tried = try_cases(check._plan, lambda requests: run_here(requests, namespace, seconds=20))
-    return "" if passes(check._plan, tried) else " ".join(step.outcome.complaint or "?" for step in tried)
+    return (
+        ""
+        if passes(check._plan, tried)
+        else " ".join(step.outcome.problem.sentence() or "?" for step in tried if step.outcome.problem)
+    )
 
 
 @pytest.mark.parametrize("index", SERIES)

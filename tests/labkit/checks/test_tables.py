@@ -70,7 +70,7 @@ def test_any_table_goes_in_comes_back_and_can_be_shown(value):
     ],
 )
 def test_what_is_wrong_with_a_table_is_named_and_marked(body, told, marks):
-    verdict = verdict_on(f"def f(t): {body}", example(RAIN, gives=RAIN))
+    verdict = verdict_on(f"def f(t): {body}", example(RAIN, gives=RAIN, rules=True))
     assert told in verdict.text()
     assert list(verdict.failure.results[0].marks) == marks
 
@@ -87,7 +87,7 @@ def test_what_is_wrong_with_a_table_is_named_and_marked(body, told, marks):
     ],
 )
 def test_an_array_is_checked(body, told, points):
-    check = Check("f", points=4, tolerance=1e-9)
+    check = Check("f", points=4, tolerance=1e-9, rules=True)
     check.agrees_with(lambda a: a * 0.3, on=[np.arange(6.0).reshape(2, 3)], about="any")
     verdict = verdict_on(f"{IMPORTS}def f(a): {body}", check)
     assert told in verdict.text()
@@ -108,7 +108,7 @@ def test_a_long_table_is_shown_around_its_first_difference():
 
 def test_a_huge_or_ill_formed_table_is_not_passed_on():
     assert "huge" in verdict_on(f"{IMPORTS}def f(): return pd.Series(range(10**6))", example(gives=RAIN)).text()
-    assert read_reply('{"value": {"table": [["a"], [0], [[1, 2]], null, []]}}').fault == "crash"
+    assert read_reply('{"value": {"table": [["a"], [0], [[1, 2]], null, []]}}').had_accident
 
 
 def test_a_plain_check_loads_nothing_heavy():

@@ -1,4 +1,4 @@
-"""The author's choices: rules, changed arguments, forbidden and required means, tolerance, variables and files."""
+"""The author's choices: rules, changed arguments, forbidden and required constructs, tolerance, variables and files."""
 
 import pickle
 from math import inf, nan
@@ -20,26 +20,23 @@ RULE_BREAKERS = {
 
 
 @pytest.mark.parametrize("rule", RULE_BREAKERS)
-def test_each_rule_can_be_let_go_alone_or_with_all(rule):
+def test_each_rule_can_be_asked_for_alone_or_with_all(rule):
     source, gives = RULE_BREAKERS[rule]
-    others = {other: False for other in RULE_BREAKERS if other != rule}
-    points = [
-        verdict_on(source, example([1, 2], gives=gives, rules=r)).points(4) for r in (False, {rule: False}, others)
-    ]
-    assert points == [4, 4, 3]
+    choices = [False, {other: other != rule for other in RULE_BREAKERS}, {rule: True}, True]
+    assert [verdict_on(source, example([1, 2], gives=gives, rules=r)).points(4) for r in choices] == [4, 4, 3, 3]
 
 
 @pytest.mark.parametrize("body", ["x", "tuple(x)", "__import__('numpy').array(x)", "[1, 3]", "[1]", "None"])
 def test_a_flat_list_is_never_told_of_rows(body):
-    verdict = verdict_on(f"def f(x): return {body}", example([1, 2], gives=[1, 2]))
+    verdict = verdict_on(f"def f(x): return {body}", example([1, 2], gives=[1, 2], rules=True))
     assert verdict.status == "failed"
     assert "row" not in verdict.text().lower()
     assert "row " not in card(verdict)
 
 
 def test_a_changed_dict_breaks_the_rule_and_nan_in_an_argument_does_not():
-    assert verdict_on("def f(d): return d.pop('a')", example({"a": 1}, gives=1)).points(4) == 3
-    assert verdict_on("def f(x): return len(x)", example([nan], gives=1)).status == "passed"
+    assert verdict_on("def f(d): return d.pop('a')", example({"a": 1}, gives=1, rules=True)).points(4) == 3
+    assert verdict_on("def f(x): return len(x)", example([nan], gives=1, rules=True)).status == "passed"
 
 
 @pytest.mark.parametrize(
@@ -53,7 +50,7 @@ def test_a_changed_dict_breaks_the_rule_and_nan_in_an_argument_does_not():
     ],
 )
 def test_a_function_is_checked_on_how_it_changes_its_argument(body, told):
-    check = Check("f", points=4, changes=1)
+    check = Check("f", points=4, changes=1, rules=True)
     check.example([1], [5], leaves=[5, 1])
     check.agrees_with(lambda x, stack: stack.append(x[0]), on=[([7, 8], [2, 3])], about="longer")
     assert told in verdict_on(f"def f(x, stack): {body}", check).text()
@@ -86,6 +83,13 @@ def test_a_function_may_have_to_both_change_and_return():
             "raise",
             True,
         ),
+        ("def f(x: list) -> sorted:\n    def g(y: sorted): return y[::-1]\n    return g(x)", ["sorted", "raise"], True),
+        ("class A:\n    x: int\ndef f(x): return A() and x[::-1]", "raise", True),
+        ("def f(x):\n    return x[::-1]\n    raise NotImplementedError()", "raise", True),
+        ("def f(x): return [sorted for sorted in x[::-1]]", "sorted", True),
+        ("def f(x): return [sorted for sorted in sorted(x)]", "sorted", False),
+        ("def f(x): return (lambda: sorted(x))()", "sorted", False),
+        ("import functools\n@functools.wraps(len)\ndef f(x):\n    while x: return x[::-1]", "while", False),
         ("def sorted(x): return x[::-1]\ndef f(x): return sorted(x)", "sorted", True),
         ("import heapq\nprint(sorted([1]))\ndef f(x): return x[::-1]", ["sorted", "heapq", "for", "while"], True),
         ("class A:\n    def sort(self, x): return x[::-1]\ndef f(x): return A().sort(x)", "sort", True),
@@ -219,6 +223,9 @@ def test_a_case_can_be_pickled_without_its_folder():
         ({"rules": ["unchanged"]}, 1, "a dict such as"),
         ({"changes": True}, 1, "changes=0"),
         ({"changes": 0}, 1, "needs leaves="),
+        ({"tolerance": {"rel": 1}}, 1, "such as 1e-9"),
+        ({"seconds": 0}, 1, "one call may take"),
+        ({}, ValueError, "write RAISES"),
         ({"tolerance": -1}, 1, "such as 1e-9"),
         ({}, object(), "not plain data"),
     ],

@@ -9,12 +9,15 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from labkit.checks.cases import ANYTHING, FIGURES, RAISES, Case, Judge
-from labkit.checks.making import CaseMaker
+from labkit.checks.case_maker import CaseMaker
+from labkit.checks.cases import Case, Judge
+from labkit.checks.expected import ANYTHING, Raises
+from labkit.checks.options import Options, chosen_rules, chosen_tolerance
 from labkit.checks.plan import Group, Plan, as_arguments
-from labkit.checks.smaller import Smaller
-from labkit.checks.terms import Terms, rules_in_force
+from labkit.checks.shrinking import Smaller
+from labkit.checks.verdict import CaseKind
 from labkit.notebook import showing as notebook
+from labkit.runner.messages import RequestKind
 
 
 class Check:
@@ -24,8 +27,9 @@ class Check:
     title      Heads the card, and is the name by default.
     look       "maze" draws grids as mazes.
     asks       The question that a program must put before it reads a line.
-    rules      False turns off the general rules, and a dict such as {"unchanged": False} single ones.
-    tolerance  How far floats may differ, relatively or absolutely.
+    rules      True turns on all the general rules, and a dict such as {"unchanged": True} single ones.
+    tolerance  How far floats may differ, relatively or absolutely. {"relative": 1e-9} says which.
+    seconds    The CPU time that one call may take. By default it follows the model answer's.
     changes    The place of an argument that the function is meant to change. That argument is then the result.
     plot       The result is what the answer draws.
     forbids    Names, "for", "while", "raise" or "recursion". An answer that uses one earns nothing.
@@ -44,31 +48,36 @@ class Check:
         title: str = "",
         look: str = "",
         asks: str = "",
-        rules: bool | Mapping[str, bool] = True,
-        tolerance: float | None = None,
+        rules: bool | Mapping[str, bool] | None = None,
+        tolerance: float | Mapping[str, float] | None = None,
+        seconds: float | None = None,
         changes: int | None = None,
         plot: bool = False,
         forbids: Iterable[str] = (),
         requires: Iterable[str] = (),
         leans_on: Iterable[str] = (),
     ) -> None:
-        self._plan = Plan(name, title or name, points, look)
+        if seconds is not None and (type(seconds) not in (int, float) or not 0 < seconds <= 3600):
+            raise ValueError(f"seconds is the time that one call may take, from above 0 to 3600, not {seconds!r}.")
+        self._plan = Plan(name, title or name, points, look, seconds=seconds)
         self._plan.forbids, self._plan.requires, self._plan.leans_on = map(_names, (forbids, requires, leans_on))
-        self._terms = Terms(rules_in_force(rules), tolerance, changes, asks, plot, look)
-        self._maker = CaseMaker(name, self._terms)
+        self._options = Options(
+            chosen_rules(rules), chosen_tolerance(tolerance), changes, asks, plot, look, self._plan.requires
+        )
+        self._maker = CaseMaker(name, self._options)
         self._cell_globals = sys._getframe(1).f_globals
         self._globals_before = dict(self._cell_globals)
         if plot:
-            importlib.import_module(FIGURES)  # Loading matplotlib must not count against the answer's time.
+            importlib.import_module(RequestKind.FIGURES.value)  # Loading it must not count against the answer's time.
 
     def example(self, *arguments: Any, gives: Any = ANYTHING, leaves: Any = ANYTHING, about: str = "") -> None:
         """With these arguments, the answer gives this, or leaves the argument that it `changes` like this.
 
         A task's examples share a tenth of its points.
         """
-        if self._terms.changes is None and (gives is ANYTHING or leaves is not ANYTHING):
+        if self._options.changes is None and (gives is ANYTHING or leaves is not ANYTHING):
             raise TypeError("An example needs gives=. Only in a Check with changes= does it take leaves=.")
-        if self._terms.changes is not None and leaves is ANYTHING and gives is not RAISES:
+        if self._options.changes is not None and leaves is ANYTHING and not isinstance(gives, Raises):
             raise TypeError("In a Check with changes=, an example needs leaves=: that argument after the call.")
         about = about or f"example {len(self._plan.groups) + 1}"
         self._plan.groups.append(Group(about, None, [self._maker.giving(gives, leaves, arguments)], None))
@@ -81,7 +90,7 @@ class Check:
         """On each input, the answer gives what `reference` gives."""
         case = partial(self._maker.agreeing, reference)
         self._plan.groups.append(group := Group(about, weight, _cases(about, on, case), case))
-        if group.cases[0].kind == "steps" and not self._plan.smaller:
+        if group.cases[0].kind is CaseKind.STEPS and not self._plan.smaller:
             self._plan.smaller = Smaller()
 
     def satisfies(

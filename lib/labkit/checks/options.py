@@ -1,0 +1,62 @@
+"""The author's choices, by which all the cases of one check are judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+from labkit.checks.compare import Tolerance
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The general rules. Where `lists` is None a tuple for a list is wrong, as `==` has it. False allows it."""
+
+    unchanged: bool = False
+    new: bool = False
+    lists: bool | None = None
+    repeatable: bool = True
+    bool: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `Check`. `tolerance` is None if the author chose none."""
+
+    rules: Rules = Rules()
+    tolerance: Tolerance | None = None
+    changes: int | None = None
+    asks: str = ""
+    plot: bool = False
+    look: str = ""
+    requires: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.changes is not None and (type(self.changes) is not int or self.changes < 0):
+            raise ValueError("changes is the place of the argument that is changed. For the first, write changes=0.")
+        if self.changes is not None and self.plot:
+            raise ValueError("A check judges either a changed argument or a plot. Write one check for each.")
+
+
+def chosen_rules(choice: bool | Mapping[str, bool] | None) -> Rules:
+    names = [rule.name for rule in fields(Rules)]
+    if choice is None:
+        return Rules()
+    if isinstance(choice, bool):
+        return Rules(**dict.fromkeys(names, choice))
+    if not isinstance(choice, Mapping) or not choice.keys() <= set(names):
+        raise ValueError(
+            f'rules is True, False, or a dict such as {{"unchanged": True}}. The rules are {", ".join(names)}.'
+        )
+    return Rules(**{name: bool(is_on) for name, is_on in choice.items()})
+
+
+def chosen_tolerance(choice: float | Mapping[str, float] | None) -> Tolerance | None:
+    if choice is None:
+        return None
+    parts = choice if isinstance(choice, Mapping) else {"relative": choice, "absolute": choice}
+    if not parts or not parts.keys() <= {"relative", "absolute"} or not all(map(_is_amount, parts.values())):
+        raise ValueError(f'tolerance is a small number such as 1e-9, or {{"relative": 1e-9}}, not {choice!r}.')
+    return Tolerance(parts.get("relative", 0), parts.get("absolute", 0), is_spelt_out=parts is choice)
+
+
+def _is_amount(value: object) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and value >= 0
