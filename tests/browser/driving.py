@@ -148,6 +148,11 @@ class Notebook:
         self.page.keyboard.press("ControlOrMeta+a")
         self.page.keyboard.insert_text(code)
 
+    def add_below(self, key, code):
+        self.cell(key).locator(".jp-InputPrompt").click()
+        self.command("notebook:insert-cell-below")
+        self.page.evaluate(f"code => {self._PANEL}.content.activeCell.model.sharedModel.setSource(code)", code)
+
     def run(self, key, code=None):
         """Run a cell, after typing new code into it if that is given."""
         if code is None:

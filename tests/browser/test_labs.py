@@ -129,6 +129,7 @@ def test_cards_follow_the_cells_and_a_failure_is_replayed_by_keyboard(browser, s
         notebook.restart()
         notebook.run("setup")
         notebook.run("bingo", "rows = [[1, 2], [3, 4]]\nrows[1][0] = 9\nprint('Valid')")
+        expect(notebook.cell("bingo").locator(".cm-lineNumbers")).to_be_visible()
         notebook.run("bingo_checks")
         card = notebook.cell("bingo_checks").locator(".labkit-card")
         expect(card).to_contain_text("Put %%writefile bingo.py back")
@@ -176,3 +177,20 @@ def test_the_review_explorers_show_the_students_results(open_lab):
     poker = notebook.explorer("poker")
     poker.get_by_title("8h", exact=True).press("Space")
     expect(poker).to_contain_text("'Three of a Kind'")
+
+    right = model_answer("lab3_review", "count_mines")
+    notebook.type("count_mines", right.replace("9", "8"))
+    notebook.add_below("count_mines_checks", right)
+    notebook.restart()
+    notebook.run_all()
+    line = notebook.cell("progress").locator("div:has(> b:text-is('count_mines'))")
+    expect(line).to_contain_text(re.compile("✗ count_mines.*2 different versions"))
+
+    notebook.page.set_viewport_size({"width": 800, "height": 700})
+    card = notebook.cell("count_mines_checks").locator(".labkit-card")
+    card.get_by_text("Step through it").click()
+    card.locator("input").nth(30).check()
+    card.locator(".player").evaluate("player => player.scrollIntoView()")
+    for part in (".bar:visible", ".line.h30", ".variables .part:visible"):
+        for shown in card.locator(part).all() or [card.locator(part)]:
+            expect(shown).to_be_in_viewport(ratio=0.95)

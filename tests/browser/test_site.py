@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from browser.driving import press
 from browser.hosting import SiteNotebook, hosted
 from builders import LABS, ROOT, cell_of, graded, lab_of, run, tree
+from gridlab.authoring.site.build import for_the_site
 from gridlab.lab.answers import model_answers
 
 ODD_FILES = {"odd.json": b'{"2": 1.0, "1": 12345678901234567890}', "latin.csv": b"caf\xe9\r\n", ".lines.jsonl": b"1\n2"}
@@ -147,6 +148,13 @@ def test_practice_finds_a_known_mistake_and_gives_its_hint(first_lab):
     expect(first_lab.cell("numbering_checks")).to_contain_text(re.compile("practice.*from the tenth apartment", re.S))
 
 
+def test_a_syntax_error_is_named_first_by_a_line_number_that_is_on_show(first_lab):
+    shown_by(first_lab, "def numbering(floors, apartments):\n    return 1 +", "numbering")
+    expect(first_lab.cell("numbering").locator(".cm-lineNumbers")).to_be_visible()
+    first_lab.run("numbering_checks")
+    expect(first_lab.cell("numbering_checks")).to_contain_text("numbering: its cell stopped with SyntaxError on line 2")
+
+
 def test_a_failed_check_can_be_stepped_through_and_searched(first_lab):
     shown_by(first_lab, answers_of("lab1_grids")["numbering"].replace("floors + 1", "floors"), "numbering")
     first_lab.run("numbering_checks")
@@ -162,8 +170,17 @@ def test_solved_work_outlives_a_reload_and_a_newer_site_and_earns_its_marks(firs
     notebook, page, answers = first_lab, first_lab.page, answers_of("lab1_grids")
     notebook.put({**answers, SCRATCH: "", "sudoku_run": "", "numbering": ""})
     notebook.type("numbering", answers["numbering"])
+    notebook.add_below("numbering_checks", second_version := "def numbering(floors, apartments):\n    return []")
     notebook.run_all()
+    expect(notebook.cell("progress")).to_contain_text(re.compile("5 of 5.*2 different versions of numbering"))
+    notebook.cell(second_version).locator(".jp-InputPrompt").click()
+    notebook.command("notebook:delete-cell")
+    notebook.run("progress")
     expect(notebook.cell("progress")).to_contain_text("5 of 5")
+    expect(notebook.cell("progress")).not_to_contain_text("different versions")
+    notebook.put({SCRATCH: "'my own try'"})
+    notebook.add_below("numbering", "My notes")
+    notebook.command("notebook:change-cell-to-markdown")
     expect(notebook.cell("halloween_picture").locator(".jp-OutputArea img")).to_be_visible()
     press(game := notebook.explorer("tic_tac_toe"), "row 0, column 0")
     expect(game.get_by_role("img")).to_have_accessible_name(re.compile("O to play"))
@@ -171,8 +188,9 @@ def test_solved_work_outlives_a_reload_and_a_newer_site_and_earns_its_marks(firs
     published = site / "files/lab1_grids/lab1_grids.ipynb"
     newer = json.loads(published.read_bytes())
     cell_of(newer, "hand_in")["source"] = "A corrected sentence."
-    newer["metadata"]["gridlab"]["release"] = "newer"
-    published.write_text(json.dumps(newer))
+    renamed = cell_of(newer, "numbering")
+    renamed["id"] = renamed["metadata"]["nbgrader"]["grade_id"] = "renamed"
+    published.write_bytes(for_the_site(json.dumps(newer).encode(), published))
     expect(page.locator(".gridlab-state")).to_have_text("Saved in this browser only.")
     notebook.reload()
     assert {key: notebook.source(key) for key in answers} == answers
@@ -188,15 +206,20 @@ def test_solved_work_outlives_a_reload_and_a_newer_site_and_earns_its_marks(firs
 
     page.get_by_role("button", name="Update, keeping my answers").click()
     expect(page.locator(".gridlab-work")).to_contain_text("up to date")
-    assert {key: notebook.source(key) for key in answers} == answers
-    assert notebook.source("hand_in") == "A corrected sentence."
+    assert {key: notebook.source(key.replace("numbering", "renamed")) for key in answers} == answers
+    assert (notebook.source("hand_in"), notebook.source(SCRATCH)) == ("A corrected sentence.", "'my own try'")
+    cells = notebook.cells()
+    assert (len(cells), cells[cells.index(cell_of({"cells": cells}, "renamed")) + 1]["source"]) == (
+        len(newer["cells"]) + 1,
+        "My notes",
+    )
 
 
 def test_an_upload_brings_work_from_elsewhere_and_destroys_none(first_lab, tmp_path):
     notebook, bar = first_lab, first_lab.page.locator(".gridlab-work")
-    notebook.put({"numbering": "# from elsewhere"})
+    notebook.put({"bingo": "# from elsewhere"})
     carried = notebook.download(tmp_path)
-    notebook.put({"numbering": "# written here"})
+    notebook.put({"bingo": "# written here"})
     (tmp_path / "notes.ipynb").write_text("[1, 2]")
     for wrong, said in [
         (tmp_path / "notes.ipynb", "is not a notebook"),
@@ -204,13 +227,13 @@ def test_an_upload_brings_work_from_elsewhere_and_destroys_none(first_lab, tmp_p
     ]:
         notebook.upload(wrong)
         expect(bar).to_contain_text(said)
-        assert notebook.source("numbering") == "# written here"
+        assert notebook.source("bingo") == "# written here"
     notebook.upload(carried)
     expect(bar).to_contain_text("lab1_grids.ipynb is open.")
-    assert notebook.source("numbering") == "# from elsewhere"
+    assert notebook.source("bingo") == "# from elsewhere"
     notebook.page.goto(bar.get_by_role("link", name="a copy").evaluate("link => link.href"))
     notebook.wait()
-    assert notebook.source("numbering") == "# written here"
+    assert notebook.source("bingo") == "# written here"
     notebook.page.close()
 
 

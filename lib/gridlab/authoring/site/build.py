@@ -18,7 +18,7 @@ from gridlab.authoring.site.front import MARK, front_page
 from gridlab.authoring.site.runtime import FOLDER, asset, runtime
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from labkit.source import STANDALONE_MARK
+from labkit.source import STANDALONE_MARK, definitions
 
 _WIDGETS = "@jupyter-widgets/jupyterlab-manager"
 _PUBLISHED_AT = 1577836800  # The time of every published file, by which the page tells it from a student's own.
@@ -28,7 +28,10 @@ _PAGE = {
     "faviconUrl": "./notebooks/favicon.ico",
     # Without a server, these three show only what is untrue or missing.
     "disabledExtensions": [f"@jupyter-notebook/notebook-extension:{n}" for n in ("checkpoints", "tab-icon", "trusted")],
-    "settingsOverrides": {"@jupyterlab/apputils-extension:themes": {"adaptive-theme": True}},
+    "settingsOverrides": {
+        "@jupyterlab/apputils-extension:themes": {"adaptive-theme": True},
+        "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineNumbers": True}},  # Hints cite them.
+    },
     "exposeAppInBrowser": True,
     "gridlabPublishedAt": _PUBLISHED_AT,
     "gridlabStandaloneMark": STANDALONE_MARK,
@@ -41,7 +44,7 @@ def build_site(labs: Mapping[str, Mapping[str, bytes]], output: Path) -> None:
     files = {f"{lab}/{name}": content for lab, released in labs.items() for name, content in released.items()}
     contents = {path: content for path, content in files.items() if path.split("/")[1] != "labkit"}
     own_parts = {path.replace("/labkit/", "/", 1): files[path] for path in files.keys() - contents.keys()}
-    notebooks = {path: _for_the_site(content) for path, content in contents.items() if _is_notebook(path)}
+    notebooks = {p: for_the_site(content, output / "files" / p) for p, content in contents.items() if _is_notebook(p)}
     per_lab = {path: content for path, content in own_parts.items() if not path.endswith(".py")}
     python, kernel_settings = runtime(_extension(PYODIDE_KERNEL_NPM_NAME), per_lab)
     with tempfile.TemporaryDirectory(prefix="gridlab-") as scratch:
@@ -62,13 +65,34 @@ def _is_notebook(path: str) -> bool:
     return path.endswith(".ipynb") and path.count("/") == 1
 
 
-def _for_the_site(released: bytes) -> bytes:
-    """The notebook with the browser's kernel, and a stamp by which the page notices a later release."""
+def for_the_site(released: bytes, published: Path) -> bytes:
+    """The notebook with the browser's kernel, and a stamp by which the page notices and merges a later release."""
     notebook = json.loads(released)
     text = json.dumps([[cell["source"], cell["metadata"].get("nbgrader")] for cell in notebook["cells"]])
-    stamp = {"version": 1, "release": hashlib.sha256(text.encode()).hexdigest()[:12]}
+    stamp = {
+        "version": 2,
+        "release": hashlib.sha256(text.encode()).hexdigest()[:12],
+        "cells": _hashes(notebook),
+        "defines": [sorted(definitions("".join(cell["source"]))) for cell in notebook["cells"]],
+        "earlier": _hashes_of_version_1(published),
+    }
     notebook["metadata"] |= {"kernelspec": _KERNEL, "gridlab": stamp}
     return json.dumps(notebook).encode()
+
+
+def _hashes(notebook: dict[str, Any]) -> list[str]:
+    sources = ["".join(cell["source"]).encode() for cell in notebook["cells"]]
+    return [hashlib.md5(source, usedforsecurity=False).hexdigest() for source in sources]
+
+
+def _hashes_of_version_1(published: Path) -> dict[str, list[str]]:
+    """Work with a stamp of version 1 lacks its hashes. The site that is being replaced can tell them, by release."""
+    try:
+        notebook = json.loads(published.read_bytes())
+        stamp = notebook["metadata"]["gridlab"]
+        return {stamp["release"]: _hashes(notebook)} if stamp["version"] == 1 else dict(stamp["earlier"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
 
 
 def _extension(name: str) -> Path:
@@ -105,7 +129,7 @@ def _build_jupyterlite(scratch: Path, contents: Mapping[str, bytes]) -> Path:
 
 
 def _configure(site: Path, kernel_settings: dict[str, Any]) -> None:
-    ours = {name: asset(name) for name in ("work.js", "work.css")}
+    ours = {name: asset(name) for name in ("work.js", "update.js", "work.css")}
     write_files(site / "extensions/gridlab", ours)
     settings = json.loads((site / "jupyter-lite.json").read_bytes())
     page = settings["jupyter-config-data"]

@@ -20,6 +20,7 @@ from pyodide.ffi import create_proxy
 
 import labkit
 from labkit.runner.timeout import PATIENCE, TooSlow, paused, time_limit
+from labkit.source import imported
 
 _SECONDS, _FRAMES = 15, 6
 _OWN_LIMIT = re.compile(r"^# time limit: *(\d{1,6})", re.MULTILINE | re.IGNORECASE)
@@ -107,16 +108,14 @@ async def _load_imported_packages(cell: str) -> None:
         except Exception:
             print(f"This lab needs {name}, which could not be fetched. {_ONLINE}", file=sys.stderr)
     _declared_packages().clear()
-    imports = re.findall(
-        r"^[ \t]*(import [\w., ]+|from [\w.]+)", cell.replace("%matplotlib", "import matplotlib #"), re.M
-    )
+    modules = {name.partition(".")[0] for name in imported(cell.replace("%matplotlib", "import matplotlib #"))}
     errors: list[str] = []
     note = create_proxy(errors.append)  # It must outlive the call.
-    for line in imports:
+    for module in sorted(modules):
         errors.clear()
-        await pyodide_js.loadPackagesFromImports(line.replace("from ", "import ", 1), errorCallback=note)
+        await pyodide_js.loadPackagesFromImports(f"import {module}", errorCallback=note)
         if errors:
-            print(f"{line.split()[1]} is not part of this site, and could not be fetched. {_ONLINE}", file=sys.stderr)
+            print(f"{module} is not part of this site, and could not be fetched. {_ONLINE}", file=sys.stderr)
 
 
 @functools.cache

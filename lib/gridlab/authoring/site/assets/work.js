@@ -2,6 +2,7 @@
 (() => {
   const SAVE_AFTER = 400; // Milliseconds.
   const config = JSON.parse(document.getElementById("jupyter-config-data").textContent);
+  const merging = import(new URL("update.js", document.currentScript.src));
   const textOf = (cell) => [cell.source].flat().join("");
   const gradeId = (cell) => cell.metadata?.nbgrader?.grade_id;
   const isAnswer = (cell) => cell.metadata?.nbgrader?.solution;
@@ -31,23 +32,6 @@
       }
       return get(path, options);
     };
-  }
-
-  // The new release, with the answers and the added code cells of `mine`.
-  function updated(release, mine) {
-    const cells = [...release.cells];
-    const known = new Set(cells.flatMap((cell) => [cell.id, textOf(cell)]));
-    let place = 0;
-    for (const cell of mine.cells) {
-      const same = cells.findIndex((c) => (gradeId(cell) ? gradeId(c) === gradeId(cell) : c.id === cell.id));
-      if (same >= 0) {
-        if (isAnswer(cells[same])) cells[same] = { ...cells[same], source: cell.source };
-        place = same + 1;
-      } else if (cell.cell_type === "code" && !gradeId(cell) && !known.has(textOf(cell))) {
-        cells.splice(place++, 0, cell);
-      }
-    }
-    return { ...release, cells };
   }
 
   function keepWork(app, context) {
@@ -145,11 +129,20 @@
       await replaceWith(notebook, `${file.name} is open.`);
     }
 
+    async function update() {
+      const { notebook, clashes } = (await merging).updated(release, current());
+      const both = clashes ? " Where your version of a cell differs from the new one, yours stands above it." : "";
+      await replaceWith(notebook, `The lab is up to date, with all that you wrote.${both}`);
+    }
+
     function offerUpdate() {
       const mine = releaseOf(current());
-      if (!release || !mine || mine === releaseOf(release)) return tell("update");
-      const onclick = () => replaceWith(updated(release, current()), "The lab is up to date, with your answers.");
-      const button = element("button", { onclick }, "Update, keeping my answers");
+      if (!release || !mine) return tell("update");
+      if (mine === releaseOf(release)) {
+        context.model.setMetadata("gridlab", release.metadata.gridlab); // An older stamp gains its hashes.
+        return tell("update");
+      }
+      const button = element("button", { onclick: update }, "Update, keeping my answers");
       tell("update", "Your instructor has changed this lab since you started. ", button);
     }
 
