@@ -19,7 +19,7 @@ from gridlab.disk import list_files, write_if_changed
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Grader, failed
 from gridlab.grading.result import Result
-from gridlab.lab.model import Lab
+from gridlab.lab.model import Lab, Notebook
 from gridlab.render.zips import zipped
 from gridlab.store.submissions import files_in
 
@@ -65,12 +65,21 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     texts = {"setup.sh": _SETUP, "run_autograder": _RUN, "requirements.txt": pins}
     files = {name: text.encode() for name, text in texts.items()}
     # The lab as it was read here, so that the course's own configuration need not run at Gradescope.
-    files["lab/lab.json"] = msgspec.json.encode(replace(lab, private=()))
+    files["lab/lab.json"] = msgspec.json.encode(
+        replace(lab, private=(), notebooks=(*map(_on_own_kernel, lab.notebooks),))
+    )
     for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
         found = list_files(package, ["__pycache__", ".*", "starter"])
         files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
     write_if_changed(autograder := course.root / "reports" / lab.name / "gradescope.zip", zipped(files))
     return autograder
+
+
+def _on_own_kernel(notebook: Notebook) -> Notebook:
+    """The author's kernels, such as one for each conda environment, are not at Gradescope."""
+    kernel = {**notebook.metadata.get("kernelspec", {}), "name": "python3", "display_name": "Python 3"}
+    is_python = kernel.get("language", "python").lower() == "python"
+    return replace(notebook, metadata={**notebook.metadata, "kernelspec": kernel}) if is_python else notebook
 
 
 def _run(source: Path, submission: Path, results: Path) -> None:

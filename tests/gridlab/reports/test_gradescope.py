@@ -64,6 +64,8 @@ def test_the_autograders_scripts_grade_in_gradescopes_layout(small_course, lab4,
 def unpacked(small_course, request):
     """Gradescope's folders, where any user can reach them. The parameter is the course's runner."""
     (small_course / "gridlab.toml").write_text(f'[grading]\nrunner = "{getattr(request, "param", "sandbox")}"')
+    with editing_source(small_course, "lab4") as notebook:
+        notebook["metadata"]["kernelspec"]["name"] = "only-on-the-authors-machine"
     lab = load_source(course := open_course(small_course), "lab4").lab
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
