@@ -39,7 +39,9 @@ def rewrite_labs(changes: Changes, labs: list[str]) -> None:
 
 
 def is_traced(course: Course, lab: str) -> bool:
-    """Whether a gridlab of format 1 has released the lab here, or taken in or graded work on it."""
+    """Whether a gridlab of format 1 has made or released the lab here, or taken in or graded work on it."""
+    if any(b"from gridlab.hidden." in path.read_bytes() for path in course.folder("source", lab).glob("*.ipynb")):
+        return True
     kit = course.folder("release", lab) / "labkit"
     if (kit / "cells").is_dir() or (course.root / "intake" / f"{lab}.json").is_file():
         return True

@@ -61,6 +61,12 @@ def test_a_course_is_older_only_if_something_in_it_says_so(clone, files, is_old,
     assert upgraded(clone) == []
 
 
+def test_a_lab_that_imports_from_the_package_is_older(clone):
+    with editing_source(clone, "lab4") as notebook:
+        cell_of(notebook, "largest_checks")["source"] += "\nfrom gridlab.hidden.lab2_mazes import maze_inputs"
+    assert upgraded(clone) and has_old_rules(clone) and (clone / "source/lab4/hidden/maze_inputs.py").is_file()
+
+
 def test_a_new_course_stays_new_whatever_is_written_in_its_settings(small_course):
     (small_course / "gridlab.toml").write_text("version = 1")
     before = tree(small_course)
