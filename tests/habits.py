@@ -76,7 +76,8 @@ HABITS = {
         "descriptor = 1",
         "descriptor = 2",
     ),
-    "underscore": ("assert _ == 42", "6 * 7", "6 * 7;"),
+    # doctest leaves a `_` among the builtins, and IPython then keeps none of its own.
+    "underscore": ("assert _ == 42", "import builtins\nvars(builtins).pop('_', None)\n6 * 7", "6 * 7;"),
     "out": ("assert Out[len(In) - 2] == 'last'", "'first'\n'last'", "print('last')"),
     "history": ("assert 'for' in _i", "for n in []:\n    pass", "n = 0"),
     "run_notebook": ("assert double(2) == 4", "%run helpers.ipynb", "%run missing.ipynb"),

@@ -1,5 +1,6 @@
 """Work out which submitted file is which of the lab's notebooks, and which cell is which."""
 
+import ast
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -21,7 +22,7 @@ from gridlab.notes import (
     TooManyNotebooks,
 )
 from gridlab.repair.notebook_file import SubmittedCell, SubmittedNotebook, read_notebook
-from labkit.source import bindings, checks_in, definitions, essence, same, words
+from labkit.source import bindings, checks_in, definitions, essence, parse, same, words
 
 _ALIKE = 0.7
 _MAX_NOTEBOOKS = 50
@@ -83,6 +84,20 @@ def holds_answer(source: str, answer: Cell) -> bool:
     labels = words(answer.source)
     is_form = answer.kind == "code" and not essence(answer.model) and source.lstrip().startswith(('"""', "'''"))
     return is_form and len(labels & words(source)) > _ALIKE * len(labels)
+
+
+def fills_in(source: str, supplied: Cell) -> bool:
+    """Whether the cell is a form, such as nbgrader's `NAME = ""`, and this text sets its blanks and nothing else."""
+    blanks = set()
+    for statement in parse(supplied.source).body:
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Constant("" | None) | ast.List([])):
+                blanks.add(name)
+            case ast.Assign([ast.Name(name)], ast.Constant(str())) if not supplied.is_locked:
+                blanks.add(name)  # It may say "Your name".
+            case _:
+                return False
+    return bool(blanks and bindings(source)) and bindings(source).keys() <= blanks
 
 
 def as_code(cell: SubmittedCell) -> str:
@@ -196,7 +211,7 @@ def _alike(cell: SubmittedCell, wanted: Cell) -> bool:
     if cell.kind != wanted.kind or not (ours := words(wanted.source)):
         return False
     if wanted.kind == "code" and not wanted.is_test:
-        return wanted.source.strip() in cell.source
+        return wanted.source.strip() in cell.source or fills_in(cell.source, wanted)
     theirs = words(cell.source)
     shared = len(theirs & ours)
     return shared >= _ALIKE * (len(theirs) + len(ours) - shared)

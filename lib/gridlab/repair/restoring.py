@@ -6,7 +6,7 @@ from gridlab.lab.model import Cell, Notebook
 from gridlab.notes import AnyRepair, KindRestored, LabelsMissing, OtherKernel, OtherName, WritefileRestored
 from gridlab.repair.cells import name_of
 from gridlab.repair.draft import Draft, DraftCell
-from gridlab.repair.matching import Match, as_code, holds_answer, in_order, matters
+from gridlab.repair.matching import Match, as_code, fills_in, holds_answer, in_order, matters
 from gridlab.repair.notebook_file import SubmittedCell
 from gridlab.repair.splits import continues
 from labkit.source import (
@@ -25,6 +25,7 @@ from labkit.source import (
 
 _MAX_PARTS = 12
 _BROWSER_KERNEL = "python"
+_COPY_NUMBERS = r"(?:[ _+]?\(\d+\)|-\d{1,3}|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}){0,4}"
 
 
 def restore_cells(notebook: Notebook, match: Match) -> Draft:
@@ -69,9 +70,9 @@ def _repairs_to_file(notebook: Notebook, match: Match) -> list[AnyRepair]:
 
 
 def _is_named_for(notebook: Notebook, path: str) -> bool:
-    """By its own name, as a browser numbers a second download, or as its standalone form."""
-    name, stem = path.rpartition("/")[2], re.escape(notebook.name)
-    return bool(re.fullmatch(rf"{stem}(?: ?\(\d+\))?\.ipynb", name)) or f"{notebook.name}_standalone" in name
+    """By its own name, as a browser or an LMS numbers a second copy, or as its standalone form."""
+    name, parts = path.rpartition("/")[2], map(re.escape, f"{notebook.name}.ipynb".split("."))
+    return bool(re.fullmatch(rf"{_COPY_NUMBERS}\.".join(parts), name)) or f"{notebook.name}_standalone" in name
 
 
 def _own(notebook: Notebook, cell: SubmittedCell) -> DraftCell:
@@ -135,7 +136,7 @@ def _add_supplied(draft: Draft, cell: SubmittedCell, origin: Cell, is_copy: bool
         draft.did("dropped copy", origin)
     else:
         pieces.append(DraftCell(origin.kind, origin.full, origin, not origin.is_demonstration, cell.attachments))
-        if changed and not cell.pristine:
+        if changed and not cell.pristine and not fills_in(cell.source, origin):
             draft.did("undone", origin)
     is_replaced = origin.is_locked or origin.is_demonstration
     if is_replaced and changed and not cell.pristine and (typed := _typed_into(cell, origin)):

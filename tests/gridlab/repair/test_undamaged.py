@@ -1,9 +1,12 @@
 """Repair leaves a whole notebook alone, and says where work may lie outside it."""
 
+from dataclasses import replace
+
 import pytest
 
 from builders import LABS
 from damage import above, below, colab, damaged, duplicate, lab_cell, lab_named, marked, new_cell, strip
+from gridlab.lab.model import Cell
 from gridlab.notes import OtherName
 from gridlab.repair.submission import repair
 from labkit.source import STANDALONE_MARK
@@ -96,3 +99,39 @@ def test_a_standalone_notebooks_first_cell_never_runs_and_needs_no_note(name):
     done = repaired("plain", {name: damaged("plain", unpacking)["plain.ipynb"]})
     assert (done.repairs, done.flags, len(done.pieces)) == ((), (), 7)
     assert len(repaired("plain", {name: damaged("plain", unpacking, colab)["plain.ipynb"]}).pieces) == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "is_repair"),
+    [
+        ("plain-1", False),
+        ("plain (2)-11", False),
+        ("plain-0b1f6c1e-8a54-4c3e-9a77-3f2d5e6b7c8d", False),
+        ("plain-old", True),
+        ("plain2", True),
+    ],
+)
+def test_a_numbered_copy_of_the_name_is_no_repair(name, is_repair):
+    [content] = damaged("plain").values()
+    assert bool(repaired("plain", {f"{name}.ipynb": content}).repairs) == is_repair
+
+
+@pytest.mark.parametrize(
+    ("released", "is_locked", "typed", "is_repair"),
+    [
+        ('NAME = ""\nCOLLABORATORS = ""', False, 'NAME = "Student A"\nCOLLABORATORS = ["s002"]', False),
+        ('NAME = ""\nCOLLABORATORS = ""', False, "NAME = Student A", False),
+        ('NAME = "Your name"\nID = None', False, 'NAME = "Student A"\nID = 1', False),
+        ('NAME = ""', True, 'NAME = "Student A"', False),
+        ('NAME = ""', False, "size = 3", True),
+        ('FILE = "big.csv"', True, 'FILE = "small.csv"', True),
+    ],
+)
+def test_a_filled_in_form_is_no_repair(released, is_locked, typed, is_repair):
+    """nbgrader's header has no label, and gets a new id each time that it is added."""
+    lab = lab_named("plain")
+    form = Cell("new-id", "code", released, released, released, {"nbgrader": {"locked": is_locked}})
+    notebook = replace(lab.notebooks[0], cells=(form, *lab.notebooks[0].cells))
+    [done] = repair(replace(lab, notebooks=(notebook,)), damaged("plain", above("setup", typed))).values()
+    assert bool(done.repairs) == is_repair
+    assert is_repair or done.pieces[0].source == (released if is_locked else typed)
