@@ -12,7 +12,7 @@ from unittest.mock import patch
 from gridlab.authoring.starter import LABS
 from gridlab.course.folder import open_course
 from gridlab.grading import executor, grader
-from gridlab.grading.diagnosis import Diagnosis, rehearse_mistakes
+from gridlab.grading.diagnosis import Diagnosis, run_known_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.sample import sample_class
@@ -71,7 +71,7 @@ def step_clocked(owner: object, name: str, label: str, spent: Counter[str]) -> I
 def profile(lab: Lab, size: int) -> tuple[Counter[str], Counter[str]]:
     """The seconds of the students' code and of the grader, by step. The grader's include its sandboxes' start."""
     submissions = [files for _, files in sample_class(lab, size)]
-    rehearse_mistakes(lab, load_plans(lab))  # As `release` does.
+    run_known_mistakes(lab, load_plans(lab))  # As `release` does.
     students, own = Counter[str](), Counter[str]()
     start, children = time.process_time(), cpu_of_ended_children()
     with (

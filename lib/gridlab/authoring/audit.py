@@ -10,7 +10,7 @@ from gridlab.errors import GridlabError
 from gridlab.grading.result import Result
 from gridlab.grading.workers import Order, grade_all
 from gridlab.lab.answers import model_answers, submission
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Cell, Lab
 
 

@@ -13,11 +13,11 @@ from types import FunctionType
 from typing import Any
 
 from gridlab.authoring.practice_cases import Pick, affordable, counterexample, samples, table_share
+from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached, code_version
-from gridlab.lab.catalogue import Known, known_answers
+from gridlab.lab.known_answers import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
-from gridlab.lab.rehearsal import Rehearsal
 from gridlab.lab.time_limits import timed_plans
 from labkit.checks.cases import Case
 from labkit.checks.plan import Group, Plan
@@ -71,7 +71,7 @@ class _Task:
         answer = notebook.answer_to(test)
         assert answer
         self._plan, self._shown, self._model = plan, shown, answer.model
-        self._rehearsal = Rehearsal(notebook, test, lab.files)
+        self._answers = AnswerRunner(notebook, test, lab.files)
         self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind == "wrong"]
         self._withheld = {"gridlab", *(Path(name).parts[0].removesuffix(".py") for name in lab.hidden)}
         # A judged case shows students its input, but not its result.
@@ -101,12 +101,12 @@ class _Task:
         return Built(entry, len(picks), table_share(self._plan, self._visible + [p.case for p in picks], replies))
 
     def _counterexample(self, known: Known) -> Pick | None:
-        with self._rehearsal.runner(known.spellings[0], _SECONDS) as runner:
+        with self._answers.runner(known.spellings[0], _SECONDS) as runner:
             return counterexample(self._plan, runner, self._hidden)
 
     def _model_replies(self, cases: list[Case]) -> dict[Request, str]:
         requests = list(dict.fromkeys(case.request for case in cases))
-        with self._rehearsal.runner(self._model, self._plan.limits.call) as runner:
+        with self._answers.runner(self._model, self._plan.limits.call) as runner:
             return dict(zip(requests, runner(requests)))
 
     def _usable(self, picks: list[Pick], replies: Mapping[Request, str]) -> list[Pick]:
@@ -130,7 +130,7 @@ class _Task:
         return Pick(pick.place, replace(case, judge=None, expected=case.result(read_reply(replies[case.request]))))
 
     def _replies(self, known: Known, plan: Plan) -> list[tuple[Request, str]]:
-        with self._rehearsal.runner(known.spellings[0], _SECONDS) as runner:
+        with self._answers.runner(known.spellings[0], _SECONDS) as runner:
             return list(zip(plan.requests, runner(plan.requests)))
 
     def _without_hidden_judge(self, pick: Pick, done: Mapping[Known, list[tuple[Request, str]]]) -> Pick:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gridlab.authoring.requirements import missing_packages, undeclared_packages
-from gridlab.lab.catalogue import cells_of, known_answers
+from gridlab.lab.known_answers import cells_of, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit import explore
 from labkit.checks.plan import Plan
 from labkit.source import Heading, bindings, called, parse, text_of
 
-_CATALOGUE = re.compile(r"hidden/([^/]+)\.toml")
+_KNOWN_ANSWERS = re.compile(r"hidden/([^/]+)\.toml")
 
 
 def warnings_of(lab: Lab, plans: Mapping[Cell, Plan | str]) -> list[str]:
     """Each names its remedy."""
-    found = [*stale_headings(lab), *_stale_catalogues(lab), *missing_packages(lab), *undeclared_packages(lab)]
+    found = [*stale_headings(lab), *_stale_known_answers(lab), *missing_packages(lab), *undeclared_packages(lab)]
     for notebook in lab.notebooks:
         found += _stale_calls(notebook)
         for cell in notebook.cells:
@@ -73,18 +73,18 @@ def _stale_explorer(call: ast.Call, names: set[str]) -> Iterator[str]:
             )
 
 
-def _stale_catalogues(lab: Lab) -> Iterator[str]:
+def _stale_known_answers(lab: Lab) -> Iterator[str]:
     tasks = {cell.task_id: (notebook, cell) for notebook, cell in lab.tasks.values()}
     for file, content in lab.hidden.items():
-        if not (found := _CATALOGUE.fullmatch(file)) or not re.search(rb"\[\[(wrong|guess|right)\]\]", content):
+        if not (found := _KNOWN_ANSWERS.fullmatch(file)) or not re.search(rb"\[\[(wrong|guess|right)\]\]", content):
             continue
         if found[1] in tasks:
-            yield from _stale_catalogue(lab, *tasks[found[1]])
+            yield from _renamed_in_known_answers(lab, *tasks[found[1]])
         else:
             yield f"{file} belongs to no task, so its hints are never given. Name it after a task's id, or delete it."
 
 
-def _stale_catalogue(lab: Lab, notebook: Notebook, test: Cell) -> Iterator[str]:
+def _renamed_in_known_answers(lab: Lab, notebook: Notebook, test: Cell) -> Iterator[str]:
     name, answer = test.checked_name, notebook.answer_to(test)
     if not answer or name not in bindings(answer.model):
         return

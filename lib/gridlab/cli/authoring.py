@@ -10,7 +10,7 @@ from gridlab.authoring.release import prepare_release, write_release
 from gridlab.authoring.starter import start_course, start_lab
 from gridlab.cli.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
-from gridlab.grading.diagnosis import rehearse_mistakes
+from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
@@ -60,7 +60,7 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
     for line in write_release(source, release):
         say(line)
     section(f"Warnings about {name}:", release.warnings, aside=True, most=None)
-    rehearse_mistakes(source.lab, load_plans(source.lab))
+    run_known_mistakes(source.lab, load_plans(source.lab))
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
     return True

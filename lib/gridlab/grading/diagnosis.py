@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
+from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached
-from gridlab.lab.catalogue import Known, known_answers
+from gridlab.lab.known_answers import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
-from gridlab.lab.rehearsal import Rehearsal
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
 from labkit.checks.practice_hints import traces
@@ -21,12 +21,12 @@ from labkit.checks.practice_hints import traces
 _EARLY_STAGES = (6, 24)
 
 
-def rehearse_mistakes(lab: Lab, plans: Mapping[Cell, Plan | str]) -> None:
+def run_known_mistakes(lab: Lab, plans: Mapping[Cell, Plan | str]) -> None:
     """Run every known mistake now, so that grading need not."""
     for notebook, test in lab.tasks.values():
         if isinstance(plan := plans.get(test), Plan):
             with suppress(Exception):  # A judge that breaks on a mistake is for the audit to report.
-                Diagnosis(lab, notebook, test, plan).rehearse_all()
+                Diagnosis(lab, notebook, test, plan).run_all()
 
 
 class Diagnosis:
@@ -51,19 +51,19 @@ class Diagnosis:
             alike = [mistake for mistake in alike if self._traces(mistake, steps) == seen[:steps]]
         return (alike[0].name, alike[0].hint) if len(alike) == 1 else None
 
-    def rehearse_all(self) -> None:
+    def run_all(self) -> None:
         for mistake in self._mistakes:
             self._traces(mistake, len(self._plan.steps))
 
     @cached_property
-    def _rehearsal(self) -> Rehearsal:
-        return Rehearsal(self._notebook, self._test, self._lab.files)
+    def _answers(self) -> AnswerRunner:
+        return AnswerRunner(self._notebook, self._test, self._lab.files)
 
     def _traces(self, mistake: Known, steps: int) -> list[str]:
         asked, done = self._done[mistake]
         if len(done) == asked < min(steps, len(self._plan.steps)):
             requests = self._plan.requests[:steps]
-            with self._rehearsal.runner(mistake.spellings[0], self._plan.limits.call) as runner:
+            with self._answers.runner(mistake.spellings[0], self._plan.limits.call) as runner:
                 lines = runner(requests)
             done = traces([case.assess(line) for (_, case), line in zip(self._plan.steps, lines)])
             self._done[mistake] = len(requests), done

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from gridlab.lab.catalogue import cells_of
+from gridlab.lab.known_answers import cells_of
 from gridlab.lab.model import Cell, Lab
 from gridlab.render.notebooks import CellData, new_cell, notebook_bytes
 

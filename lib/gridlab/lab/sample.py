@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from gridlab.lab.answers import model_answers, submission
-from gridlab.lab.catalogue import Known, known_answers
+from gridlab.lab.known_answers import Known, known_answers
 from gridlab.lab.model import Cell, Lab
 
 # Per kind of student, the odds that an answer is right, wrong or left out. The kinds take turns.

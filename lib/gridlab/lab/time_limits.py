@@ -9,10 +9,10 @@ import time
 from collections.abc import Iterable
 from itertools import pairwise
 
+from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import Plans, load_plans
-from gridlab.lab.rehearsal import Rehearsal
 from labkit.checks.plan import Plan
 from labkit.runner.messages import CALL_SECONDS, Limits, read_reply
 from labkit.runner.perform import perform
@@ -51,10 +51,10 @@ def _times(lab: Lab, notebook: Notebook, test: Cell, plan: Plan) -> list[float]:
     """What the model answer takes for each request. Empty if it does not finish, which `release` reports."""
     if not (answer := notebook.answer_to(test)):
         return []
-    rehearsal = Rehearsal(notebook, test, lab.files)
-    with rehearsal.namespace(answer.model) as namespace:
+    answers = AnswerRunner(notebook, test, lab.files)
+    with answers.namespace(answer.model) as namespace:
         if plan.is_variable:
-            return [rehearsal.slowest_statement]
+            return [answers.slowest_statement]
         clock, line = [time.process_time()], ""
         try:
             with time_limit(max(_SLOWEST_MODEL, plan.seconds or 0)) as restart:

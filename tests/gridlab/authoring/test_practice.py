@@ -13,9 +13,9 @@ from gridlab.authoring.practice import practice_file
 from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.answer_runner import AnswerRunner
+from gridlab.lab.known_answers import known_answers
 from gridlab.lab.plans import load_plans
-from gridlab.lab.rehearsal import Rehearsal
 from gridlab.lab.source import load_source
 from labkit.checks.practice import read_practice
 from labkit.runner.messages import CALL_SECONDS
@@ -133,9 +133,9 @@ def test_practice_refuses_no_right_answer_and_knows_the_further_spellings_of_mis
     lab, tally = lab_of(name), Counter()
     shown = load_plans(lab, released=True)
     for key, notebook, test, entry in released_practice(released_course, name):
-        rehearsal = Rehearsal(notebook, test, lab.files)
+        answers = AnswerRunner(notebook, test, lab.files)
         for known in [known for known in known_answers(lab, key) if known.kind != "guess"]:
-            with rehearsal.runner(known.spellings[-1], CALL_SECONDS) as runner:
+            with answers.runner(known.spellings[-1], CALL_SECONDS) as runner:
                 verdict = read_practice(entry).verdict(shown[test], runner, {})
             if known.kind == "right":
                 calls_a_later_answer = verdict.failure and verdict.failure.fault == "NameError"

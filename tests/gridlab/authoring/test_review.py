@@ -7,7 +7,7 @@ from gridlab.authoring.release import faults_of
 from gridlab.authoring.review import warnings_of
 from gridlab.authoring.starter import start_course
 from gridlab.course.folder import open_course
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
 

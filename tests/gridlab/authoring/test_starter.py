@@ -1,6 +1,6 @@
 from builders import graded, run, solved, tree
 from gridlab.disk import write_files
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 
 
 def test_a_new_lab_is_released_audited_and_graded_with_its_own_hints(small_course, lab4, tmp_path):

@@ -9,7 +9,7 @@ from builders import graded, hand_in, lab_of, run, solved
 from gridlab.desk.fingerprints import fingerprints
 from gridlab.desk.similar import find_similar
 from gridlab.lab.answers import model_answers
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 
 OWN = """def row_sums(table):
     sums = [0] * len(table)

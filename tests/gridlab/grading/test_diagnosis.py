@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from builders import solved
-from gridlab.grading.diagnosis import rehearse_mistakes
+from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.grading.grader import Grader
+from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.plans import load_plans
-from gridlab.lab.rehearsal import Rehearsal
 
 WRONG = "def row_sums(table):\n    return [sum(row) + 1 for row in table]\n"
 
@@ -37,7 +37,7 @@ def mistake_found(lab):
 
 def test_after_a_release_grading_runs_no_mistake(lab4, log):
     lab = with_mistake(lab4, log)
-    rehearse_mistakes(lab, load_plans(lab))
+    run_known_mistakes(lab, load_plans(lab))
     assert mistake_found(lab) == "one more"
     assert log.read_text() == "."
 
@@ -52,7 +52,7 @@ def test_a_mistake_is_run_again_only_for_a_new_version_of_the_lab(lab4, log):
 
 def test_a_damaged_cache_loses_no_hint(lab4, log):
     lab = with_mistake(lab4, log)
-    rehearse_mistakes(lab, load_plans(lab))
+    run_known_mistakes(lab, load_plans(lab))
     [path] = log.parent.glob("gridlab/lab4/*")
     path.write_bytes(path.read_bytes()[:-5])
     assert mistake_found(lab) == "one more"
@@ -61,7 +61,7 @@ def test_a_damaged_cache_loses_no_hint(lab4, log):
 def test_waiting_for_the_processor_does_not_cut_a_mistake_short(lab4):
     notebook, test = lab4.tasks["row_sums"]
     waits = "import time\ndef row_sums(table):\n    time.sleep(1)\n    return 7"
-    with Rehearsal(notebook, test, lab4.files).runner(waits, 0.2) as runner:
+    with AnswerRunner(notebook, test, lab4.files).runner(waits, 0.2) as runner:
         assert runner(load_plans(lab4)[test].requests[:1]) == ['{"value": 7}']
 
 
@@ -69,5 +69,5 @@ def test_a_mistake_is_not_charged_for_the_graders_own_garbage(lab4):
     notebook, test = lab4.tasks["row_sums"]
     ours = []
     looks = f"import gc\ndef row_sums(table):\n    return {id(ours)} in map(id, gc.get_objects())"
-    with Rehearsal(notebook, test, lab4.files).runner(looks, 10) as runner:
+    with AnswerRunner(notebook, test, lab4.files).runner(looks, 10) as runner:
         assert runner(load_plans(lab4)[test].requests[:1]) == ['{"value": false}']

@@ -10,7 +10,7 @@ from builders import ROOT, cell_of, editing_source, lost_points, solved
 from gridlab.authoring.release import released_files
 from gridlab.course.folder import open_course
 from gridlab.errors import GridlabError
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 from gridlab.lab.source import load_source
 
 

@@ -8,7 +8,7 @@ from builders import ROOT, lab_of, lost_points, solved
 from gridlab.authoring.starter import start_lab
 from gridlab.course.folder import open_course
 from gridlab.grading.result import read_result
-from gridlab.lab.catalogue import known_answers
+from gridlab.lab.known_answers import known_answers
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from types import CodeType
 from typing import Any
 
 from gridlab.disk import write_files
-from gridlab.lab.catalogue import cells_of
 from gridlab.lab.folder import LabFolder
+from gridlab.lab.known_answers import cells_of
 from gridlab.lab.model import Cell, Notebook
 from labkit.runner.here import run_here
 from labkit.runner.messages import Runner
@@ -24,7 +24,7 @@ _STATEMENT_SECONDS = 10
 _PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
 
 
-class Rehearsal:
+class AnswerRunner:
     """The model's cells up to a test, among the lab's files, with room for another answer."""
 
     def __init__(self, notebook: Notebook, test: Cell, files: Mapping[str, bytes]) -> None:
