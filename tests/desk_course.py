@@ -7,7 +7,7 @@ import signal
 import subprocess
 from contextlib import closing, contextmanager
 
-from builders import BIN, cell_of, edited, editing_source, lab_of, run, solved
+from builders import BIN, cell_of, edited, editing_source, gradebook, lab_of, run, solved
 from downloads import stored_result
 from gridlab.course.folder import open_course
 from gridlab.desk.desk import Desk
@@ -62,7 +62,7 @@ def make_class(released_small_course, root):
         "s003": solved(lab, testing=f"**Bold** {SCRIPT}", drawing=f"print({SCRIPT!r})"),
         "s004": with_two_versions(solved(lab, testing="An empty file.")),
         "s005": {name: solved(lab)[name][:900]},
-        "s006": {"scan.pdf": a_pdf()},
+        "s006": {"scan.pdf": a_page("PDF")},
         "s007": {**solved(lab, row_sums=WRONG_SUMS, testing="One."), "final.ipynb": solved(lab, testing="Two.")[name]},
         "x999": solved(lab, testing="A file of zeros."),
     }
@@ -83,13 +83,18 @@ def with_two_versions(files):
     return edited(files, add_version)
 
 
-def a_pdf():
+def a_page(kind):
     from PIL import Image, ImageDraw
 
     page = Image.new("RGB", (400, 200), "white")
     ImageDraw.Draw(page).text((20, 20), "def row_sums(grid): ...", fill="black")
-    page.save(file := io.BytesIO(), "PDF")
+    page.save(file := io.BytesIO(), kind)
     return file.getvalue()
+
+
+def is_flagged(root, student):
+    with gradebook(root) as book:
+        return book.find_submission_notebook(LAB, LAB, student).flagged
 
 
 def result_of(root, student):

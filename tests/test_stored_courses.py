@@ -86,8 +86,8 @@ def test_a_stored_course_keeps_all_that_its_markers_decided(tmp_path):
 
     with opened(tmp_path) as desk:
         desk.refresh()
-        doubts = {case.student: [doubt.kind for doubt in case.doubts] for case in all_cases(desk) if case.doubts}
-        assert doubts == {"": ["file"], "1002": ["flag"]}
+        doubts = {case.student: [type(d).__name__ for d in case.doubts] for case in all_cases(desk) if case.doubts}
+        assert doubts == {"": ["FitsNoStudent"], "1002": ["LossByResubmitting"]}
         assert [change.who for change in history.changes(desk.entries)].count("Marker A") == 4
 
     labels = {"grade": True, "solution": True, "locked": False, "points": 1, "schema_version": 3, "grade_id": "extra"}
@@ -113,6 +113,7 @@ def test_settled_doubts_rubrics_history_and_attempts_outlast_the_upgrade_and_a_r
     """
     unpack("course_v1_settled", tmp_path)
     submitted, then = tree(tmp_path / "submitted"), sheet(tmp_path / "reports/lab4/marks.csv")
+    then["s005"]["reason"] = then["s005"]["reason"].replace(" Ask for the .ipynb file.", "")
     report = {mark["id"]: mark for mark in json.loads((tmp_path / "reports/lab4/grade.json").read_bytes())["students"]}
 
     def facts(students):

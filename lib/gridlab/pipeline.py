@@ -28,10 +28,11 @@ from gridlab.store.database import update_lab
 from gridlab.store.decisions import to_grade
 from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
+from gridlab.store.flags import update_flags
 from gridlab.store.help import keep_help, lacking_help, with_help
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import submitted_files
-from gridlab.store.totals import bonus_tasks
+from gridlab.store.totals import bonus_tasks, class_marks
 from gridlab.store.update import Batch, Changes
 
 # Starting a worker costs as much as this many submissions.
@@ -119,6 +120,7 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
     changes.overridden += back
     _grade_replaced(work, options)
     changes.notes += update.store_penalties(course, work.lab, entries, work.enrolment)
+    update_flags(entries, class_marks(course, work.lab, entries, work.enrolment))
     return changes
 
 

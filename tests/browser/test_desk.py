@@ -1,5 +1,6 @@
 """The marking desk in a browser, with two markers at once."""
 
+import base64
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing
@@ -8,8 +9,22 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from builders import gradebook, graded, hand_in, lab_of, mark_by_hand, run, solved
-from desk_course import LAB, SCRIPT, WRONG_SUMS, serving
+from builders import (
+    cell_of,
+    edited,
+    editing_source,
+    gradebook,
+    graded,
+    hand_in,
+    lab_of,
+    mark_by_hand,
+    run,
+    solved,
+    tree,
+)
+from damage import new_cell
+from desk_course import LAB, SCRIPT, WRONG_SUMS, a_page, is_flagged, serving, with_two_versions
+from gridlab.disk import write_files
 
 LAPTOP = {"width": 1366, "height": 650}  # What a browser leaves of 1366 by 768.
 
@@ -313,6 +328,106 @@ def test_doubts_are_settled_beside_their_evidence(sit_down, link):
     expect(page.locator("#total")).to_contain_text("5.5 out of 7")
     other.get_by_role("button", name="Accept it as it is").click()
     expect(other.get_by_role("alert")).to_contain_text("Not saved. This has changed")
+
+
+def test_a_late_resubmission_explains_its_figures_and_nothing_typed_about_it_is_lost(sit_down, link, root):
+    (root / "gridlab.toml").write_text(f'version = 2\npenalty_per_day = 50\n[labs.{LAB}]\ndue = "2030-01-15 12:00"')
+    late = {**with_two_versions(solved(lab_of(LAB, root))), "timestamp.txt": b"2030-01-15 13:00:00 UTC"}
+    write_files(root / "again/s001", late)
+    graded(root, LAB, root / "again", status=1)
+    page, the_sum = sit_down(link, "Marker A"), "1 day late, at 50% a day: 2 for the tasks − 1 late penalty = 1."
+    follow(page, "Students")
+    expect(page.get_by_text(the_sum)).to_be_visible()
+    follow(page, "Doubts", "s001")
+    expect(page.locator("#total")).to_contain_text(f"1 out of 7 so far. It was {the_sum}")
+
+    versions = page.locator("section", has_text="different versions")
+    versions.get_by_label("Mark", exact=True).fill("1.5")
+    page.get_by_label("Reason").fill("The first was on time.")
+    versions.get_by_role("button", name="Accept it as it is").click()
+    expect(page.get_by_role("alert")).to_contain_text("leave out the “1.5” that you typed")
+    page.reload()
+    page.locator("section", has_text="late resubmission").get_by_role("button", name="Accept").click()
+    expect(page.get_by_role("region", name="Decisions")).to_contain_text("Reason: The first was on time.")
+    expect(page.get_by_label("Mark", exact=True)).to_have_value("1.5")
+    expect(page.get_by_label("Reason")).to_have_value("")
+    follow(page, "A drawing")
+    expect(page.locator("#late")).to_contain_text(the_sum)
+
+    follow(page, "Doubts", "s001")
+    page.get_by_label("Reason").fill("Use the first.")
+    page.get_by_role("button", name="Use this attempt").last.click()
+    expect(page.get_by_role("region", name="Decisions")).to_contain_text("Reason: Use the first.", timeout=120_000)
+    expect(page.locator("#total")).to_have_text("4 out of 7 so far.")
+
+
+def test_giving_work_to_a_student_who_has_some_asks_first_and_undoing_it_leaves_no_page(sit_down, link, root):
+    mark_by_hand(root, LAB, "s001", "drawing", 2)
+    page = sit_down(link, "Marker A")
+    follow(page, "Doubts", "x999")
+    page.get_by_label("Student").fill("s001")
+    press(page, "Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("s001 (Student 1) has work already")
+    press(page, "Enter")
+    page.reload()
+    expect(page.get_by_role("heading", name="x999", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Give it to this student").click()
+    page.get_by_role("button", name="Replace it").click()
+    expect(page.get_by_role("status")).to_contain_text("as the work of s001", timeout=120_000)
+    run("gridlab", "feedback", LAB, cwd=root, status=None)
+    assert b"A file of zeros." in b"".join(tree(root / "feedback/s001").values())
+
+    follow(page, "History")
+    page.get_by_role("button", name="Undo change").first.click()
+    expect(page.get_by_role("status")).to_contain_text("Undone: This was handed in as x999", timeout=120_000)
+    assert b"A file of zeros." not in b"".join(tree(root / "feedback/s001").values())
+    follow(page, "Doubts", "x999")
+    assert marks(root, "drawing") == {"s001": 2}
+
+
+def test_the_doubts_of_a_broken_check_go_when_it_is_repaired(sit_down, link, root):
+    source = root / "source" / LAB / f"{LAB}.ipynb"
+    whole, page = source.read_bytes(), sit_down(link, "Marker A")
+    with editing_source(root, LAB) as notebook:
+        cell_of(notebook, "largest_checks")["source"] = "7"
+    graded(root, LAB, status=1)
+    follow(page, "Doubts")
+    expect(page.get_by_text("A person should look at largest")).to_have_count(6)
+    assert is_flagged(root, "s001")
+    source.write_bytes(whole)
+    graded(root, LAB, status=1)
+    follow(page, "Doubts")
+    expect(page.get_by_role("region", name="Open doubts").locator("p")).to_have_count(6)
+    assert "formgrader" not in page.locator("main").inner_text() and not is_flagged(root, "s001")
+
+
+def test_the_marker_sees_new_cells_formulas_and_pictures(sit_down, link, root):
+    def write_beside(notebook):
+        for stub, source in {"row_sums": "def add_rows(table): ...", "drawing": "print('my' + 'maze')"}.items():
+            notebook["cells"].insert(notebook["cells"].index(cell_of(notebook, stub)) + 1, new_cell(source))
+        cell_of(notebook, "testing")["attachments"] = {"a.png": {"image/png": base64.b64encode(a_page("PNG")).decode()}}
+
+    prose = '$2*3*x$ <img src="attachment:a.png" width="300">'
+    hand_in(
+        root, LAB, "s003", edited(solved(lab_of(LAB, root), row_sums=None, drawing=None, testing=prose), write_beside)
+    )
+    assert graded(root, LAB, status=1)["s003"]["flagged"]
+    page, outside = sit_down(link, "Marker A"), []
+    page.on("request", lambda request: request.url.startswith(link.partition("/desk")[0]) or outside.append(request))
+    follow(page, "Doubts", "s003")
+    expect(page.locator("section", has_text="answer cell of row_sums is untouched")).to_contain_text("def add_rows")
+    follow(page, "A good test")
+    assert page.locator("#written math").inner_text().replace("∗", "*").count("*") == 2
+    expect(page.locator("#written img")).to_have_js_property("naturalWidth", 400)
+    expect(page.locator("#written img")).to_have_js_property("width", 300)
+    for task, code in {"Row": "def add_rows", "A drawing": "print('my' + 'maze')"}.items():
+        follow(page, "Doubts", "s003", task)
+        expect(page.locator("#written")).to_contain_text(code)
+        expect(page.locator("#state")).to_have_text("To mark")
+        press(page, "a", "Enter")
+    follow(page, "Doubts")
+    expect(page.get_by_role("link", name="s003")).to_have_count(0)
+    assert not is_flagged(root, "s003") and not outside
 
 
 def test_a_failed_save_is_plain_to_see_and_can_be_tried_again_after_a_restart(sit_down, doubtful_class, tmp_path):

@@ -1,13 +1,14 @@
 """One lab on the desk: the course, the gradebook and the results, kept up to date while other programs work on them."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from gridlab.course.folder import Course, open_course
-from gridlab.desk.history import changing
+from gridlab.desk.history import Change, changing
 from gridlab.desk.holds import Holds
 from gridlab.desk.marking import follow_notebook
 from gridlab.errors import GridlabError
@@ -16,9 +17,12 @@ from gridlab.lab.source import load_source
 from gridlab.reports.pages.outline import outline_of
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
+from gridlab.store.flags import update_flags
 from gridlab.store.lateness import Lateness
+from gridlab.store.marks import StudentMark
 from gridlab.store.results import seal_of, stored_result
 from gridlab.store.tables import SCHEMA
+from gridlab.store.totals import student_mark
 from gridlab.store.writer import Writer
 
 _Stamp = tuple[int, int, int]
@@ -39,7 +43,7 @@ class Desk:
     def __init__(self, course: Course, name: str, book: Any) -> None:
         self.course, self.name, self._book = course, name, book
         self._sources: dict[Path, _Stamp] = {}
-        self._digests: dict[str, tuple[Path, _Stamp | None, _Digests]] = {}
+        self._digests: dict[str, tuple[_Stamp, _Digests]] = {}
         self.comment_order: dict[str, dict[str, None]] = {}
         SCHEMA.create_all(book.engine)
         (course.root / ".gridlab").mkdir(exist_ok=True)
@@ -66,7 +70,7 @@ class Desk:
         self.owners: dict[str, list[str]] = {}  # Who gets the mark for each piece of work. A group shares one.
         for student in self.enrolment.students:
             self.owners.setdefault(self.enrolment.work_of(student), []).append(student)
-        self.strangers = self.enrolment.unmatched()
+        self.unmatched = self.enrolment.unmatched()
 
     def focus(self, task: str, to_save: bool = False) -> None:
         """Have `entries` read this task alone, until the next refresh. A save reads it anyway, under the lock."""
@@ -75,17 +79,33 @@ class Desk:
         if is_new or not to_save:
             self.entries.read()
 
-    def store_penalties_of(self, students: list[str]) -> None:
-        """A penalty is a share of the mark, so nbgrader's copy of it must follow each change."""
+    def marks_of(self, students: Collection[str]) -> list[StudentMark]:
+        """The whole marks of all who own the work that lies under these ids."""
         entries = self._all_entries
-        if not entries.due or not students:
-            return
         entries.read_students(students)
-        lateness, writer = Lateness(self.course, entries, self.enrolment), Writer(entries)
+        entries.records = self.entries.records
+        owners = [owner for student in students for owner in self.owners.get(student, ())]
+        return [student_mark(self.course, self.lab, entries, self.enrolment, owner) for owner in owners]
+
+    def mark_if_late(self, student: str) -> StudentMark | None:
+        is_late = Lateness(self.course, self.entries, self.enrolment).in_words(student, self.entries.students[student])
+        return self.marks_of([student])[0] if is_late else None
+
+    def keep_in_step(self, change: Change) -> None:
+        """Have nbgrader's late penalties and flags follow a change. Grading, where that is needed, does so itself."""
+        entries = self._all_entries
+        if change.needs_grading or not (students := [s for s in change.students if s in entries.students]):
+            return
+        marks, lateness, writer = (
+            self.marks_of(students),
+            Lateness(self.course, entries, self.enrolment),
+            Writer(entries),
+        )
         for student in students:
             for notebook, points in lateness.penalties(student, entries.students[student]).items():
                 writer.set_penalty(student, notebook, points)
         writer.commit()
+        update_flags(entries, marks)
 
     def release(self, broken: bool = False) -> None:
         """End the request's use of the gradebook. After a fault, the next request connects anew."""
@@ -118,25 +138,21 @@ class Desk:
 
     def digests(self, student: str) -> _Digests:
         """Remembered, since reading a whole class's results for every answer would be slow."""
-        path, read_at, digests = self._digests.get(student) or (
-            seal_of(self.course, self.name, student),
-            None,
-            _Digests({}, False),
-        )
-        stamp = _stamp(path)
+        stamp = _stamp(seal_of(self.course, self.name, student))
+        read_at, digests = self._digests.get(student, (None, _Digests({}, False)))
         if stamp != read_at:
             result = self.result(student)
-            answers = {key: _answer_digest(task) for key, task in result.tasks.items() if task.code}
+            answers = {key: _answer_digest(task) for key, task in result.tasks.items() if task.code or task.added.cells}
             doubtful = frozenset(key for key, task in result.tasks.items() if task.doubtful)
             digests = _Digests(answers, bool(result.failure), doubtful)
-            self._digests[student] = path, stamp, digests
+            self._digests[student] = stamp, digests
         return digests
 
 
 def _answer_digest(task: TaskResult) -> str:
     """Identical answers show the same, score the same, and differ at most in the spaces that end their lines."""
     code = "\n".join(line.rstrip() for line in task.code.strip("\n").rstrip().split("\n"))
-    return _hash(code, task.score, task.printed, task.pictures, task.drawings)[:32]
+    return _hash(code, task.score, task.printed, task.pictures, task.drawings, task.added)[:32]
 
 
 @lru_cache(20_000)

@@ -2,10 +2,12 @@
 
 from urllib.parse import quote
 
-from gridlab.desk.doubts import Submission, all_cases, find_case
+from gridlab.desk.doubts import all_cases, find_case
 from gridlab.desk.handler import DeskHandler, as_points, at_the_desk
-from gridlab.desk.settling import Ruling, settle
+from gridlab.desk.settling import DecisionForm, settle
 from gridlab.errors import GridlabError
+from gridlab.intake.choices import HasWork
+from gridlab.store.decisions import task_in
 
 _DOUBTS = ""  # The queue's name among the holds.
 
@@ -31,18 +33,24 @@ class CasePage(DeskHandler):
     def get(self, case_id: str) -> None:
         case = find_case(self.desk, case_id)
         self.desk.holds.take_first(self.marker, _DOUBTS, [case.id])
-        self.show("submission.html" if isinstance(case, Submission) else "stray.html", case=case, holder=None)
+        self.show("case.html", case=case, task_in=task_in)
 
     @at_the_desk
     async def post(self, case_id: str) -> None:
-        score = as_points(self.text("score")) if self.text("action") == "mark" and self.text("score") else None
+        score = as_points(self.text("score")) if self.text("score") else None
         seen, doubt, action, value = map(self.text, ("seen", "doubt", "action", "value"))
-        ruling = Ruling(case_id, seen, doubt, action, value, score, " ".join(self.text("reason").split()))
+        reason = " ".join(self.text("reason").split())
+        form = DecisionForm(case_id, seen, doubt, action, value, score, reason, self.field("replace", bool))
         self.desk.refresh()
-        sentence, student = settle(self.desk, self.marker.name, ruling)
-        trouble = await self.bring_up_to_date(ruling.needs_grading)
+        try:
+            change = settle(self.desk, self.marker.name, form)
+        except HasWork as question:
+            self.set_status(409)
+            await self.finish({"question": str(question)})
+            return
+        trouble, student = await self.grade_after(change), change.edits[-1].student
         url = f"/desk/doubts/{self.desk.alias(student) if student in self.desk.owners else case_id}"
-        await self.finish({"said": f"Saved. {sentence}", "warning": trouble, "url": url})
+        await self.finish(self.receipt(change) | {"warning": trouble, "url": url})
 
 
 class Download(DeskHandler):

@@ -25,7 +25,6 @@ from gridlab.errors import GridlabError
 from gridlab.render.markdown import unsafe_markdown
 from gridlab.render.outputs import framed
 from gridlab.reports.pages.render import templates_of
-from gridlab.store.update import store_penalties
 
 STATIC = Path(__file__).with_name("static")
 
@@ -85,15 +84,13 @@ class DeskHandler(JupyterHandler):
             return {}
         return {"said": f"Saved: {change.summary}", "change": change.time if change.edits else None}
 
-    async def bring_up_to_date(self, grade: bool) -> str:
-        """After a decision or an undoing. Gives what went wrong, or ''."""
-        desk, trouble = self.desk, ""
-        if grade:
-            desk.release()
-            trouble = await grade_again(desk.course, desk.name)
-            desk.refresh()
-        elif desk.entries.due:
-            store_penalties(desk.course, desk.lab, desk.entries, desk.enrolment)
+    async def grade_after(self, change: Change) -> str:
+        """If the change calls for it. Gives what went wrong, or ''."""
+        if not change.needs_grading:
+            return ""
+        self.desk.release()
+        trouble = await grade_again(self.desk.course, self.desk.name)
+        self.desk.refresh()
         return trouble
 
     def field(self, name: str, kind: type = str) -> Any:

@@ -10,12 +10,13 @@ from typing import Any
 from sqlalchemy import Column, Integer, String, Table, Text, insert, select, update
 
 from gridlab.errors import GridlabError
-from gridlab.store.decisions_table import VERSION, require_version
+from gridlab.store.decisions import Decision
 from gridlab.store.entries import Entries
+from gridlab.store.records import VERSION, require_version
 from gridlab.store.tables import SCHEMA
 from gridlab.store.writer import Writer
 
-_CHANGES = Table(
+CHANGES = Table(
     "gridlab_change",
     SCHEMA,
     Column("id", Integer, primary_key=True),
@@ -43,6 +44,10 @@ class Edit:
     old: Any
     new: Any
 
+    @property
+    def moves_work(self) -> bool:
+        return self.kind in ("attempt", "file", "name")
+
 
 @dataclass
 class Change:
@@ -59,6 +64,11 @@ class Change:
     def students(self) -> list[str]:
         return list(dict.fromkeys(edit.student for edit in self.edits if edit.student))
 
+    @property
+    def needs_grading(self) -> bool:
+        decisions = [side for edit in self.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
+        return any(edit.moves_work for edit in self.edits) or any(Decision(**made).needs_grading for made in decisions)
+
 
 @contextmanager
 def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
@@ -67,13 +77,13 @@ def changing(entries: Entries, who: str) -> Iterator[tuple[Change, Writer]]:
     try:
         # Writing first takes SQLite's lock, so that nothing changes between what is read and what is written.
         row = {"version": VERSION, "lab": entries.lab.name, "who": who, "time": time, "summary": "", "edits": "[]"}
-        change = Change(db.execute(insert(_CHANGES).values(row)).inserted_primary_key[0], who, time)
+        change = Change(db.execute(insert(CHANGES).values(row)).inserted_primary_key[0], who, time)
         entries.read()
         writer = Writer(entries)
         yield change, writer
         if change.edits:
             done = {"summary": change.summary, "edits": json.dumps(change.edits, default=vars), "undoes": change.undoes}
-            db.execute(update(_CHANGES).filter_by(id=change.id).values(done))
+            db.execute(update(CHANGES).filter_by(id=change.id).values(done))
             writer.commit()
     finally:
         db.rollback()
@@ -87,9 +97,9 @@ def changes(entries: Entries, before: int | None = None, student: str = "", most
     """The latest first."""
     query = _latest(entries).limit(most)
     if before:
-        query = query.where(_CHANGES.c.id < before)
+        query = query.where(CHANGES.c.id < before)
     if student:
-        query = query.where(_CHANGES.c.edits.contains(f'"student": {json.dumps(student)}', autoescape=True))
+        query = query.where(CHANGES.c.edits.contains(f'"student": {json.dumps(student)}', autoescape=True))
     return list(map(_change, entries.db.execute(query)))
 
 
@@ -110,16 +120,16 @@ def find_change(entries: Entries, time: str) -> Change:
 
 def undone(entries: Entries) -> set[int]:
     """The changes that were undone, unless the undoing was undone in turn."""
-    query = select(_CHANGES.c.id, _CHANGES.c.undoes).filter_by(lab=entries.lab.name).where(_CHANGES.c.undoes > 0)
+    query = select(CHANGES.c.id, CHANGES.c.undoes).filter_by(lab=entries.lab.name).where(CHANGES.c.undoes > 0)
     numbers: set[int] = set()
-    for row in entries.db.execute(query.order_by(_CHANGES.c.id.desc())):
+    for row in entries.db.execute(query.order_by(CHANGES.c.id.desc())):
         if row.id not in numbers:
             numbers.add(row.undoes)
     return numbers
 
 
 def _latest(entries: Entries) -> Any:
-    return select(_CHANGES).filter_by(lab=entries.lab.name).order_by(_CHANGES.c.id.desc())
+    return select(CHANGES).filter_by(lab=entries.lab.name).order_by(CHANGES.c.id.desc())
 
 
 def _change(row: Any) -> Change:

@@ -8,9 +8,7 @@ from gridlab.desk.history import Change, Conflict
 from gridlab.desk.marking import Marking, marking_of
 from gridlab.desk.question import Question, task_at
 from gridlab.desk.rubric import question_cells
-from gridlab.desk.settling import lower_flag
 from gridlab.errors import GridlabError
-from gridlab.store.writer import Writer
 
 
 class _QuestionHandler(DeskHandler):
@@ -32,6 +30,7 @@ class _QuestionHandler(DeskHandler):
             waiting=waiting,
             answer=answer_of(self.desk, student, question.key, self.shows_names),
             marking=marking_of(self.desk.entries, student, question.key),
+            late=self.desk.mark_if_late(student),
             identical=question.identical(student, self.marker),
         )
         return {"html": html, "url": f"{path}/{self.desk.alias(student)}", "holder": held.get(student)}
@@ -45,17 +44,6 @@ class _QuestionHandler(DeskHandler):
         """With what is stored now, so that the marker can go on from there."""
         self.set_status(409)
         await self.finish({"error": str(conflict), **self.view(question, student)})
-
-    def keep_in_step(self, question: Question, students: list[str]) -> None:
-        """Update nbgrader's flags and late penalties. It is done after the reply, so that the marker need not wait."""
-        desk = self.desk
-        desk.store_penalties_of(students)
-        if doubtful := [student for student in students if question.key in desk.digests(student).doubtful]:
-            desk.refresh()
-            writer = Writer(desk.entries)
-            for student in doubtful:
-                lower_flag(desk, writer, student)
-            writer.commit()
 
 
 class AnswerPage(_QuestionHandler):
@@ -84,7 +72,8 @@ class AnswerPage(_QuestionHandler):
             await self.refuse_showing(conflict, question, student)
             return
         await self.finish(self.receipt(change) | self.view(question, self._go(question, student, was_waiting)))
-        self.keep_in_step(question, change.students if change else [])
+        if change:  # After the reply, so that the marker need not wait.
+            self.desk.keep_in_step(change)
 
     def _save(self, question: Question, student: str) -> Change:
         ticks = sorted({int(as_points(tick)) for tick in self.field("ticks", list)})
@@ -131,4 +120,4 @@ class RubricChange(_QuestionHandler):
             await self.refuse_showing(conflict, question, student)
             return
         await self.finish(self.receipt(change) | self.view(question, student))
-        self.keep_in_step(question, change.students)
+        self.desk.keep_in_step(change)

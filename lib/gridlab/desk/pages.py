@@ -8,7 +8,7 @@ from gridlab.desk.doubts import all_cases
 from gridlab.desk.handler import DeskHandler, at_the_desk
 from gridlab.desk.question import Question
 from gridlab.desk.similar import CAUTION, class_answers, find_similar
-from gridlab.desk.undoing import needs_grading, undo
+from gridlab.desk.undoing import undo
 
 MODEL = "model"
 _CHANGES_SHOWN = 100
@@ -66,7 +66,7 @@ class HistoryPage(DeskHandler):
         self.desk.refresh()
         change = history.find_change(self.desk.entries, self.text("change"))
         undo(self.desk, self.marker.name, change)
-        trouble = await self.bring_up_to_date(needs_grading(change))
+        trouble = await self.grade_after(change)
         await self.finish({"said": f"Undone: {change.summary}", "warning": trouble, "url": self._place_of(change)})
 
     def _place_of(self, change: history.Change) -> str:

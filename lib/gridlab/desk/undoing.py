@@ -11,31 +11,23 @@ from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_
 from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
 from gridlab.intake import choices
-from gridlab.store.decisions import Decision
 from gridlab.store.writer import Writer
-
-_MOVES_FILES = ("attempt", "file", "name")
 
 
 def undo(desk: Desk, who: str, target: Change) -> None:
     """All of it or none. The undoing is a change too, and can be undone in turn."""
     if not target.who:
         raise GridlabError("This change came from the notebook. Undo it there.")
-    moves = [edit for edit in target.edits if edit.kind in _MOVES_FILES]
+    moves = [edit for edit in target.edits if edit.moves_work]
     with exclusively(desk.course) if moves else nullcontext(), changing(desk.entries, who) as (change, writer):
         if target.id in history.undone(desk.entries):
             raise Conflict("That change has been undone already.")
-        change.summary, change.undoes = f"Undid change {target.id}", target.id
+        change.summary, change.undoes = f"Undid change {target.id}: {target.summary}", target.id
         for edit in target.edits:
             _put_back(desk, change, writer, edit)
         for edit in moves:
             _move_back(desk, change, edit)
-
-
-def needs_grading(change: Change) -> bool:
-    decisions = [side for edit in change.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
-    moves_files = any(edit.kind in _MOVES_FILES for edit in change.edits)
-    return moves_files or any(Decision(**fields).needs_grading for fields in decisions)
+    desk.keep_in_step(change)
 
 
 def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:

@@ -11,7 +11,7 @@ from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.scoring import doubt_refused, score_task
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Cell, Lab
-from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, GraderFault, NotHandedIn, TaskInDoubt
+from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, CodeBelowStub, GraderFault, NotHandedIn, TaskInDoubt
 from gridlab.repair.submission import repair
 from gridlab.sandbox.folder import Files, first_files
 from gridlab.sandbox.messages import SandboxError
@@ -117,5 +117,9 @@ class Grader:
 
 
 def _flag_doubts(result: Result) -> Result:
-    doubts = [TaskInDoubt(key, task.message) for key, task in result.tasks.items() if task.doubtful]
+    doubts = [
+        CodeBelowStub(key) if task.added.may_be_the_answer else TaskInDoubt(key, task.message)
+        for key, task in result.tasks.items()
+        if task.doubtful or task.added.may_be_the_answer
+    ]
     return replace(result, flags=(*doubts, *result.flags))

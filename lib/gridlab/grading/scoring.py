@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.notes import LineLeftOut
-from gridlab.render.markdown import with_pictures
-from gridlab.repair.cells import Piece, Repaired
+from gridlab.repair.cells import Added, Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
 
@@ -29,6 +28,15 @@ class NotebookRun:
 
 
 def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskResult:
+    """Points that are lost while the answer may lie in an added cell are for a person to confirm."""
+    task, answer = _score(lab, notebook, cell, run), notebook.answer_to(cell)
+    added = run.repaired.added.get(answer, Added()) if answer else Added()
+    if cell.is_test and task.score == cell.points:
+        return replace(task, added=Added(added.cells))
+    return replace(task, added=added, doubtful=task.doubtful or (cell.is_test and added.may_be_the_answer))
+
+
+def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskResult:
     answer = notebook.answer_to(cell)
     piece, answered = run.repaired.piece_of(cell), run.repaired.piece_of(answer)
     assert piece, "every graded cell is restored"
@@ -37,10 +45,10 @@ def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> Ta
         return replace(_from_verdict(run.verdicts[cell], cell, answered or piece, run), code=code)
     if cell.is_test:
         return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
-    if cell in run.repaired.unanswered:
+    if cell in run.repaired.unanswered and cell not in run.repaired.added:
         return TaskResult(0.0, "Not attempted.")
     outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
-    return TaskResult(None, code=with_pictures(code, piece.attachments), **shown(outputs)._asdict())
+    return TaskResult(None, code=code, **shown(outputs)._asdict())
 
 
 def unless_untouched(verdict: Verdict, test: Cell, untouched: bool) -> Verdict:

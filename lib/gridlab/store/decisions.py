@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gridlab.errors import Ungradable
-from gridlab.notes import Flag, TaskInDoubt
+from gridlab.notes import CodeBelowStub, Flag, Note, TaskInDoubt
 from gridlab.store.attempts import Attempts
-from gridlab.store.decisions_table import Records
 from gridlab.store.marks import StudentMark, TaskMark
+from gridlab.store.records import Records
 from gridlab.store.submissions import EXCHANGE_FILES, files_in
 
 
@@ -81,25 +81,31 @@ def with_decisions(attempts: Attempts, records: Records, mark: StudentMark) -> S
     """The mark with the markers' total, reasons and ticks, and without the doubts that they have settled."""
     decisions = decisions_of(records, mark.work_of)
     standing = _standing(attempts, mark, decisions)
-    totals = [decision.total for decision in standing if decision.total is not None]
+    totals = [decision.total for decision in standing.values() if decision.total is not None]
     lapsed = [] if totals else [TotalLapsed(d.total) for d in decisions.values() if d.total is not None][-1:]
-    settled = {decision.doubt for decision in standing}
-    settled.update(f.key for f in mark.result.flags if isinstance(f, TaskInDoubt) and _is_marked(mark, f.task))
+    settled = {decision.doubt for decision in standing.values()}
+    settled.update(flag.key for flag in mark.result.flags if _is_marked(mark, task_in(flag)))
     flags = [flag for flag in (*lapsed, *mark.result.flags) if flag.key not in settled]
     return replace(
         mark,
         result=replace(mark.result, flags=tuple(flags)),
         tasks={key: _with_ticks(records, mark.work_of, key, task) for key, task in mark.tasks.items()},
         entered=totals[-1] if totals else None,
-        reasons=(*mark.reasons, *(decision.sentence for decision in standing)),
+        reasons=(*mark.reasons, *(decision.sentence for decision in standing.values())),
+        decisions=frozenset(standing),
         accepted=mark.result.failure is not None and mark.result.failure.key in settled,
     )
 
 
-def _standing(attempts: Attempts, mark: StudentMark, decisions: Mapping[str, Decision]) -> list[Decision]:
+def task_in(doubt: Note) -> str:
+    """The task that a doubt is about, if a person's mark for it settles the doubt."""
+    return doubt.task if isinstance(doubt, TaskInDoubt | CodeBelowStub) else ""
+
+
+def _standing(attempts: Attempts, mark: StudentMark, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
     """Those that count now. `mark` is as the grader left it."""
     if not decisions:
-        return []
+        return {}
     result = mark.result
     failure = result.failure.key if result.failure else ""
     work = result.work or work_on_disk(attempts, mark.work_of)
@@ -109,7 +115,7 @@ def _standing(attempts: Attempts, mark: StudentMark, decisions: Mapping[str, Dec
             return False  # Grading with the choice takes the flag away.
         return decision.work == work and not (decision.replaces_failure and decision.doubt != failure)
 
-    return [decision for decision in decisions.values() if stands(decision)]
+    return {name: decision for name, decision in decisions.items() if stands(decision)}
 
 
 def _is_marked(mark: StudentMark, key: str) -> bool:

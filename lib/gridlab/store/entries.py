@@ -10,7 +10,7 @@ from nbgrader import api
 from sqlalchemy import select
 
 from gridlab.lab.model import Lab
-from gridlab.store.decisions_table import Records
+from gridlab.store.records import Records
 
 SUBMISSIONS, NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
 GRADES, COMMENTS = api.Grade.__table__, api.Comment.__table__

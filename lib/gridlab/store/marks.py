@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from gridlab.grading.help import Help
 from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
+from gridlab.notes import Note
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class StudentMark:
     lateness: str = ""
     entered: float | None = None  # A total that a person gave, in place of the tasks and the penalty.
     reasons: tuple[str, ...] = ()  # What people decided about the submission, for the student to read.
+    decisions: frozenset[str] = frozenset()  # The names of those decisions.
     accepted: bool = False  # A marker has seen that it could not be graded, and left it so.
     group: tuple[str, ...] = ()  # The other members, by name or else by id.
     submitter: str = ""  # Who handed in the work, if it is a group's and that is someone else.
@@ -51,9 +53,14 @@ class StudentMark:
         return bool(self.result.failure) and not self.tasks and self.entered is None
 
     @property
+    def doubts(self) -> tuple[Note, ...]:
+        """What a person should still look at."""
+        failure = self.result.failure if self.failed and not self.accepted else None
+        return (failure, *self.result.flags) if failure else self.result.flags
+
+    @property
     def flagged(self) -> bool:
-        """Whether a person should still look at it."""
-        return bool(self.result.flags) or (self.failed and not self.accepted)
+        return bool(self.doubts)
 
     @property
     def earned(self) -> float:

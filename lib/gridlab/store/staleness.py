@@ -1,4 +1,4 @@
-"""Which of a person's marks, and which cleared flags, a new result calls into question."""
+"""Which of a person's marks a new result calls into question."""
 
 from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
@@ -18,16 +18,6 @@ def changed_tasks(entries: Entries, student: str, before: Result | None, now: Re
     """Where a person's mark would want another look. One may have been given since `entries` was read."""
     grades = entries.students[student].grades if student in entries.students else {}
     return {key for key, grade in grades.items() if _change(key, grade, entries.lab, before, now)}
-
-
-def has_new_doubt(before: Result | None, now: Result) -> bool:
-    """A flag that a person has cleared stays cleared while the work and the doubts are the same."""
-    known = _doubts(before) if before and not is_new_work(before, now) else set()
-    return bool(_doubts(now) - known)
-
-
-def _doubts(result: Result) -> set[str]:
-    return {note.key for note in (*result.flags, result.failure) if note}
 
 
 def is_new_work(before: Result, now: Result) -> bool:

@@ -14,7 +14,7 @@ from gridlab.store.due import record_copy
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.lateness import Lateness
-from gridlab.store.staleness import changed_tasks, has_new_doubt, stale_marks
+from gridlab.store.staleness import changed_tasks, stale_marks
 from gridlab.store.writer import Writer
 
 _Files = dict[str, bytes]
@@ -92,7 +92,7 @@ def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: 
         changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
         submitted = submissions.submitted_at(files, course.settings.timezone)
         review = changed_tasks(entries, student, before, now)
-        writer.enter_result(student, enrolment.name(student), submitted, now, review, has_new_doubt(before, now))
+        writer.enter_result(student, enrolment.name(student), submitted, now, review)
     writer.commit()
     for student, files, graded in batch:
         results.write_autograded(course, lab, student, to_store[student], files)

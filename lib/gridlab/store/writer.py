@@ -31,7 +31,7 @@ class Writer:
         self._pending: dict[Any, list[dict[str, Any]]] = defaultdict(list)
 
     def enter_result(
-        self, student: str, name: str, timestamp: datetime | None, result: Result, review: Collection[str], flag: bool
+        self, student: str, name: str, timestamp: datetime | None, result: Result, review: Collection[str]
     ) -> None:
         """A person's marks stay, and those of the tasks in `review` wait for another look."""
         entry = self._entries.students.get(student) or self._new_entry(student, name)
@@ -42,8 +42,6 @@ class Writer:
             rows[notebook] = (
                 known.id if known else self._add(NOTEBOOKS, assignment_id=entry.id, notebook_id=notebook_id)
             )
-            if flag:  # Never lowered here, since a person may have raised it too.
-                self._pending[_SET_FLAG].append({"row": rows[notebook], "flagged": True})
         self._enter_grades(entry, rows, result, review)
         self._enter_comments(entry, rows, result)
 

@@ -15,6 +15,7 @@ from gridlab.errors import GridlabError
 from gridlab.store.database import explaining_errors, gradebook_file, open_gradebook
 from gridlab.store.format import Format, format_of, set_format
 from gridlab.upgrade.changes import KEPT, Changes, change_file, change_recorded_files, kept_copy, record_files
+from gridlab.upgrade.decisions import upgrade_decisions
 from gridlab.upgrade.labs import is_traced, rewrite_labs, upgrade_labs
 from gridlab.upgrade.results import upgrade_results
 from gridlab.upgrade.store import upgrade_store
@@ -24,6 +25,7 @@ STEPS: list[Callable[[Changes], None]] = [
     upgrade_labs,
     upgrade_results,
     upgrade_store,
+    upgrade_decisions,
 ]
 
 

@@ -175,7 +175,7 @@ def test_names_are_hidden_in_the_answer_too(desk):
 
 def test_records_of_a_later_version_are_refused(desk, root):
     with closing(sqlite3.connect(root / "gradebook.db")) as db, db:
-        db.execute("UPDATE gridlab_record SET version = 2")
+        db.execute("UPDATE gridlab_record SET version = 3")
     with pytest.raises(GridlabError, match="Upgrade gridlab"):
         desk.refresh()
 
@@ -194,7 +194,6 @@ def test_nbgraders_copy_of_a_late_penalty_follows_a_mark(root):
     run("gridlab", "grade", LAB, "--jobs", 1, "--course", root, status=1)
     with opened(root) as desk:
         before = desk.entries.students["s001"].notebooks[LAB].penalty
-        save(desk, "s001", Marking(None, 2))
-        desk.store_penalties_of(["s001"])
+        desk.keep_in_step(save(desk, "s001", Marking(None, 2)))
     with gradebook(root) as book:
         assert book.find_submission(LAB, "s001").late_submission_penalty == before + 1

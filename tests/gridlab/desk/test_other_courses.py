@@ -6,14 +6,14 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from builders import graded, hand_in
-from desk_course import LAB, opened
+from desk_course import LAB, is_flagged, opened
 from gridlab.desk import history
 from gridlab.desk.answers import answer_of
 from gridlab.desk.doubts import all_cases
 from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking
 from gridlab.desk.question import Question
-from gridlab.desk.settling import Ruling, settle
+from gridlab.desk.settling import DecisionForm, settle
 from gridlab.desk.undoing import undo
 from gridlab.errors import GridlabError
 
@@ -59,14 +59,14 @@ def test_work_that_nbgraders_own_executor_graded_is_shown_from_its_notebook(root
         assert answer_of(desk, "s001", "x_test").code == "x = 5"
 
 
-def test_a_score_in_doubt_is_settled_by_a_mark_from_either_side_of_the_desk(desk):
+def test_a_score_in_doubt_is_settled_by_a_mark_from_either_side_of_the_desk(desk, root):
     [case] = all_cases(desk)
     [doubt] = case.doubts
     with pytest.raises(GridlabError, match="Enter one"):
-        settle(desk, "Marker A", Ruling(case.id, case.seen, doubt.id, "accept", "", None, ""))
-    settle(desk, "Marker A", Ruling(case.id, case.seen, doubt.id, "mark", "x_test", 0.5, ""))
+        settle(desk, "Marker A", DecisionForm(case.id, case.seen, doubt.key, "accept", "", None, ""))
+    settle(desk, "Marker A", DecisionForm(case.id, case.seen, doubt.key, "mark", "x_test", 0.5, ""))
     [case] = all_cases(desk)
-    assert (case.doubts, case.mark.score, case.is_flagged) == ([], 0.5, False)
+    assert (case.doubts, case.mark.score, is_flagged(root, "s001")) == ([], 0.5, False)
 
     undo(desk, "Marker A", history.changes(desk.entries)[0])
     question = Question(desk, 1)

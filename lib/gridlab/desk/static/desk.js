@@ -1,4 +1,4 @@
-// What every page of the desk does: the marker's name, keys, forms, telling what was saved, undoing, and its hold.
+// What every page of the desk does: the marker's name, keys, telling what was saved, undoing, and its hold.
 "use strict";
 
 const $ = (selector, root = document) => root.querySelector(selector);
@@ -126,21 +126,6 @@ function fitFrame(frame) {
   fit();
 }
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target, button = event.submitter;
-  if (form.closest("#who")) return setMarker(form.marker.value.trim());
-  if (!form.dataset.post) return;
-  event.preventDefault();
-  if (busy) return;
-  const body = { ...Object.fromEntries(new FormData(form, button)), ...button.dataset };
-  const words = button.textContent;
-  button.textContent = "slow" in button.dataset ? "Saving and grading again…" : "Saving…";
-  const reply = await request(form.dataset.post, body);
-  button.textContent = words;
-  if (reply.error) tell("", `Not saved. ${reply.error}`);
-  else leave(reply, "stay" in form.dataset ? "" : reply.url);
-});
-
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-do]");
   if (control && !busy) actions[control.dataset.do]();
@@ -178,6 +163,7 @@ document.addEventListener("toggle", (event) => $$("iframe[srcdoc]", event.target
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 window.addEventListener("pagehide", () => $("[data-queue]") && post("/desk/hold", {}, { keepalive: true }));
 document.addEventListener("pointerdown", rememberMarker);
+$("#who form").addEventListener("submit", () => setMarker($("#who input").value.trim()));
 $("#who").addEventListener("close", () => tab.get("marker") || actions.askName());
 setInterval(hold, RENEWAL);
 

@@ -1,4 +1,4 @@
-"""What markers record beyond nbgrader's marks and comments: rubrics, ticks and decisions.
+"""What markers record beyond nbgrader's marks and comments: rubrics, ticks, decisions and flags.
 
 It lies in a table of our own inside the gradebook, so that it is stored in one transaction with the mark.
 """
@@ -12,9 +12,9 @@ from sqlalchemy import Column, Integer, String, Table, Text, delete, insert, sel
 from gridlab.errors import GridlabError
 from gridlab.store.tables import SCHEMA
 
-VERSION = 1
+VERSION = 2
 
-_RECORDS = Table(
+RECORDS = Table(
     "gridlab_record",
     SCHEMA,
     *(Column(name, String(190), primary_key=True) for name in ("lab", "kind", "student", "name")),
@@ -24,12 +24,12 @@ _RECORDS = Table(
 
 
 class Records:
-    """One lab's records. `kind` is rubric, ticks or decision, and `student` is '' for what concerns no one student."""
+    """One lab's records. `kind` is rubric, ticks, decision or flag. `student` is '' for what is no one student's."""
 
     def __init__(self, db: Any, lab: str) -> None:
         self._db, self._lab = db, lab
         self._stored: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-        for row in db.execute(select(_RECORDS).where(_RECORDS.c.lab == lab)).all():
+        for row in db.execute(select(RECORDS).where(RECORDS.c.lab == lab)).all():
             require_version(row.version)
             self._stored[row.kind, row.student][row.name] = row.value
 
@@ -42,11 +42,11 @@ class Records:
     def put(self, kind: str, student: str, name: str, value: Any) -> None:
         """None removes the record. The caller commits."""
         key = {"lab": self._lab, "kind": kind, "student": student, "name": name}
-        self._db.execute(delete(_RECORDS).filter_by(**key))
+        self._db.execute(delete(RECORDS).filter_by(**key))
         self._stored[kind, student].pop(name, None)
         if value is not None:
             self._stored[kind, student][name] = text = json.dumps(value)
-            self._db.execute(insert(_RECORDS).values(**key, version=VERSION, value=text))
+            self._db.execute(insert(RECORDS).values(**key, version=VERSION, value=text))
 
 
 def require_version(version: int) -> None:

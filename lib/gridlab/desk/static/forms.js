@@ -1,0 +1,44 @@
+// Forms that decide something. A button sends the form's shared fields, and those of the `.choice` that it stands in.
+// What is typed and not yet sent stays in the tab, through a reload or another decision.
+
+const typed = tab.get("typed") ?? {};
+const nameOf = (field) => `${location.pathname} ${field.id}`;
+const fieldsOf = (root) => $$("input[name], select[name]", root);
+
+function keepTyped(field, value) {
+  typed[nameOf(field)] = value;
+  tab.set("typed", typed);
+}
+
+async function send(form, button, more) {
+  const choice = button.closest(".choice");
+  const fields = fieldsOf(form).filter((field) => [null, choice].includes(field.closest(".choice")));
+  const unsent = $$(".choice input", button.closest("section") ?? form).find((input) => input.value.trim() && !fields.includes(input));
+  if (unsent) {
+    unsent.focus();
+    return tell("", `Not saved. That would leave out the “${unsent.value}” that you typed. Use the button beside it, or empty the box.`);
+  }
+  const body = { ...Object.fromEntries(fields.map((field) => [field.name, field.value])), ...button.dataset, ...more };
+  const words = button.textContent;
+  button.textContent = "slow" in button.dataset ? "Saving and grading again…" : "Saving…";
+  const reply = await request(form.dataset.post, body);
+  button.textContent = words;
+  if (reply.question) {
+    $("#replace p").textContent = reply.question;
+    $("#replace").showModal();
+    actions.replace = () => send(form, button, { replace: true });
+  } else if (reply.error) tell("", `Not saved. ${reply.error}`);
+  else {
+    for (const field of fields) keepTyped(field, undefined);
+    leave(reply, "stay" in form.dataset ? "" : reply.url);
+  }
+}
+
+for (const form of $$("form[data-post]")) {
+  for (const field of $$("[id][name]", form)) field.value = typed[nameOf(field)] ?? field.value;
+  form.addEventListener("input", ({ target }) => keepTyped(target, target.value));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (!busy) send(form, event.submitter);
+  });
+}
