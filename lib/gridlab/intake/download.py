@@ -11,7 +11,8 @@ from gridlab.errors import GridlabError
 from gridlab.intake.files import DOWNLOAD, File, in_folder, in_zip, on_disk
 from gridlab.intake.folders import Expected, find_items, lms_of
 from gridlab.intake.layouts import read_layout
-from gridlab.intake.uploads import Intake, UnusedFile, Upload, notebook_names, require_this_lab, take_in
+from gridlab.intake.uploads import Intake, UnusedFile, Upload, notebook_names, take_in
+from gridlab.intake.wrong_lab import require_this_lab
 from gridlab.lab.model import Lab
 from gridlab.store.attempts import Attempts, UnmatchedFile, given_as, keep
 from gridlab.store.enrolment import course_roster

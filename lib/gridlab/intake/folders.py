@@ -11,6 +11,7 @@ from gridlab.lms import SYSTEMS
 from gridlab.lms.spelling import words
 from gridlab.store.identity import Identities
 from gridlab.store.names import printable
+from gridlab.store.submissions import SUBMISSION, Limits
 
 _MAX_DEPTH = 6
 _ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
@@ -82,7 +83,7 @@ def find_items(files: list[File], expected: Expected, stack: ExitStack, above: t
     for item, opens in zip(items, is_class):
         if opens is None and not expected.layout:
             raise _unclear(item)
-        found += find_items(_inside(item, stack), expected, stack, (*above, item.stem)) if opens else [item]
+        found += find_items(_inside(item, DOWNLOAD, stack), expected, stack, (*above, item.stem)) if opens else [item]
     return found
 
 
@@ -102,7 +103,8 @@ def _holds_students(item: Item, expected: Expected, place: _Place) -> bool | Non
     if not item.is_folder and not (place.zips and item.files[0].is_zip):
         return False
     with ExitStack() as stack:
-        inside = _items(_inside(item, stack), (*item.above, item.stem))
+        limits = DOWNLOAD if place.is_outermost or place.is_alone else SUBMISSION
+        inside = _items(_inside(item, limits, stack), (*item.above, item.stem))
         inside = [child for child in inside if child.has_work] or [child for child in inside if lms_of(child.name)]
         verdict = _by_names(item, inside, expected, place)
         if verdict or is_student_number(item.stem) or _holds_the_lab(inside, expected):
@@ -162,8 +164,8 @@ def _items(files: list[File], above: tuple[str, ...]) -> list[Item]:
     return [Item(name, above, own, any(file.is_work for file in own)) for (name, _), own in named.items()]
 
 
-def _inside(item: Item, stack: ExitStack) -> list[File]:
-    files = item.files if item.is_folder else in_zip(item.files[0], DOWNLOAD, stack)
+def _inside(item: Item, limits: Limits, stack: ExitStack) -> list[File]:
+    files = item.files if item.is_folder else in_zip(item.files[0], limits, stack)
     return [file.at(file.parts[1:]) for file in files if len(file.parts) > 1]
 
 

@@ -33,7 +33,7 @@ def read_layout(items: list[Item], expected: Expected, zone: tzinfo) -> tuple[st
     if source == "canvas":
         uploads = [_canvas_upload(part) for own in attempts.values() for part in _versions(own, expected)]
     elif source == "moodle":
-        uploads = [_moodle_upload(own, expected, zone) for own in attempts.values()]
+        uploads = _moodle_uploads(list(attempts.values()), expected, zone)
     elif source == "blackboard":
         uploads = _blackboard_uploads(list(attempts.values()), expected, zone)
     else:
@@ -148,12 +148,14 @@ def _canvas_upload(named: _Named) -> Upload:
     return Upload(sender, _files(named), number=number, late=late)
 
 
-def _moodle_upload(named: _Named, expected: Expected, zone: tzinfo) -> Upload:
-    """Its time is in the worksheet."""
-    name, students = named[0][1], expected.students
-    lms_id, text = moodle.in_worksheet(name, students.roster, lambda key: bool(students.students_called(key)))
-    time = read_time(text, zone)
-    return Upload(Sender(name.name, "moodle", lms_id), _files(named), time, unclear_time="" if time else text)
+def _moodle_uploads(attempts: list[_Named], expected: Expected, zone: tzinfo) -> list[Upload]:
+    """Their times are in the worksheet."""
+    uploads, students, names = [], expected.students, [named[0][1] for named in attempts]
+    listed = moodle.in_worksheet(names, students.roster, students.students_called)
+    for named, name, (lms_id, text) in zip(attempts, names, listed):
+        sender, time = Sender(name.name, "moodle", lms_id), read_time(text, zone)
+        uploads.append(Upload(sender, _files(named), time, unclear_time="" if time else text))
+    return uploads
 
 
 def _timed_upload(named: _Named, source: str, zone: tzinfo) -> Upload:

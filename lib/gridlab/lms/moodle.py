@@ -1,7 +1,7 @@
 """Moodle. Its export is an assignment's grading worksheet, in the language of whoever downloaded it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
@@ -93,14 +93,18 @@ class Moodle(Lms):
         return f"{name}_{recipient.lms_id}_assignsubmission_file_{stem}.html" if recipient.lms_id.isdigit() else ""
 
 
-def in_worksheet(name: DownloadName, roster: "Roster | None", is_known: Callable[[str], bool]) -> tuple[str, str]:
-    """The id of a participant or a group in a download, and their time of submission as the worksheet writes it."""
-    lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
-    person, listed = participants(roster).get(lms_id), members(name.name, groups(roster))
-    is_group = listed or not lms_id or is_known(group) or not set(GROUP_WORDS).isdisjoint(words(name.name))
-    if is_group and not (person and words(person.name) == words(name.name)):
-        lms_id, person = group, next(iter(listed), None)
-    return lms_id, person.submitted.strip("-") if person else ""
+def in_worksheet(
+    names: Iterable[DownloadName], roster: "Roster | None", is_known: Callable[[str], object]
+) -> Iterator[tuple[str, str]]:
+    """The id of each participant or group in a download, and their time of submission as the worksheet writes it."""
+    people, listed = participants(roster), groups(roster)
+    for name in names:
+        lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
+        person, mates = people.get(lms_id), members(name.name, listed)
+        is_group = mates or not lms_id or is_known(group) or not set(GROUP_WORDS).isdisjoint(words(name.name))
+        if is_group and not (person and words(person.name) == words(name.name)):
+            lms_id, person = group, next(iter(mates), None)
+        yield lms_id, person.submitted.strip("-") if person else ""
 
 
 def is_group_id(student: str) -> bool:

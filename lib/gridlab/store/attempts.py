@@ -136,7 +136,7 @@ class Attempts:
         work, key = replace(work, placed=found.digest), work.key_of(found.folder)
         if work.automatic and key == work.automatic and work.attempts[key].time == found.time:
             return replace(work, outdated=True)  # `nbgrader collect` has fetched again what a marker passed over.
-        if current:
+        if current and current.source:  # An edit of what came in.
             found = replace(
                 current, folder=found.folder, content=found.content, has_notebook=found.has_notebook, time=found.time
             )

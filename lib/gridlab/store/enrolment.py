@@ -44,6 +44,7 @@ class Enrolment:
         self.dropped, self.is_dropped = self.identities.dropped(course.settings.dropped)
 
         self.students = sorted(self._works.keys() - self.dropped)
+        self._is_anonymous = 2 * sum(map(canvas.is_anonymous, self.students)) > len(self.students)
         self._work_of = {student: self._counting(student) for student in self.students}
         self.submitted = self._folders & set(self._work_of.values())
         self.senders = {name: self.sender(name) for name in self._senders if self._belongs(name)}
@@ -83,7 +84,7 @@ class Enrolment:
 
     def missing(self) -> list[str]:
         """A line for each student on the roster who has sent nothing at all. Anonymous work may be anyone's."""
-        if not self.roster or any(map(canvas.is_anonymous, self.students)):
+        if not self.roster or self._is_anonymous:
             return []
         return missing_students(self.roster, self.senders, self.students, self.is_dropped)
 
@@ -120,7 +121,7 @@ class Enrolment:
         """The students who do not fit one line of the roster. The anonymous cannot, so `notes` tells of them."""
         groups, found = moodle.groups(self.roster), dict[str, Flag]()
         for student in self.students if self.roster else ():
-            if student in self.identities.people or canvas.is_anonymous(student):
+            if student in self.identities.people or (self._is_anonymous and canvas.is_anonymous(student)):
                 continue
             who = label(student, self.senders)
             if others := self.identities.doubtful.get(student):
@@ -140,7 +141,7 @@ class Enrolment:
                 f"{label(s, self.senders)} is a Moodle group. Its members need the worksheet as the roster."
                 for s in groups
             ),
-            *([canvas.ABOUT_ANONYMOUS] if any(map(canvas.is_anonymous, self.students)) else []),
+            *([canvas.ABOUT_ANONYMOUS] if self._is_anonymous else []),
             *self._canvas_groups(),
             *self._unused_extensions(),
             *self._unused_drops(),
@@ -187,7 +188,9 @@ class Enrolment:
         order = {w: (a.time or never, a.number, not self._senders.get(w, Sender()).members) for w, a in current.items()}
         if len({attempt.content for attempt in current.values()}) == 1:  # It was in as soon as one had sent it.
             return min(order, key=lambda work: order[work][:2])
-        return max(order, key=order.__getitem__, default=next((w for w in works if w in self._folders), works[0]))
+        return max(
+            order, key=order.__getitem__, default=max(works, key=lambda w: (w in self._folders, canvas.is_anonymous(w)))
+        )
 
     def _came_late(self, student: str) -> bool:
         work = self.attempts.works.get(self.work_of(student))

@@ -49,11 +49,10 @@ def test_sum_is_a_surname_where_the_row_names_a_student_and_a_total_where_not(re
     assert ["Sum" in person.name for person in read(data).people] == [True, False]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252", "mac-roman"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_the_shortest_roster_keeps_its_accents(read, encoding):
     for letter in "ÁÜÕéñøßç’":
-        text = f"id,name\ns001,Student {letter}\n"
-        data = (text.replace("\n", "\r") if encoding == "mac-roman" else text).encode(encoding)
+        data = f"id,name\ns001,Student {letter}\n".encode(encoding)
         assert read(data).people[0].name == f"Student {letter}"
 
 

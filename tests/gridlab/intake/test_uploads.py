@@ -88,6 +88,21 @@ def test_another_labs_download_is_refused_whole(tmp_path, lab, other):
     assert (tree(inbox.root), inbox.attempts().works, inbox.attempts().senders) == before
 
 
+def test_a_lab_with_the_same_tasks_is_told_by_its_notebooks_name(inbox):
+    (inbox.root / "source/lab1/lab1.ipynb").touch()
+    with pytest.raises(GridlabError, match="lab1.ipynb has the name of another lab's notebook"):
+        inbox.take({"astudent_1001_501_lab1.ipynb": NEW, "bstudent_1002_502_lab1-1.ipynb": NEW})
+    assert inbox.students() == []
+
+
+def test_a_lab_that_shares_one_task_does_not_displace_the_class(mazes):
+    ours, theirs = (json.loads(work_on(name)) for name in (LAB, "lab1_grids"))
+    test = next(cell for cell in ours["cells"] if cell["metadata"].get("nbgrader", {}).get("grade"))
+    mazes.take(canvas_class(work_on(LAB)))
+    with pytest.raises(GridlabError, match=f"holds little of {LAB}"):
+        mazes.take(canvas_class(json.dumps({"cells": [*theirs["cells"], test]}).encode(), 901))
+
+
 def test_a_download_of_essays_is_refused_but_a_few_wrong_files_are_the_students_own_slips(mazes):
     with pytest.raises(GridlabError, match="not look like"):
         mazes.take({f"s00{n}.pdf": b"%PDF" for n in range(3)})
@@ -130,6 +145,14 @@ def test_an_anonymous_download_says_what_to_do_and_its_work_follows_the_names(in
     assert (enrolment.notes(), enrolment.flags("1001"), len(enrolment.missing())) == ([], [], 2)
     inbox.take({f"astudent_1001_503_{NB}": NEW})
     assert inbox.enrolment().work_of("1001") == "1001"
+
+
+def test_anonymous_work_that_no_named_download_has_is_left_for_a_marker(inbox):
+    inbox.take({f"anon_aaaaa_501_{NB}": OLD, "anon_bbbbb_502_a.pdf": b"", f"anon_ccccc_503_{NB}": OLD}, roster=ROSTER)
+    inbox.take({f"astudent_1001_501_{NB}": OLD, "bstudent_1002_502_a.pdf": b"", f"cstudent_1003_504_{NB}": NEW})
+    enrolment = inbox.enrolment()
+    assert list(map(enrolment.work_of, enrolment.students)) == ["anon_aaaaa", "anon_bbbbb", "1003", "anon_ccccc"]
+    assert (list(enrolment.unmatched()), len(enrolment.missing())) == (["anon_ccccc"], 1)
 
 
 @pytest.mark.parametrize(("names", "roster"), [("otters owls", ROSTER), ("group1 projectteam2", None)])
