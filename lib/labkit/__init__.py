@@ -3,7 +3,8 @@
 from labkit.check import Check
 from labkit.checks.expected import RAISES
 from labkit.checks.plots import Plot
-from labkit.notebook.showing import progress, where_to_look
+from labkit.notebook.progress import progress
+from labkit.notebook.where_to_look import where_to_look
 from labkit.runner.messages import Given
 from labkit.runner.steps import Steps
 

@@ -16,7 +16,7 @@ from labkit.checks.options import Options, chosen_rules, chosen_tolerance
 from labkit.checks.plan import Group, Plan, as_arguments
 from labkit.checks.shrinking import Smaller
 from labkit.checks.verdict import CaseKind
-from labkit.notebook import showing as notebook
+from labkit.notebook.report import report
 from labkit.runner.messages import RequestKind
 
 
@@ -150,7 +150,7 @@ class Check:
             if isinstance(self._cell_globals.get(name), (Check, ModuleType)) and not isinstance(before, Check):
                 self._cell_globals[name] = before
         self._globals_before = {}
-        return notebook.report(self._plan)
+        return report(self._plan)
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

@@ -227,7 +227,7 @@ def test_the_card_marks_the_differing_cells_and_keeps_text_as_text():
 
 def test_a_test_cell_does_not_hide_the_students_own_names(monkeypatch, capsys):
     namespace = {}
-    monkeypatch.setattr("labkit.notebook.showing.answers", lambda: namespace)
+    monkeypatch.setattr("labkit.notebook.verdicts.answers", lambda: namespace)
     exec("def check(x): return x\ndef same(x): return check(x)\nfrom labkit import Check", namespace)
     exec("check = Check('same', points=2)\ncheck.example(1, gives=1)\npoints = check.report()", namespace)
     assert repr(namespace["points"]) == "2.0"

@@ -142,7 +142,9 @@ def test_a_syntax_error_is_named_before_what_follows_from_it(student):
     assert "double: its cell stopped with SyntaxError on line 1" in student.run("try", "explore.farey('double')")
 
 
-def test_a_line_of_a_program_has_the_number_beside_its_cell(student):
+def test_a_line_is_cited_by_the_number_beside_its_cell(student):
+    student.run("double", "\n\ndef double(n):\n    return n / 0")
+    assert "Line 4, in double:  return n / 0" in student.run("double_checks")
     student.run("hello", "%%writefile hello.py\nx = 1\nx / 0")
     assert "Line 3, in hello.py:  x / 0" in student.run("hello_checks")
 
@@ -184,7 +186,7 @@ def test_an_answer_that_was_changed_but_not_run_is_not_passed(student):
 
 
 def test_where_to_look_names_the_line_and_never_the_change(student):
-    ask = "from labkit.notebook.showing import where_to_look; where_to_look('double')"
+    ask = "from labkit import where_to_look; where_to_look('double')"
     wrong = "def double(n):\n    total = n\n    total = total - n\n    return total"
     student.run("double", wrong)
     student.run("double_checks")

@@ -16,8 +16,8 @@ from PIL import Image
 
 from labkit import pictures
 from labkit.pictures.canvas import RED, YELLOW
-from labkit.pictures.dots import in_order
 from labkit.pictures.render import to_svg
+from labkit.pictures.routes import in_order
 from labkit.pictures.shapes import Box
 
 # The arguments of each picture, and something that its alt text must say.

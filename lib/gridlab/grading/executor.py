@@ -10,7 +10,7 @@ from gridlab.errors import Ungradable
 from gridlab.grading.autograded import card_outputs
 from gridlab.grading.diagnosis import Diagnosis
 from gridlab.grading.model_helpers import with_model_helpers
-from gridlab.grading.scoring import NotebookRun, unless_untouched
+from gridlab.grading.scoring import NotebookRun
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.time_limits import statement_seconds, timed_plans
 from gridlab.notes import ACCIDENT_TEXT, LineLeftOut
@@ -23,7 +23,7 @@ from gridlab.sandbox.outputs import safe_outputs
 from gridlab.sandbox.session import Session
 from labkit.checks.cases import Outcome
 from labkit.checks.plan import Plan
-from labkit.checks.trial import is_still_a_stub, run_trial
+from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
 from labkit.runner.faults import exception_text
 from labkit.runner.messages import Runner
@@ -92,8 +92,7 @@ class Executor:
             if only in (None, test):
                 earlier = {verdict.title: verdict for verdict in verdicts.values()}
                 untouched = session.notebook.answer_to(test) in repaired.unanswered
-                verdict = self._verdict(session, test, place, earlier, untouched)
-                verdicts[test] = unless_untouched(verdict, test, untouched)
+                verdicts[test] = self._verdict(session, test, place, earlier, untouched)
         session.run_to(len(repaired.pieces))
         return verdicts
 
@@ -121,9 +120,7 @@ class Executor:
             return self._diagnoses[test](outcomes)
 
         try:
-            if untouched and is_still_a_stub(plan, runner):
-                return Verdict(plan.title, "unattempted")
-            return run_trial(plan, runner, earlier, diagnose)
+            return run_trial(plan, runner, earlier, diagnose, untouched)
         except (Ungradable, SandboxError, OSError):
             raise
         except Exception as error:

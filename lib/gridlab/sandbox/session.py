@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab, Notebook
-from gridlab.lab.source_text import written_file
 from gridlab.notes import ACCIDENT_TEXT, TooManyAccidents, TooSlow
 from gridlab.repair.cells import Piece
 from gridlab.sandbox import scratch
@@ -26,6 +25,7 @@ from gridlab.sandbox.messages import (
 )
 from gridlab.sandbox.outputs import Output
 from labkit.runner.messages import FaultKind, Limits, Request, Runner, fault_line, read_reply
+from labkit.source import written_file
 
 _HURRY_AFTER = 3
 _MAX_LOST = 40

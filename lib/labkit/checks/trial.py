@@ -14,8 +14,20 @@ from labkit.checks.verdict import CaseKind, Verdict
 from labkit.runner.messages import FaultKind, Runner
 
 
-def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagnose: Diagnose | None = None) -> Verdict:
-    """Check one answer. `earlier` holds the verdicts on the student's other answers, by title."""
+def run_trial(
+    plan: Plan,
+    runner: Runner,
+    earlier: Mapping[str, Verdict],
+    diagnose: Diagnose | None = None,
+    is_untouched: bool = False,
+) -> Verdict:
+    """Check one answer. `earlier` holds the verdicts on the student's other answers, by title.
+
+    The verdict "not attempted" is given only here. `is_untouched` says that the answer's cell is as it was released.
+    """
+    _, first = plan.steps[0]
+    if is_untouched and _is_unattempted([first.assess(runner([first.request])[0])]):
+        return Verdict(plan.title, "unattempted")
     tried = try_cases(plan, runner)
     outcomes = [step.outcome for step in tried]
     if _is_unattempted([step.outcome for step in tried if step.case.kind is not CaseKind.CONSTRUCTS]):
@@ -30,6 +42,9 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
     group, case, outcome = shown_failure(plan, tried, runner)
     failure = explain(case, outcome, group.about if group else "")
     failure = replace(failure, results=own_plot(case, outcome, runner) + failure.results)
+    # A stub may hold so much of the teacher's code that it looks like an attempt.
+    if is_untouched and not earned.share and (failure.fault == FaultKind.LEFTOVER or plan.name.endswith(".py")):
+        return Verdict(plan.title, "unattempted")
     hint = earned_hint(plan, case, outcomes, runner, earlier, diagnose)
     if hint:
         failure = replace(failure, hint=hint.text)
@@ -37,12 +52,6 @@ def run_trial(plan: Plan, runner: Runner, earlier: Mapping[str, Verdict], diagno
         plan.title, "failed", earned.share, earned.checks, failure, plan.look, hint.mistake if hint else ""
     )
     return replace(verdict, parts=earned.parts, cut=earned.cut)
-
-
-def is_still_a_stub(plan: Plan, runner: Runner) -> bool:
-    """For an answer cell that was not touched: whether the first input shows that no other cell answers for it."""
-    _, case = plan.steps[0]
-    return _is_unattempted([case.assess(runner([case.request])[0])])
 
 
 def try_cases(plan: Plan, runner: Runner) -> list[Tried]:

@@ -16,7 +16,7 @@ from typing import Any
 from labkit.explore import notes
 from labkit.explore.notes import Note
 from labkit.explore.panel import Explorer
-from labkit.notebook.current import Answer
+from labkit.notebook.current import CurrentAnswer
 from labkit.runner import faults
 from labkit.runner.here import answers
 from labkit.runner.timeout import time_limit
@@ -79,7 +79,7 @@ class Job:
             Job._latest._stopping = True
         if self.running:
             return
-        answer = Answer(self._name)
+        answer = CurrentAnswer(self._name)
         self.notes = notes.syntax_error(answer)
         if self.notes:
             return

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection
 from typing import Any
 
-from labkit.explore.notes import Answer, Note, a_table, ask, size_notes
+from labkit.explore.notes import Note, Returned, a_table, ask, size_notes
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, MUTED, PALE_BLUE, RED, SHADE, YELLOW, Picture
 from labkit.pictures.grid import Cell, Grid, Rows, cells, describe, draw_grid, outline, place, shape, short
@@ -154,7 +154,7 @@ def draw_matrix(
 
 
 def _result(
-    picture: Picture, label: str, answer: Answer, x: float, lit: Collection[Cell], tinted: Collection[Any] = ()
+    picture: Picture, label: str, answer: Returned, x: float, lit: Collection[Cell], tinted: Collection[Any] = ()
 ) -> Grid:
     if answer.ok:
         return draw_matrix(picture, label, answer.value, x, lit, tinted)

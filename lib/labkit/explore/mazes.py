@@ -6,9 +6,9 @@ import ipywidgets as widgets
 
 from labkit.explore.notes import Note, a_table, ask, size_notes, yes_or_no
 from labkit.explore.panel import Explorer, View
-from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import Cell, cells, place, shape
 from labkit.pictures.mazes import draw_maze
+from labkit.pictures.routes import Walk, in_order
 from labkit.runner.here import answers
 
 # The maze to begin with. The sliders show more or less of it.

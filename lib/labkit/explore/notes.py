@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-from labkit.notebook import current
+from labkit.notebook.current import CurrentAnswer
 from labkit.pictures.grid import shape, short
 from labkit.runner.here import safe_call
 from labkit.runner.messages import CALL_SECONDS, Fault, FaultKind, Given
@@ -32,7 +32,7 @@ class Note(NamedTuple):
         return f'<div class="labkit-note labkit-{self.kind}">{_SIGNS[self.kind]}{escape(self.text)}{code}</div>'
 
 
-class Answer(NamedTuple):
+class Returned(NamedTuple):
     """If it is not `ok`, the value is None and the notes say why."""
 
     ok: bool
@@ -44,40 +44,40 @@ class Answer(NamedTuple):
 _Wants = Callable[[Any], str]
 
 
-def ask(name: str, *arguments: Any, wants: _Wants) -> Answer:
+def ask(name: str, *arguments: Any, wants: _Wants) -> Returned:
     """Call the student's function."""
-    answer = current.Answer(name)
+    answer = CurrentAnswer(name)
     if unreadable := syntax_error(answer):
-        return Answer(False, None, unreadable)
+        return Returned(False, None, unreadable)
     with answer.as_marked():
         result = safe_call(name, *arguments, seconds=SECONDS)
     if result.fault:
-        return Answer(False, None, [trouble(name, result.fault)])
+        return Returned(False, None, [trouble(name, result.fault)])
     printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
     remarks = [*printed, *_warnings(answer.warning())]
     if wanted := wants(result.value):
-        return Answer(False, None, [misshapen(name, wanted, result.value), *remarks])
-    return Answer(True, result.value, remarks)
+        return Returned(False, None, [misshapen(name, wanted, result.value), *remarks])
+    return Returned(True, result.value, remarks)
 
 
-def run(program: str, given: Given) -> Answer:
+def run(program: str, given: Given) -> Returned:
     """Run the student's program. The value is what it printed."""
-    answer = current.Answer(program)
+    answer = CurrentAnswer(program)
     found = answer.script()
     remarks = _warnings(answer.warning(), found.remark)
     if found.waiting:
-        return Answer(False, None, remarks)
+        return Returned(False, None, remarks)
     with answer.as_marked():
         result = safe_call(program, given, seconds=SECONDS)
     if result.fault:
-        return Answer(False, None, [trouble(program, result.fault), *remarks])
+        return Returned(False, None, [trouble(program, result.fault), *remarks])
     verb = "prints" if result.printed else "prints nothing."
-    return Answer(
+    return Returned(
         True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
     )
 
 
-def syntax_error(answer: current.Answer) -> list[Note]:
+def syntax_error(answer: CurrentAnswer) -> list[Note]:
     """A note if Python could not read the answer's cell."""
     error = answer.syntax_error()
     return [Note(f"{answer.name}: {error.reason}.", "bad", error.code)] if error else []

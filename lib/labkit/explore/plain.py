@@ -5,7 +5,7 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
-from labkit.notebook.current import Answer
+from labkit.notebook.current import CurrentAnswer
 from labkit.runner import faults
 from labkit.runner.console import Screen
 from labkit.runner.here import answers
@@ -17,7 +17,7 @@ _SHOWN = 20_000
 
 def still(name: str, *arguments: Any) -> None:
     """Call your function safely, and show what it prints, draws or returns."""
-    screen, problem, answer = Screen(), "", Answer(name)
+    screen, problem, answer = Screen(), "", CurrentAnswer(name)
     if unreadable := answer.syntax_error():
         print(f"{name}: {unreadable.reason}.")
         return

@@ -12,9 +12,9 @@ from labkit.explore.mazes import a_maze
 from labkit.explore.notes import Note, misshapen, size_notes, yes_or_no
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
-from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import cells
 from labkit.pictures.mazes import draw_maze
+from labkit.pictures.routes import Walk, in_order
 from labkit.runner.values import plain
 
 _ROWS, _COLUMNS = 15, 30

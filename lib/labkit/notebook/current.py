@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from labkit.notebook.history import Run, history
+from labkit.notebook.history import CellRun, history
 from labkit.notebook.order import CodeCell, attempts, counts_for, order_for
 from labkit.notebook.saved import Saved
 from labkit.runner import programs
@@ -34,7 +34,7 @@ class Script(NamedTuple):
     waiting: bool = False
 
 
-class Answer:
+class CurrentAnswer:
     """The function, variable or program `name`, as the check with this title will find it."""
 
     def __init__(self, name: str, title: str = "") -> None:
@@ -116,7 +116,7 @@ class Answer:
         run = runs[-1] if runs else _cell_without_its_line(self.name, self.saved)
         return run.source if run else ""
 
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[CellRun]:
         """The last runs of the task's own answer cells."""
         return [run for cell in self._own if (run := history.last_run(cell))]
 
@@ -157,7 +157,7 @@ class Answer:
             return Obstacle(_NOT_RUN, "Run your answer's cell, then this one again.")
         return None
 
-    def _writers(self) -> list[Run]:
+    def _writers(self) -> list[CellRun]:
         writing = [cell for cell in self._order.before if cell.run and cell.run.writes == self.name]
         stubs_first = sorted(writing, key=lambda cell: counts_for(self.name, cell))
         return [cell.run for cell in stubs_first if cell.run]
@@ -183,7 +183,7 @@ def _value_after(name: str, before: list[CodeCell], later: list[CodeCell]) -> An
     return next(counted, binders[0][1]).values[name] if binders else _NOTHING
 
 
-def _cell_without_its_line(name: str, saved: Saved) -> Run | None:
+def _cell_without_its_line(name: str, saved: Saved) -> CellRun | None:
     """The last run of a program's answer cell, if that did not write the program."""
     cells = saved.answers_to(name) if name.endswith(".py") else []
     run = history.last_run(cells[-1]) if cells else None

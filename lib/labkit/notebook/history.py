@@ -17,7 +17,7 @@ _REMEMBERED = 2000
 
 
 @dataclass(eq=False)
-class Run:
+class CellRun:
     """One run of a cell. `stamp` is the saved notebook's path and stamp at the time."""
 
     source: str
@@ -39,9 +39,9 @@ class History:
 
     def __init__(self) -> None:
         self.shell: Any = None
-        self.runs: dict[str, Run] = {}  # The last run of each cell by id, the latest last.
+        self.runs: dict[str, CellRun] = {}  # The last run of each cell by id, the latest last.
         self.order: deque[str] = deque(maxlen=_REMEMBERED)  # The keys of `runs`, once for each time that they ran.
-        self.binders: dict[str, Run] = {}  # For each name, the run that bound it last.
+        self.binders: dict[str, CellRun] = {}  # For each name, the run that bound it last.
         self.deleted: set[str] = set()
         self.checked_at: dict[str, int] = {}  # For each check, the `count` when its cell last ran.
         self.knows_cell_ids = False  # Whether the front end names cells as the saved notebook does.
@@ -73,7 +73,7 @@ class History:
         self.knows_cell_ids = any(cell.id in self.runs or cell.id == self.cell_id() for cell in found.cells)
         return found
 
-    def last_run(self, cell: SavedCell) -> Run | None:
+    def last_run(self, cell: SavedCell) -> CellRun | None:
         """By id or, where the front end gives none, by text."""
         alike = (run for run in reversed(self.runs.values()) if run.source.strip() == cell.source.strip())
         return self.runs.get(cell.id) or next(alike, None)
@@ -101,9 +101,9 @@ class History:
         earlier = [self.runs[key]] if key in self.runs else []
         self._announce([*earlier, self._add(key, self.running, result)])
 
-    def _add(self, cell_id: str, source: str, result: Any = None) -> Run:
+    def _add(self, cell_id: str, source: str, result: Any = None) -> CellRun:
         self.count += 1
-        run = Run(source, cell_id, self.count, (self._path, saved.stamp_of(self._path)))
+        run = CellRun(source, cell_id, self.count, (self._path, saved.stamp_of(self._path)))
         if error := result and (result.error_before_exec or result.error_in_exec):
             run.error = _error_text(error)
             run.syntax_error = error if error is result.error_before_exec and isinstance(error, SyntaxError) else None
@@ -117,7 +117,7 @@ class History:
         self._values_before = {}
         return run
 
-    def _values_left_by(self, run: Run) -> Iterator[tuple[str, Any]]:
+    def _values_left_by(self, run: CellRun) -> Iterator[tuple[str, Any]]:
         named, before = _bound_by(run.source), self._values_before
         for name, value in list(self.shell.user_ns.items()):
             if name in before and before[name] is not value:
@@ -129,7 +129,7 @@ class History:
             if is_left:
                 yield name, value
 
-    def _announce(self, runs: list[Run]) -> None:
+    def _announce(self, runs: list[CellRun]) -> None:
         if changed := {name for run in runs for name in (*run.values, *definitions(run.source), run.writes) if name}:
             for listener in self.listeners:
                 listener(changed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from labkit.notebook.history import Run, history
+from labkit.notebook.history import CellRun, history
 from labkit.notebook.saved import Saved, SavedCell
 from labkit.source import answer_state, bindings, check_cell, definitions, essence, global_names
 
@@ -17,7 +17,7 @@ class CodeCell:
     """A cell as it was last run, or else as it was saved. A new cell has no `place` until one can be told."""
 
     source: str
-    run: Run | None
+    run: CellRun | None
     saved: SavedCell | None
     place: float | None
 

@@ -2,44 +2,56 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import NamedTuple
 
-from labkit.checks.card import box, sign
-from labkit.notebook.current import Obstacle
+from labkit.checks.card import box
+from labkit.notebook.cards import Line, line_html, obstacle_line, show, state_sign
+from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
-from labkit.notebook.saved import Saved, Task
+from labkit.notebook.saved import Saved, SavedTask
+from labkit.notebook.verdicts import judge, plans, verdict_at_check
 
 _COLOURS = {"passed": "0,114,178", "failed": "213,94,0"}
-_SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
 
 
-class Line(NamedTuple):
-    """`state` is a verdict's status, 'waiting' or 'by a person'."""
-
-    title: str
-    state: str
-    words: str
-    optional: bool = False
-
-    @property
-    def label(self) -> str:
-        return f"{self.title} (optional)" if self.optional else self.title
+def progress(*titles: str) -> None:
+    """Check the current answers to these tasks again, or to all tasks above, and show how far you are."""
+    saved = history.saved()
+    lines = [_progress_line(task) for task in _listed_tasks(titles or (() if saved.tasks else [*plans]), saved)]
+    headline, remark = _summary(lines), _advice(lines, saved)
+    text = "\n".join([f"{headline} {remark}".strip(), *(f"{line.label}: {line.words}" for line in lines)])
+    show({"text/plain": text, "text/html": _progress_card(lines, headline, remark)})
 
 
-def listed_tasks(titles: Sequence[str], saved: Saved) -> list[Task]:
+def _progress_line(task: SavedTask) -> Line:
+    if not task.name:
+        return _for_a_person(task)
+    plan = plans.get(task.title)
+    answer = CurrentAnswer(plan.name if plan else task.name, task.title)
+    if obstacle := answer.obstacle() if plan else answer.syntax_error():
+        return obstacle_line(task.title, obstacle, task.optional)
+    if not plan:
+        return Line(task.title, "waiting", "its check cell has not been run since the kernel started", task.optional)
+    # A later cell may have changed a variable's value itself, as list.sort() does.
+    is_past = plan.is_variable and not answer.is_below_its_check
+    if not (verdict := verdict_at_check(plan, answer) if is_past else judge(plan, answer)):
+        return Line(task.title, "waiting", "its check cell has not been run since its answer was", task.optional)
+    return Line(task.title, verdict.status, ". ".join(filter(None, [verdict.headline, verdict.note])), task.optional)
+
+
+def _listed_tasks(titles: Sequence[str], saved: Saved) -> list[SavedTask]:
     """The tasks with these titles and those that a person marks, in the notebook's order.
 
     With no titles, or with one that the lab no longer has, every task above the running cell is listed.
     """
     if not saved.tasks:
-        return [Task(title, title, False, (), 0) for title in titles]
+        return [SavedTask(title, title, False, (), 0) for title in titles]
     places = (k for k, cell in enumerate(saved.cells) if cell.id == history.cell_id() or cell.source == history.running)
     here = next(places, len(saved.cells))
     everything = not titles or not set(titles) <= {task.title for task in saved.tasks}
     return [t for t in saved.tasks if t.title in titles or (t.place < here and (everything or not t.name))]
 
 
-def for_a_person(task: Task) -> Line:
+def _for_a_person(task: SavedTask) -> Line:
     words = "a person marks this"
     if task.answers:
         cell = task.answers[0]
@@ -49,17 +61,7 @@ def for_a_person(task: Task) -> Line:
     return Line(task.title, "by a person", words, task.optional)
 
 
-def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> Line:
-    return Line(title, "failed" if obstacle.is_error else "waiting", obstacle.reason, optional)
-
-
-def obstacle_card(title: str, obstacle: Obstacle) -> str:
-    code = f"<div><code>{escape(obstacle.code)}</code></div>" if obstacle.code else ""
-    parts = [_line_html(obstacle_line(title, obstacle)), code, f"<div>{escape(obstacle.remedy)}</div>"]
-    return box("failed" if obstacle.is_error else "unattempted", parts)
-
-
-def summary(lines: Sequence[Line]) -> str:
+def _summary(lines: Sequence[Line]) -> str:
     checked = [line for line in lines if line.state != "by a person"]
     words = f"{sum(line.state == 'passed' for line in checked)} of {len(checked)} tasks pass their visible checks."
     if waiting := sum(line.state == "waiting" for line in checked):
@@ -69,7 +71,7 @@ def summary(lines: Sequence[Line]) -> str:
     return words
 
 
-def advice(lines: Sequence[Line], saved: Saved) -> str:
+def _advice(lines: Sequence[Line], saved: Saved) -> str:
     """What to do about tasks that could not be checked."""
     if not any(line.state == "waiting" for line in lines):
         return ""
@@ -80,26 +82,16 @@ def advice(lines: Sequence[Line], saved: Saved) -> str:
     return "Choose Run All Cells. If that stops at an error, mend that cell and choose it again."
 
 
-def progress_card(lines: Sequence[Line], headline: str, remark: str) -> str:
+def _progress_card(lines: Sequence[Line], headline: str, remark: str) -> str:
     bar = "".join(
         '<span style="flex:1;text-align:center;border-radius:3px;'
-        f'background:rgba({_COLOURS.get(line.state, "128,128,128")},.25)">{_sign(line.state)}</span>'
+        f'background:rgba({_COLOURS.get(line.state, "128,128,128")},.25)">{state_sign(line.state)}</span>'
         for line in lines
     )
     parts = [
         f"<div><b>{escape(headline)}</b> {escape(remark)}</div>",
         f'<div aria-hidden="true" style="display:flex;gap:3px">{bar}</div>',
-        f"<div>{''.join(map(_line_html, lines))}</div>",
+        f"<div>{''.join(map(line_html, lines))}</div>",
     ]
     done = all(line.state in ("passed", "by a person") or line.optional for line in lines)
     return box("passed" if done else "unattempted", parts)
-
-
-def _line_html(line: Line) -> str:
-    return f"<div>{_sign(line.state)} <b>{escape(line.label)}</b>: {escape(line.words)}</div>"
-
-
-def _sign(state: str) -> str:
-    if state not in _SIGNS:
-        return sign(state)
-    return '<span role="img" aria-label="{1}" style="font-weight:bold">{0}</span>'.format(*_SIGNS[state])

@@ -9,7 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from labkit.notebook.current import Answer
+from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
 from labkit.runner import faults, programs
 from labkit.runner.console import Flood, Screen
@@ -37,14 +37,14 @@ def _is_program(name: str) -> bool:
     saved = history.saved()
     if any(task.name == name for task in saved.tasks):
         return bool(saved.answers_to(name)) or Path(name).is_file()
-    text = Answer(name).script().text
+    text = CurrentAnswer(name).script().text
     if text is None:
         return False
     return not (saved.cells and definitions(text))
 
 
 def _run(shell: Any, name: str, arguments: list[str]) -> None:
-    found = Answer(name).script()
+    found = CurrentAnswer(name).script()
     if found.remark:
         print(found.remark)
     if found.waiting:

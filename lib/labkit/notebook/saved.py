@@ -37,7 +37,7 @@ class SavedCell:
 
 
 @dataclass(frozen=True)
-class Task:
+class SavedTask:
     """`name` is the function or program that is checked, or '' where a person marks. `place` is the graded cell's."""
 
     title: str
@@ -54,7 +54,7 @@ class Saved:
     path: Path | None = None
     stamp: int = 0
     cells: tuple[SavedCell, ...] = ()
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[SavedTask, ...] = ()
 
     def answers_to(self, name: str) -> list[SavedCell]:
         return [cell for task in self.tasks if task.name == name for cell in task.answers if cell.is_code]
@@ -102,7 +102,7 @@ def _read(path: Path, stamp: int) -> Saved:
     return Saved(path, stamp, cells, _tasks(cells))
 
 
-def _tasks(cells: tuple[SavedCell, ...]) -> tuple[Task, ...]:
+def _tasks(cells: tuple[SavedCell, ...]) -> tuple[SavedTask, ...]:
     tasks, heading = [], Heading(0, "")
     answers: list[SavedCell] = []
     for place, cell in enumerate(cells):
@@ -114,9 +114,9 @@ def _tasks(cells: tuple[SavedCell, ...]) -> tuple[Task, ...]:
         if cell.marks.get("task") or (cell.marks.get("grade") and cell.marks.get("solution")):
             title = re.sub(r" *\(.*\) *$", "", heading.text) or str(cell.marks.get("grade_id"))
             own = (answers.pop(),) if cell.marks.get("solution") else ()
-            tasks.append(Task(title, "", optional, own, place))
+            tasks.append(SavedTask(title, "", optional, own, place))
         elif cell.is_code and not cell.marks.get("solution") and (checked := _checked(cell.source)):
-            tasks.append(Task(*checked, optional, tuple(answers), place))
+            tasks.append(SavedTask(*checked, optional, tuple(answers), place))
             answers = []
         elif cell.marks.get("grade"):
             answers = []

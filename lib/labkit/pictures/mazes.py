@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from labkit.pictures.canvas import BLUE, INK, MUTED, RED, SHADE, WALL, WHITE, YELLOW, Picture
-from labkit.pictures.dots import Walk, in_order
 from labkit.pictures.grid import Grid, Rows, cells, draw_indices, require_rows, shape
+from labkit.pictures.routes import Walk, in_order
 
 
 def maze(m: Rows, *, title: str = "") -> Picture:

@@ -1,0 +1,48 @@
+"""The parts that a notebook's cards share: a line on a task, and the way to the screen."""
+
+from html import escape
+from typing import Any, NamedTuple
+
+from labkit.checks.card import box, sign
+from labkit.notebook.current import Obstacle
+
+_SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
+
+
+class Line(NamedTuple):
+    """`state` is a verdict's status, 'waiting' or 'by a person'."""
+
+    title: str
+    state: str
+    words: str
+    optional: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} (optional)" if self.optional else self.title
+
+
+def show(bundle: dict[str, Any]) -> None:
+    from IPython.display import display
+
+    display(bundle, raw=True)
+
+
+def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> Line:
+    return Line(title, "failed" if obstacle.is_error else "waiting", obstacle.reason, optional)
+
+
+def obstacle_card(title: str, obstacle: Obstacle) -> str:
+    code = f"<div><code>{escape(obstacle.code)}</code></div>" if obstacle.code else ""
+    parts = [line_html(obstacle_line(title, obstacle)), code, f"<div>{escape(obstacle.remedy)}</div>"]
+    return box("failed" if obstacle.is_error else "unattempted", parts)
+
+
+def line_html(line: Line) -> str:
+    return f"<div>{state_sign(line.state)} <b>{escape(line.label)}</b>: {escape(line.words)}</div>"
+
+
+def state_sign(state: str) -> str:
+    if state not in _SIGNS:
+        return sign(state)
+    return '<span role="img" aria-label="{1}" style="font-weight:bold">{0}</span>'.format(*_SIGNS[state])

@@ -1,0 +1,80 @@
+"""What a check cell shows in a student's notebook. Importing this starts to follow the kernel."""
+
+import os
+import sys
+from dataclasses import replace
+
+from labkit.checks.card import card
+from labkit.checks.plan import Plan
+from labkit.checks.verdict import Failure, Verdict
+from labkit.notebook import run_magic
+from labkit.notebook.cards import obstacle_card, show
+from labkit.notebook.current import CurrentAnswer
+from labkit.notebook.history import history
+from labkit.notebook.line_numbers import show_line_numbers
+from labkit.notebook.verdicts import judge, note_check, runner_for
+from labkit.notebook.where_to_look import offer
+
+
+class _Points(float):
+    """A plain number for nbgrader, and nothing to look at for the student."""
+
+    def _repr_html_(self) -> str:
+        return "<span></span>"
+
+
+class _NotPassed(Exception):
+    """nbgrader's Validate shows a cell's error, and calls any other loss of points partial credit."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+def report(plan: Plan) -> float:
+    """Run a task's checks on the current answer, and show the card."""
+    answer = note_check(plan)
+    if obstacle := answer.obstacle():
+        verdict = Verdict(plan.title, "unattempted")
+        text = "\n\n".join(filter(None, [f"{plan.title}: {obstacle.reason}", obstacle.code, obstacle.remedy]))
+        html = obstacle_card(plan.title, obstacle)
+    else:
+        verdict = judge(plan, answer)
+        shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
+        text, html = shown.text(), card(shown, _further_help(plan, shown, answer))
+    if _nbgrader_step() == "validate" and verdict.status != "passed":
+        raise _NotPassed(text)
+    show({"text/plain": text, "text/html": html})
+    # Practice carries no points, so an answer that fails only there has its full share.
+    return _Points(plan.points if verdict.share == 1 else verdict.points(plan.points))
+
+
+def _reminder(name: str) -> Failure:
+    first_line = f", and keep %%writefile {name} as its first line" if name.endswith(".py") else ""
+    return Failure(problem=f"Once you have written your answer, run its cell{first_line}. Then run this one again.")
+
+
+def _further_help(plan: Plan, verdict: Verdict, answer: CurrentAnswer) -> str:
+    """The replay, and the offer to say where to look. Only a student wants them."""
+    if verdict.status != "failed" or _nbgrader_step():
+        return ""
+    from labkit.replay.view import replay
+
+    with answer.as_marked():
+        html = replay(verdict, runner_for(plan))
+        return html and html + offer(plan, answer)
+
+
+def _nbgrader_step() -> str:
+    """'autograde' or 'validate' if nbgrader runs the notebook, and '' for a student."""
+    return os.environ.get("NBGRADER_EXECUTION", "")
+
+
+def _follow_the_kernel() -> None:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if hasattr(shell, "kernel") and _nbgrader_step() != "autograde":
+        history.follow(shell)
+        run_magic.install(shell)
+        show_line_numbers(shell)
+
+
+_follow_the_kernel()

@@ -1,0 +1,81 @@
+"""Judge an answer in the student's own kernel, and remember the checks that have been run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from labkit.checks.plan import Plan
+from labkit.checks.practice import practised
+from labkit.checks.released_limits import call_seconds
+from labkit.checks.trial import run_trial
+from labkit.checks.verdict import Failure, Verdict
+from labkit.notebook.current import CurrentAnswer
+from labkit.notebook.history import CellRun, history
+from labkit.runner.dependencies import names_used
+from labkit.runner.faults import exception_text
+from labkit.runner.here import answers, run_here
+from labkit.runner.messages import Runner
+
+plans: dict[str, Plan] = {}  # By title.
+_verdicts: dict[str, Verdict] = {}
+_checked_after: dict[str, list[CellRun]] = {}  # The runs of a task's answer cells when its check cell last ran.
+
+
+def note_check(plan: Plan) -> CurrentAnswer:
+    """Remember that this check's cell is running, and give the answer that it finds."""
+    plans[plan.title] = plan
+    history.checked_at[plan.title] = history.count
+    answer = CurrentAnswer(plan.name, plan.title)
+    _checked_after[plan.title] = answer.runs()
+    return answer
+
+
+def verdict_at_check(plan: Plan, answer: CurrentAnswer) -> Verdict | None:
+    """What the check cell last said, unless the answer's cell has been run since."""
+    return _verdicts.get(plan.title) if _checked_after[plan.title] == answer.runs() else None
+
+
+def judge(plan: Plan, answer: CurrentAnswer) -> Verdict:
+    try:
+        with answer.as_marked() as gone:
+            _recheck_helpers(plan)
+            verdict = _trial(plan, _verdicts, answer.is_untouched())
+        verdict = _with_what_the_cells_tell(verdict, answer, gone)
+    except Exception as error:
+        verdict = Verdict(plan.title, "broken", failure=Failure(problem=exception_text(error)))
+    _verdicts[plan.title] = verdict
+    return verdict
+
+
+def runner_for(plan: Plan) -> Runner:
+    return lambda requests: run_here(requests, answers(), call_seconds(plan))
+
+
+def _trial(plan: Plan, earlier: Mapping[str, Verdict], is_untouched: bool = False) -> Verdict:
+    runner = runner_for(plan)
+    return practised(plan, run_trial(plan, runner, earlier, is_untouched=is_untouched), runner, earlier)
+
+
+def _recheck_helpers(plan: Plan) -> None:
+    """A helper that failed its checks may have been mended since, and must not be blamed then."""
+    used = names_used(plan.name, answers())
+    for title in [title for title, verdict in _verdicts.items() if verdict.status == "failed" and title in used]:
+        _verdicts[title] = _trial(plans[title], {})
+
+
+def _with_what_the_cells_tell(verdict: Verdict, answer: CurrentAnswer, gone: set[str]) -> Verdict:
+    remarks = [verdict.note, answer.warning(), answer.script().remark]
+    verdict, failure = replace(verdict, note=" ".join(filter(None, remarks))), verdict.failure
+    if failure and failure.lacks_a_name and (hint := _why_undefined(failure, answer.runs(), gone)):
+        return replace(verdict, failure=replace(failure, hint=hint))
+    return verdict
+
+
+def _why_undefined(failure: Failure, runs: list[CellRun], gone: set[str]) -> str:
+    if error := next((run.error for run in runs if run.error), ""):
+        return f"Your answer's cell stopped with {error} when it was last run. Mend that, and run it again."
+    if failure.undefined in gone:
+        return (
+            f"Python remembers {failure.undefined} from a cell that has since been changed or deleted. "
+            "Your notebook is marked from a fresh start, so a cell must still define it."
+        )
+    return ""
