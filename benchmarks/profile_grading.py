@@ -18,7 +18,7 @@ from gridlab.lab.plans import load_plans
 from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
 from gridlab.sandbox.messages import Order, RunCells
-from gridlab.sandbox.process import Exchange, Sandbox
+from gridlab.sandbox.process import Response, Sandbox
 
 
 def cpu_of(pid: int) -> float:
@@ -35,12 +35,12 @@ def students_clocked(spent: Counter[str]) -> Iterator[None]:
     """Count what the sessions spend on each kind of order."""
     ask = Sandbox.ask
 
-    def clocked(sandbox: Sandbox, order: Order, *limits: float) -> Exchange:
+    def clocked(sandbox: Sandbox, order: Order, *limits: float) -> Response:
         before = cpu_of(sandbox._pid)
-        exchange = ask(sandbox, order, *limits)
+        response = ask(sandbox, order, *limits)
         with suppress(OSError):  # It crashed.
             spent[describe(order)] += cpu_of(sandbox._pid) - before
-        return exchange
+        return response
 
     with patch.object(Sandbox, "ask", clocked):
         yield

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
+import msgspec
+
 from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached
 from gridlab.lab.known_answers import Known, known_answers
@@ -41,7 +43,8 @@ class Diagnosis:
         self._cached = {m: Cached(lab, f"mistake-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
         # How many steps each was asked, and what it did. It does fewer if it has an accident.
         self._done: dict[Known, tuple[int, list[str]]] = {
-            mistake: json.loads(cached.read() or "[0, []]") for mistake, cached in self._cached.items()
+            mistake: msgspec.convert(json.loads(cached.read() or "[0, []]"), tuple[int, list[str]])
+            for mistake, cached in self._cached.items()
         }
 
     def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:

@@ -111,7 +111,7 @@ Order = RunCells | Perform
 Report = Started | Finished | Exhausted | Refused | SignalledItself
 
 
-class Exchange(NamedTuple):
+class Response(NamedTuple):
     """What a session wrote, the accident that ended it if any, and the seconds that it was charged."""
 
     reports: list[Report]

@@ -21,7 +21,7 @@ from gridlab.errors import Ungradable
 from gridlab.notes import KernelDied, TooSlow
 from gridlab.sandbox import scratch
 from gridlab.sandbox.folder import Files, lay_out, left_in
-from gridlab.sandbox.messages import Exchange, Finished, Order, Perform, Report, SandboxError
+from gridlab.sandbox.messages import Finished, Order, Perform, Report, Response, SandboxError
 from gridlab.sandbox.meter import POLL, Meter
 
 _UNPROTECTED = (
@@ -74,12 +74,12 @@ class PlainKernel:
         client.shutdown_kernel = "immediate"
         self._open.enter_context(client.setup_kernel(cwd=str(self._folder), cleanup_kc=True, **options))
 
-    def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Exchange:
+    def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Response:
         if isinstance(order, Perform):
             return self._perform(order, Meter(step_seconds, total_seconds))
         self._client.timeout = max(_LEAST_CELL_SECONDS, round(step_seconds))
         reports: list[Report] = [self._run(cell.source) for cell in order.cells]
-        return Exchange(reports, [], "", False, 0.0)
+        return Response(reports, [], "", False, 0.0)
 
     def left_behind(self) -> dict[str, bytes]:
         extra = {name.partition("/")[0] for name in self._extra}
@@ -104,14 +104,14 @@ class PlainKernel:
                 raise Ungradable(TooSlow())
         return Finished(cell.outputs)
 
-    def _perform(self, order: Perform, meter: Meter) -> Exchange:
+    def _perform(self, order: Perform, meter: Meter) -> Response:
         replies = self.root / "replies"
         replies.unlink(missing_ok=True)
         folder = str(self._folder) if order.runs_programs else ""
         code = _PERFORM.format(folder=folder, replies=str(replies), requests=pickle.dumps(order.requests))
         accident = self._execute(code, meter)
         lines = replies.read_text("utf-8", "replace").split("\n")[:-1] if replies.exists() else []
-        return Exchange([], lines, accident, False, meter.seconds)
+        return Response([], lines, accident, False, meter.seconds)
 
     def _execute(self, code: str, meter: Meter) -> str:
         """Run code that leaves no trace among the student's names. Gives the accident, if it has one."""

@@ -27,10 +27,10 @@ from gridlab.sandbox.messages import (
     DISK_FULL,
     REPORTS,
     CannotStart,
-    Exchange,
     Order,
     Refused,
     Report,
+    Response,
     SandboxError,
     SignalledItself,
     Start,
@@ -115,7 +115,7 @@ class Sandbox:
         if not select.select([session], [], [], _START_SECONDS)[0] or not session.recv(1):
             raise _killed(self._stop(_DYING_SECONDS)) or self._did_not_start()
 
-    def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Exchange:
+    def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Response:
         """Give an order. Each line that the session writes starts a new step."""
         os.ftruncate(self._reports, 0)
         meter, spawns = Meter(step_seconds, total_seconds), self._spawns
@@ -130,7 +130,7 @@ class Sandbox:
         if accident != "flood":
             scratch.check_room(self.root)
         replies = [line for line in lines if not line.startswith("[")]
-        return Exchange(reports, replies, accident, mark != b"." or self._spawns > spawns, meter.seconds)
+        return Response(reports, replies, accident, mark != b"." or self._spawns > spawns, meter.seconds)
 
     def left_behind(self) -> dict[str, bytes]:
         """Stop the session, and give the files that the next notebook should find."""

@@ -15,11 +15,11 @@ from gridlab.sandbox.folder import Files
 from gridlab.sandbox.hosts import Hosts
 from gridlab.sandbox.messages import (
     CellToRun,
-    Exchange,
     Exhausted,
     Finished,
     Perform,
     Refused,
+    Response,
     RunCells,
     Started,
 )
@@ -83,17 +83,17 @@ class Session:
         def run(requests: Sequence[Request]) -> list[str]:
             nonlocal seconds_left
             self.run_to(place)
-            exchange = self._host.ask(Perform.of(requests), limits.call, max(seconds_left, 0.1))
-            seconds_left -= exchange.seconds
-            lines = exchange.replies[: len(requests)]
-            self._note_refusals(self._pieces[place], exchange, lines)
+            response = self._host.ask(Perform.of(requests), limits.call, max(seconds_left, 0.1))
+            seconds_left -= response.seconds
+            lines = response.replies[: len(requests)]
+            self._note_refusals(self._pieces[place], response, lines)
             stopped = bool(lines) and read_reply(lines[-1]).had_accident
             if len(lines) < len(requests) and not stopped:
-                accident = exchange.accident or "crash"
+                accident = response.accident or "crash"
                 slow = f"All its inputs together took more than {limits.total:g} seconds, so it was stopped."
                 lines.append(fault_line(FaultKind(accident), slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
                 stopped = True
-            if stopped or exchange.accident or exchange.untidy:
+            if stopped or response.accident or response.untidy:
                 self._reached = None
             return lines
 
@@ -117,12 +117,12 @@ class Session:
 
     def _run(self, pieces: list[Piece]) -> bool:
         """Run pieces, and say whether the session survived."""
-        exchange = self._host.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
-        self._seconds_left -= exchange.seconds
+        response = self._host.ask(self._order(pieces), self._lab.cell_seconds, self._seconds_left + 1)
+        self._seconds_left -= response.seconds
         if self._seconds_left < 0:
             raise Ungradable(TooSlow())
-        done, line, accident = 0, -1, exchange.accident or "crash"
-        for report in exchange.reports:
+        done, line, accident = 0, -1, response.accident or "crash"
+        for report in response.reports:
             piece = pieces[min(done, len(pieces) - 1)]
             match report:
                 case Started():
@@ -136,7 +136,7 @@ class Session:
                     for output in outputs:
                         self._look_for_complaints(piece, str(output.get("text") or _error_text(output)))
                     done, line = done + 1, -1
-        if done == len(pieces) and not exchange.accident:
+        if done == len(pieces) and not response.accident:
             return True
         self._lose(pieces[min(done, len(pieces) - 1)], line, accident)
         return False
@@ -162,8 +162,8 @@ class Session:
         if not self._forgiving and accident in _PAST_LIMITS and piece not in self.refused:
             self._note(piece, Refused(_PAST_LIMITS[accident]))
 
-    def _note_refusals(self, check: Piece, exchange: Exchange, replies: list[str]) -> None:
-        for report in exchange.reports:
+    def _note_refusals(self, check: Piece, response: Response, replies: list[str]) -> None:
+        for report in response.reports:
             if isinstance(report, Refused):
                 self._note(check, report)
         self._look_for_complaints(check, "\n".join(replies))
