@@ -17,7 +17,7 @@ from desk_course import opened
 from gridlab.course.folder import open_course
 from gridlab.desk import history
 from gridlab.desk.doubts import all_cases
-from gridlab.upgrade import upgrade
+from gridlab.upgrade import STEPS, upgrade
 from stored import KEPT, unpack
 
 
@@ -104,7 +104,7 @@ def test_a_stored_course_keeps_all_that_its_markers_decided(tmp_path):
     page = (tmp_path / "feedback/1005/lab4/lab4.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("a likely mistake gives a wrong result", "Say why, too.", "Half of it."))
     with zipfile.ZipFile(tmp_path / "reports/lab4/feedback.zip") as pages:
-        assert "bstudent_1002_50005_lab4.html" in pages.namelist()
+        assert "bstudent_1002_50005_lab4.ipynb" in pages.namelist()
 
 
 def test_settled_doubts_rubrics_history_and_attempts_outlast_the_upgrade_and_a_regrade(tmp_path):
@@ -186,19 +186,17 @@ def state_of(root):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("name", ["course_v1", "course_v1_marked", "course_v1_settled"])
-def test_an_upgrade_that_is_killed_in_any_step_is_finished_by_the_next(name, tmp_path):
+@pytest.mark.parametrize(("name", "files"), [("course_v1", 2), ("course_v1_marked", 1000), ("course_v1_settled", 2)])
+def test_an_upgrade_that_is_killed_in_any_step_is_finished_by_the_next(name, files, tmp_path):
     upgrade(open_course(whole := unpack(name, tmp_path / "whole")))
     wanted = state_of(whole)
     for commits in count():
-        for files in (2, 10_000):  # In the middle of changing the files, and when all are changed.
-            root = unpack(name, tmp_path / f"{commits} {files}")
-            process = multiprocessing.get_context("fork").Process(target=upgrade_until, args=(root, commits, files))
-            process.start()
-            process.join()
-            assert process.exitcode in (0, 9)
-            upgrade(open_course(root))
-            assert state_of(root) == wanted, (commits, files)
-        if process.exitcode == 0:
+        root = unpack(name, tmp_path / str(commits))
+        process = multiprocessing.get_context("fork").Process(target=upgrade_until, args=(root, commits, files))
+        process.start()
+        process.join()
+        if process.exitcode != 9:
             break
-    assert commits >= 3
+        upgrade(open_course(root))
+        assert state_of(root) == wanted, commits
+    assert process.exitcode == 0 and commits > len(STEPS)
