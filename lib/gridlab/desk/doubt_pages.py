@@ -6,7 +6,7 @@ from gridlab.desk.doubts import all_cases, find_case
 from gridlab.desk.handler import DeskHandler, as_points, at_the_desk
 from gridlab.desk.settling import DecisionForm, settle
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import HasWork
+from gridlab.intake.corrections import HasWork
 from gridlab.store.decisions import task_in
 
 _DOUBTS = ""  # The queue's name among the holds.

@@ -9,7 +9,7 @@ from gridlab.desk.desk import Desk, digest
 from gridlab.desk.evidence import File, files_under
 from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import ListedAttempt, OpenFile, attempts_of, open_files
+from gridlab.intake.corrections import ListedAttempt, OpenFile, attempts_of, open_files
 from gridlab.notes import AnswersInFile, BlankNotebook, ExtraFile, Flag, Note, RivalNotebooks
 from gridlab.store.decisions import Decision, decisions_of, task_in, work_on_disk
 from gridlab.store.flags import FlaggedByHand, is_flagged_by_hand

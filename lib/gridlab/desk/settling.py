@@ -10,7 +10,7 @@ from gridlab.desk.doubts import Case, FileCase, SubmissionCase, find_case
 from gridlab.desk.history import Change, Conflict, Edit, changes, changing
 from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
-from gridlab.intake import choices
+from gridlab.intake import corrections
 from gridlab.notes import NoMark, Note
 from gridlab.store.decisions import Decision, task_in, work_on_disk
 from gridlab.store.flags import FlaggedByHand
@@ -143,7 +143,7 @@ class _Settling:
         if not (chosen := attempts.get(self.form.value)):
             raise GridlabError("Pick one of the attempts.")
         doubt = next((doubt for doubt in case.doubts if isinstance(doubt, _ABOUT_ATTEMPTS)), None)
-        choices.choose_attempt(desk.course, desk.name, desk.entries.db, case.mark.id, chosen.key)
+        corrections.choose_attempt(desk.course, desk.name, desk.entries.db, case.mark.id, chosen.key)
         self.change.edits.append(Edit("attempt", case.mark.id, "", next(iter(attempts)), chosen.key))
         when = chosen.time and chosen.time.astimezone(desk.course.settings.timezone)
         which = f"the one of {when:%Y-%m-%d %H:%M}" if when else "the one that is marked here"
@@ -151,14 +151,14 @@ class _Settling:
 
     def _give_file(self, case: FileCase) -> None:
         desk, named = self.desk, self._named()
-        student = choices.give_file(desk.course, desk.name, desk.entries.db, case.key, named, self.form.replacing)
+        student = corrections.give_file(desk.course, desk.name, desk.entries.db, case.key, named, self.form.replacing)
         self.change.edits.append(Edit("file", student, case.key, "", student))
         sentence = f"The file {case.title} fitted no student by its name. A marker took it as the work of {student}."
         self._record_move(student, case.id, None, sentence)
 
     def _name_student(self, sender: str) -> None:
         desk, named = self.desk, self._named()
-        student = choices.name_student(desk.course, desk.name, desk.entries.db, sender, named, self.form.replacing)
+        student = corrections.name_student(desk.course, desk.name, desk.entries.db, sender, named, self.form.replacing)
         self.change.edits.append(Edit("name", student, sender, "", named))
         sentence = f"This was handed in as {sender}. A marker took it as the work of {student}."
         self._record_move(student, "name", None, sentence)

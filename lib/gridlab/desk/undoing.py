@@ -10,7 +10,7 @@ from gridlab.desk.history import Change, Conflict, Edit, changing
 from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
 from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
-from gridlab.intake import choices
+from gridlab.intake import corrections
 from gridlab.store.writer import Writer
 
 
@@ -55,12 +55,12 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
 def _move_back(desk: Desk, change: Change, edit: Edit) -> None:
     if edit.kind == "attempt":
         desk.read_class()
-        _require(choices.attempts_of(desk.enrolment, edit.student)[0].key == edit.new, "attempt that counts")
-        choices.choose_attempt(desk.course, desk.name, desk.entries.db, edit.student, edit.old)
+        _require(corrections.attempts_of(desk.enrolment, edit.student)[0].key == edit.new, "attempt that counts")
+        corrections.choose_attempt(desk.course, desk.name, desk.entries.db, edit.student, edit.old)
     elif edit.kind == "file":
-        choices.give_file(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
+        corrections.give_file(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
     else:
-        choices.name_student(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
+        corrections.name_student(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
     change.edits.append(_reverse(edit))
 
 

@@ -9,7 +9,7 @@ import pytest
 from builders import LABS, hand_in, lab_of, solved, tree
 from downloads import LAB, NB, NEW, OLD, STAMP, Inbox, zipped
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import attempts_of, choose_attempt
+from gridlab.intake.corrections import attempts_of, choose_attempt
 from gridlab.intake.files import File
 from gridlab.intake.uploads import Upload, take_in
 from gridlab.store.identity import Sender

@@ -9,7 +9,7 @@ from builders import lab_of, tree
 from downloads import zipped
 from gridlab.course.folder import open_course
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import attempts_of, choose_attempt, open_files
+from gridlab.intake.corrections import attempts_of, choose_attempt, open_files
 from gridlab.intake.download import take_download
 from gridlab.store.attempts import Attempts, update_submitted
 from gridlab.store.database import open_gradebook

@@ -4,7 +4,7 @@ from builders import tree
 from downloads import LAB, NB, NEW, OLD
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.intake.choices import HasWork, attempts_of, choose_attempt, give_file, name_student, open_files
+from gridlab.intake.corrections import HasWork, attempts_of, choose_attempt, give_file, name_student, open_files
 
 CANVAS = "Student,ID,SIS Login ID,Section\nStudent A,1001,s001,1\nStudent B,1002,s002,1\nStudent C,1003,s003,1\n"
 DOWNLOAD = {f"a_1001_501_{NB}": OLD, "b_1002_502_work.pdf": b"pdf", "mine.ipynb": NEW}

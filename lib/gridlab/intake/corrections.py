@@ -1,6 +1,6 @@
-"""What a marker decides about what came in: whose a file is, and which attempt counts.
+"""A marker's corrections to what came in: whose a file is, and which attempt counts.
 
-Each choice holds through later downloads until new work arrives, and is undone by choosing "". The caller holds the
+Each holds through later downloads until new work arrives, and is undone by choosing "". The caller holds the
 course's lock, commits, and grades afterwards, which brings submitted/ up to date.
 """
 
