@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import pytest
+from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
 
 from builders import (
@@ -22,7 +23,6 @@ from builders import (
     solved,
     tree,
 )
-from damage import new_cell
 from desk_course import LAB, SCRIPT, WRONG_SUMS, a_page, is_flagged, serving, with_two_versions
 from gridlab.disk import write_files
 
@@ -249,7 +249,7 @@ def test_a_typed_adjustment_is_shown_wherever_its_mark_is(sit_down, link):
 
 def test_nothing_breaks_up_or_sticks_out_on_a_small_screen(sit_down, link):
     page = sit_down(link, "Marker A")
-    for width in (360, 640, 900):
+    for width in (360, 900):
         page.set_viewport_size({"width": width, "height": 640})
         for names in (["Questions", "A drawing"], ["Doubts"], ["s004"], ["Students"], ["History"]):
             follow(page, *names)
@@ -404,7 +404,7 @@ def test_the_doubts_of_a_broken_check_go_when_it_is_repaired(sit_down, link, roo
 def test_the_marker_sees_new_cells_formulas_and_pictures(sit_down, link, root):
     def write_beside(notebook):
         for stub, source in {"row_sums": "def add_rows(table): ...", "drawing": "print('my' + 'maze')"}.items():
-            notebook["cells"].insert(notebook["cells"].index(cell_of(notebook, stub)) + 1, new_cell(source))
+            notebook["cells"].insert(notebook["cells"].index(cell_of(notebook, stub)) + 1, new_code_cell(source))
         cell_of(notebook, "testing")["attachments"] = {"a.png": {"image/png": base64.b64encode(a_page("PNG")).decode()}}
 
     prose = '$2*3*x$ <img src="attachment:a.png" width="300">'

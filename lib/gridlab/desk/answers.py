@@ -11,6 +11,7 @@ from gridlab.desk.desk import Desk
 from gridlab.grading.result import TaskResult
 from gridlab.lab.answers import model_answers
 from gridlab.lab.model import Cell, Notebook
+from gridlab.render.markdown import with_pictures
 from gridlab.sandbox.outputs import safe_outputs, shown
 
 _HIDDEN = "[name]"
@@ -78,7 +79,7 @@ def _marked_cells(desk: Desk, student: str, notebook: Notebook, first: Cell) -> 
 
 
 def _source(cell: dict[str, Any]) -> str:
-    return "".join(cell["source"])
+    return with_pictures("".join(cell["source"]), cell.get("attachments"))
 
 
 def _joined(output: dict[str, Any]) -> dict[str, Any]:

@@ -162,7 +162,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("toggle", (event) => $$("iframe[srcdoc]", event.target).forEach(fitFrame), true);
 window.addEventListener("pageshow", (event) => event.persisted && location.reload());
 window.addEventListener("pagehide", () => $("[data-queue]") && post("/desk/hold", {}, { keepalive: true }));
-document.addEventListener("pointerdown", rememberMarker);
+for (const use of ["pointerdown", "keydown"]) document.addEventListener(use, rememberMarker);
 $("#who form").addEventListener("submit", () => setMarker($("#who input").value.trim()));
 $("#who").addEventListener("close", () => tab.get("marker") || actions.askName());
 setInterval(hold, RENEWAL);
