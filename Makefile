@@ -2,8 +2,9 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 READY := .venv/.ready
+OTHER := .venv/other
 
-.PHONY: setup demo lab site bench test
+.PHONY: setup other-python demo lab site bench test
 
 setup: $(READY)
 
@@ -12,6 +13,16 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[site,test]'
 	@touch $@
+
+# A test compares marks on the oldest Python that gridlab supports and the newest. This is the one that .venv is not.
+other-python: $(READY)
+	@test $(OTHER)/.ready -nt $(READY) || { \
+	version=$$($(BIN)/python -c 'import sys; print("3.11" if sys.version_info >= (3, 14) else "3.14")'); \
+	rm -rf $(OTHER); \
+	{ python$$version -m venv $(OTHER) 2>/dev/null || \
+	  { rm -rf $(OTHER); micromamba create --quiet --yes --prefix "$(CURDIR)/$(OTHER)" --channel conda-forge python=$$version pip; }; } && \
+	$(OTHER)/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable . && \
+	touch $(OTHER)/.ready || echo "Without python$$version or micromamba, marks are not compared across versions of Python."; }
 
 demo: $(READY)
 	$(BIN)/gridlab demo
@@ -32,7 +43,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/site.py
 	$(BIN)/python benchmarks/desk.py
 
-test: $(READY)
+test: $(READY) other-python
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

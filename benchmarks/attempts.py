@@ -37,7 +37,7 @@ def lab_for(exercises):
         model = max(exercise["right"].values(), key=len)
         cells.append(cell(name, f"### BEGIN SOLUTION\n{model}\n### END SOLUTION", solution=True))
         cases = [f"check.example(*{case['arguments']}, gives={case['result']})" for case in exercise["cases"]]
-        source = "\n".join([f'check = Check("{name}", points=1, rules=False)', *cases, "check.report()"])
+        source = "\n".join([f'check = Check("{name}", points=1)', *cases, "check.report()"])
         cells.append(cell(f"{name}_checks", source, grade=True, locked=True, points=1))
     with tempfile.TemporaryDirectory() as root:
         Path(root, "source/attempts").mkdir(parents=True)

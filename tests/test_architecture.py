@@ -24,6 +24,7 @@ ORDER = [
     ),
     *("course.hooks", "cli", "__main__", "__init__"),
 ]
+LABKIT_ORDER = ["source", "runner", "checks", "hints", "replay", "notebook", "pictures", "explore", "check", "__init__"]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 
 
@@ -45,6 +46,13 @@ def test_each_part_imports_only_what_lies_below_it(part):
     for path in [path for path, owner in owners.items() if owner == part]:
         used = {part_of(name) for name in imports_of(path) if name.startswith(("gridlab.", "labkit"))}
         assert used <= set(ORDER[: ORDER.index(part) + 1]), path
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "lib/labkit").glob("[!_]*")), ids=lambda path: path.stem)
+def test_each_part_of_labkit_imports_only_what_lies_below_it(path):
+    files = [path] if path.suffix == ".py" else list(path.rglob("*.py"))
+    used = {name.split(".")[1] for file in files for name in imports_of(file) if name.startswith("labkit.")}
+    assert not files or used <= set(LABKIT_ORDER[: LABKIT_ORDER.index(path.stem) + 1])
 
 
 def test_labkit_needs_only_what_comes_with_jupyter_matplotlib_and_ipywidgets():
