@@ -1,6 +1,9 @@
 """What share of the points an answer earns that failed some case."""
 
+import functools
+import operator
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from labkit.checks.plan import Group, Plan, Tried
@@ -19,7 +22,7 @@ class Score(NamedTuple):
 
     @property
     def share(self) -> float:
-        return sum(part.worth * part.credit for part in self.parts) * (1 - self.cut)
+        return _added(part.worth * part.credit for part in self.parts) * (1 - self.cut)
 
 
 def score(plan: Plan, tried: list[Tried]) -> Score:
@@ -41,6 +44,11 @@ def keeps_state(tried: list[Tried]) -> bool:
     return tried[-1].group is None and first.right and not last.right and not last.reply.had_accident
 
 
+def _added(numbers: Iterable[float]) -> float:
+    """From Python 3.12 on, `sum` rounds in another way, which can tip a mark's last digit."""
+    return functools.reduce(operator.add, numbers, 0.0)
+
+
 def _breaks_rule(step: Tried) -> bool:
     return isinstance(step.outcome.problem, BrokenRule)
 
@@ -48,7 +56,7 @@ def _breaks_rule(step: Tried) -> bool:
 def _worths(groups: list[Group]) -> list[float]:
     """Each group's share of the points."""
     examples = sum(group.weight is None for group in groups)
-    weights = sum(group.weight or 0 for group in groups)
+    weights = _added(group.weight or 0 for group in groups)
     for_examples = 1.0 if not weights else EXAMPLES_SHARE if examples else 0.0
     return [for_examples / examples if g.weight is None else (1 - for_examples) * g.weight / weights for g in groups]
 
