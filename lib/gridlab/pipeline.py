@@ -21,6 +21,7 @@ from gridlab.intake.download import take_download
 from gridlab.intake.uploads import Intake
 from gridlab.lab.source import Source
 from gridlab.reports.feedback import Written, write_feedback
+from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.store import removed, replaced, update
 from gridlab.store.attempts import update_submitted
 from gridlab.store.backups import back_up
@@ -30,6 +31,7 @@ from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
 from gridlab.store.flags import update_flags
 from gridlab.store.help import keep_help, lacking_help, with_help
+from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import submitted_files
 from gridlab.store.totals import bonus_tasks, class_marks
@@ -57,6 +59,11 @@ class OpenLab:
     def stale(self) -> set[str]:
         """Whose work, or lab, is not the one that was graded."""
         return self.enrolment.submitted.intersection(update.out_of_date(self.course, self.lab, self.entries))
+
+    @cached_property
+    def hidden(self) -> HiddenTests:
+        last_due = Lateness(self.course, self.entries, self.enrolment).last_due
+        return HiddenTests(self.lab, last_due and last_due.astimezone(self.course.settings.timezone))
 
 
 def _unseen(title: str) -> AbstractContextManager[Callable[[int, int], None]]:
@@ -164,7 +171,9 @@ def return_pages(
 
     done, total = count(1), len(work.enrolment.students)
     with options.progress("Writing feedback") as progress:
-        return write_feedback(work.course, work.lab, work.enrolment, helped(), lambda: progress(next(done), total))
+        return write_feedback(
+            work.course, work.lab, work.hidden, work.enrolment, helped(), lambda: progress(next(done), total)
+        )
 
 
 def _guard(work: OpenLab, options: Options) -> bool:

@@ -4,18 +4,24 @@ import base64
 import io
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import pytest
 from matplotlib.figure import Figure
+from playwright.sync_api import expect
 
 from builders import lab_of, solved
 from gridlab.grading.result import Result
 from gridlab.grading.workers import grade
 from gridlab.notes import EmptyFile, OtherRepair
+from gridlab.reports.hidden_tests import HiddenTests
+from gridlab.reports.pages.as_notebook import as_notebook
+from gridlab.reports.pages.class_report import Tally, class_report, extract_of
 from gridlab.reports.pages.outline import outline_of
-from gridlab.reports.pages.report import class_report, extract_of
 from gridlab.reports.pages.student import student_page
-from gridlab.reports.pages.tally import Tally
 from gridlab.store.marks import StudentMark, TaskMark
 
 # Every address is relative, so it could lead only to the test's own folder.
@@ -25,6 +31,10 @@ LONG = "W" * 300
 
 def with_markup(place):
     return f"{place}:{MARKUP}{LONG}"
+
+
+def page_of(outline, student, last_due=None):
+    return student_page(outline, student, HiddenTests(lab_of(outline.name), last_due))
 
 
 def standing(name, **answers):
@@ -60,7 +70,8 @@ def pages(tmp_path_factory):
         card_design="\n\n".join(markdown),
     )
     drawing = "import matplotlib.pyplot as plt\ndef beautifyMaze(m):\n    plt.imshow(m)\n    plt.show()"
-    mazes = standing("lab2_mazes", pretty_maze=f"{drawing}\n    print({with_markup('print')!r})")
+    square_only = "def transpose(m):\n    return [[row[c] for row in m] for c in range(min(len(m), len(m[0])))]"
+    mazes = standing("lab2_mazes", transpose=square_only, pretty_maze=f"{drawing}\n    print({with_markup('print')!r})")
     program = standing("lab1_grids", bingo="%%writefile bingo.py\nprint('Valid')\n1 / 0")
     failed = StudentMark(
         "s003", with_markup("name"), outline.maximum, Result(failure=EmptyFile(with_markup("failure")))
@@ -69,15 +80,17 @@ def pages(tmp_path_factory):
     for student in (review, replace(review, id="s002"), failed):
         tally.add(student)
     contents = {
-        "review": student_page(outline, review),
-        "mazes": student_page(*mazes),
-        "program": student_page(*program),
-        "failed": student_page(outline, failed),
+        "review": page_of(outline, review),
+        "mazes": page_of(*mazes),
+        "program": page_of(*program),
+        "held": page_of(*mazes, datetime(2999, 1, 15, tzinfo=UTC)),
+        "failed": page_of(outline, failed),
         "report": class_report(tally, [with_markup("missing")], [extract_of(outline, review, "review.html")]),
     }
     folder = tmp_path_factory.mktemp("pages")
     for name, content in contents.items():
         (folder / f"{name}.html").write_bytes(content)
+    (folder / "mazes.ipynb").write_bytes(as_notebook(contents["mazes"]))
     return {name: (folder / f"{name}.html").as_uri() for name in contents}
 
 
@@ -125,7 +138,7 @@ def test_a_students_own_pictures_are_shown(page, pages, name):
     assert widths and all(widths)
 
 
-@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "report"])
+@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "held", "report"])
 def test_a_page_fits_a_small_phone(page, pages, name):
     page.set_viewport_size({"width": 320, "height": 600})
     unfold(page, pages[name])
@@ -156,8 +169,34 @@ def test_a_formula_is_typeset_and_a_sized_picture_keeps_its_size(page, pages):
     assert page.locator("img[width]").bounding_box()["width"] == 200
 
 
-@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "report"])
+@pytest.mark.parametrize("name", ["review", "mazes", "program", "failed", "held", "report"])
 def test_no_two_sentences_run_together(page, pages, name):
     page.goto(pages[name])
     sentences = page.locator("p:not(.message, .typed, .prose *, .said *)").all_text_contents()
     assert [text for text in sentences if re.search(r"[a-z\d%][.,:][A-Z][a-z]|[a-z],[a-z]|[a-z]\(\w+\)", text)] == []
+
+
+@pytest.mark.parametrize("name", ["mazes", "held"])
+def test_a_partial_mark_shows_a_sum_that_comes_to_it(page, pages, name):
+    page.goto(pages[name])
+    task = page.locator("section:has(.sum)").first
+    *terms, total = (float(text.replace("−", "-")) for text in task.locator(".sum td b").all_inner_texts())
+    assert 0 < total == round(sum(terms), 2) == float(task.locator("h2 .points b").inner_text())
+    assert re.search(r"\d+ of \d+ cases right", task.inner_text())
+
+
+def test_a_page_before_the_due_date_says_what_it_holds_back_and_until_when(page, pages):
+    unfold(page, pages["held"])
+    assert "2999-01-15 00:00 UTC" in page.inner_text("#held-back")
+    assert page.locator("img, .printed, [aria-label*='[[']").count() == 0
+    page.goto(pages["mazes"])
+    assert page.locator("#held-back").count() == 0 and page.locator("[aria-label*='[[']").count() > 0
+
+
+def test_the_page_for_canvas_reads_in_jupyterlab(page, pages, jupyterlab):
+    folder = Path(url2pathname(urlparse(pages["mazes"]).path)).parent
+    page.goto(jupyterlab(folder).url("lab/tree/mazes.ipynb"))
+    shown = page.locator(".jp-RenderedMarkdown")
+    expect(shown.filter(has_text="out of 22")).to_be_visible()
+    expect(shown.filter(has_text="How the checks come to").first).to_contain_text("expected")
+    assert page.evaluate("window.ran") is None

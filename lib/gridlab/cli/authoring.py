@@ -14,7 +14,7 @@ from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
-from gridlab.reports.gradescope import write_autograder
+from gridlab.reports.gradescope import hidden_tests_of, write_autograder
 from gridlab.store.database import open_gradebook, update_lab
 
 _AUDITED = {
@@ -63,6 +63,8 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
     run_known_mistakes(source.lab, load_plans(source.lab))
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
+        if (hidden := hidden_tests_of(course, source.lab)).held_until:
+            say(f'{hidden.notice} Choose "Regrade All Submissions" after that.')
     return True
 
 

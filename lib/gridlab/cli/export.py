@@ -46,6 +46,7 @@ def export(
     output = output or _default_output(course, names, to)
     done = write_sheet(to, labs, output, roster or course.settings.roster, bounds, with_unfinished)
     doubts = [f"{each.lab.name}: {line}" if len(labs) > 1 else line for each in graded for line in each.warnings]
+    doubts = [line for line in doubts if line not in done.warnings]  # Both may speak of the same roster.
     section("Warnings:", done.warnings + doubts, aside=True, most=None)
     section("Left out until they are finished, or you give --unfinished:", done.held_back, aside=True, most=None)
     say(f"Wrote {output}, from {count(sum(len(lab.students) for lab in labs), 'submission')}.")

@@ -43,6 +43,9 @@ def _write(course: Course, name: str, options: pipeline.Options) -> list[dict[st
     say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
     say(f"Class report: {written.report}")
     say(f"All pages:    {written.archive}")
+    if notice := graded.hidden.notice:
+        again = " Run this command again after that." if graded.hidden.held_until else ""
+        say(f"\n{notice}{again}\n")
     _say_where_they_go(written, graded.enrolment)
     return hints
 

@@ -48,6 +48,9 @@ class Course:
                 )
         return names
 
+    def with_feedback(self, lab: str) -> list[str]:
+        return self._names("feedback", lab, "\0")
+
     def require(self, lab: str) -> str:
         """The lab's name, if the course has such a lab."""
         name, labs = Path(lab).name, self.labs()

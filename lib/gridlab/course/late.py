@@ -14,6 +14,12 @@ class Deadline:
     penalty_per_day: float | None = None  # A percentage; None when the course sets no penalty.
     extensions: Mapping[str, datetime] = field(default_factory=dict)
 
+    @property
+    def last(self) -> datetime:
+        """When the last student's time is up."""
+        latest = max(date.astimezone(UTC) for date in (self.due, *self.extensions.values()))
+        return (latest + self.grace).astimezone(self.due.tzinfo)
+
     def due_for(self, student: str) -> datetime:
         """The student's own due date. An extension never makes it earlier, even once the lab's date has moved."""
         return max(self.due, self.extensions.get(student, self.due), key=datetime.timestamp)

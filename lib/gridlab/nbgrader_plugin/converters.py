@@ -17,6 +17,7 @@ from gridlab.lab.source import Source, load_source
 from gridlab.nbgrader_plugin.totals import course_of
 from gridlab.reports.feedback import write_page
 from gridlab.reports.pages.outline import outline_of
+from gridlab.reports.pages.student import student_page
 from gridlab.store.database import open_gradebook, update_lab
 from gridlab.store.help import with_help
 from gridlab.store.totals import bonus_tasks, student_mark
@@ -148,7 +149,9 @@ class FeedbackWriter(_ClassExporter):
         with self._as_nbgrader_would(lab.name, wanted):
             for student in wanted:
                 mark = with_help(course, lab.name, student_mark(course, lab, entries, enrolment, student))
-                self.log.info("Wrote %s", write_page(course, lab, outline, mark))
+                self.log.info("Wrote %s", write_page(course, lab, student, student_page(outline, mark, work.hidden)))
+        if work.hidden.notice:
+            self.log.warning("%s", work.hidden.notice)
         self.log.info("For a zip of the pages and the class report, run `gridlab feedback %s`.", lab.name)
         return []
 

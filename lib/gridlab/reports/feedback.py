@@ -6,6 +6,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from gridlab.course.folder import QUIET, Course
@@ -14,11 +15,11 @@ from gridlab.errors import GridlabError
 from gridlab.lab.model import Lab
 from gridlab.lms import SYSTEMS
 from gridlab.render.zips import add_file, zipped
+from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.as_notebook import as_notebook
-from gridlab.reports.pages.outline import Outline, outline_of
-from gridlab.reports.pages.report import class_report, extract_of
+from gridlab.reports.pages.class_report import Tally, class_report, extract_of
+from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.pages.student import student_page
-from gridlab.reports.pages.tally import Tally
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import EXCHANGE_FILES
@@ -40,18 +41,24 @@ class Written:
 
 
 def write_feedback(
-    course: Course, lab: Lab, enrolment: Enrolment, marks: Iterable[StudentMark], progress: Callable[[], None]
+    course: Course,
+    lab: Lab,
+    hidden: HiddenTests,
+    enrolment: Enrolment,
+    marks: Iterable[StudentMark],
+    progress: Callable[[], None],
 ) -> Written:
     """Goes through `marks` once."""
     reports = course.root / "reports" / lab.name
     written, extracts = Written(reports / "feedback.zip", reports / "report.html"), []
     tally = Tally(outline := outline_of(lab, bonus_tasks(course, lab)))
+    page_of = partial(student_page, outline, hidden=hidden)
     try:
         reports.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(draft := reports / ".feedback.zip.new", "w") as archive:
             for mark in marks:
-                path = write_page(course, lab, outline, mark)
-                source = _add_to_zip(archive, path, enrolment, outline, mark)
+                path = write_page(course, lab, mark.id, page_of(mark))
+                source = _add_to_zip(archive, path, enrolment, mark, page_of)
                 if _can_be_released(path):
                     written.released.append(mark.id)
                 elif source:
@@ -64,7 +71,8 @@ def write_feedback(
                 progress()
         draft.replace(written.archive)
         write_if_changed(written.report, class_report(tally, enrolment.missing(), extracts))
-        for student in enrolment.dropped:  # nbgrader's release_feedback would hand out a page from before.
+        # nbgrader's release_feedback would hand out a page from before.
+        for student in set(course.with_feedback(lab.name)) - tally.names.keys():
             shutil.rmtree(course.folder("feedback", lab.name, student), ignore_errors=True)
     except OSError as error:
         raise GridlabError(f"Writing feedback stopped: {error}. Put that right and run the command again.") from None
@@ -73,17 +81,17 @@ def write_feedback(
     return written
 
 
-def write_page(course: Course, lab: Lab, outline: Outline, mark: StudentMark) -> Path:
+def write_page(course: Course, lab: Lab, student: str, page: bytes) -> Path:
     """Whatever lay in the folder goes: the exchange would release a page of nbgrader's own, hidden tests and all."""
-    folder, name = course.folder("feedback", lab.name, mark.id), f"{lab.notebooks[0].name}.html"
-    stamps, names = _stamps(course, lab.name, mark.id), [name]
+    folder, name = course.folder("feedback", lab.name, student), f"{lab.notebooks[0].name}.html"
+    stamps, names = _stamps(course, lab.name, student), [name]
     if set(stamps) == set(EXCHANGE_FILES):
         # The exchange looks feedback up by the names of the notebooks as the student sent them.
-        sent = sorted(f"{path.stem}.html" for path in course.folder("submitted", lab.name, mark.id).glob("*.ipynb"))
+        sent = sorted(f"{path.stem}.html" for path in course.folder("submitted", lab.name, student).glob("*.ipynb"))
         if name not in sent:
             names += sent[:1]
     with replacing(folder) as draft:
-        write_files(draft, {**dict.fromkeys(names, student_page(outline, mark)), **stamps})
+        write_files(draft, {**dict.fromkeys(names, page), **stamps})
         for each in names:
             (draft / each).chmod(0o664 if course.layout.groupshared else 0o644)  # The exchange copies this.
     return folder / name
@@ -95,7 +103,13 @@ def _can_be_released(page: Path) -> bool:
     return all(stamp.strip() and stamp.isascii() for stamp in stamps)
 
 
-def _add_to_zip(archive: zipfile.ZipFile, page: Path, enrolment: Enrolment, outline: Outline, mark: StudentMark) -> str:
+def _add_to_zip(
+    archive: zipfile.ZipFile,
+    page: Path,
+    enrolment: Enrolment,
+    mark: StudentMark,
+    page_of: Callable[[StudentMark], bytes],
+) -> str:
     """Gives the LMS that will find the page there, if one will."""
     sender, content = enrolment.sender(mark.id), page.read_bytes()
     if mark.id in enrolment.sender(mark.work_of).members:  # It came in under a group's name, or a stray one.
@@ -103,7 +117,7 @@ def _add_to_zip(archive: zipfile.ZipFile, page: Path, enrolment: Enrolment, outl
     if enrolment.sender(mark.id).group and sender.members:
         # Moodle gives each member the file with the group's number. A member's own could be another group's.
         members = (mark.name or mark.id, *mark.group)
-        content = student_page(outline, replace(mark, id=sender.name, name=sender.name, group=members))
+        content = page_of(replace(mark, id=sender.name, name=sender.name, group=members))
     name = SYSTEMS[sender.source].upload_name(sender, page.stem) if sender.source in SYSTEMS else ""
     if name.endswith(".ipynb"):
         content = as_notebook(content)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from gridlab.grading.grader import Grader, failed
 from gridlab.grading.result import Result
 from gridlab.lab.model import Lab, Notebook
 from gridlab.render.zips import zipped
+from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.store.submissions import files_in
 
 _USER = "nobody"
@@ -55,6 +57,12 @@ exec "$PWD/source/venv/bin/python" -m gridlab.reports.gradescope source submissi
 """
 
 
+def hidden_tests_of(course: Course, lab: Lab) -> HiddenTests:
+    """By the dates in gridlab.toml, which are all that there is before anything has been handed in."""
+    deadline = course.settings.deadline(lab.name)
+    return HiddenTests(lab, deadline.last if deadline else None)
+
+
 def write_autograder(course: Course, lab: Lab) -> Path:
     """The zip holds the lab with its model answers and gridlab itself, so it lies apart from release/."""
     needs = [Requirement(line).name for line in metadata.requires("gridlab") or [] if "extra ==" not in line]
@@ -68,6 +76,7 @@ def write_autograder(course: Course, lab: Lab) -> Path:
     files["lab/lab.json"] = msgspec.json.encode(
         replace(lab, private=(), notebooks=(*map(_on_own_kernel, lab.notebooks),))
     )
+    files["lab/last_due.json"] = msgspec.json.encode(hidden_tests_of(course, lab).last_due)
     for package in (Path(__file__).parents[1], Path(labkit.__file__).parent):
         found = list_files(package, ["__pycache__", ".*", "starter"])
         files |= {f"lib/{package.name}/{name}": path.read_bytes() for name, path in found}
@@ -99,7 +108,8 @@ def _run(source: Path, submission: Path, results: Path) -> None:
     if graded.result.retry or broken:
         # Without results, Gradescope reports that the autograder failed rather than giving the student zero.
         sys.exit(str(graded.result.failure or "\n".join(broken)))
-    results.write_text(json.dumps(_results(lab, graded.result)), encoding="utf-8")
+    hidden = HiddenTests(lab, msgspec.json.decode((source / "lab/last_due.json").read_bytes(), type=datetime | None))
+    results.write_text(json.dumps(results_for(lab, graded.result, hidden)), encoding="utf-8")
 
 
 def _container_mb() -> int:
@@ -122,16 +132,16 @@ def _other_user() -> str:
     return _USER
 
 
-def _results(lab: Lab, result: Result) -> dict[str, Any]:
+def results_for(lab: Lab, result: Result, hidden: HiddenTests) -> dict[str, Any]:
     """Tests stay hidden until marks are published, or resubmitting would show up the hidden inputs one by one."""
     if result.failure:
         return {"score": 0, "output": result.failure.for_student, "output_format": "text"}
-    tests = [
+    tests: list[dict[str, Any]] = [
         {
             "name": key,
             "score": task.score,
             "max_score": cell.points,
-            "output": task.message,
+            "output": hidden.for_student(key, task).message,
             "visibility": "after_published",
         }
         for key, task in result.tasks.items()
@@ -140,8 +150,14 @@ def _results(lab: Lab, result: Result) -> dict[str, Any]:
     lines = ["Your notebook was read and graded.", *(repair.for_student for repair in result.repairs)]
     if result.flags:
         lines.append("A person should look at a part of it before the mark is final. Please tell your instructor.")
-    output = "\n".join(lines)
-    return {"score": sum(test["score"] for test in tests), "output": output, "output_format": "text", "tests": tests}
+    score = sum(test["score"] for test in tests)
+    if hidden.held_until:  # Marks may be published while an extension still runs.
+        lines.append(
+            f"The tests' inputs and expected values are held back until {hidden.held_until:%Y-%m-%d %H:%M %Z}."
+        )
+        details = "\n\n".join(result.tasks[test["name"]].message for test in tests)
+        tests.append({"name": "What is held back", "output": details, "visibility": "hidden"})
+    return {"score": score, "output": "\n".join(lines), "output_format": "text", "tests": tests}
 
 
 if __name__ == "__main__":

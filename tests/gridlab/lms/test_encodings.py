@@ -37,4 +37,4 @@ def test_a_console_that_lacks_a_letter_stops_no_command(small_course, lab4):
     roster_of(small_course / "roster.csv", NAMES["cp1250"] * 10, "cp1250")
     hand_in(small_course, "lab4", "Wałęsa", solved(lab4, largest=None))
     done = run("gridlab", "grade", "lab4", cwd=small_course, PYTHONIOENCODING="ascii")
-    assert "Wa??sa" in done.stdout
+    assert "Wa??sa" in done.stdout and "read as cp1250" in done.stdout + done.stderr

@@ -20,12 +20,13 @@ from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
 from gridlab.notes import NoNotebook, NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
+from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.store.attempts import Attempts
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.identity import Sender
 from gridlab.store.marks import StudentMark, TaskMark
-from labkit.checks.verdict import Failure, Panel, Verdict
+from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
 
 LAB = "lab3_review"
 STAMPS = {"timestamp.txt": b"2030-01-15 12:00:00.000000 UTC", "submission_secret.txt": b"abc123"}
@@ -51,6 +52,7 @@ def student(id="s001", result=None, penalty=0.0, lateness="", **tasks):
 
 
 def wrong(tried="f(1)", mistake="", code="", look="", **failure):
+    failure = {"case_kind": CaseKind.CALL if tried else None} | failure
     return mark(0, 2, TaskResult(0, "", Verdict("f", "failed", 0, (), Failure(tried, **failure), look, mistake), code))
 
 
@@ -64,7 +66,7 @@ def write(root, marks, lab=None, progress=lambda: None):
     course, lab = open_course(root), lab or lab_of(LAB)
     with open_gradebook(course) as book:
         enrolment = Enrolment(course, lab.name, book.db)
-    return write_feedback(course, lab, enrolment, iter(marks), progress)
+    return write_feedback(course, lab, HiddenTests(lab, None), enrolment, iter(marks), progress)
 
 
 def page_path(root, id="s001", lab=LAB):
@@ -254,7 +256,10 @@ def test_the_report_lists_who_needs_attention_and_links_to_their_work(root):
 def test_no_two_mistakes_of_a_task_have_one_title(root):
     long = "f([" + "0, " * 40
     failures = [wrong(f"{long}1])"), wrong(f"{long}2])")]
-    failures += [wrong("Checked: it is fair", problem=text) for text in ("It is too dark.", "It never varies.")]
+    failures += [
+        wrong(case_kind=CaseKind.PROBE, about="it is fair", problem=text)
+        for text in ("It is too dark.", "It never varies.")
+    ]
     report = write(root, [student(f"s00{n}", rotate=task) for n, task in enumerate(failures)]).report
     titles = re.findall(r'"mistake">\s*<summary>(.*?)<span class="gauge"', report.read_text(encoding="utf-8"))
     assert len(set(titles)) == 4
@@ -326,7 +331,8 @@ def test_what_goes_to_canvas_opens_as_the_kind_of_file_that_the_student_sent(roo
         attempts.senders = {"2001": Sender(name, "canvas", lms_id, file_id="50001", file_name=sent)}
         attempts.save()
         book.db.commit()
-    written = write(root, [student("2001", rotate=wrong(code="x = '$<b>'\n\ny = 2", hint="Which way?"))])
+    said = mark(3, 3, comment="$a^2$")
+    written = write(root, [student("2001", rotate=wrong(code="x = '$<b>'\n\ny = 2", hint="Which way?"), farey=said)])
     with zipfile.ZipFile(written.archive) as archive:
         assert archive.namelist() == [returned]
         content = archive.read(returned)
@@ -336,7 +342,7 @@ def test_what_goes_to_canvas_opens_as_the_kind_of_file_that_the_student_sent(roo
     if returned.endswith(".ipynb"):
         nbformat.validate(notebook := nbformat.reads(content.decode(), 4))
         assert [cell.source for cell in notebook.cells if cell.cell_type == "code"] == ["x = '$<b>'\n\ny = 2"]
-        assert "<b>17</b> out of 19" in notebook.cells[1].source and b"Which way?" in content
+        assert "<b>17</b> out of 19" in notebook.cells[1].source and b"Which way?" in content and b"a^2" in content
 
 
 def test_an_interrupted_run_leaves_the_last_zip(root):

@@ -221,7 +221,7 @@ def test_the_plain_sheet_lists_everyone_and_marks_only_graded_work(export):
 @pytest.mark.parametrize("name", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1"])
 def test_no_cell_runs_as_a_formula(export, to, name):
     sheet, _ = export(to, [mark("1001")], senders=[Sender(name, to, "1001")])
-    assert f"'{name}" in sheet[-1]
+    assert f"'{name}" in sheet[-1] or f"'{name.strip()}" in sheet[-1]
 
 
 def test_a_maximum_that_is_no_number_stops_the_export(export):

@@ -17,6 +17,8 @@ def as_notebook(page: bytes) -> bytes:
     document = turbohtml.parse(page.decode())
     for element in document.select(_STYLED):
         element.extract()
+    for formula in document.select("span[title]:has(math)"):  # Jupyter would keep only the letters of MathML.
+        formula.set_text(f"${formula.attr('title')}$")
     for element in document.select(".row > *"):
         element.insert_adjacent_html("afterend", "&ensp;")
     for link in document.select('a[href^="#"]'):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from labkit.checks.card import card
-from labkit.checks.verdict import Panel, Verdict
+from labkit.checks.verdict import CaseKind, Panel, Verdict
 from labkit.pictures.deck import DECK, SUITS
 
 _HAND_GOES_HERE = "\0hand\0"
@@ -18,7 +18,7 @@ def illustrated_card(verdict: Verdict) -> Markup:
     failure = verdict.failure
     if not failure:
         return Markup(card(verdict))
-    hand = _hand(failure.tried) if verdict.look == "cards" else ""
+    hand = _hand(failure.tried) if verdict.look == "cards" and failure.case_kind is CaseKind.CALL else ""
     given = (Panel("input", _HAND_GOES_HERE),) if hand else tuple(map(_as_table, failure.given))
     html = card(replace(verdict, failure=replace(failure, given=given)))
     return Markup(html.replace(_HAND_GOES_HERE, hand, 1) if hand else html)

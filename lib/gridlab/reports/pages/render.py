@@ -10,6 +10,7 @@ from gridlab.render.markdown import safe_markdown
 from gridlab.render.outputs import terminal_html
 from gridlab.render.text import counted, figure, sentence
 from gridlab.reports.pages.counterexample import illustrated_card
+from gridlab.reports.pages.points import terms_of
 
 
 def render(template: str, **values: object) -> bytes:
@@ -35,6 +36,7 @@ def templates_of(package: str) -> Environment:
         prose=lambda answer: Markup(safe_markdown(answer)),
         remark=lambda comment: Markup(safe_markdown(comment, links=True, breaks=True)),
         sentence=sentence,
+        terms=terms_of,
         terminal=lambda printed: Markup(terminal_html(printed)),
     )
     return environment

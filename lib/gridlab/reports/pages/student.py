@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.outline import Outline, Task
 from gridlab.reports.pages.render import render
 from gridlab.store.marks import StudentMark, TaskMark
@@ -19,7 +20,8 @@ class _Section:
     code_is_in: "_Section | None"
 
 
-def student_page(outline: Outline, student: StudentMark) -> bytes:
+def student_page(outline: Outline, student: StudentMark, hidden: HiddenTests) -> bytes:
+    student = hidden.for_page(student)
     sections: list[_Section] = []
     for task in outline.tasks if student.tasks else ():
         earlier = next((s for s in sections if task.answer and s.task.answer == task.answer), None)
@@ -29,6 +31,7 @@ def student_page(outline: Outline, student: StudentMark) -> bytes:
     return render(
         "student.html",
         lab=outline,
+        held_until=hidden.held_until,
         student=student,
         sections=sections,
         extra=sum(mark.extra for mark in student.tasks.values()),

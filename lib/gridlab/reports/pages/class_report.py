@@ -1,23 +1,38 @@
-"""Count up a class, one student at a time, keeping only what the report shows."""
+"""The class report: what to reteach, how the marks lie, and who needs attention."""
 
 import os
 import re
+import statistics
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from markupsafe import Markup
+
 from gridlab.grading.result import TaskResult
+from gridlab.reports.hidden_tests import NOT_STARTED
 from gridlab.reports.pages.outline import Outline, Task
+from gridlab.reports.pages.render import render
 from gridlab.store.marks import StudentMark, TaskMark
+from labkit.checks.verdict import CaseKind
 
-LOW_SHARE = 0.4
-
-_FAULTS = {
-    "missing": "nothing of the right name is defined",
-    "replaced": "the name is used for something else",
-    "signature": "the function takes the wrong number of arguments",
-    "SyntaxError": "the code has a syntax error",
-}
+_LOW_SHARE = 0.4
 _MAX_TITLE = 70
+_TO_RETEACH = 3
+_PER_TASK = 6
+_BINS = 10
+_TROUBLES = {
+    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or give one in `gridlab mark`."),
+    "flagged": ("Flagged", "These have a mark, but a person should confirm it in `gridlab mark`."),
+    "waiting": ("Waiting for marks", "Mark these in `gridlab mark` or the formgrader, then write the feedback again."),
+    "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),
+    "low": (
+        f"Under {_LOW_SHARE:.0%}",
+        "By a marker's total, or else before any late penalty and with full marks for what waits.",
+    ),
+    "late": ("Late", "An extension or a later due date takes a penalty off again."),
+    "repaired": ("Repaired", "The grader put these right by itself. There is nothing that you need to do."),
+}
 
 
 @dataclass
@@ -49,7 +64,10 @@ class TaskTally:
 
 
 class Tally:
-    """`attention` holds students' ids by kind of trouble, then by reason."""
+    """Counts up a class one student at a time, and keeps only what the report shows.
+
+    `attention` holds students' ids by kind of trouble, then by reason.
+    """
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
@@ -99,6 +117,67 @@ class Tally:
             mistake.where_to_look = mend.hint
 
 
+@dataclass(frozen=True)
+class _Trouble:
+    kind: str
+    title: str
+    advice: str
+    count: int
+    reasons: list[tuple[str, list[str]]]
+
+
+def class_report(tally: Tally, missing: Sequence[str], extracts: Sequence[Markup]) -> bytes:
+    """The report holds an extract of each student's page, since JupyterLab's viewer can follow no link to a file."""
+    mistakes, scores = tally.mistakes(), tally.scores
+    # Leaving out an optional task is a choice, and says nothing of what was hard.
+    hardest = sorted(tally.tasks, key=lambda t: (t.share is None, t.task.is_optional, t.share or 0))
+    shared = [mistake for mistake in mistakes if len(mistake.students) > 1 and not mistake.task.is_optional]
+    return render(
+        "report.html",
+        lab=tally.outline,
+        names=tally.names,
+        extracts=extracts,
+        anchor=_anchor,
+        marked=len(scores),
+        median=statistics.median(scores or [0]),
+        mean=statistics.fmean(scores or [0]),
+        full_marks=sum(score >= tally.outline.maximum for score in scores),
+        bins=_bins(scores, tally.outline.maximum),
+        hardest=hardest,
+        reteach=shared[:_TO_RETEACH],
+        mistakes={task.key: [m for m in mistakes if m.task is task] for task in tally.outline.tasks},
+        per_task=_PER_TASK,
+        troubles=_listed({**tally.attention, "missing": {"": list(missing)}}),
+    )
+
+
+def extract_of(outline: Outline, student: StudentMark, page: str) -> Markup:
+    """Where the student lost points. `page` says where their whole page lies."""
+    states = [(task, task.state(student)) for task in outline.tasks if student.tasks]
+    lost = [(task, state, student.tasks[task.key]) for task, state in states if state != "full"]
+    return Markup(render("extract.html", student=student, lost=lost, page=page, anchor=_anchor).decode())
+
+
+def _anchor(*names: str) -> str:
+    """Of a student, or of a student's task."""
+    return "of-" + "-".join(name.encode(errors="surrogatepass").hex() for name in names)
+
+
+def _bins(scores: Sequence[float], maximum: float) -> list[tuple[int, int, int]]:
+    """From and to, in per cent, and how many. The last bin takes full marks and extra credit too."""
+    counts = Counter(min(_BINS - 1, int(round(_BINS * score / (maximum or 1), 6))) for score in scores)
+    return [(100 * n // _BINS, 100 * (n + 1) // _BINS, counts[n]) for n in range(_BINS)]
+
+
+def _listed(attention: dict[str, dict[str, list[str]]]) -> list[_Trouble]:
+    troubles = []
+    for kind, (title, advice) in _TROUBLES.items():
+        reasons = sorted(attention.get(kind, {}).items(), key=lambda reason: -len(reason[1]))
+        if count := len({student for _, students in reasons for student in students}):
+            troubles.append(_Trouble(kind, title, advice, count, reasons))
+    return troubles
+
+
 def _kind_of(result: TaskResult) -> tuple[str, ...]:
     """A title, then whatever else tells this way of failing from the others. Empty if no test failed."""
     verdict = result.verdict
@@ -108,15 +187,15 @@ def _kind_of(result: TaskResult) -> tuple[str, ...]:
         return (verdict.mistake,)
     if not (failure := verdict.failure):
         return ()
-    if not failure.tried:
-        return (_FAULTS.get(failure.fault, "the answer could not be checked"),)
+    if not failure.case_kind:
+        return (NOT_STARTED.get(failure.fault, "the answer could not be checked"),)
     given = [panel.text for panel in failure.given]
-    if failure.tried.startswith("Checked: "):
+    if failure.case_kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
         # Its numbers differ from one answer to the next.
         how = failure.fault or re.sub(r"[\d.,]+", "", failure.problem)
-        title = f"fails the check: {failure.tried.removeprefix('Checked: ')}"
+        title = f"fails the check: {failure.about}"
         return (f"{title} ({failure.fault})" if failure.fault else title, how)
-    shown = failure.tried if failure.tried.endswith(")") else " ".join(given[:1])
+    shown = failure.tried if failure.case_kind in (CaseKind.CALL, CaseKind.STEPS) else " ".join(given[:1])
     return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
 
 
@@ -164,5 +243,5 @@ def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
 
 
 def _if_low(points: float, maximum: float) -> list[tuple[str, str]]:
-    is_low = round(points - LOW_SHARE * maximum, 6) < 0
+    is_low = round(points - _LOW_SHARE * maximum, 6) < 0
     return [("low", "Some points" if points else "No points at all")] if is_low else []
