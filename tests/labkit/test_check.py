@@ -1,16 +1,15 @@
 """The checking API on the kernel's runner: what it says, and what it gives."""
 
-import json
 import os
-from dataclasses import asdict
 from itertools import product
 
+import msgspec
 import pytest
 
 from labkit import RAISES, Check, Given
 from labkit.checks.card import card
 from labkit.checks.trial import run_trial
-from labkit.checks.verdict import Verdict, read_verdict
+from labkit.checks.verdict import Verdict
 from labkit.runner.here import run_here
 
 
@@ -222,7 +221,7 @@ def test_the_card_marks_the_differing_cells_and_keeps_text_as_text():
     html = card(verdict)
     assert "<script>" not in html
     assert "differs at row 0, column 0" in html
-    assert read_verdict(json.loads(json.dumps(asdict(verdict)))) == verdict
+    assert msgspec.json.decode(msgspec.json.encode(verdict), type=Verdict) == verdict
 
 
 def test_a_test_cell_does_not_hide_the_students_own_names(monkeypatch, capsys):

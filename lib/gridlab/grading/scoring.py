@@ -51,14 +51,6 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
     return TaskResult(None, code=code, **shown(outputs)._asdict())
 
 
-def unless_untouched(verdict: Verdict, test: Cell, untouched: bool) -> Verdict:
-    """labkit can only guess whether a stub that holds some code was worked on. The grader knows."""
-    is_stub = verdict.failure and (verdict.failure.fault == "leftover" or test.checked_name.endswith(".py"))
-    if is_stub and verdict.status == "failed" and not verdict.share and untouched:
-        return Verdict(verdict.title, "unattempted")
-    return verdict
-
-
 def doubt_refused(
     lab: Lab, tasks: dict[str, TaskResult], runs: Mapping[Notebook, NotebookRun]
 ) -> dict[str, TaskResult]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from labkit.runner.messages import FaultKind
 
@@ -141,22 +140,3 @@ def _pointer(panel: Panel) -> str:
         return f"first difference: {place}"
     offset = 2 + sum(len(r) + 4 for r in rows[:row]) + sum(len(cell) + 2 for cell in rows[row].split(", ")[:column])
     return " " * offset + f"^ {place}" if offset < 80 else f"first difference: {place}"
-
-
-def read_verdict(data: dict[str, Any]) -> Verdict:
-    """The verdict that `dataclasses.asdict` made this data from."""
-
-    def panels(items: list[dict[str, Any]]) -> tuple[Panel, ...]:
-        return tuple(
-            Panel(**{**item, "marks": tuple(map(tuple, item["marks"])), "origin": tuple(item.get("origin", (0, 0)))})
-            for item in items
-        )
-
-    failure = data["failure"]
-    if failure:
-        kind = CaseKind(failure["case_kind"]) if failure.get("case_kind") else None
-        given, results = panels(failure["given"]), panels(failure["results"])
-        failure = Failure(**{**failure, "given": given, "results": results, "case_kind": kind})
-    checks, shown = tuple(map(tuple, data["checks"])), panels(data.get("shown", []))
-    parts = tuple(Part(**part) for part in data.get("parts", ()))
-    return Verdict(**{**data, "checks": checks, "failure": failure, "shown": shown, "parts": parts})

@@ -1,10 +1,9 @@
 """NumPy arrays and pandas tables as arguments and results."""
 
-import json
 import subprocess
 import sys
-from dataclasses import asdict
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +11,7 @@ import pytest
 from checking import example, verdict_on
 from labkit import Check
 from labkit.checks.card import card
-from labkit.checks.verdict import read_verdict
+from labkit.checks.verdict import Verdict
 from labkit.runner.messages import read_reply
 
 IMPORTS = "import numpy as np, pandas as pd\n"
@@ -49,7 +48,7 @@ def test_any_table_goes_in_comes_back_and_can_be_shown(value):
         assert verdict.points(4) == 0
         assert "expected" in verdict.text()
         assert "expected" in card(verdict)
-        assert read_verdict(json.loads(json.dumps(asdict(verdict)))) == verdict
+        assert msgspec.json.decode(msgspec.json.encode(verdict), type=Verdict) == verdict
 
 
 @pytest.mark.parametrize(
