@@ -14,7 +14,7 @@ from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Cell, Lab
 
 
-class FaultKind(Enum):
+class FlawKind(Enum):
     UNMARKED = "Could not be marked"
     REFUSED = "A right answer was refused"
     PASSED = "A known mistake earns full marks"
@@ -23,10 +23,10 @@ class FaultKind(Enum):
 
 
 @dataclass(frozen=True)
-class Fault:
+class Flaw:
     """What went wrong with one known answer."""
 
-    kind: FaultKind
+    kind: FlawKind
     answer: str
     detail: str = ""
 
@@ -49,7 +49,7 @@ class Findings:
     """For one task. `counts` has, per kind of answer, how many were marked rightly and how many there were."""
 
     counts: dict[str, list[int]] = field(default_factory=dict)
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[Flaw] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     survivors: list[str] = field(default_factory=list)
 
@@ -104,7 +104,7 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
     if result.failure or any(task.score is None for task in tasks):
         cause = str(result.failure or tasks[0].message)
         if not any(fault.detail == cause for fault in findings.faults):  # A broken check breaks for every answer.
-            findings.faults.append(Fault(FaultKind.UNMARKED, name, cause))
+            findings.faults.append(Flaw(FlawKind.UNMARKED, name, cause))
         return
     score = sum(task.score or 0 for task in tasks)
     maximum = sum(lab.tasks[key][1].points for key in trial.tasks)
@@ -117,14 +117,14 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
             findings.survivors.append(trial.name)
     elif trial.kind == "right":
         if not findings.count("right", full):
-            findings.faults.append(Fault(FaultKind.REFUSED, name, tasks[0].message))
+            findings.faults.append(Flaw(FlawKind.REFUSED, name, tasks[0].message))
     elif trial.kind == "guess":
         if not findings.count("guess", score <= GUESS_SHARE * maximum):
-            findings.faults.append(Fault(FaultKind.GUESS_PAYS, name, f"It earns {score:g} of {maximum:g} points."))
+            findings.faults.append(Flaw(FlawKind.GUESS_PAYS, name, f"It earns {score:g} of {maximum:g} points."))
     elif not findings.count("wrong", not full):
-        findings.faults.append(Fault(FaultKind.PASSED, name))
+        findings.faults.append(Flaw(FlawKind.PASSED, name))
     elif verdict and not findings.count("hint", verdict.mistake == trial.name):
         if verdict.mistake:
-            findings.faults.append(Fault(FaultKind.WRONG_HINT, name, f"It is taken for {verdict.mistake!r}."))
+            findings.faults.append(Flaw(FlawKind.WRONG_HINT, name, f"It is taken for {verdict.mistake!r}."))
         else:
             findings.remarks.append(f"Caught, but not recognised: {name}")

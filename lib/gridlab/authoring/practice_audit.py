@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from gridlab.authoring.audit import Fault, FaultKind, Findings, audit
+from gridlab.authoring.audit import Findings, Flaw, FlawKind, audit
 from gridlab.authoring.practice import Built, build_practice
 from gridlab.lab.model import Cell, Lab
 
@@ -14,7 +14,7 @@ class PracticeFindings:
 
     built: Built
     counts: Mapping[str, list[int]]
-    faults: list[Fault]
+    faults: list[Flaw]
     missed: list[str]
 
 
@@ -42,6 +42,6 @@ def _as_practised(lab: Lab, built: Mapping[Cell, Built]) -> Lab:
 
 
 def _sorted(built: Built, found: Findings) -> PracticeFindings:
-    faults = [fault for fault in found.faults if fault.kind in (FaultKind.REFUSED, FaultKind.UNMARKED)]
-    missed = [fault.answer for fault in found.faults if fault.kind is FaultKind.PASSED]
+    faults = [fault for fault in found.faults if fault.kind in (FlawKind.REFUSED, FlawKind.UNMARKED)]
+    missed = [fault.answer for fault in found.faults if fault.kind is FlawKind.PASSED]
     return PracticeFindings(built, found.counts, faults, missed)

@@ -9,6 +9,8 @@ from gridlab.lab.known_answers import cells_of, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit import explore
 from labkit.checks.plan import Plan
+from labkit.checks.verdict import CaseKind
+from labkit.runner.values import Instance, leaves
 from labkit.source import Heading, bindings, called, parse, text_of
 
 _KNOWN_ANSWERS = re.compile(r"hidden/([^/]+)\.toml")
@@ -103,6 +105,12 @@ def _doubts_about(plan: Plan, notebook: Notebook) -> Iterator[str]:
         yield (
             f"The check of {plan.title} expects floats to the last digit, so another right method may fail it. "
             "Give its Check tolerance=1e-9, or tolerance=0 if they must be exact."
+        )
+    steps = [case.expected for group in plan.groups for case in group.cases if case.kind is CaseKind.STEPS]
+    if found := next((x for x in leaves(steps) if isinstance(x, Instance) and not x.text), None):
+        yield (
+            f"A step in the check of {plan.title} gives {found}, so an answer with other attributes may need a person. "
+            'To leave its design free, assign it and ask about it, as in "b = a.copy()", "len(b)".'
         )
     for name in plan.leans_on:
         if name not in _names_in(notebook):

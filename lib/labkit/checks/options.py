@@ -1,5 +1,7 @@
 """The author's choices, by which all the cases of one check are judged."""
 
+from __future__ import annotations  # In `Rules`, the name bool is a field too.
+
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 

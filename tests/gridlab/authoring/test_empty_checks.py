@@ -63,6 +63,15 @@ def test_steps_that_ask_nothing_are_refused():
     assert "no step with a result" in faults(check)
 
 
+def test_release_warns_of_a_step_that_gives_an_object(tmp_path):
+    setup = "from labkit import Check, Steps\nfrom types import SimpleNamespace as Box"
+    case = 'check.example(Steps("Box(n=squares([2]))"), gives=Box(n=4))'
+    tests = f'check = Check("squares", points=2)\n{case}\ncheck.report()'
+    release = prepare_release(source_with(tmp_path, code(setup, "a", locked=True), tests=tests))
+    assert not release.faults
+    assert any("gives SimpleNamespace(n=4)" in warning for warning in release.warnings)
+
+
 def test_release_names_the_check_and_the_remedy(tmp_path):
     tests = 'check = Check("squares", points=2, tolerance=1e-9)\ncheck.example([1e-10], gives=1e-20)\ncheck.report()'
     [fault] = prepare_release(
