@@ -10,6 +10,7 @@ from gridlab.notes import LineLeftOut
 from gridlab.repair.cells import Added, Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
+from labkit.runner.messages import FaultKind
 
 _MAX_NAMED = 3
 
@@ -76,13 +77,13 @@ def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: NotebookRun)
     if verdict.status == "broken":
         return TaskResult(None, verdict.text(), verdict, doubtful=True)
     failure = verdict.failure
-    undefined = failure is not None and failure.fault in ("missing", "NameError")
+    undefined = failure is not None and failure.lacks_a_name
     errors = [output for output in run.outputs.get(answer, []) if output["output_type"] == "error"]
     unreadable = [error for error in errors if error["ename"] in ("SyntaxError", "IndentationError", "TabError")]
     # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
     if failure and (causes := unreadable or (errors if undefined else [])):
         cause = "\n".join(causes[0]["traceback"])
-        if unreadable and failure.fault in ("missing", "unwritten"):
+        if unreadable and failure.fault in (FaultKind.MISSING, FaultKind.UNWRITTEN):
             failure = replace(failure, problem=f"The answer cell did not run: {cause}", hint="")
         else:
             failure = replace(failure, problem=f"{failure.problem}\nA line of the answer cell failed: {cause}".strip())
