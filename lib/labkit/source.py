@@ -200,6 +200,7 @@ def _depth(code: str) -> int:
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.MULTILINE)
 _MAY_BIND = re.compile(r"=|\b(?:import|for|as|def|class|case)\b")
 _FIRST_TARGETS = re.compile(r"(\w+(?: *, *\w+)*) *(?::[^=\n]*)?=(?!=)")
+_MAGIC_LINE = re.compile(r"^[ \t]*%(?:run|timeit|prun) (.*)", re.MULTILINE)
 _BLOCKS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -241,6 +242,25 @@ def global_names(source: str) -> frozenset[str]:
     for table in tables:
         tables += table.get_children()
     return frozenset(s.get_name() for t in tables for s in t.get_symbols() if s.is_global() and s.is_referenced())
+
+
+@lru_cache(_CACHED)
+def run_names(source: str) -> frozenset[str]:
+    """What the cell needs as it runs: names outside the bodies of its functions, and programs that it starts."""
+    if written_file(source):
+        return frozenset()
+    names = {node.id for node in _run_nodes(source) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    for line in _MAGIC_LINE.findall(source):
+        names |= {*re.findall(r"[\w/-]+\.py\b", line), *words(line)}
+    return frozenset(names | {f"{name.partition('.')[0]}.py" for name in imported(source)})
+
+
+def _run_nodes(source: str) -> list[ast.AST]:
+    nodes: list[ast.AST] = [parse(re.sub(r"\A\s*%%timeit\b", "#", source))]
+    for node in nodes:
+        is_function = isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+        nodes += getattr(node, "decorator_list", ()) if is_function else ast.iter_child_nodes(node)
+    return nodes
 
 
 def imported(source: str) -> set[str]:
@@ -418,6 +438,12 @@ def undefined_state(name: str, cells: Sequence[str]) -> StubState:
     if binders := [cell for cell in cells if name in cell and name in bindings(cell)]:
         return answer_state(name, binders[-1])
     return "unwritten" if any(f"\nraise {_STUB_ERROR}" in f"\n{bare(cell)}" for cell in cells) else "written"
+
+
+def raises_as_stub(source: str) -> bool:
+    """Whether the cell has a stub's `raise` outside any function, so that merely running it raises."""
+    nodes = [] if written_file(source) else _run_nodes(source)
+    return any(isinstance(node, ast.stmt) and _is_stub_raise(node) for node in nodes)
 
 
 def program_stub(stub: str) -> str:

@@ -12,15 +12,14 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from gridlab.authoring.mentions import named_in, with_folders
 from gridlab.authoring.student_notebook import student_notebook
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
+from gridlab.lab.mentions import LEFTOVERS, matches, named_in, text_in, with_folders
 from gridlab.lab.model import Lab, with_tasks
 from gridlab.lab.source import Source
 from labkit.source import called, parse, text_of, written_file
 
-_LEFTOVERS = (".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.pyc", "__pycache__", "Thumbs.db", "Untitled*.ipynb")
 _WRITER = re.compile(r"to_(?!datetime|numeric|timedelta)\w+|save\w*|imsave|imwrite")
 
 
@@ -28,6 +27,8 @@ class Stays(Enum):
     UNNAMED = "nothing that students get names it"
     HIDDEN = "it is hidden"
     EXCLUDED = "CourseDirectory.include or ignore leaves it out"
+    SOURCE = "it is the lab's source"
+    ANSWERS = "it holds answers, so no submission runs beside it either"
     WRITTEN = "a cell of the lab writes it"
     LEFTOVER = "it belongs to an editor or a tool"
     LINK = "it is a link, which goes only by its own name"
@@ -54,7 +55,7 @@ def handout_of(source: Source) -> Handout:
     present = {*notebooks, *(name for name, path in list_files(folder, ignore) if path.is_file())}
     barred = {name: why for name in present if (why := _why_never(source, folder, name))}
     unless_listed = dict.fromkeys(present.intersection(_written_by_answers(lab)), Stays.WRITTEN)
-    unless_listed |= {name: Stays.LEFTOVER for name in present if _matches(name, _LEFTOVERS)}
+    unless_listed |= {name: Stays.LEFTOVER for name in present if matches(name, LEFTOVERS)}
     unless_named = {name: Stays.LINK for name in present if (folder / name).is_symlink()}
     stays = dict.fromkeys(sorted(present), Stays.UNNAMED) | unless_named | unless_listed | barred
 
@@ -70,7 +71,7 @@ def handout_of(source: Source) -> Handout:
         texts = defaultdict(list)
         for name in going:
             del stays[name]
-            text = _text_of(notebooks[name]) if name in notebooks else _text_in(lab.files[name])
+            text = _text_of(notebooks[name]) if name in notebooks else text_in(lab.files[name])
             texts[posixpath.dirname(name)].append(text.replace(f"../{lab.name}/", ""))
         named = {path for home, own in texts.items() if any(own) for path in named_in("\n".join(own), home, paths)}
         going = (named | inside(named)) - unless_listed.keys()
@@ -83,12 +84,16 @@ def handout_of(source: Source) -> Handout:
 
 def _why_never(source: Source, folder: Path, name: str) -> Stays | None:
     layout, target = source.course.layout, (folder / name).resolve()
-    if _matches(name.lower(), ["hidden"]) or _matches(_from(folder.resolve(), target).lower(), ["hidden"]):
+    if matches(name.lower(), ["hidden"]) or matches(_from(folder.resolve(), target).lower(), ["hidden"]):
         return Stays.HIDDEN
-    if _matches(name, layout.ignore) or (layout.include and not _matches(posixpath.basename(name), layout.include)):
+    if matches(name, layout.ignore) or (layout.include and not matches(posixpath.basename(name), layout.include)):
         return Stays.EXCLUDED
     if name.endswith(".ipynb"):
         return Stays.NESTED if "/" in name else None
+    if any(path.name == name for paths in source.paths.values() for path in paths):
+        return Stays.SOURCE
+    if name in source.lab.hidden:
+        return Stays.ANSWERS
     return None if name in source.lab.files else Stays.WRITTEN
 
 
@@ -97,16 +102,12 @@ def _from(folder: Path, target: Path) -> str:
     return Path(os.path.relpath(target, folder) if target.anchor == folder.anchor else target).as_posix()
 
 
-def _matches(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatch(part, pattern) for part in name.split("/") for pattern in patterns)
-
-
 def _listed(lab: Lab, patterns: Sequence[str], paths: set[str]) -> set[str]:
     """What the setting lists. A wildcard passes over leftovers, as it does over dot files in a shell."""
     listed = set()
     for written in patterns:
         pattern = posixpath.normpath(written.replace("\\", "/"))
-        fits = {path for path in paths if fnmatch(path, pattern) and not _matches(path, _LEFTOVERS)}
+        fits = {path for path in paths if fnmatch(path, pattern) and not matches(path, LEFTOVERS)}
         if not (found := fits | ({pattern} & paths)):
             raise GridlabError(
                 f'labs.{lab.name}.hand_out in gridlab.toml has "{written}", which fits no file in the lab\'s folder. '
@@ -138,11 +139,3 @@ def _writes(call: ast.Call) -> bool:
 
 def _text_of(notebook: Any) -> str:
     return "\n".join(cell.source for cell in notebook.cells)
-
-
-def _text_in(content: bytes) -> str:
-    """Only the start of a large file is read: the rest of a data set names nothing."""
-    start = content[:1_000_000]
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return start.decode("utf-16", "ignore")
-    return "" if b"\0" in start else start.decode("utf-8-sig", "ignore")

@@ -13,7 +13,6 @@ from gridlab.authoring.empty_checks import empty_checks
 from gridlab.authoring.empty_tests import empty_tests
 from gridlab.authoring.handout import Handout, Stays, handout_of
 from gridlab.authoring.leaks import leaks_in
-from gridlab.authoring.mentions import with_folders
 from gridlab.authoring.practice import practice_file
 from gridlab.authoring.requirements import missing_packages
 from gridlab.authoring.review import warnings_of
@@ -22,6 +21,7 @@ from gridlab.course.privacy import close_to_students
 from gridlab.disk import list_files, replacing, write_files, write_if_changed
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.mentions import with_folders
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from gridlab.course.notebooks import notebook_files
 from gridlab.course.settings import Settings, load_settings
 from gridlab.errors import GridlabError
 
@@ -35,7 +36,7 @@ class Course:
         return Path(self.layout.format_path(getattr(self.layout, f"{step}_directory"), student, lab))
 
     def labs(self) -> list[str]:
-        return [name for name in self._names("source", "\0", ".") if any(self.folder("source", name).glob("*.ipynb"))]
+        return [name for name in self._names("source", "\0", ".") if notebook_files(self.folder("source", name))]
 
     def students(self, lab: str) -> list[str]:
         """Everyone with a submission."""

@@ -51,7 +51,11 @@ class Desk:
         self.refresh()
 
     def refresh(self) -> None:
-        paths = [*self.course.folder("source", self.name).glob("*.ipynb"), self.course.root / "gridlab.toml"]
+        folder = self.course.folder("source", self.name)
+        paths = [
+            *(p for kind in ("ipynb", "py", "md") for p in folder.glob(f"*.{kind}")),
+            self.course.root / "gridlab.toml",
+        ]
         sources = {path: _stamp(path) for path in paths}
         if edited := sources != self._sources:
             self.course = open_course(self.course.root) if self._sources else self.course

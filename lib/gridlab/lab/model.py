@@ -8,6 +8,8 @@ from typing import Any
 from gridlab.lab.packages import declared
 from labkit.source import CheckCall, Heading, check_cell, headings, written_file
 
+INFERRED = "gridlab_inferred"  # In a notebook's metadata. Students do not get it.
+
 
 @dataclass(frozen=True, eq=False)
 class Cell:
@@ -87,6 +89,11 @@ class Notebook:
     def uses_labkit(self) -> bool:
         return any(cell.checked_name for cell in self.cells)
 
+    @property
+    def is_inferred(self) -> bool:
+        """Whether the kinds of some of its cells were worked out from what they hold."""
+        return bool(self.metadata.get(INFERRED))
+
     def answer_to(self, graded: Cell) -> Cell | None:
         """The answer cell that a graded cell marks: the one named like it, or else the last one before it."""
         if graded.is_answer or graded.is_task:
@@ -101,8 +108,8 @@ class Notebook:
 class Lab:
     """`files` lie beside the notebooks when they run, in place of the student's own unless named in `editable`.
 
-    `hidden` holds the lab's own reference code and known answers. `private` names folders that student code must not
-    read. `fingerprint` changes whenever a mark could.
+    `hidden` holds the lab's own reference code, its known answers, and any other file that gives an answer away.
+    `private` names folders that student code must not read. `fingerprint` changes whenever a mark could.
     """
 
     name: str
@@ -123,6 +130,10 @@ class Lab:
         graded = [(notebook, cell) for notebook in self.notebooks for cell in notebook.cells if cell.is_graded]
         ids = [cell.task_id for _, cell in graded]
         return {c.task_id if ids.count(c.task_id) == 1 else f"{n.name}/{c.grade_id}": (n, c) for n, c in graded}
+
+    @cached_property
+    def hidden_folder(self) -> dict[str, bytes]:
+        return {name: content for name, content in self.hidden.items() if name.startswith("hidden/")}
 
     @cached_property
     def packages(self) -> tuple[str, ...]:

@@ -12,17 +12,20 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from nbgrader.converters import Autograde, GenerateAssignment
-from nbgrader.nbgraderformat import SchemaTooOldError, read
+from nbgrader.nbgraderformat import SchemaTooOldError
 from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
 from traitlets.utils.importstring import import_item
 
 from gridlab.course.folder import QUIET, Course
+from gridlab.course.notebooks import notebook_files
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
+from gridlab.lab.answer_files import answer_files, answer_notebooks
 from gridlab.lab.cache import code_version
+from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of, with_tasks
+from gridlab.lab.reading import read_notebook
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
@@ -37,6 +40,7 @@ class Source:
     """A lab, with each notebook as nbgrader's gradebook stores it (`full`) and as its release steps leave it.
 
     `notebooks` and `released` also have the scratch notebooks in the lab's folder, which are no part of the lab.
+    `paths` has the files that each was read from.
     """
 
     course: Course
@@ -44,22 +48,27 @@ class Source:
     notebooks: tuple[Notebook, ...]
     full: dict[str, Any]
     released: dict[str, Any]
+    paths: dict[str, list[Path]]
 
 
 def load_source(course: Course, name: str) -> Source:
     folder = course.folder("source", name)
     ignore = [pattern for pattern in course.layout.ignore if pattern != "hidden"]
     found = {relative: path.read_bytes() for relative, path in list_files(folder, ignore) if path.is_file()}
-    stages = {path.stem: _stages(course, name, path) for path in sorted(folder.glob("[!.]*.ipynb"))}
+    paths = notebook_files(folder)
+    sources = {n for n in found if n.endswith(".ipynb")} | {path.name for own in paths.values() for path in own}
+    stages = {stem: _stages(course, name, own) for stem, own in paths.items()}
     every = tuple(_notebook(stem, *versions) for stem, versions in stages.items())
-    _refuse_copies(folder, every)
-    notebooks = _without_scratch(every, course.settings.lab(name).hand_out)
+    _refuse_copies(paths, every)
+    listed = course.settings.lab(name).hand_out
+    notebooks = _without_scratch(every, listed)
+    notebooks = tuple(n for n in notebooks if n not in answer_notebooks(course, notebooks, listed))
     full = {notebook.name: stages[notebook.name][1] for notebook in notebooks}
     uses_labkit = any(notebook.uses_labkit for notebook in notebooks)
     keeps_hidden = uses_labkit or "hidden" in course.layout.ignore
     hidden = {n: content for n, content in found.items() if keeps_hidden and n.startswith("hidden/")}
     withheld = {*hidden, *programs_of(notebooks)}
-    files = {n: content for n, content in found.items() if n not in withheld and not n.endswith(".ipynb")}
+    files = {n: content for n, content in found.items() if n not in withheld and n not in sources}
 
     settings, options = course.settings, {"config": course.config, "log": QUIET}
     stderr = IgnorePattern(**options)
@@ -73,9 +82,11 @@ def load_source(course: Course, name: str) -> Source:
         "memory_mb": settings.memory_mb or limits["memory_mb"],
         "ignored_stderr": stderr.pattern if stderr.enabled else "",
     }
+    for relative in answer_files(course, notebooks, files, [*listed, *rules["editable"]]):
+        hidden[relative] = files.pop(relative)
     # Autotests are salted afresh each time, so the model stage stands for a notebook that has them.
     cells = [(c.kind, c.model, c.grade_id, c.points) for notebook in notebooks for c in notebook.cells]
-    salted = any(b"AUTOTEST" in content for n, content in found.items() if n.endswith(".ipynb"))
+    salted = any(b"AUTOTEST" in content for n, content in found.items() if n in sources)
     engine = code_version(*_DECIDES_MARKS)
     digest = hashlib.sha256(json.dumps([[*full], rules, engine, [] if salted else cells]).encode())
     templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
@@ -85,18 +96,19 @@ def load_source(course: Course, name: str) -> Source:
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])
     lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
-    return Source(course, lab, every, full, {stem: versions[2] for stem, versions in stages.items()})
+    return Source(course, lab, every, full, {stem: versions[2] for stem, versions in stages.items()}, paths)
 
 
-def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
+def _stages(course: Course, lab: str, paths: list[Path]) -> tuple[Any, Any, Any]:
     """The notebook with its model answers, with its hidden tests, and as released."""
+    path = paths[0]
     converter = GenerateAssignment(course.layout, config=copy.deepcopy(course.config), log=QUIET)
     resources = {
         "nbgrader": {"notebook": path.stem, "assignment": lab, "student": ".", "db_url": course.layout.db_url},
         "metadata": {"path": str(path.parent)},
     }
     try:
-        notebook = model = full = read(str(path), nbformat.current_nbformat)
+        notebook = model = full = read_notebook(paths, course.config)
         with chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step
@@ -106,6 +118,8 @@ def _stages(course: Course, lab: str, path: Path) -> tuple[Any, Any, Any]:
                     full = copy.deepcopy(notebook)
                 else:
                     notebook, resources = _naming_cells(step(parent=converter, log=QUIET))(notebook, resources)
+    except GridlabError:
+        raise
     except SchemaTooOldError:
         raise GridlabError(
             f"{path} was written for an older nbgrader. Keep a copy, then bring it up to date with:\n"
@@ -126,7 +140,8 @@ def _naming_cells(step: Any) -> Any:
             return preprocess_cell(cell, resources, index)
         except RuntimeError as error:
             cause = _first_paragraph(error)
-        raise RuntimeError(f"cell {cell.metadata.get('nbgrader', {}).get('grade_id') or index + 1}: {cause}")
+        name = cell.metadata.get("nbgrader", {}).get("grade_id")
+        raise RuntimeError(f"{f'cell {name}' if name else cell_name(index + 1, cell)}: {cause}")
 
     step.preprocess_cell = naming
     return step
@@ -155,16 +170,16 @@ def _without_scratch(notebooks: tuple[Notebook, ...], listed: tuple[str, ...]) -
     )
 
 
-def _refuse_copies(folder: Path, notebooks: tuple[Notebook, ...]) -> None:
+def _refuse_copies(paths: dict[str, list[Path]], notebooks: tuple[Notebook, ...]) -> None:
     """A stray copy of a notebook would double the lab's points. Two real notebooks may well share ids such as q1."""
     for pair in combinations(sorted(notebooks, key=lambda notebook: len(notebook.name)), 2):
         marked = [{(c.grade_id, c.model) for c in n.cells if c.is_graded or c.is_answer} for n in pair]
         texts = [{cell.model for cell in notebook.cells} for notebook in pair]
         ids = [{grade_id for grade_id, _ in cells} for cells in marked]
         if _mostly_shared(*ids) and _mostly_shared(*marked) and _mostly_shared(*texts):
-            original, stray = (f"{notebook.name}.ipynb" for notebook in pair)
+            original, stray = (paths[notebook.name][0] for notebook in pair)
             raise GridlabError(
-                f"{folder / stray} looks like a copy of {original}, so the lab's tasks would count twice. "
+                f"{stray} looks like a copy of {original.name}, so the lab's tasks would count twice. "
                 "Move the one that you do not want out of that folder. If both are wanted, give one's cells other ids."
             )
 

@@ -11,6 +11,7 @@ from gridlab.lab.stubs import MakeStubs
 from gridlab.nbgrader_plugin.converters import Autograder, FeedbackWriter, Releaser
 from gridlab.nbgrader_plugin.exchange import ReleaseAssignment
 from gridlab.nbgrader_plugin.formgrader import show_totals_in_formgrader
+from gridlab.nbgrader_plugin.sources import read_sources_as_gridlab_does
 from gridlab.nbgrader_plugin.totals import ExportTotals
 from gridlab.store.database import find_alembic
 from gridlab.store.results import SEAL
@@ -32,4 +33,5 @@ def configure(c: Any) -> None:
     c.GenerateFeedback.setdefault("exporter_class", FeedbackWriter)
     c.ExchangeFactory.setdefault("release_assignment", ReleaseAssignment)
     c.ExportApp.setdefault("plugin_class", ExportTotals)
+    read_sources_as_gridlab_does(c)
     show_totals_in_formgrader()

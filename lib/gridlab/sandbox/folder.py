@@ -21,7 +21,7 @@ def first_files(lab: Lab, submitted: Files) -> dict[str, bytes]:
     A submitted labkit is never used. A notebook without tasks is there to be read or run by the others, so it is
     supplied even if it was not handed in.
     """
-    taken = {name.partition("/")[0] for name in lab.hidden} | {"labkit", "labkit.py", "gridlab", "gridlab.py"}
+    taken = {name.partition("/")[0] for name in lab.hidden_folder} | {"labkit", "labkit.py", "gridlab", "gridlab.py"}
     theirs = {
         n: c for n, c in submitted.items() if not n.lower().endswith(".ipynb") and n.partition("/")[0] not in taken
     }

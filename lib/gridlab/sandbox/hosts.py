@@ -51,7 +51,7 @@ class Hosts:
         from gridlab.sandbox.plain_kernel import PlainKernel  # It imports nbgrader, which is slow.
 
         has_plain_tests = any(cell.is_test and not cell.checked_name for cell in notebook.cells)
-        return PlainKernel(notebook.metadata, self._lab.hidden if has_plain_tests else {}, self._owner, why)
+        return PlainKernel(notebook.metadata, self._lab.hidden_folder if has_plain_tests else {}, self._owner, why)
 
     def require_protection(self) -> None:
         """Raises Unprotected if the code in any of the lab's notebooks could read or change the instructor's files."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 from gridlab.errors import Ungradable
+from gridlab.lab.lent_modules import with_modules
 from gridlab.lab.model import Lab, Notebook
 from gridlab.notes import ACCIDENT_TEXT, TooManyAccidents, TooSlow
 from gridlab.repair.cells import Piece
@@ -150,7 +151,9 @@ class Session:
             forgiving = self._forgiving and piece.is_students
             hurry = forgiving and lost >= _HURRY_AFTER
             is_program = forgiving and bool(piece.origin and written_file(piece.origin.source))
-            cells.append(CellToRun(piece.source, forgiving, frozenset(self.lost.get(piece, ())), hurry, is_program))
+            is_test = piece.origin and piece.origin.is_test
+            source = with_modules(piece.source, self._lab.hidden) if is_test else piece.source
+            cells.append(CellToRun(source, forgiving, frozenset(self.lost.get(piece, ())), hurry, is_program))
         return RunCells(cells)
 
     def _lose(self, piece: Piece, line: int, accident: str) -> None:

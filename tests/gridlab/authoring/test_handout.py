@@ -4,8 +4,8 @@ import nbformat
 import pytest
 
 from gridlab.authoring.handout import Stays, handout_of
-from gridlab.authoring.mentions import named_in, with_folders
 from gridlab.errors import GridlabError
+from gridlab.lab.mentions import named_in, with_folders
 from small_labs import ANSWER, code, notebook_of, source_with, text
 
 PATHS = with_folders(

@@ -3,10 +3,12 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+LEFTOVERS = (".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.pyc", "__pycache__", "Thumbs.db", "Untitled*.ipynb")
 _QUOTES = "\"'`"
 _IMPORT = re.compile(
     r"(?:^|[;:`>])[ \t]*+(?:from ++([\w.]++) ++)?import ++(\([\w\s,]*+|[\w., *]++)"
@@ -36,6 +38,18 @@ def named_in(text: str, home: str, paths: Collection[str]) -> set[str]:
 def with_folders(files: Collection[str]) -> set[str]:
     """The files, and every folder that holds one."""
     return {*files, *(str(folder) for file in files for folder in PurePosixPath(file).parents[:-1])}
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch(part, pattern) for part in name.split("/") for pattern in patterns)
+
+
+def text_in(content: bytes) -> str:
+    """Only the start of a large file is read: the rest of a data set names nothing."""
+    start = content[:1_000_000]
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return start.decode("utf-16", "ignore")
+    return "" if b"\0" in start else start.decode("utf-8-sig", "ignore")
 
 
 def _plain(text: str) -> str:
