@@ -119,6 +119,13 @@ def test_a_maze_follows_clicks_and_outlives_a_broken_answer(open_lab):
     press(notebook.explorer("search"), "Stop")
     expect(search).to_contain_text("Stopped.")
 
+    notebook.run("minor_matrix", model_answer("lab2_mazes", "minor_matrix"))
+    right = model_answer("lab2_mazes", "det")
+    agrees_with_itself = f"{right}\nright = det\ndet = lambda m: -m[0][0] if len(m) == 1 else right(m)"
+    for code, said in ((agrees_with_itself, "✗ Your det([[2, -2], [0, 4]]) returns -8"), (right, "✓ That is right")):
+        notebook.run("det", code)
+        expect(notebook.explorer("determinant")).to_contain_text(said)
+
 
 def test_cards_follow_the_cells_and_a_failure_is_replayed_by_keyboard(browser, server, folder):
     path = copy_lab("lab1_grids", folder / "again")
