@@ -16,7 +16,7 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import failed
-from gridlab.grading.workers import Order, grade_all, help_all
+from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
 from gridlab.intake.uploads import Intake
 from gridlab.lab.source import Source
@@ -35,7 +35,7 @@ from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import submitted_files
 from gridlab.store.totals import bonus_tasks, class_marks
-from gridlab.store.update import Batch, Changes
+from gridlab.store.update import Batch, GradingReport
 
 # Starting a worker costs as much as this many submissions.
 _GRADED_PER_WORKER = 8
@@ -82,7 +82,7 @@ class Options:
     is_own_code: bool = False  # The class is made up from the lab's own answers, so it needs no protection.
 
 
-def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tuple[Intake, Changes]:
+def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tuple[Intake, GradingReport]:
     """A download becomes marks in the gradebook."""
     intake = take_in(work, path, layout, options) if path else Intake("plain")
     warnings = follow_source(work)
@@ -116,9 +116,9 @@ def follow_source(work: OpenLab) -> list[str]:
     return warnings
 
 
-def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> Changes:
+def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> GradingReport:
     """Grade these students, and bring all that follows from their results up to date."""
-    course, entries, changes = work.course, work.entries, Changes()
+    course, entries, changes = work.course, work.entries, GradingReport()
     bonus_tasks(course, work.lab)  # A slip there is better told before the wait.
     for batch in _graded(work, students, options):
         update.save_results(course, entries, work.enrolment, batch, changes)
@@ -140,17 +140,17 @@ def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[
         return []
     needs_protection = _guard(work, options)
 
-    def orders() -> Iterator[Order]:
+    def jobs() -> Iterator[Job]:
         for student, result in wanted.items():
             try:
                 files, chosen = to_grade(work.entries.records, student, submitted_files(course, lab.name, student))
             except Ungradable:
                 continue
-            yield Order(student, files, chosen=chosen, failed=result.failed_checks, needs_protection=needs_protection)
+            yield Job(student, files, chosen=chosen, failed=result.failed_checks, needs_protection=needs_protection)
 
     warnings, workers = [], min(options.jobs, math.ceil(len(wanted) / _HELPED_PER_WORKER))
     with options.progress("Finding where to look") as progress:
-        for done, (student, found) in enumerate(help_all(lab, orders(), workers), 1):
+        for done, (student, found) in enumerate(help_all(lab, jobs(), workers), 1):
             if isinstance(found, str):
                 warnings.append(f"The page of {student} does not say where to look ({found}). Run the command again.")
             else:
@@ -198,7 +198,7 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
     needs_protection = _guard(work, options)
     batch: Batch = []
 
-    def orders() -> Iterator[Order]:
+    def jobs() -> Iterator[Job]:
         for student in students:
             try:
                 files = submitted_files(work.course, lab.name, student)
@@ -206,11 +206,11 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
                 batch.append((student, {}, failed(lab, error.cause)))
             else:
                 counted, chosen = to_grade(work.entries.records, student, files)
-                yield Order((student, files), counted, chosen=chosen, needs_protection=needs_protection)
+                yield Job((student, files), counted, chosen=chosen, needs_protection=needs_protection)
 
     done, next_save = 0, time.monotonic()
     with options.progress(f"Grading {lab.name}") as progress:
-        for (student, files), graded in grade_all(lab, orders(), workers, options.scheduler):
+        for (student, files), graded in grade_all(lab, jobs(), workers, options.scheduler):
             batch.append((student, files, graded))
             progress(done + len(batch), len(students))
             if time.monotonic() >= next_save:
@@ -225,6 +225,6 @@ def _grade_replaced(work: OpenLab, options: Options) -> None:
     if not (first := next(attempts, None)):
         return
     needs_protection = _guard(work, options)
-    orders = (Order(key, files, needs_protection=needs_protection) for key, files in chain([first], attempts))
-    for (student, key), graded in grade_all(work.lab, orders, 1, options.scheduler):
+    jobs = (Job(key, files, needs_protection=needs_protection) for key, files in chain([first], attempts))
+    for (student, key), graded in grade_all(work.lab, jobs, 1, options.scheduler):
         replaced.save_earned(work.entries, student, key, graded.result)

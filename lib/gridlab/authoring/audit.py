@@ -8,7 +8,7 @@ from gridlab.authoring.mutants import mutants
 from gridlab.authoring.practice_cases import GUESS_SHARE
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result
-from gridlab.grading.workers import Order, grade_all
+from gridlab.grading.workers import Job, grade_all
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Cell, Lab
@@ -69,7 +69,7 @@ def audit(
     trials = [t for t in _trials(lab, tested, with_mutants) if not task or task in t.tasks]
     model = model_answers(lab)
     jobs = (
-        Order(number, submission(lab, model | {t.answer: t.source}), t.tasks[0] if len(t.tasks) == 1 else "")
+        Job(number, submission(lab, model | {t.answer: t.source}), t.tasks[0] if len(t.tasks) == 1 else "")
         for number, t in enumerate(trials)
     )
     results: dict[int, Result] = {}

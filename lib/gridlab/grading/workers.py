@@ -26,7 +26,7 @@ _lock = threading.Lock()
 _grader: Grader | None = None
 
 
-class Order(NamedTuple):
+class Job(NamedTuple):
     """A submission's files. `tag` comes back with the result, and the rest go to `Grader.grade` or `help_with`."""
 
     tag: Any
@@ -49,26 +49,26 @@ def grader_for(lab: Lab) -> Grader:
 
 def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[str, str] | None = None) -> Graded:
     """Grade the instructor's own code in this process, with whatever protection there is."""
-    return _grade(lab, Order(None, files, only, chosen or {}))
+    return _grade(lab, Job(None, files, only, chosen or {}))
 
 
-def grade_all(lab: Lab, jobs: Iterable[Order], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
+def grade_all(lab: Lab, jobs: Iterable[Job], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
     for tag, outcome in _spread(lab, _grade, iter(jobs), workers, scheduler):
         yield tag, failed(lab, GraderFault(outcome)) if isinstance(outcome, str) else outcome
 
 
-def help_all(lab: Lab, jobs: Iterable[Order], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
+def help_all(lab: Lab, jobs: Iterable[Job], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
     """Each job's tag, with help for its failed tasks or the reason why there is none."""
     return _spread(lab, _help, iter(jobs), workers, "")
 
 
-def _grade(lab: Lab, job: Order) -> Graded:
+def _grade(lab: Lab, job: Job) -> Graded:
     with _lock:
         return grader_for(lab).grade(job.files, job.only, job.chosen, job.needs_protection)
 
 
-def _help(lab: Lab, job: Order) -> dict[str, Help] | str:
+def _help(lab: Lab, job: Job) -> dict[str, Help] | str:
     try:
         if job.needs_protection:
             grader_for(lab).executor.hosts.require_protection()
@@ -81,7 +81,7 @@ def _help(lab: Lab, job: Order) -> dict[str, Help] | str:
 
 
 def _spread(
-    lab: Lab, work: Callable[[Lab, Order], T], jobs: Iterator[Order], workers: int, scheduler: str
+    lab: Lab, work: Callable[[Lab, Job], T], jobs: Iterator[Job], workers: int, scheduler: str
 ) -> Iterator[tuple[Any, T | str]]:
     """A job that came to nothing gives the cause."""
     if scheduler:
@@ -94,11 +94,11 @@ def _spread(
 
 
 def _on_processes(
-    lab: Lab, work: Callable[[Lab, Order], T], jobs: Iterator[Order], workers: int
+    lab: Lab, work: Callable[[Lab, Job], T], jobs: Iterator[Job], workers: int
 ) -> Iterator[tuple[Any, T | str]]:
     pool = _pool(lab, workers)
 
-    def submit(job: Order) -> Future[T]:
+    def submit(job: Job) -> Future[T]:
         nonlocal pool
         try:
             return pool.submit(_in_worker, work, job)
@@ -128,18 +128,18 @@ def _start_worker(lab: Lab) -> None:
     grader_for(lab)
 
 
-def _in_worker(work: Callable[[Lab, Order], T], job: Order) -> T:
+def _in_worker(work: Callable[[Lab, Job], T], job: Job) -> T:
     assert _grader
     return work(_grader.lab, job)
 
 
 def _in_flight(
-    jobs: Iterator[Order], submit: Callable[[Order], Future[T]], most: int, trouble: Callable[[], str] = str
+    jobs: Iterator[Job], submit: Callable[[Job], Future[T]], most: int, trouble: Callable[[], str] = str
 ) -> Iterator[tuple[Any, T | str]]:
     """`trouble` says why no result will ever come, if that is so. A job whose worker is lost gets a second try."""
-    running: dict[Future[T], tuple[Order, bool]] = {}
+    running: dict[Future[T], tuple[Job, bool]] = {}
 
-    def start(job: Order, is_retry: bool) -> None:
+    def start(job: Job, is_retry: bool) -> None:
         running[submit(job._replace(tag=None))] = job, is_retry
 
     while True:

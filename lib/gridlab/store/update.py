@@ -22,7 +22,7 @@ Batch = list[tuple[str, _Files, Graded]]
 
 
 @dataclass
-class Changes:
+class GradingReport:
     """Who was graded now, and where a person's mark may no longer fit, as (student, sentence)."""
 
     graded: list[str] = field(default_factory=list)
@@ -79,7 +79,7 @@ def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str
     return submissions.fingerprint(entries.lab, counted)
 
 
-def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: Batch, changes: Changes) -> None:
+def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: Batch, changes: GradingReport) -> None:
     """Into the gradebook in one transaction, and then into autograded/."""
     lab, writer = entries.lab, Writer(entries)
     to_store = {}

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
-from gridlab.grading.workers import Order, grade_all
+from gridlab.grading.workers import Job, grade_all
 from gridlab.lab.sample import sample_class
 
 
@@ -77,7 +77,7 @@ def test_a_scheduler_needs_no_gridlab_and_a_lost_cluster_is_reported(lost, lab4,
         with distributed.Client(scheduler_file=tmp_path / "address", timeout=120, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=120)
             address = client.scheduler.address
-        results = grade_all(lab4, (Order(number, solved(lab4)) for number in range(30)), 1, address)
+        results = grade_all(lab4, (Job(number, solved(lab4)) for number in range(30)), 1, address)
         assert next(results)[1].result.tasks["row_sums"].score == 2
         started[lost].kill()
         rest = [graded.result for _, graded in results]

@@ -10,7 +10,7 @@ import pytest
 from builders import graded, hand_in, run, solved
 from gridlab.course.folder import open_course
 from gridlab.errors import Unprotected
-from gridlab.grading.workers import Order, grade_all
+from gridlab.grading.workers import Job, grade_all
 from gridlab.sandbox import landlock, process
 from gridlab.sandbox.hosts import Hosts
 from gridlab.store.backups import back_up
@@ -100,6 +100,6 @@ def test_a_worker_on_another_machine_refuses_for_itself(lab4, tmp_path):
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         client.run(exec, NO_LANDLOCK)
-        jobs = [Order("s001", solved(lab4), needs_protection=True)]
+        jobs = [Job("s001", solved(lab4), needs_protection=True)]
         with pytest.raises(Unprotected, match=r"on the Dask worker at .* no Landlock"):
             list(grade_all(lab4, jobs, 1, cluster.scheduler_address))
