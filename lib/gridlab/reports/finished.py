@@ -4,6 +4,7 @@ from collections.abc import Collection
 from enum import Enum
 
 from gridlab.store.entries import Entries
+from gridlab.store.flags import is_flagged_by_hand
 from gridlab.store.marks import StudentMark
 
 
@@ -18,11 +19,10 @@ class Unfinished(Enum):
 
 def unfinished(mark: StudentMark, entries: Entries, out_of_date: Collection[str]) -> Unfinished | None:
     """None if the mark is finished. `out_of_date` are those whose work is to be graded again."""
-    entry = entries.students.get(mark.work_of)
     if mark.incomplete:
         return Unfinished.NO_MARK
     if mark.work_of in out_of_date:
         return Unfinished.REGRADE
-    if mark.flagged or (entry and any(notebook.flagged for notebook in entry.notebooks.values())):
+    if mark.flagged or is_flagged_by_hand(entries, mark.work_of):
         return Unfinished.DOUBT
     return Unfinished.MARKER if mark.waiting else None

@@ -14,8 +14,7 @@ from gridlab.errors import GridlabError
 from gridlab.store.due import due_date
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
-
-LATE_IN_CANVAS = "late according to Canvas, which gives no time"
+from gridlab.store.marks import Late
 
 _SETTING = "AssignLatePenalties.plugin_class in nbgrader_config.py"
 
@@ -47,14 +46,13 @@ class Lateness:
         dates += [deadline.due, *self._enrolment.every_extension()]
         return max(date.astimezone(UTC) for date in dates) + deadline.grace
 
-    def in_words(self, student: str, entry: Entry) -> str:
-        """How late the work is, or '' if it is not."""
+    def how_late(self, student: str, entry: Entry) -> Late | None:
         if days := self.delay(student, entry.timestamp, entry).days:
-            return "1 day late" if days == 1 else f"{days} days late"
+            return Late(days)
         is_unknown = not (self._deadline and entry.timestamp)
         if is_unknown and self._enrolment.is_marked_late(student) and not entry.extension:
-            return LATE_IN_CANVAS
-        return ""
+            return Late(None)
+        return None
 
     def penalties(self, student: str, entry: Entry) -> dict[str, float | None]:
         """The points lost in each notebook, as nbgrader keeps them."""

@@ -26,6 +26,18 @@ class TaskMark:
 
 
 @dataclass(frozen=True)
+class Late:
+    """`days` is None where Canvas says that work is late, but not by how much."""
+
+    days: int | None
+
+    def __str__(self) -> str:
+        if self.days is None:
+            return "late according to Canvas, which gives no time"
+        return "1 day late" if self.days == 1 else f"{self.days} days late"
+
+
+@dataclass(frozen=True)
 class StudentMark:
     """`tasks` is empty if the submission could not be graded, and `result.failure` then says why."""
 
@@ -35,7 +47,7 @@ class StudentMark:
     result: Result
     tasks: dict[str, TaskMark] = field(default_factory=dict)
     penalty: float = 0.0  # In points.
-    lateness: str = ""
+    lateness: Late | None = None
     entered: float | None = None  # A total that a person gave, in place of the tasks and the penalty.
     reasons: tuple[str, ...] = ()  # What people decided about the submission, for the student to read.
     decisions: frozenset[str] = frozenset()  # The names of those decisions.

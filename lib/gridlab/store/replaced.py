@@ -55,7 +55,7 @@ def ungraded_attempts(
     known = EARNED.by_name(entries.db, lab.name)
     for student in sorted(enrolment.submitted & entries.students.keys() & attempts.works.keys()):
         work = attempts.works[student]
-        for key, attempt in work.attempts.items() if lateness.in_words(student, entries.students[student]) else ():
+        for key, attempt in work.attempts.items() if lateness.how_late(student, entries.students[student]) else ():
             is_known = key in known[student] and known[student][key].fingerprint == lab.fingerprint
             if key != work.counts and attempt.has_notebook and not is_known:
                 with suppress(Ungradable):

@@ -47,9 +47,9 @@ def _mark_of(
 ) -> StudentMark:
     lab, work = entries.lab, enrolment.work_of(student)
     result, entry = _result_of(course, lab, entries, enrolment, work)
-    flags, tasks, penalty, how_late = enrolment.flags(student), {}, 0.0, ""
+    flags, tasks, penalty, how_late = enrolment.flags(student), {}, 0.0, None
     if entry:
-        tasks, how_late = _task_marks(entries, entry, result, bonus), lateness.in_words(work, entry)
+        tasks, how_late = _task_marks(entries, entry, result, bonus), lateness.how_late(work, entry)
         penalty = round(sum(points or 0.0 for points in lateness.penalties(work, entry).values()), 4)
         if how_late and (loss := loss_by_resubmitting(entries, enrolment, lateness, work)):
             flags = [*flags, loss]

@@ -25,7 +25,7 @@ from gridlab.store.attempts import Attempts
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.identity import Sender
-from gridlab.store.marks import StudentMark, TaskMark
+from gridlab.store.marks import Late, StudentMark, TaskMark
 from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
 
 LAB = "lab3_review"
@@ -44,7 +44,7 @@ def mark(score, maximum, result=None, by_person=False, waits=False, comment=""):
     return TaskMark(score, maximum, by_person, waits, comment, result or TaskResult(score))
 
 
-def student(id="s001", result=None, penalty=0.0, lateness="", **tasks):
+def student(id="s001", result=None, penalty=0.0, lateness=None, **tasks):
     """Full marks, except in these tasks."""
     lab = lab_of(LAB)
     marks = {key: mark(cell.points, cell.points) for key, (_, cell) in lab.tasks.items()} | tasks
@@ -87,9 +87,10 @@ def section(name):
     ("marks", "said"),
     [
         ({}, ["19 out of 19", "Lab 3: Python review", "3. Minesweeper 3 / 3"]),
-        ({"penalty": 3.8, "lateness": "2 days late"}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
+        ({"penalty": 3.8, "lateness": Late(2)}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
         ({"penalty": 16.325}, ["2.68 out of 19"]),
-        ({"lateness": "1 day late"}, ["1 day late. No points were taken off"]),
+        ({"lateness": Late(1)}, ["1 day late. No points were taken off"]),
+        ({"lateness": Late(None)}, ["Canvas shows your work as late. This mark is before any late penalty."]),
         ({"result": Result(repairs=(OtherRepair("Restored a cell."),))}, ["Notes from the grader Restored a cell."]),
         ({"card_design": mark(0, 2, TaskResult(None), waits=True)}, ["17 out of 19 so far", "? / 2", "waiting to be"]),
         ({"card_design": mark(1.5, 2, by_person=True, comment="Say why.")}, ["1.5 / 2", "From your markerSay why."]),
@@ -239,7 +240,7 @@ def test_the_report_lists_who_needs_attention_and_links_to_their_work(root):
         "failed": StudentMark("s#1 é", "", 19, Result(failure=NotANotebook("a.ipynb", "pdf"))),
         "flagged": student("s002", Result(flags=(OtherFlag("Two versions."),))),
         "waiting": student("s003", card_design=mark(0, 2, waits=True)),
-        "late": student("s004", penalty=19, lateness="10 days late"),
+        "late": student("s004", penalty=19, lateness=Late(10)),
         "repaired": student("s005", Result(repairs=(OtherRepair("Restored a cell."),))),
         "low": student("s006", **nothing),
     }

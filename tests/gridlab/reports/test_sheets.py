@@ -7,7 +7,7 @@ from gridlab.reports.finished import Unfinished
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import write_sheet
 from gridlab.store.identity import Sender
-from gridlab.store.lateness import LATE_IN_CANVAS
+from gridlab.store.marks import Late
 
 # In each export, {} stands for Student A's mark.
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (4000),Lab 2 (4001),Current Score
@@ -236,7 +236,7 @@ def test_the_roster_is_never_overwritten(export, tmp_path):
 
 
 def test_canvass_late_mark_is_reported(export):
-    _, warnings = export("csv", [mark("1001", lateness=LATE_IN_CANVAS)], senders=[Sender("astudent", "canvas", "1001")])
+    _, warnings = export("csv", [mark("1001", lateness=Late(None))], senders=[Sender("astudent", "canvas", "1001")])
     assert "late but gives no time, so no penalty is taken: astudent (1001)" in warnings
 
 

@@ -236,7 +236,7 @@ def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
     waiting = [task for task in outline.tasks if student.tasks[task.key].needs_marking]
     troubles += [("waiting", task.title) for task in waiting]
     if student.lateness:
-        troubles.append(("late", student.lateness))
+        troubles.append(("late", str(student.lateness)))
     # Neither a late penalty nor a mark that is still to come is a sign of struggling.
     at_best = sum(mark.maximum if mark.needs_marking else mark.score for mark in student.tasks.values())
     return troubles + _if_low(at_best, student.maximum)

@@ -7,7 +7,7 @@ from gridlab.lms.roster import Person
 from gridlab.render.text import figure
 from gridlab.reports.finished import Unfinished
 from gridlab.store.identity import Sender
-from gridlab.store.marks import StudentMark
+from gridlab.store.marks import Late, StudentMark
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Figures:
     score: float | None
     penalty: float = 0.0
     tasks: Mapping[str, float | None] = field(default_factory=dict)
-    lateness: str = ""
+    lateness: Late | None = None
     reason: str = ""  # What markers decided.
     name: str = ""  # As the course's roster spells it, if there is one.
     unfinished: Unfinished | None = None

@@ -15,7 +15,6 @@ from gridlab.reports.sheets.for_lms import Entered, into_export, sheets_of, with
 from gridlab.reports.sheets.lines import lines_of
 from gridlab.reports.sheets.plain import lab_sheet, term_sheet
 from gridlab.store.identity import label, missing_students
-from gridlab.store.lateness import LATE_IN_CANVAS
 
 
 @dataclass
@@ -81,7 +80,7 @@ def _unmarked(lab: LabFigures, roster: Roster | None) -> list[str]:
     who = {student.id: _who(student, lab) for student in lab.students}
     lines = [f"No mark for {who[s.id]}: {Unfinished.NO_MARK.value}." for s in lab.students if s.score is None]
     lines += [f"No submission from {line}" for line in missing_students(roster, lab.senders, who, lab.is_dropped)]
-    if late := [who[student.id] for student in lab.students if student.lateness == LATE_IN_CANVAS]:
+    if late := [who[s.id] for s in lab.students if s.lateness and s.lateness.days is None]:
         lines.append(f"Canvas marks these as late but gives no time, so no penalty is taken: {', '.join(late)}.")
     return lines
 
