@@ -1,8 +1,12 @@
 """Markdown stays harmless, and text that would be slow to parse is never parsed."""
 
+import json
+
 import pytest
 import turbohtml
 
+from builders import solved
+from gridlab.grading.workers import grade
 from gridlab.render.markdown import safe_markdown, unsafe_markdown, with_pictures
 
 PICTURE = "data:image/png;base64," + "AAAA" * 100_000
@@ -117,3 +121,9 @@ def test_an_attached_picture_shows_however_it_is_put_in(text, sizes):
     pictures = parsed(with_pictures(text, attachments)).select("img")
     assert [picture.attr("width") for picture in pictures] == sizes
     assert all(p.attr("src") == "data:image/png;base64,AAAA" and not p.attr("onload") for p in pictures)
+
+
+def test_a_written_answer_keeps_its_formula_in_the_marked_notebook(lab4):
+    notebook = json.loads(grade(lab4, solved(lab4, testing="It is $2*3*x$.")).notebooks["lab4.ipynb"])
+    [answer] = [cell["source"] for cell in notebook["cells"] if "It is <" in cell["source"]]
+    assert turbohtml.parse(answer).select_one("math").text == "2*3*x" and "$" not in answer

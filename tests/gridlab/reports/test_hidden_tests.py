@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 import pytest
 
 from builders import cell_of, editing_source, lab_of, run, solved
+from gridlab.course.folder import open_course
 from gridlab.disk import write_files
 from gridlab.grading.result import TaskResult
 from gridlab.grading.workers import grade
-from gridlab.reports.gradescope import results_for
+from gridlab.reports.gradescope import results_for, write_autograder
 from gridlab.reports.hidden_tests import HiddenTests
 from labkit.checks.verdict import Failure, Panel, Verdict
 from teaching import page_text, run_feedback, run_grade
@@ -143,3 +144,13 @@ def test_a_hidden_tests_text_stays_out_of_error_messages_and_output(lab, quoted)
         shown = HiddenTests(lab, None).for_student("largest", result)
         assert "848484" not in repr(shown)
         assert "AssertionError: Try a large one." in shown.message and "assert double(1) == 2" in shown.message
+
+
+def test_the_autograder_knows_the_last_due_date(graded_course, lab, tmp_path):
+    course = shutil.copytree(graded_course, tmp_path / "course")
+    dates = 'due = "2020-01-15 12:00"\nextensions = {s002 = "2999-01-22 09:00"}'
+    (course / "gridlab.toml").write_text(f"version = 2\ngrace_minutes = 15\n[labs.lab4]\n{dates}")
+    shutil.unpack_archive(write_autograder(open_course(course), lab), tmp_path / "source")
+    write_files(tmp_path / "submission", solved(lab, **ANSWERS))
+    run("python", "-m", "gridlab.reports.gradescope", "source", "submission", "results/results.json", cwd=tmp_path)
+    assert "held back until 2999-01-22 09:15 UTC" in (tmp_path / "results/results.json").read_text()
