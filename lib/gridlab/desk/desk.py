@@ -92,7 +92,7 @@ class Desk:
         return [student_mark(self.course, self.lab, entries, self.enrolment, owner) for owner in owners]
 
     def mark_if_late(self, student: str) -> StudentMark | None:
-        is_late = Lateness(self.course, self.entries, self.enrolment).in_words(student, self.entries.students[student])
+        is_late = Lateness(self.course, self.entries, self.enrolment).how_late(student, self.entries.students[student])
         return self.marks_of([student])[0] if is_late else None
 
     def keep_in_step(self, change: Change) -> None:
