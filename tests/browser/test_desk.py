@@ -23,7 +23,7 @@ from builders import (
     solved,
     tree,
 )
-from desk_course import LAB, SCRIPT, WRONG_SUMS, a_page, is_flagged, serving, with_two_versions
+from desk_course import LAB, SCRIPT, a_page, is_flagged, serving, with_two_versions
 from gridlab.disk import write_files
 
 LAPTOP = {"width": 1366, "height": 650}  # What a browser leaves of 1366 by 768.
@@ -227,11 +227,12 @@ def test_a_cancelled_rubric_edit_is_gone_and_a_refused_one_can_be_saved_again(si
 
 def test_clearing_an_override_after_a_resubmission_settles_it(sit_down, link, root):
     mark_by_hand(root, LAB, "s003", "row_sums_checks", 1.5)
-    hand_in(root, LAB, "s003", solved(lab_of(LAB, root), row_sums=WRONG_SUMS))
+    hand_in(root, LAB, "s003", solved(lab_of(LAB, root), row_sums="row_sums = lambda t: [*map(sum, t)][:3]"))
     graded(root, LAB, status=1)
     page = sit_down(link, "Marker A")
     follow(page, "Row")
     expect(page.locator("#state")).to_have_text("To mark")
+    expect(page.locator("#shown")).to_contain_text("How the checks come to")
     press(page, "x", "Enter")
     expect(page.get_by_text("No answer to this question waits")).to_be_visible()
     assert marks(root, "row_sums_checks") == {}
@@ -417,7 +418,7 @@ def test_the_marker_sees_new_cells_formulas_and_pictures(sit_down, link, root):
     follow(page, "Doubts", "s003")
     expect(page.locator("section", has_text="answer cell of row_sums is untouched")).to_contain_text("def add_rows")
     follow(page, "A good test")
-    assert page.locator("#written math").inner_text().replace("∗", "*").count("*") == 2
+    assert page.locator("#written math").text_content().replace("∗", "*").startswith("2*3*x")
     expect(page.locator("#written img")).to_have_js_property("naturalWidth", 400)
     expect(page.locator("#written img")).to_have_js_property("width", 300)
     for task, code in {"Row": "def add_rows", "A drawing": "print('my' + 'maze')"}.items():

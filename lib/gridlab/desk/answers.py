@@ -1,11 +1,13 @@
 """An answer as the marker sees it."""
 
-import json
 import re
 from dataclasses import replace
 from functools import partial
 from itertools import dropwhile, takewhile
 from typing import Any
+
+from nbformat.v4 import reads_json
+from nbgrader.utils import is_grade, is_task
 
 from gridlab.desk.desk import Desk
 from gridlab.grading.result import TaskResult
@@ -35,7 +37,7 @@ def _as_graded(desk: Desk, student: str, key: str) -> TaskResult:
         return task
     # A task cell has no answer cell, and nbgrader's own executor leaves no result. The marked notebook has both.
     cells = _marked_cells(desk, student, notebook, notebook.answer_to(cell) or cell)
-    outputs = [_joined(output) for other in cells for output in other.get("outputs", [])]
+    outputs = [output for other in cells for output in other.get("outputs", [])]
     if not result.tasks:
         outputs = safe_outputs(outputs, "", "")
     if cell.is_task:
@@ -61,28 +63,17 @@ def _without_name(desk: Desk, student: str, task: TaskResult) -> TaskResult:
     return replace(task, code=hide(task.code), printed=hide(task.printed), added=added)
 
 
-def _marked_cells(desk: Desk, student: str, notebook: Notebook, first: Cell) -> list[dict[str, Any]]:
-    """A cell of the marked notebook, and what follows it up to the next cell that nbgrader grades."""
-
-    def label(cell: dict[str, Any]) -> dict[str, Any]:
-        return dict(cell.get("metadata", {}).get("nbgrader", {}))
-
+def _marked_cells(desk: Desk, student: str, notebook: Notebook, first: Cell) -> list[Any]:
+    """A cell of the marked notebook and, after a task cell, what follows up to the next cell that nbgrader grades."""
     try:
         path = desk.course.folder("autograded", desk.name, student) / f"{notebook.name}.ipynb"
-        cells = list(
-            dropwhile(lambda c: label(c).get("grade_id") != first.grade_id, json.loads(path.read_bytes())["cells"])
-        )
-    except (OSError, ValueError, KeyError):
+        cells = reads_json(path.read_text(encoding="utf-8")).cells
+    except (OSError, ValueError, AttributeError):
         return []
-    following = takewhile(lambda cell: not (label(cell).get("grade") or label(cell).get("task")), cells[1:])
+    cells = list(dropwhile(lambda cell: cell.metadata.get("nbgrader", {}).get("grade_id") != first.grade_id, cells))
+    following = takewhile(lambda cell: not (is_grade(cell) or is_task(cell)), cells[1:])
     return [*cells[:1], *(following if first.is_task else ())]
 
 
-def _source(cell: dict[str, Any]) -> str:
-    return with_pictures("".join(cell["source"]), cell.get("attachments"))
-
-
-def _joined(output: dict[str, Any]) -> dict[str, Any]:
-    """On disk, a text may be a list of lines."""
-    data = {kind: "".join(form) for kind, form in output.get("data", {}).items() if not kind.endswith("json")}
-    return {**output, "text": "".join(output.get("text", "")), "data": data}
+def _source(cell: Any) -> str:
+    return with_pictures(cell.source, cell.get("attachments"))
