@@ -21,7 +21,6 @@ from gridlab.store.flags import update_flags
 from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark
 from gridlab.store.results import seal_of, stored_result
-from gridlab.store.tables import SCHEMA
 from gridlab.store.totals import student_mark
 from gridlab.store.writer import Writer
 
@@ -45,7 +44,6 @@ class Desk:
         self._sources: dict[Path, _Stamp] = {}
         self._digests: dict[str, tuple[_Stamp, _Digests]] = {}
         self.comment_order: dict[str, dict[str, None]] = {}
-        SCHEMA.create_all(book.engine)
         (course.root / ".gridlab").mkdir(exist_ok=True)
         self.holds = Holds(course.root / ".gridlab" / "holds.db", name)
         self.refresh()
