@@ -18,6 +18,7 @@ def test_a_wheel_carries_all_that_a_course_needs(tmp_path, released_course):
     assert sorted(path.stem for path in tmp_path.glob("course/release/*.zip")) == LABS
     assert tree(tmp_path / "course/release") == tree(released_course / "release")
     assert tree(tmp_path / "course/source") == tree(released_course / "source")
+    assert (tmp_path / "course/.gitignore").is_file()
     for pattern in ("**/templates/*", "template/**/*.*"):
         wanted = {path.name for path in (ROOT / "lib/gridlab").glob(pattern) if path.suffix != ".pyc"}
         assert {path.name for path in (site / "gridlab").glob(pattern)} == wanted

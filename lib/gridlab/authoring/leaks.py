@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gridlab.authoring.handout import Handout
+from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.giveaways import Place, decoded, delimiters_of, given_away, places_in, squeezed_lines, strings_in
-from gridlab.lab.model import Cell
+from gridlab.lab.model import Cell, Notebook
 from gridlab.lab.source import Source
 
 SHOWN_ON_PURPOSE = "worked-example"  # A cell's tag.
@@ -33,7 +34,7 @@ def leaks_in(source: Source, handout: Handout) -> Iterator[str]:
     lab, delimiters = source.lab, delimiters_of(source.course)
     places = list(_places(source, handout))
     cells = {
-        f"cell {cell.grade_id or number} of {notebook.name}.ipynb": cell
+        _cell_name(source, notebook, number): cell
         for notebook in source.notebooks
         for number, cell in enumerate(notebook.cells, 1)
         if f"{notebook.name}.ipynb" in handout.notebooks
@@ -71,14 +72,20 @@ def _unopened(name: str, cell: Cell, delimiters: Mapping[str, str]) -> Iterator[
 
 def _places(source: Source, handout: Handout) -> Iterator[Place]:
     for name, notebook in handout.notebooks.items():
-        cells = next(n.cells for n in source.notebooks if f"{n.name}.ipynb" == name)
+        own = next(n for n in source.notebooks if f"{n.name}.ipynb" == name)
         # Cells are counted as in the source, which has no notice at its top.
-        for number, cell in enumerate(notebook.cells[len(notebook.cells) - len(cells) :], 1):
-            label = cell.metadata.get("nbgrader", {}).get("grade_id") or number
+        for number, cell in enumerate(notebook.cells[len(notebook.cells) - len(own.cells) :], 1):
             text = "\n".join([cell.source, *strings_in([cell.get("outputs"), cell.metadata])])
-            yield Place(f"cell {label} of {name}", text, is_file=False)
+            yield Place(_cell_name(source, own, number), text, is_file=False)
     for name, content in handout.files.items():
         yield from places_in(name, content)
+
+
+def _cell_name(source: Source, notebook: Notebook, number: int) -> str:
+    """An author who wrote no ids knows a cell by its first line."""
+    cell = notebook.cells[number - 1]
+    name = cell_name(number, cell.model) if notebook.is_inferred else f"cell {cell.grade_id or number}"
+    return f"{name} of {source.paths[notebook.name][0].name}"
 
 
 def _pairs(delimiters: Mapping[str, str]) -> str:

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from gridlab.disk import write_if_changed
 from gridlab.render.zips import zipped
-from labkit.source import STANDALONE_ID, STANDALONE_MARK
+from labkit.source import STANDALONE_ID, STANDALONE_MARK, check_cell
 
 # Colab folds a cell under its @title, and JupyterLab and VS Code show the first line of a folded cell.
 _CELL = f"""# @title Run this cell first: it sets up the lab {{ display-mode: "form" }}
@@ -59,9 +61,20 @@ def standalone(released: bytes, files: Mapping[str, bytes]) -> bytes:
     if not files:
         return released
     notebook = json.loads(released)
+    _name_tasks(notebook["cells"])
     source = _CELL.replace("PACKED", base64.b64encode(zipped(files)).decode()).splitlines(keepends=True)
     cell = {"cell_type": "code", "execution_count": None, "metadata": _FOLDED, "outputs": [], "source": source}
     if notebook["nbformat_minor"] >= 5:  # Earlier formats allow no id.
         cell["id"] = STANDALONE_ID
     notebook["cells"].insert(0, cell)
     return f"{json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False)}\n".encode()
+
+
+def _name_tasks(cells: list[Any]) -> None:
+    """In Colab no saved notebook tells `progress()` of the tasks whose checks have not run, so it is given them."""
+    code = {k: "".join(cell["source"]) for k, cell in enumerate(cells) if cell["cell_type"] == "code"}
+    titles = ", ".join(json.dumps(check.title, ensure_ascii=False) for check in map(check_cell, code.values()) if check)
+    for k, source in code.items():
+        if "nbgrader" not in cells[k]["metadata"]:
+            named = re.sub(r"^((?:labkit\.)?progress)\(\)", lambda call: f"{call[1]}({titles})", source, flags=re.M)
+            cells[k]["source"] = named.splitlines(keepends=True)

@@ -12,6 +12,27 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parents[1]
 LABS = ("lab1_grids", "lab2_mazes", "lab3_review")
 _TEMPLATES = {"basic": "template", "data": "template_data"}
+# A download or a roster may have any name, so this lists what git may have rather than what it may not.
+_GITIGNORE = """\
+# Students' work, marks, rosters and backups stay out of git: it sees only what is listed here with a !.
+/*
+!/.gitignore
+!/.github/
+!/README*
+!/LICENSE*
+!/autotests.yml
+!/gridlab.toml
+!/nbgrader_config.py
+!/source/
+!/release/
+
+# These are made again when they are needed.
+/release/*.zip
+/release/*_standalone.ipynb
+/release/*/labkit/
+.ipynb_checkpoints/
+__pycache__/
+"""
 
 
 def start_course(root: Path) -> None:
@@ -23,6 +44,7 @@ def start_course(root: Path) -> None:
             program.unlink()
     for name in ("nbgrader_config.py", "gridlab.toml"):
         shutil.copyfile(STARTER / name, root / name)
+    (root / ".gitignore").write_text(_GITIGNORE, encoding="utf-8")
 
 
 def start_lab(course: Course, name: str, template: str) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
+from gridlab.authoring.mutant_count import MutantCount, count_mutants
 from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import prepare_release, write_release
 from gridlab.authoring.starter import start_course, start_lab
@@ -28,7 +29,7 @@ _AUDITED = {
 
 def init(root: Path) -> int:
     start_course(root)
-    status = release([], root, gradescope=False)
+    status = release([], root, gradescope=False, with_mutants=False)
     say("\nThe course is ready. Hand out a zip, or the _standalone.ipynb beside it for Colab and VS Code.")
     say(f"When the work is in:\n  cd {shlex.quote(str(root))}")
     say("  gridlab grade LAB PATH")
@@ -42,14 +43,14 @@ def new(name: str, root: Path, template: str = "basic") -> int:
     return 0
 
 
-def release(names: list[str], root: Path, gradescope: bool) -> int:
+def release(names: list[str], root: Path, gradescope: bool, with_mutants: bool = True) -> int:
     course = open_course(root)
     with exclusively(course):
-        released = [_release(course, course.require(name), gradescope) for name in names or course.labs()]
+        released = [_release(course, course.require(name), gradescope, with_mutants) for name in names or course.labs()]
     return int(not all(released))
 
 
-def _release(course: Course, name: str, gradescope: bool) -> bool:
+def _release(course: Course, name: str, gradescope: bool, with_mutants: bool) -> bool:
     source = load_source(course, name)
     release = prepare_release(source)
     if release.faults:
@@ -59,6 +60,8 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
         update_lab(course, book, source, removing=False)
     for line in write_release(source, release):
         say(line)
+    if with_mutants and (count := count_mutants(source.lab)).tried:
+        say(_mutants_line(name, count))
     section(f"Warnings about {name}:", release.warnings, aside=True, most=None)
     run_known_mistakes(source.lab, load_plans(source.lab))
     if gradescope:
@@ -66,6 +69,12 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
         if (hidden := hidden_tests_of(course, source.lab)).held_until:
             say(f'{hidden.notice} Choose "Regrade All Submissions" after that.')
     return True
+
+
+def _mutants_line(name: str, count: MutantCount) -> str:
+    sample = f", a sample of {count.made}" if count.tried < count.made else ""
+    more = f" To see the others: gridlab audit {name}" if count.caught < count.made else ""
+    return f"  The checks catch {count.caught} of {count.tried} mutants (model answers with one slip){sample}.{more}"
 
 
 def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:

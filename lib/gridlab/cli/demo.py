@@ -26,7 +26,7 @@ def demo(output: Path | None) -> int:
     root = (output or Path(tempfile.mkdtemp(prefix="gridlab-demo-"))).resolve()
     start_course(root)
     say("$ gridlab release")
-    status = release([], root, gradescope=False)
+    status = release([], root, gradescope=False, with_mutants=False)
     course = open_course(root)
     for name in course.labs():
         download = root / "downloads" / name

@@ -73,7 +73,7 @@ class _Cell:
 
     @property
     def name(self) -> str:
-        return cell_name(self.number, self.node)
+        return cell_name(self.number, self.source)
 
     def mark(self, name: str, solution: bool = False, points: float | None = None) -> None:
         plain = re.sub(r"[^\w-]+", "_", name.encode("ascii", "backslashreplace").decode())  # As nbgrader requires.
@@ -117,9 +117,9 @@ def add_metadata(notebook: Any, markers: Markers) -> bool:
     return True
 
 
-def cell_name(number: int, node: Any) -> str:
+def cell_name(number: int, source: str) -> str:
     """For messages. In a text file nobody counts cells, so it has the first line too."""
-    lines = [line.strip() for line in node.source.splitlines() if re.search(r"\w", line)]
+    lines = [line.strip() for line in source.splitlines() if re.search(r"\w", line)]
     first = next((line for line in lines if not re.match(r"#+ *(BEGIN|END) ", line)), "")
     return f"cell {number} (`{first[:50]}`)" if first else f"cell {number}"
 

@@ -32,7 +32,7 @@ def read_notebook(paths: Sequence[Path], config: Any) -> Any:
         _restore_comments(notebook, to_text(paths[0].read_bytes()))
     for number, cell in enumerate(notebook.cells, 1):
         if written_file(cell.source) in [path.name for path in paths]:
-            raise ValueError(f"{cell_name(number, cell)} would write over the lab itself. Rename its program")
+            raise ValueError(f"{cell_name(number, cell.source)} would write over the lab itself. Rename its program")
     solutions, tests = ClearSolutions(config=config), ClearHiddenTests(config=config)
     markers = Markers(solutions.begin_solution_delimeter, solutions.end_solution_delimeter, tests.begin_test_delimeter)
     # A course that turns this off means its markers to work in cells that are no answers.
@@ -81,7 +81,7 @@ def _refuse_difference(pair: dict[Path, Any]) -> None:
             command = shlex.join(["jupytext", str(newer), "--output", str(older)])
             raise GridlabError(
                 f"{older} and {newer.name} are the same notebook, but differ at "
-                f"{cell_name(number, cells[0] or cells[1])}. Delete the one that is out of date. "
+                f"{cell_name(number, (cells[0] or cells[1]).source)}. Delete the one that is out of date. "
                 f"Or, if {newer.name} is right (it was saved last), bring the other up to date with:\n  {command}"
             )
 

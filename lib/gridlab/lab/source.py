@@ -141,7 +141,7 @@ def _naming_cells(step: Any) -> Any:
         except RuntimeError as error:
             cause = _first_paragraph(error)
         name = cell.metadata.get("nbgrader", {}).get("grade_id")
-        raise RuntimeError(f"{f'cell {name}' if name else cell_name(index + 1, cell)}: {cause}")
+        raise RuntimeError(f"{f'cell {name}' if name else cell_name(index + 1, cell.source)}: {cause}")
 
     step.preprocess_cell = naming
     return step

@@ -7,14 +7,14 @@ from labkit.checks.card import box
 from labkit.notebook.cards import Line, line_html, obstacle_line, show, state_sign
 from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
-from labkit.notebook.saved import Saved, SavedTask
+from labkit.notebook.saved import Saved, SavedCell, SavedTask
 from labkit.notebook.verdicts import judge, plans, verdict_at_check
 
 _COLOURS = {"passed": "0,114,178", "failed": "213,94,0"}
 
 
 def progress(*titles: str) -> None:
-    """Check the current answers to these tasks again, or to all tasks above, and show how far you are."""
+    """Check the current answers to these tasks again, or to every task, and show how far you are."""
     saved = history.saved()
     lines = [_progress_line(task) for task in _listed_tasks(titles or (() if saved.tasks else [*plans]), saved)]
     headline, remark = _summary(lines), _advice(lines, saved)
@@ -24,7 +24,7 @@ def progress(*titles: str) -> None:
 
 def _progress_line(task: SavedTask) -> Line:
     if not task.name:
-        return _for_a_person(task)
+        return _plain_test(task, task.test) if task.test else _for_a_person(task)
     plan = plans.get(task.title)
     answer = CurrentAnswer(plan.name if plan else task.name, task.title)
     if obstacle := answer.obstacle() if plan else answer.syntax_error():
@@ -41,14 +41,28 @@ def _progress_line(task: SavedTask) -> Line:
 def _listed_tasks(titles: Sequence[str], saved: Saved) -> list[SavedTask]:
     """The tasks with these titles and those that a person marks, in the notebook's order.
 
-    With no titles, or with one that the lab no longer has, every task above the running cell is listed.
+    With a title that the lab no longer has, every task above the running cell is listed.
     """
     if not saved.tasks:
         return [SavedTask(title, title, False, (), 0) for title in titles]
+    if not titles or set(titles) == {task.title for task in saved.tasks if task.name}:
+        return [*saved.tasks]
     places = (k for k, cell in enumerate(saved.cells) if cell.id == history.cell_id() or cell.source == history.running)
     here = next(places, len(saved.cells))
-    everything = not titles or not set(titles) <= {task.title for task in saved.tasks}
+    everything = not set(titles) <= {task.title for task in saved.tasks}
     return [t for t in saved.tasks if t.title in titles or (t.place < here and (everything or not t.name))]
+
+
+def _plain_test(task: SavedTask, test: SavedCell) -> Line:
+    """A cell of asserts cannot be run again from here, so its last run counts."""
+    run, answers = history.last_run(test), [history.last_run(cell) for cell in task.answers]
+    if not run or any(answer and answer.number > run.number for answer in answers):
+        return Line(task.title, "waiting", "its test cell has not been run since its answer was", task.optional)
+    if answers and all(own and cell.was_released_as(own.source) for cell, own in zip(task.answers, answers)):
+        return Line(task.title, "unattempted", "not attempted yet", task.optional)
+    if run.error:
+        return Line(task.title, "failed", f"its test cell stopped with {run.error}", task.optional)
+    return Line(task.title, "passed", "its test cell ran without an error", task.optional)
 
 
 def _for_a_person(task: SavedTask) -> Line:

@@ -38,13 +38,17 @@ class SavedCell:
 
 @dataclass(frozen=True)
 class SavedTask:
-    """`name` is the function or program that is checked, or '' where a person marks. `place` is the graded cell's."""
+    """`name` is the function or program that a Check checks, or else ''. `place` is the graded cell's.
+
+    `test` is the cell if it has plain asserts. With neither, a person marks the task.
+    """
 
     title: str
     name: str
     optional: bool
     answers: tuple[SavedCell, ...]
     place: int
+    test: SavedCell | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,9 @@ def _tasks(cells: tuple[SavedCell, ...]) -> tuple[SavedTask, ...]:
             tasks.append(SavedTask(*checked, optional, tuple(answers), place))
             answers = []
         elif cell.marks.get("grade"):
+            title = str(cell.marks.get("grade_id")).removesuffix("_checks")
+            own = tuple(answers) or next((task.answers for task in tasks[-1:] if task.test), ())
+            tasks.append(SavedTask(title, "", optional, own, place, cell))
             answers = []
     return tuple(tasks)
 

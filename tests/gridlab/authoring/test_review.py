@@ -35,7 +35,6 @@ def test_a_renamed_task_is_warned_of_until_the_manuals_steps_are_done_and_then_k
     _, said = reviewed(course, "lab2_mazes")
     for warning in (
         "runs transpose",
-        'card names "transpose"',
         "leans on transpose",
         "transpose.toml do not define flip",
     ):
@@ -43,7 +42,6 @@ def test_a_renamed_task_is_warned_of_until_the_manuals_steps_are_done_and_then_k
 
     with editing_source(course, "lab2_mazes") as notebook:
         replace_in(notebook, "transpose-explorer", "()", '("flip")')
-        replace_in(notebook, "progress", '"transpose"', '"flip"')
         replace_in(notebook, "mat_mul_checks", '"transpose"', '"flip"')
     catalogue = course / "source/lab2_mazes/hidden/transpose.toml"
     catalogue.write_bytes(catalogue.read_bytes().replace(b"transpose", b"flip"))
@@ -57,6 +55,7 @@ def test_what_still_names_a_dropped_task_is_warned_of(tmp_path):
     start_course(course := tmp_path / "course")
     with editing_source(course, "lab2_mazes") as notebook:
         notebook["cells"] = [cell for cell in notebook["cells"] if not re.match("trace.path", cell["id"])]
+        replace_in(notebook, "progress", "progress()", 'progress("tracePath")')
     _, said = reviewed(course, "lab2_mazes")
     for warning in ("trace_path.toml belongs to no task", 'card names "tracePath"', "write trace=None"):
         assert warning in said

@@ -1,4 +1,7 @@
+import subprocess
+
 from builders import graded, run, solved, tree
+from gridlab.authoring.starter import start_course
 from gridlab.disk import write_files
 from gridlab.lab.known_answers import known_answers
 
@@ -18,3 +21,12 @@ def test_a_new_lab_is_released_audited_and_graded_with_its_own_hints(small_cours
     assert wrong["score"] < 1
     assert mistake.hint in wrong["tasks"]["row_sums"]["message"]
     assert not wrong["tasks"]["testing"]["needs_marking"]
+
+
+def test_git_sees_a_new_courses_labs_and_nothing_of_its_students(tmp_path):
+    start_course(root := tmp_path / "course")
+    private = ["submitted/s001/hw/hw.ipynb", "gradebook.db", ".gridlab/backups/a.db", "reports/hw/grades.csv"]
+    write_files(root, dict.fromkeys([*private, "class list.csv", "submissions.zip", "handed_in/s001.ipynb"], b""))
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=root, text=True).split()
+    assert {name.partition("/")[0] for name in seen} == {".gitignore", "gridlab.toml", "nbgrader_config.py", "source"}

@@ -1,11 +1,13 @@
 """A source in text or with no metadata, and the files that must not lie beside a submission."""
 
 import json
+import re
 import shutil
 
 import jupytext
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from builders import LABS, ROOT, graded, hand_in, lost_points, run, solved
 from gridlab.authoring.handout import Stays, handout_of
@@ -250,3 +252,20 @@ def test_nbgraders_own_commands_work_on_a_lab_in_text(tmp_path):
     cells = json.loads((tmp_path / "solution/hw/hw.ipynb").read_bytes())["cells"]
     assert "".join(cells[1]["source"]) == SEARCH
     assert cells[2]["outputs"]
+
+
+def test_run_all_reaches_the_end_of_an_untouched_lab_whose_every_task_is_not_attempted(hw):
+    said = run("gridlab", "release", "--course", hw.course.root).stdout
+    assert re.search(r"The checks catch \d+ of \d+ mutants", said)
+    folder = hw.course.folder("release", "hw")
+    notebook = nbformat.read(folder / "hw.ipynb", 4)
+    notebook.cells.insert(2, nbformat.v4.new_code_cell("progress()"))
+    # As in Jupyter, where a demonstration runs too.
+    NotebookClient(notebook, skip_cells_with_tag="none", resources={"metadata": {"path": folder}}).execute()
+    first, last = (notebook.cells[k].outputs[0].data["text/plain"].splitlines() for k in (2, -1))
+    assert len(first) == len(last) == 1 + len(POINTS)
+    assert last[0] == "0 of 6 tasks pass their visible checks. A person marks 2 more."
+    assert all("not attempted" in line for line in last[1:]), last
+    result, _ = lost_points(hw.lab, {"hw.ipynb": nbformat.writes(notebook).encode()})
+    assert {task.score for task in result.tasks.values()} == {0}
+    assert {task.verdict.status for task in result.tasks.values() if task.verdict} == {"unattempted"}

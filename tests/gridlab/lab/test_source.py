@@ -12,6 +12,7 @@ from gridlab.course.folder import open_course
 from gridlab.errors import GridlabError
 from gridlab.lab.known_answers import known_answers
 from gridlab.lab.source import load_source
+from gridlab.upgrade import upgrade
 
 
 def source_of(course, lab="lab4"):
@@ -73,12 +74,13 @@ def test_a_mistake_is_recognised_in_a_lab_whose_cells_and_answers_read_its_files
 def test_a_course_of_the_first_release_keeps_its_hints_and_what_its_students_import(tmp_path, name, task, module):
     with zipfile.ZipFile(ROOT / "tests/fixtures/course_v1.zip") as stored:
         stored.extractall(tmp_path)
+    upgrade(open_course(tmp_path))
     source = source_of(tmp_path, name)
     mistake = next(known for known in known_answers(source.lab, task) if known.kind == "wrong")
     _, lost = lost_points(source.lab, solved(source.lab, **{task: mistake.spellings[0]}))
     assert lost[task].verdict.mistake == mistake.name
     shipped = (ROOT / "source" / name / "visible" / f"{module}.py").read_bytes()
-    assert released_files(source)[f"labkit/{module}.py"] == shipped
+    assert released_files(source)[f"visible/{module}.py"] == shipped
 
 
 @pytest.mark.parametrize(
