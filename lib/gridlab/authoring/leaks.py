@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gridlab.authoring.handout import Handout
-from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.giveaways import Place, decoded, delimiters_of, given_away, places_in, squeezed_lines, strings_in
-from gridlab.lab.model import Cell, Notebook
+from gridlab.lab.model import Cell
 from gridlab.lab.source import Source
 
 SHOWN_ON_PURPOSE = "worked-example"  # A cell's tag.
@@ -34,9 +33,9 @@ def leaks_in(source: Source, handout: Handout) -> Iterator[str]:
     lab, delimiters = source.lab, delimiters_of(source.course)
     places = list(_places(source, handout))
     cells = {
-        _cell_name(source, notebook, number): cell
+        source.name_of(notebook, cell): cell
         for notebook in source.notebooks
-        for number, cell in enumerate(notebook.cells, 1)
+        for cell in notebook.cells
         if f"{notebook.name}.ipynb" in handout.notebooks
     }
     shown = {name for name, cell in cells.items() if SHOWN_ON_PURPOSE in cell.metadata.get("tags", ())}
@@ -74,18 +73,11 @@ def _places(source: Source, handout: Handout) -> Iterator[Place]:
     for name, notebook in handout.notebooks.items():
         own = next(n for n in source.notebooks if f"{n.name}.ipynb" == name)
         # Cells are counted as in the source, which has no notice at its top.
-        for number, cell in enumerate(notebook.cells[len(notebook.cells) - len(own.cells) :], 1):
-            text = "\n".join([cell.source, *strings_in([cell.get("outputs"), cell.metadata])])
-            yield Place(_cell_name(source, own, number), text, is_file=False)
+        for cell, saved in zip(own.cells, notebook.cells[len(notebook.cells) - len(own.cells) :]):
+            text = "\n".join([saved.source, *strings_in([saved.get("outputs"), saved.metadata])])
+            yield Place(source.name_of(own, cell), text, is_file=False)
     for name, content in handout.files.items():
         yield from places_in(name, content)
-
-
-def _cell_name(source: Source, notebook: Notebook, number: int) -> str:
-    """An author who wrote no ids knows a cell by its first line."""
-    cell = notebook.cells[number - 1]
-    name = cell_name(number, cell.model) if notebook.is_inferred else f"cell {cell.grade_id or number}"
-    return f"{name} of {source.paths[notebook.name][0].name}"
 
 
 def _pairs(delimiters: Mapping[str, str]) -> str:

@@ -1,7 +1,7 @@
 """Build the students' copy of a lab, once its checks are seen to work and it is seen to give nothing away."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from glob import escape
 from pathlib import Path, PurePosixPath
@@ -22,7 +22,7 @@ from gridlab.disk import list_files, replacing, write_files, write_if_changed
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.mentions import with_folders
-from gridlab.lab.model import Lab
+from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source
 from gridlab.lab.time_limits import timed_plans
@@ -30,6 +30,7 @@ from gridlab.render.zips import zipped
 from labkit.checks import practice, released_limits
 from labkit.checks.plan import Plan
 from labkit.runner.messages import CALL_SECONDS
+from labkit.source import bindings, global_names, imported
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def prepare_release(source: Source) -> Release:
     if not handout.notebooks:
         remedy = f"Give one a task, or {_how_to_list(lab)}. CourseDirectory.include and ignore must allow it."
         faults.append(f"No notebook would go to students. {remedy}")
-    if faults := faults or faults_of(lab):
+    if faults := faults or faults_of(source):
         return Release(handout, list(dict.fromkeys(faults)))
     return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)])
 
@@ -76,21 +77,44 @@ def zip_of(folder: Path) -> Path:
     return folder.with_name(f"{folder.name}.zip")
 
 
-def faults_of(lab: Lab) -> list[str]:
+def faults_of(source: Source) -> list[str]:
     """What grading shows: the model answers must earn full marks, and the stubs none."""
+    lab = source.lab
     if any(notebook.uses_labkit for notebook in lab.notebooks) and (missing := list(missing_packages(lab))):
         return missing
-    model, stubs = (grade(lab, submission(lab, answers)).result for answers in (model_answers(lab), {}))
+    solved, untouched = (grade(lab, submission(lab, answers)) for answers in (model_answers(lab), {}))
+    model, stubs = solved.result, untouched.result
     if model.failure or stubs.failure:
         return [str(model.failure or stubs.failure)]
     faults = []
-    for key, (_, cell) in lab.tasks.items():
-        task = model.tasks[key]
+    for key, (notebook, cell) in lab.tasks.items():
+        task, where = model.tasks[key], f"Its test is {source.name_of(notebook, cell)}."
         if cell.is_test and task.score != cell.points:
-            faults.append(f"The model answer to {key} earns {task.score or 0:g} of {cell.points:g}.\n{task.message}")
-        if cell.is_test and stubs.tasks[key].score:
-            faults.append(f"The untouched stub of {key} earns {stubs.tasks[key].score:g}. Add a test that it fails.")
-    return faults
+            said = f"The model answer to {key} earns {task.score or 0:g} of {cell.points:g}.\n{task.message}"
+            faults.append(f"{said}\n{where}{_out_of_reach(notebook, cell) if task.score is None else ''}")
+        if cell.is_test and (score := stubs.tasks[key].score):
+            faults.append(f"The untouched stub of {key} earns {score:g}. Add a test that it fails. {where}")
+    return [*_stopped_cells(source, solved.notebooks), *faults] if faults else []
+
+
+def _stopped_cells(source: Source, marked: Mapping[str, bytes]) -> Iterator[str]:
+    """The cells other than tests that raise with the model answers, which is often why a test fails."""
+    for notebook in source.lab.notebooks:
+        own = {cell.grade_id: cell for cell in notebook.cells if cell.grade_id and not cell.is_test}
+        for ran in json.loads(marked.get(f"{notebook.name}.ipynb", "{}")).get("cells", ()):
+            cell = own.get(ran["metadata"].get("nbgrader", {}).get("grade_id"))
+            for error in ran.get("outputs", ()):
+                if cell and error["output_type"] == "error":
+                    yield f"{source.name_of(notebook, cell)} stops with {error['ename']}: {error['evalue']}"
+
+
+def _out_of_reach(notebook: Notebook, test: Cell) -> str:
+    """What a Check's cell takes from other cells, although it gets only their imports."""
+    others = [bindings(cell.model) for cell in notebook.cells if cell.kind == "code" and cell is not test]
+    names = {name for bound in others for name, statement in bound.items() if not imported(statement)}
+    if not test.check or not (taken := names & global_names(test.full) - bindings(test.full).keys()):
+        return ""
+    return f" It runs apart from the other cells, so define {', '.join(sorted(taken))} in it too."
 
 
 def released_files(source: Source, handout: Handout | None = None) -> dict[str, bytes]:

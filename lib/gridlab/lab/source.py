@@ -50,6 +50,12 @@ class Source:
     released: dict[str, Any]
     paths: dict[str, list[Path]]
 
+    def name_of(self, notebook: Notebook, cell: Cell) -> str:
+        """For messages. An author who wrote no ids knows a cell by its first line."""
+        number = notebook.cells.index(cell) + 1
+        name = cell_name(number, cell.model) if notebook.is_inferred else f"cell {cell.grade_id or number}"
+        return f"{name} of {self.paths[notebook.name][0].name}"
+
 
 def load_source(course: Course, name: str) -> Source:
     folder = course.folder("source", name)

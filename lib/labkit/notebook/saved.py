@@ -124,8 +124,8 @@ def _tasks(cells: tuple[SavedCell, ...]) -> tuple[SavedTask, ...]:
             answers = []
         elif cell.marks.get("grade"):
             title = str(cell.marks.get("grade_id")).removesuffix("_checks")
-            own = tuple(answers) or next((task.answers for task in tasks[-1:] if task.test), ())
-            tasks.append(SavedTask(title, "", optional, own, place, cell))
+            tested = tuple(answers) or next((task.answers for task in tasks[-1:] if task.test), ())
+            tasks.append(SavedTask(title, "", optional, tested, place, cell))
             answers = []
     return tuple(tasks)
 

@@ -77,7 +77,7 @@ def test_packages_must_be_declared_and_installed(small_course):
     needs.write_text("Python_Dateutil\nnot-here; python_version < '3'\n", encoding="utf-16")
     assert reviewed(small_course, "lab4")[1] == ""
     needs.write_text("python-dateutil<1\nnot-here\ntwo words\n")
-    old, missing, odd = faults_of(reviewed(small_course, "lab4")[0])
+    old, missing, odd = faults_of(load_source(open_course(small_course), "lab4"))
     assert "but version" in old
     assert 'pip install "not-here"' in missing
     assert "is not a package" in odd

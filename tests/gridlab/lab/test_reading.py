@@ -224,6 +224,13 @@ def test_an_unclear_cell_is_named(tmp_path, cells, said):
         lab_in(tmp_path, {"hw.py": percent(*cells)})
 
 
+def test_a_model_answer_that_fails_is_traced_to_its_cells(tmp_path):
+    cells = IMPORTS, "SEQ = open('lost.txt').read()", SEARCH, CHECK.replace("[1, 4, 10]", "SEQ")
+    stopped, failed = prepare_release(lab_in(tmp_path, {"hw.py": percent(*cells)})).faults
+    assert stopped.startswith("cell 2 (`SEQ = open('lost.txt').read()`) of hw.py stops with FileNotFoundError")
+    assert re.search(r"Its test is cell 4 .* of hw.py. It runs apart .* define SEQ in it", failed)
+
+
 def test_no_submission_can_reach_a_file_with_answers_though_hidden_tests_have_what_they_need(tmp_path):
     other_way = "def squares(xs):\n    return sum(map(lambda x: x**2, xs))"
     files = {"solutions.py": other_way, "old/draft.txt": ANSWER, "model.py": f"import power\n{other_way}"}
