@@ -8,6 +8,7 @@ import msgspec
 
 from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
 from gridlab.repair.cells import Added, Versions
+from labkit.checks.behaviour import short_digest
 from labkit.checks.verdict import Verdict
 
 # A mark's result may gain other kinds of flag, which are never stored.
@@ -30,6 +31,17 @@ class TaskResult:
     doubtful: bool = False
     drawings: tuple[str, ...] = ()
     added: Added = Added()
+
+    @property
+    def group(self) -> str:
+        """What the wrong answers to a task share if they give the same results. Empty if no test failed."""
+        verdict = self.verdict
+        if not verdict:
+            return short_digest(self.message) if self.message and self.score is not None else ""
+        if verdict.status != "failed":
+            return ""
+        failed = [step for step in verdict.behaviour.split() if not step.endswith("=")]
+        return short_digest(" ".join(sorted(failed)) or verdict.text())
 
 
 @dataclass(frozen=True)

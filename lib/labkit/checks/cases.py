@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from labkit.checks import plots, problems
+from labkit.checks.behaviour import input_key
 from labkit.checks.compare import EXACT, Tolerance, may_be_same, other_container, same, same_text
 from labkit.checks.expected import ANYTHING, Raises
 from labkit.checks.options import Options
@@ -58,7 +59,12 @@ class Case:
     _outcomes: dict[str, Outcome] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "home": "", "_outcomes": {}}
+        return {name: value for name, value in vars(self).items() if name != "key"} | {"home": "", "_outcomes": {}}
+
+    @cached_property
+    def key(self) -> str:
+        """Names the input."""
+        return input_key((self.request.target, self.arguments) if self.kind is CaseKind.PROBE else self.arguments)
 
     @cached_property
     def size(self) -> int:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from labkit.checks.behaviour import behaviour_text
 from labkit.checks.cases import Outcome, surplus
 from labkit.checks.explain import explain, own_plot
 from labkit.checks.hinting import Diagnose, earned_hint
 from labkit.checks.plan import Plan, Tried, bulk
+from labkit.checks.practice_hints import traces
 from labkit.checks.problems import NO_RAISE, ExtraLines, KeptState, Mismatch, Undecided, WrongConstruct
 from labkit.checks.scoring import keeps_state, score
 from labkit.checks.shrinking import shrink
@@ -51,7 +53,8 @@ def run_trial(
     verdict = Verdict(
         plan.title, "failed", earned.share, earned.checks, failure, plan.look, hint.mistake if hint else ""
     )
-    return replace(verdict, parts=earned.parts, cut=earned.cut)
+    behaviour = behaviour_text((step.case.key for step in tried), traces(outcomes))
+    return replace(verdict, parts=earned.parts, cut=earned.cut, behaviour=behaviour)
 
 
 def try_cases(plan: Plan, runner: Runner) -> list[Tried]:

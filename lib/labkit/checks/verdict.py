@@ -90,6 +90,8 @@ class Verdict:
     shown: tuple[Panel, ...] = ()  # What a right answer drew.
     parts: tuple[Part, ...] = ()  # Of a failed answer. Its share is their sum, less the share `cut` of that.
     cut: float = 0.0
+    behaviour: str = ""  # Of a failed answer: its `behaviour_text`.
+    fails_only_generated: bool = False  # It passes every input that a person chose.
 
     @property
     def headline(self) -> str:
