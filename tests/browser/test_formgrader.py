@@ -5,7 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from browser.driving import Notebook
 from builders import ROOT, edited, gradebook, graded, hand_in, lab_of, run, sheet, solved
+from gridlab.disk import write_files
 from teaching import DUE, hand_in_at, page_text, run_feedback, run_grade, scores
 
 LAB = "lab2_mazes"
@@ -168,3 +170,55 @@ def test_the_reports_links_work_inside_jupyterlab_and_open_the_task(page, late_c
     report.get_by_role("link", name="Close").click()
     expect(report.locator(".extract:visible")).to_have_count(0)
     expect(lesson).to_be_in_viewport()
+
+
+IN_TEXT = """# %%
+from labkit import Check, progress
+
+# %%
+def double(n):
+    ### BEGIN SOLUTION
+    return 2 * n
+    ### END SOLUTION
+
+# %%
+double(21)
+
+# %%
+check = Check("double", points=2)
+check.example(4, gives=8)
+check.report()
+
+# %% [markdown]
+# marked by a person: why, 1 point
+# ### BEGIN SOLUTION
+# Twice is double.
+# ### END SOLUTION
+
+# %%
+progress()
+"""
+
+
+def test_a_lab_in_text_is_generated_run_to_its_end_graded_and_marked(page, jupyterlab, tmp_path):
+    write_files(tmp_path, {"source/hw/hw.py": IN_TEXT.encode()})
+    shutil.copy(ROOT / "nbgrader_config.py", tmp_path)
+    sign_in(page, server := jupyterlab(tmp_path))
+    page.goto(server.url("formgrader/manage_assignments"))
+    page.locator("tr", has_text="hw").locator(".assign a").click()
+    expect(page.locator("#success-modal")).to_contain_text("Released hw (3 points)", timeout=60_000)
+
+    hand_in(tmp_path, "hw", "s001", solved(lab_of("hw", tmp_path)))
+    page.goto(server.url("formgrader/manage_submissions/hw"))
+    page.locator("tr", has_text="s001").locator(".autograde a").click()
+    expect(page.locator("#success-modal")).to_contain_text("2 out of 3", timeout=60_000)
+    with gradebook(tmp_path) as book:
+        page.goto(server.url(f"formgrader/submissions/{book.find_submission_notebook('hw', 'hw', 's001').id}/"))
+    page.locator("input#why").fill("1")
+    with page.expect_response(lambda response: response.request.method == "PUT" and response.ok):
+        page.locator("input#why").blur()
+    assert graded(tmp_path, "hw")["s001"]["score"] == 3
+
+    page.goto("about:blank")
+    Notebook(page, server, "release/hw/hw.ipynb").run_all()
+    expect(page.get_by_text("0 of 1 tasks pass their visible checks.")).to_be_visible(timeout=60_000)

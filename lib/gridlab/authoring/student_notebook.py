@@ -19,6 +19,7 @@ _CELL_METADATA = {
     *("nbgrader", "tags", "editable", "deletable", "id", "name", "format", "raw_mimetype"),
     *("slideshow", "jupyter", "collapsed", "scrolled", "cellView"),
 }
+_FILE_NAME = re.compile(r"""["']([\w./-]+\.[a-z]\w*)["']""")
 _GOES_ON = "raises-exception"  # With this tag, an error in the cell does not stop Run All.
 
 
@@ -50,8 +51,10 @@ def _halting(notebook: Notebook) -> Iterator[Cell]:
     """The cells that may raise only because an answer is not written yet."""
     unwritten: set[str] = set()
     for cell in (cell for cell in notebook.cells if cell.kind == "code" and not cell.checked_name):
-        halts = bool(run_names(cell.source) & unwritten) or raises_as_stub(cell.source)
+        needs = run_names(cell.source) | (set() if cell.is_answer else {*_FILE_NAME.findall(cell.source)})
+        halts = bool(needs & unwritten) or raises_as_stub(cell.source)
         if cell.is_answer and cell.model != cell.source:
+            unwritten |= {*_FILE_NAME.findall(cell.model)}  # It may write them.
             unwritten |= {name for name, text in bindings(cell.model).items() if halts or not imported(text)}
         if halts:
             unwritten |= bindings(cell.source).keys()

@@ -104,8 +104,11 @@ assert squares([-4]) == 16
 # %%
 # marked by a person: picture, 3 points
 ### BEGIN SOLUTION
-print("*" * len(SORTED))
+print("*" * len(SORTED), file=open("stars.txt", "w"), flush=True)
 ### END SOLUTION
+
+# %%
+open("stars.txt").read()
 
 # %%
 progress()
