@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
-from gridlab.authoring.mutants import mutants
 from gridlab.authoring.practice_cases import GUESS_SHARE
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result
@@ -12,6 +11,9 @@ from gridlab.grading.workers import Job, grade_all
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Cell, Lab
+from gridlab.lab.mutants import Mutant, are_related, mutants
+
+_MUTATED = 2  # The right answers, besides the model, whose mutants test the hints.
 
 
 class FlawKind(Enum):
@@ -38,10 +40,12 @@ class Flaw:
 class _Trial:
     tasks: tuple[str, ...]
     answer: Cell
-    kind: str  # wrong, guess, right or mutant
+    kind: str  # wrong, guess, right, mutant (of the model) or slip (a mutant of another right answer)
     name: str
     source: str
     held_out: bool = False
+    mutant: Mutant | None = None
+    origin: str = ""  # The right answer that it is a mutant of.
 
 
 @dataclass
@@ -52,6 +56,7 @@ class Findings:
     faults: list[Flaw] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     survivors: list[str] = field(default_factory=list)
+    false_hints: list[str] = field(default_factory=list)
 
     def count(self, kind: str, good: bool) -> bool:
         tally = self.counts.setdefault(kind, [0, 0])
@@ -78,7 +83,10 @@ def audit(
         progress(len(results), len(trials))
     findings = {key: Findings() for key in ([task] if task else tested)}
     for number, trial in enumerate(trials):
-        _record(lab, trial, results[number], findings[task or trial.tasks[0]])
+        if trial.kind != "slip":
+            _record(lab, trial, results[number], findings[task or trial.tasks[0]])
+    for key, found in findings.items():
+        _judge_hints([(t, results[n]) for n, t in enumerate(trials) if key in t.tasks], key, found)
     return findings
 
 
@@ -95,7 +103,29 @@ def _trials(lab: Lab, tested: list[str], with_mutants: bool) -> Iterator[_Trial]
                 yield _Trial((key,), answer, known.kind, known.name, spelling, held_out=number > 0)
     # A mutant is caught if any test of its answer notices it.
     for answer, keys in tests.items() if with_mutants else ():
-        yield from (_Trial(tuple(keys), answer, "mutant", m.diff, m.source) for m in mutants(answer.model))
+        yield from (_Trial(tuple(keys), answer, "mutant", m.diff, m.source, mutant=m) for m in mutants(answer.model))
+        for key in keys:
+            entries = known_answers(lab, lab.tasks[key][1].task_id)
+            rights = [k for k in entries if k.kind == "right" and any(other.kind == "wrong" for other in entries)]
+            for right in rights[:_MUTATED]:
+                for m in mutants(right.spellings[0]):
+                    yield _Trial((key,), answer, "slip", m.diff, m.source, mutant=m, origin=right.name)
+
+
+def _judge_hints(graded: list[tuple[_Trial, Result]], key: str, findings: Findings) -> None:
+    """A mutant's cause is known: it is the changed line. One hint cannot be true of unrelated lines of one answer."""
+    hinted: dict[tuple[str, str], list[Mutant]] = {}
+    for trial, result in graded:
+        verdict = result.tasks[key].verdict if trial.mutant and not result.failure else None
+        if trial.mutant and verdict and verdict.mistake:
+            hinted.setdefault((verdict.mistake, trial.origin), []).append(trial.mutant)
+    for (mistake, origin), found in hinted.items():
+        is_sound = are_related(found)
+        for _ in found:
+            findings.count("true hint", is_sound)
+        if not is_sound:
+            diffs = "\n".join({mutant.line: mutant.diff for mutant in found}.values())
+            findings.false_hints.append(f"{mistake!r} is said of each change to {origin or 'the model'}:\n{diffs}")
 
 
 def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None:
@@ -127,4 +157,4 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
         if verdict.mistake:
             findings.faults.append(Flaw(FlawKind.WRONG_HINT, name, f"It is taken for {verdict.mistake!r}."))
         else:
-            findings.remarks.append(f"Caught, but not recognised: {name}")
+            findings.remarks.append(f"Caught, but its results do not prove it, so it gets no hint: {name}")

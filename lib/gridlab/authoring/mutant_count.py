@@ -5,11 +5,11 @@ import random
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from gridlab.authoring.mutants import mutants
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.model import Cell, Lab
+from gridlab.lab.mutants import mutants
 
 _MOST = 30
 _MOST_SLOW = 8  # Where each is graded by running the whole notebook, as plain tests need.
@@ -23,7 +23,7 @@ class MutantCount:
 
 
 def count_mutants(lab: Lab) -> MutantCount:
-    cached = Cached(lab, "mutants", code_version("gridlab/authoring/mutant*.py").encode())
+    cached = Cached(lab, "mutants", code_version("gridlab/authoring/mutant_count.py").encode())
     if not (content := cached.read()):
         cached.write(content := json.dumps(_counted(lab)).encode())
     return MutantCount(*json.loads(content))

@@ -16,13 +16,14 @@ class PracticeFindings:
     counts: Mapping[str, list[int]]
     faults: list[Flaw]
     missed: list[str]
+    false_hints: list[str]
 
 
 def audit_practice(
-    lab: Lab, task: str, workers: int, progress: Callable[[int, int], None]
+    lab: Lab, task: str, workers: int, progress: Callable[[int, int], None], with_mutants: bool = False
 ) -> dict[str, PracticeFindings]:
     built = build_practice(lab, lab.tasks[task][1] if task else None)
-    findings = audit(_as_practised(lab, built), task, False, workers, progress)
+    findings = audit(_as_practised(lab, built), task, with_mutants, workers, progress)
     return {key: _sorted(built[cell], findings[key]) for key, (_, cell) in lab.tasks.items() if cell in built}
 
 
@@ -44,4 +45,4 @@ def _as_practised(lab: Lab, built: Mapping[Cell, Built]) -> Lab:
 def _sorted(built: Built, found: Findings) -> PracticeFindings:
     faults = [fault for fault in found.faults if fault.kind in (FlawKind.REFUSED, FlawKind.UNMARKED)]
     missed = [fault.answer for fault in found.faults if fault.kind is FlawKind.PASSED]
-    return PracticeFindings(built, found.counts, faults, missed)
+    return PracticeFindings(built, found.counts, faults, missed, found.false_hints)

@@ -16,6 +16,7 @@ from gridlab.reports.feedback import Written
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark, TaskMark
+from labkit.checks.hinting import with_mend
 
 
 def feedback(name: str, root: Path, jobs: int = 1, as_json: bool = False, is_own_code: bool = False) -> int:
@@ -52,7 +53,8 @@ def _write(course: Course, name: str, options: pipeline.Options) -> list[dict[st
 
 def _hint(task: TaskMark) -> dict[str, Any]:
     verdict, mend = task.result.verdict, task.help.mend
-    hints = [verdict.failure.hint if verdict and verdict.failure else "", mend.hint if mend else ""]
+    failure = verdict and (with_mend(verdict, mend.hint) if mend else verdict).failure
+    hints = [failure.where, failure.hint] if failure else [mend.hint if mend else ""]
     return {
         "hint": "\n".join(filter(None, hints)),
         "mistake": verdict.mistake if verdict and verdict.mistake else None,

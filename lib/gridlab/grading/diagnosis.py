@@ -11,13 +11,13 @@ from functools import cached_property
 
 import msgspec
 
+from gridlab.grading.evidence import Evidence, Rivals
 from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached
 from gridlab.lab.known_answers import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
-from labkit.checks.cases import Outcome
+from labkit.checks.hinting import Mistake, traces
 from labkit.checks.plan import Plan
-from labkit.checks.practice_hints import traces
 
 # Most mistakes part ways with an answer within a few cases, and need not be run any further.
 _EARLY_STAGES = (6, 24)
@@ -41,22 +41,38 @@ class Diagnosis:
         inputs = hashlib.sha256(b"".join(request.arguments for request in plan.requests)).digest()
         place = f"{lab.notebooks.index(notebook)}-{notebook.cells.index(test)}"
         self._cached = {m: Cached(lab, f"mistake-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
+        self._judged = {m: Cached(lab, f"evidence-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
+        self._evidence: dict[Known, Evidence] = {}
         # How many steps each was asked, and what it did. It does fewer if it has an accident.
         self._done: dict[Known, tuple[int, list[str]]] = {
             mistake: msgspec.convert(json.loads(cached.read() or "[0, []]"), tuple[int, list[str]])
             for mistake, cached in self._cached.items()
         }
 
-    def __call__(self, outcomes: list[Outcome]) -> tuple[str, str] | None:
-        """The name and hint of the one mistake that behaves the same on every case."""
-        seen, alike = traces(outcomes), self._mistakes
+    def __call__(self, seen: list[str]) -> Mistake | None:
+        """The one mistake that has these traces, if they are telling."""
+        alike = self._mistakes
         for steps in (*_EARLY_STAGES, len(self._plan.steps)):
             alike = [mistake for mistake in alike if self._traces(mistake, steps) == seen[:steps]]
-        return (alike[0].name, alike[0].hint) if len(alike) == 1 else None
+        if len(alike) != 1 or (evidence := self._evidence_of(alike[0])) is Evidence.NONE:
+            return None
+        return Mistake(alike[0].name, alike[0].hint, seen, evidence is Evidence.WEAK)
 
     def run_all(self) -> None:
         for mistake in self._mistakes:
-            self._traces(mistake, len(self._plan.steps))
+            self._evidence_of(mistake)
+
+    def _evidence_of(self, mistake: Known) -> Evidence:
+        if mistake not in self._evidence:
+            seen = self._traces(mistake, len(self._plan.steps))
+            if not (value := self._judged[mistake].read()):
+                self._judged[mistake].write(value := self._rivals.evidence(seen).value.encode())
+            self._evidence[mistake] = Evidence(value.decode())
+        return self._evidence[mistake]
+
+    @cached_property
+    def _rivals(self) -> Rivals:
+        return Rivals(self._notebook, self._test, self._lab.files, self._plan)
 
     @cached_property
     def _answers(self) -> AnswerRunner:

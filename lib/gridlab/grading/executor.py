@@ -21,7 +21,7 @@ from gridlab.sandbox.hosts import Hosts
 from gridlab.sandbox.messages import SandboxError
 from gridlab.sandbox.outputs import safe_outputs
 from gridlab.sandbox.session import Session
-from labkit.checks.cases import Outcome
+from labkit.checks.hinting import Mistake
 from labkit.checks.plan import Plan
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
@@ -90,7 +90,9 @@ class Executor:
         verdicts: dict[Cell, Verdict] = {}
         for place, test in _checks(repaired):
             if only in (None, test):
-                earlier = {verdict.title: verdict for verdict in verdicts.values()}
+                earlier: dict[str, Verdict] = {}
+                for check, verdict in verdicts.items():
+                    earlier.setdefault(check.checked_name, verdict)
                 untouched = session.notebook.answer_to(test) in repaired.unanswered
                 verdicts[test] = self._verdict(session, test, place, earlier, untouched)
         session.run_to(len(repaired.pieces))
@@ -114,10 +116,10 @@ class Executor:
             return _broken(test, plan)
         runner = session.runner(place, plan.limits)
 
-        def diagnose(outcomes: list[Outcome]) -> tuple[str, str] | None:
+        def diagnose(seen: list[str]) -> Mistake | None:
             if test not in self._diagnoses:
                 self._diagnoses[test] = Diagnosis(self.lab, session.notebook, test, plan)
-            return self._diagnoses[test](outcomes)
+            return self._diagnoses[test](seen)
 
         try:
             return run_trial(plan, runner, earlier, diagnose, untouched)

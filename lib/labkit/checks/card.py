@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
+from labkit.checks.verdict import BEFORE, THEN, CaseKind, Failure, Panel, Verdict
 
 # Blue and orange stay apart for colour-blind readers, and each state has its own sign as well.
 _STATES = {
@@ -53,6 +53,9 @@ def sign(state: str) -> str:
 def _failure(failure: Failure, look: str) -> list[str]:
     """The words come first, so that no grid pushes them off the screen."""
     parts = []
+    if failure.before:
+        calls = f'<div style="{_CODE};max-height:9em;overflow:auto">{escape(failure.before)}</div>'
+        parts.append(f'<div>{BEFORE}{calls}</div><div style="margin-bottom:-.6em">{THEN}</div>')
     if failure.tried:
         is_long_call = failure.case_kind is CaseKind.CALL and len(failure.tried) > 200 and failure.given
         tried = failure.tried.partition("(")[0] + "(input)" if is_long_call else failure.tried
@@ -62,6 +65,9 @@ def _failure(failure: Failure, look: str) -> list[str]:
     if failure.problem:
         sentence, _, line = failure.problem.partition("\n")
         parts.append(f'<div>{escape(sentence)}<div style="{_CODE}">{escape(line)}</div></div>')
+    if failure.where:
+        lines = f'<div style="white-space:pre-wrap">{escape(failure.where)}</div>'
+        parts.append(f"<div><b>Where to look.</b> A small change makes your answer pass these checks.{lines}</div>")
     if failure.hint:
         parts.append(f"<div><b>Hint.</b> {escape(failure.hint)}</div>")
     # The results wrap as one, so that they stay side by side.

@@ -3,6 +3,7 @@
 import base64
 import pickle
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,9 +17,10 @@ from labkit.checks.verdict import CaseKind, Failure, Panel
 from labkit.runner.calls import split_given
 from labkit.runner.messages import Fault, FaultKind, Given, Runner, Sharing, read_reply
 from labkit.runner.tables import Table
-from labkit.runner.values import Array, as_lists, plain
+from labkit.runner.values import Array, as_lists, leaves, plain
 
 _MAX_CALL, _MAX_PROBLEM, _MAX_REQUEST = 3000, 1000, 6000
+_CALLS_BEFORE, _MAX_BEFORE = 3, 300
 _NOT_STARTED = (FaultKind.MISSING, FaultKind.REPLACED, FaultKind.SIGNATURE, FaultKind.SYNTAX)
 _VERBS = {
     CaseKind.CALL: "returned",
@@ -28,18 +30,18 @@ _VERBS = {
 }
 _PNG = re.compile(r"iVBORw0KGgo[A-Za-z0-9+/=]{1,400000}")
 _EXCEPTION_HINTS = {
-    "IndexError": "Follow this input by hand. Which index goes past the end of its list?",
+    "IndexError": "Follow this input by hand. Which item does that line ask for, and is there such an item?",
     "NameError": "Is the name spelt as where it is defined, and has that cell or import been run?",
     "RecursionError": "When should the function stop calling itself, and does every call get closer to that?",
     "FileNotFoundError": "It is run on other files than yours. Does it open the one that the task names?",
 }
 
 
-def explain(case: Case, outcome: Outcome, about: str) -> Failure:
-    """The failure of one case. `about` names its group."""
+def explain(case: Case, outcome: Outcome, about: str, before: Sequence[Case] = ()) -> Failure:
+    """The failure of one case. `about` names its group, and `before` are the calls that make it go wrong."""
     assert outcome.problem
     fault, problem = outcome.reply.fault, clip(outcome.problem.sentence(), _MAX_PROBLEM)
-    failure = Failure(problem=problem, about=about)
+    failure = Failure(problem=problem, about=about, before=_calls(before))
     if fault:
         failure = replace(failure, fault=fault.name, undefined=fault.undefined)
     if case.kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
@@ -47,7 +49,7 @@ def explain(case: Case, outcome: Outcome, about: str) -> Failure:
         return replace(failure, tried=f"Checked: {about}", hint=hint, case_kind=case.kind)
     if fault and fault.kind in _NOT_STARTED:
         return failure
-    tried, given = _what_was_tried(case, outcome)
+    tried, given = _what_was_tried(case, outcome.step + 1)
     failure = replace(failure, tried=tried, given=tuple(given), request=_kept_request(case), case_kind=case.kind)
     if case.kind is CaseKind.STEPS:
         case = replace(case, expected=case.expected[outcome.step])
@@ -65,12 +67,17 @@ def own_plot(case: Case, outcome: Outcome, runner: Runner) -> tuple[Panel, ...]:
     return (_plot_panel("yours", drawn, picture if is_picture else ""),)
 
 
-def _what_was_tried(case: Case, outcome: Outcome) -> tuple[str, list[Panel]]:
+def _calls(cases: Sequence[Case]) -> str:
+    texts = [clip(_what_was_tried(case, None)[0], _MAX_BEFORE) for case in cases[:_CALLS_BEFORE]]
+    return "\n".join(texts) + (f"\nand {len(cases) - len(texts)} more" if len(cases) > len(texts) else "")
+
+
+def _what_was_tried(case: Case, steps: int | None) -> tuple[str, list[Panel]]:
     name = case.request.target
     if case.kind is CaseKind.VARIABLE:
         return f"The variable {name}", []
     if case.kind is CaseKind.STEPS:
-        return "\n".join(case.arguments[0].lines[: outcome.step + 1]), []
+        return "\n".join(case.arguments[0].lines[:steps]), []
     if case.kind is CaseKind.RUN:
         return f"{name} was run with", _given_panels(case.arguments[0])
     given, arguments = split_given(case.arguments)
@@ -127,6 +134,8 @@ def _problem_and_hint(case: Case, outcome: Outcome) -> tuple[str, str]:
     """An empty sentence leaves the problem's own standing."""
     reply, problem, changes = outcome.reply, outcome.problem, case.options.changes
     assert problem
+    if isinstance(problem, problems.KeptState):
+        return "", _rule_hint(case, problem, False)
     if reply.fault:
         return "", _fault_hint(reply.fault, case.expected)
     if isinstance(case.expected, Raises):
@@ -136,14 +145,19 @@ def _problem_and_hint(case: Case, outcome: Outcome) -> tuple[str, str]:
         hint = "Giving the parameter a new value does not change the caller's. Which line changes the argument itself?"
         return problem.sentence() or "The argument is as it was before the call.", hint
     if case.kind in (CaseKind.CALL, CaseKind.STEPS) and result is None and not case.options.plot:
-        if reply.printed:
+        if reply.printed and (case.judge or _is_printed(case.expected, reply.printed)):
             hint = "print shows a value to a person. return hands it to the code that called the function."
             return "The function printed something and returned nothing.", hint
         if not case.judge:
-            return "", "A function gives None when it ends without return. Does every way through yours reach one?"
+            return "", "A function gives None if it ends without return, or returns a value that is None. Which is it?"
     if type(problem) is problems.Mismatch:
         return general_mistake(result, case.expected, case.tolerance)
     return "", _rule_hint(case, problem, has_rows(as_lists(result)))
+
+
+def _is_printed(value: Any, text: str) -> bool:
+    """Whether all of a value is in the text, which is otherwise more likely there for debugging."""
+    return set(re.findall(r"\w+", " ".join(map(str, leaves(value))))) <= set(re.findall(r"\w+", text))
 
 
 def _fault_hint(fault: Fault, expected: Any) -> str:

@@ -31,9 +31,7 @@ def general_mistake(result: Any, expected: Any, tolerance: Tolerance) -> tuple[s
     if is_grid(result) and is_grid(expected) and _shape(result) != _shape(expected):
         if len(result[0]) == len(expected[0]):
             return f"The outer list has length {len(result)}, and should have length {len(expected)}.", ""
-        swapped = _shape(result) == _shape(expected)[::-1]
-        sizes = "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected))
-        return sizes, "Which of your loops makes the rows, and which the columns?" if swapped else ""
+        return "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected)), ""
     if is_grid(expected) and isinstance(result, list) and result and not any(isinstance(x, list) for x in result):
         flat = "The result is one flat list, and should be a list of rows."
         return flat, "Where does each row get a list of its own?"
@@ -51,7 +49,7 @@ def _in_numbers(result: Any, expected: Any) -> str:
     if _has_nan(result) and not _has_nan(expected):
         return "NaN stands for a missing number, and whatever is worked out from one is NaN too. Where does it come in?"
     if any(type(x) is float for x in leaves(expected)) and same(result, as_lists(expected), Tolerance(1e-2, 1e-2)):
-        return "Close, but not close enough. Is something rounded that should not be, or the other way round?"
+        return "Close, but not close enough."
     return ""
 
 

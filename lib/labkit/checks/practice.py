@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from importlib import resources
 from typing import Any
 
-from labkit.checks.cases import Outcome
-from labkit.checks.plan import Group, Plan, Tried
-from labkit.checks.practice_hints import Mistake, likely_hint, same_mistake
+from labkit.checks.hinting import Mistake, same_mistake
+from labkit.checks.plan import Group, Plan
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Verdict
 from labkit.runner.messages import Runner
@@ -33,18 +32,7 @@ class Practice:
         return replace(plan, groups=[*plan.groups, *self.groups])
 
     def verdict(self, visible: Plan, runner: Runner, earlier: Mapping[str, Verdict]) -> Verdict:
-        plan = self.added_to(visible)
-        tried: list[Tried] = []
-
-        def diagnose(outcomes: list[Outcome]) -> tuple[str, str] | None:
-            tried.extend(Tried(*step, outcome) for step, outcome in zip(plan.steps, outcomes))
-            mistake = same_mistake(outcomes, self.mistakes)
-            return (mistake.name, mistake.hint) if mistake else None
-
-        verdict = run_trial(plan, runner, earlier, diagnose)
-        if verdict.failure and not verdict.failure.hint and tried:
-            return replace(verdict, failure=replace(verdict.failure, hint=likely_hint(tried, self.mistakes)))
-        return verdict
+        return run_trial(self.added_to(visible), runner, earlier, functools.partial(same_mistake, self.mistakes))
 
 
 @dataclass(frozen=True)
@@ -77,7 +65,8 @@ def with_practice(plan: Plan) -> Plan:
 def read_practice(entry: Mapping[str, Any]) -> Practice:
     """One task of the file."""
     groups = pickle.loads(zlib.decompress(base64.b64decode(entry["groups"])))
-    return Practice(groups, [Mistake(m["name"], m["hint"], m["traces"].split(",")) for m in entry["mistakes"]])
+    mistakes = [Mistake(m["name"], m["hint"], m["traces"].split(","), m.get("weak", False)) for m in entry["mistakes"]]
+    return Practice(groups, mistakes)
 
 
 @functools.cache

@@ -195,10 +195,10 @@ class WrongQuestion(BrokenRule):
 
 @dataclass(frozen=True)
 class KeptState(BrokenRule):
-    """The first call was right, and had this problem when it was made again at the end."""
+    """A call is right as the first one, and has this problem after others."""
 
     problem: Problem
 
     def sentence(self) -> str:
-        repeated = "This call was right at first, and wrong when it was made again after other calls."
+        repeated = "This call is right as the first one, and wrong after those calls: something is kept between calls."
         return f"{repeated} {self.problem.sentence()}".strip()

@@ -6,9 +6,9 @@ from dataclasses import replace
 from labkit.checks.behaviour import behaviour_text
 from labkit.checks.cases import Outcome, surplus
 from labkit.checks.explain import explain, own_plot
-from labkit.checks.hinting import Diagnose, earned_hint
+from labkit.checks.hinting import Diagnose, traces, with_hint
+from labkit.checks.kept_state import with_calls_before
 from labkit.checks.plan import Plan, Tried, bulk
-from labkit.checks.practice_hints import traces
 from labkit.checks.problems import NO_RAISE, ExtraLines, KeptState, Mismatch, Undecided, WrongConstruct
 from labkit.checks.scoring import keeps_state, score
 from labkit.checks.shrinking import shrink
@@ -23,7 +23,7 @@ def run_trial(
     diagnose: Diagnose | None = None,
     is_untouched: bool = False,
 ) -> Verdict:
-    """Check one answer. `earlier` holds the verdicts on the student's other answers, by title.
+    """Check one answer. `earlier` holds the verdicts on the student's other answers, by name.
 
     The verdict "not attempted" is given only here. `is_untouched` says that the answer's cell is as it was released.
     """
@@ -41,20 +41,16 @@ def run_trial(
     if undecided := next((step for step in tried if isinstance(step.outcome.problem, Undecided)), None):
         return Verdict(plan.title, "broken", failure=explain(undecided.case, undecided.outcome, ""))
     earned = score(plan, tried)
-    group, case, outcome = shown_failure(plan, tried, runner)
-    failure = explain(case, outcome, group.about if group else "")
+    (group, case, outcome), before = with_calls_before(shown_failure(plan, tried, runner), tried, runner)
+    failure = explain(case, outcome, group.about if group else "", before)
     failure = replace(failure, results=own_plot(case, outcome, runner) + failure.results)
     # A stub may hold so much of the teacher's code that it looks like an attempt.
     if is_untouched and not earned.share and (failure.fault == FaultKind.LEFTOVER or plan.name.endswith(".py")):
         return Verdict(plan.title, "unattempted")
-    hint = earned_hint(plan, case, outcomes, runner, earlier, diagnose)
-    if hint:
-        failure = replace(failure, hint=hint.text)
-    verdict = Verdict(
-        plan.title, "failed", earned.share, earned.checks, failure, plan.look, hint.mistake if hint else ""
-    )
     behaviour = behaviour_text((step.case.key for step in tried), traces(outcomes))
-    return replace(verdict, parts=earned.parts, cut=earned.cut, behaviour=behaviour)
+    verdict = Verdict(plan.title, "failed", earned.share, earned.checks, failure, plan.look)
+    verdict = replace(verdict, parts=earned.parts, cut=earned.cut, behaviour=behaviour)
+    return with_hint(verdict, plan, tried, runner, earlier, diagnose)
 
 
 def try_cases(plan: Plan, runner: Runner) -> list[Tried]:

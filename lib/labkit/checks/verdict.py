@@ -5,6 +5,8 @@ from enum import Enum
 
 from labkit.runner.messages import FaultKind
 
+BEFORE, THEN = "Called before:", "And then:"
+
 
 class CaseKind(str, Enum):
     """What a case does with the answer."""
@@ -56,6 +58,8 @@ class Failure:
     case_kind: CaseKind | None = None  # None if the answer could not even be started.
     about: str = ""  # The group that the case belongs to.
     undefined: str = ""  # The name that was needed and is not defined.
+    before: str = ""  # The calls after which this one goes wrong, where the answer keeps state.
+    where: str = ""  # The lines at which a small change mends the answer, each with a question.
 
     @property
     def lacks_a_name(self) -> bool:
@@ -91,6 +95,8 @@ class Verdict:
     parts: tuple[Part, ...] = ()  # Of a failed answer. Its share is their sum, less the share `cut` of that.
     cut: float = 0.0
     behaviour: str = ""  # Of a failed answer: its `behaviour_text`.
+    helper: str = ""  # The wrong or unwritten answer that this one calls.
+    hint_is_weak: bool = False
     fails_only_generated: bool = False  # It passes every input that a person chose.
 
     @property
@@ -109,7 +115,8 @@ class Verdict:
         if self.note:
             lines.append(self.note)
         if failure := self.failure:
-            lines += ["", failure.tried] if failure.tried else [""]
+            lines += ["", BEFORE, failure.before, THEN] if failure.before else [""]
+            lines += filter(None, [failure.tried])
             in_call = failure.tried if failure.case_kind is CaseKind.CALL else ""
             panels = [panel for panel in failure.given if not _is_in(panel, in_call)] + list(failure.results)
             width = max((len(panel.label) for panel in panels), default=0)
@@ -117,7 +124,7 @@ class Verdict:
                 lines.append(f"  {panel.label:<{width}}  " + panel.text.replace("\n", "\n" + " " * (width + 4)))
             if panels and panels[-1].marks and panels[-1].grid and panels[-1].columns is None:
                 lines.append(" " * (width + 4) + _pointer(panels[-1]))
-            lines += filter(None, [failure.problem, failure.hint])
+            lines += filter(None, [failure.problem, failure.where, failure.hint])
         return "\n".join(lines).rstrip()
 
     def points(self, maximum: float) -> float:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 import warnings
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -13,6 +14,10 @@ from labkit.hints.kinds import Kind
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.For | ast.While
 _Placed = ast.expr | ast.stmt
+_REACHES_OUT = re.compile(
+    r"\b(?:os|shutil|subprocess|socket|urllib|smtplib|sqlite3)\b|\brequests\.|\bopen\(.*[\"'][wax][bt+]*[\"']"
+    r"|\.(?:write\w*|unlink|rmdir|rename|to_csv|to_excel|save\w*)\("
+)
 
 
 class Splice(NamedTuple):
@@ -143,6 +148,11 @@ class Code:
     def _place(self, line: int, column: int) -> int:
         text = self._lines[line - 1]
         return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
+
+
+def may_do_harm(cell: str) -> bool:
+    """Whether changed copies could harm files, or reach the network, if they ran outside the sandbox."""
+    return bool(_REACHES_OUT.search(cell))
 
 
 def call_name(node: ast.AST) -> str:

@@ -1,6 +1,7 @@
 """Judge an answer in the student's own kernel, and remember the checks that have been run."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from labkit.checks.plan import Plan
@@ -37,8 +38,7 @@ def verdict_at_check(plan: Plan, answer: CurrentAnswer) -> Verdict | None:
 def judge(plan: Plan, answer: CurrentAnswer) -> Verdict:
     try:
         with answer.as_marked() as gone:
-            _recheck_helpers(plan)
-            verdict = _trial(plan, _verdicts, answer.is_untouched())
+            verdict = _trial(plan, _Helpers(plan), answer.is_untouched())
         verdict = _with_what_the_cells_tell(verdict, answer, gone)
     except Exception as error:
         verdict = Verdict(plan.title, "broken", failure=Failure(problem=exception_text(error)))
@@ -55,11 +55,22 @@ def _trial(plan: Plan, earlier: Mapping[str, Verdict], is_untouched: bool = Fals
     return practised(plan, run_trial(plan, runner, earlier, is_untouched=is_untouched), runner, earlier)
 
 
-def _recheck_helpers(plan: Plan) -> None:
-    """A helper that failed its checks may have been mended since, and must not be blamed then."""
-    used = names_used(plan.name, answers())
-    for title in [title for title, verdict in _verdicts.items() if verdict.status == "failed" and title in used]:
-        _verdicts[title] = _trial(plans[title], {})
+class _Helpers(Mapping[str, Verdict]):
+    """Verdicts on the answers that one calls. Each is made when asked for, as the answer may have changed."""
+
+    def __init__(self, plan: Plan) -> None:
+        used = names_used(plan.name, answers())
+        self._plans = [other for other in plans.values() if other.name in used]
+        self._verdict = functools.cache(lambda name: _trial(next(p for p in self._plans if p.name == name), {}))
+
+    def __getitem__(self, name: str) -> Verdict:
+        return self._verdict(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (plan.name for plan in self._plans)
+
+    def __len__(self) -> int:
+        return len(self._plans)
 
 
 def _with_what_the_cells_tell(verdict: Verdict, answer: CurrentAnswer, gone: set[str]) -> Verdict:

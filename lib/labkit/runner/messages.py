@@ -41,6 +41,7 @@ class RequestKind(str, Enum):
     STEPS = "labkit.runner.steps"
     CONSTRUCTS = "labkit.runner.constructs"
     FIGURES = "labkit.runner.figures"
+    AFRESH = "labkit.runner.afresh"
     EDITED = "labkit.hints.trying"
     REPLAY = "labkit.replay.recorder"
 

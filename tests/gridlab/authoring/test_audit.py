@@ -6,8 +6,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from builders import LABS, lab_of, run
 from gridlab.authoring.audit import audit
-from gridlab.authoring.mutants import mutants
 from gridlab.lab.known_answers import known_answers
+from gridlab.lab.mutants import mutants
 
 
 @pytest.mark.parametrize("name", LABS)

@@ -3,8 +3,9 @@
 import ast
 import copy
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from labkit.source import without_writefile
 
@@ -34,8 +35,12 @@ _FUNCTIONS = {"min": "max", "max": "min", "all": "any", "any": "all", "sorted": 
 
 @dataclass(frozen=True)
 class Mutant:
+    """`line` is where the changed statement begins, and `rests_on` where those begin that it is part of or reads."""
+
     source: str
     diff: str
+    line: int
+    rests_on: frozenset[int]
 
 
 def mutants(model: str) -> list[Mutant]:
@@ -46,17 +51,37 @@ def mutants(model: str) -> list[Mutant]:
     except SyntaxError:
         return []
     original = ast.unparse(tree)
-    changed: dict[str, None] = {}
+    changed: dict[str, ast.stmt] = {}
+    # The walk is from the outside in, so each node ends up with its innermost statement.
+    owners = {part: node for node in ast.walk(tree) if isinstance(node, ast.stmt) for part in ast.walk(node)}
     for parent in list(ast.walk(tree)):
         for field, value in ast.iter_fields(parent):
             places = enumerate(value) if isinstance(value, list) else [(None, value)]
             for index, node in places:
                 for replacement in _replacements(node, parent):
                     _put(parent, field, index, replacement)
-                    changed[ast.unparse(tree)] = None
+                    changed[ast.unparse(tree)] = node if isinstance(node, ast.stmt) else owners[parent]
                     _put(parent, field, index, node)
     header = model[: len(model) - len(body)]
-    return [Mutant(header + text, _diff(original, text)) for text in changed if text != original]
+    return [
+        Mutant(header + text, _diff(original, text), statement.lineno, _rests_on(statement, owners))
+        for text, statement in changed.items()
+        if text != original
+    ]
+
+
+def are_related(found: Sequence[Mutant]) -> bool:
+    """Whether these mutants of one answer may all be one mistake, made in one place or along one value's way."""
+    return all(a.line in b.rests_on or b.line in a.rests_on for a, b in combinations(found, 2))
+
+
+def _rests_on(statement: ast.stmt, owners: dict[ast.AST, ast.stmt]) -> frozenset[int]:
+    """The lines of the statement, of an `if` that guards it, and of those that set a variable in it."""
+    names = [(node, owner) for node, owner in owners.items() if isinstance(node, ast.Name)]
+    used = {node.id for node, owner in names if owner is statement}
+    setters = [owner for node, owner in names if node.id in used and isinstance(node.ctx, ast.Store)]
+    guards = [node for node in owners if isinstance(node, ast.If) and statement in node.body]
+    return frozenset(other.lineno for other in [statement, *setters, *guards])
 
 
 def _put(parent: ast.AST, field: str, index: int | None, node: ast.AST) -> None:
