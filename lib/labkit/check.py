@@ -10,14 +10,14 @@ from types import ModuleType
 from typing import Any
 
 from labkit.checks.case_maker import CaseMaker
-from labkit.checks.cases import Case, Judge
-from labkit.checks.expected import ANYTHING, Raises
+from labkit.checks.cases import Judge
+from labkit.checks.expected import ANYTHING, MODEL, Raises
 from labkit.checks.options import Options, chosen_rules, chosen_tolerance
-from labkit.checks.plan import Group, Plan, as_arguments
+from labkit.checks.plan import Deferred, Group, Plan, as_arguments
 from labkit.checks.shrinking import Smaller
 from labkit.checks.verdict import CaseKind
 from labkit.notebook.report import report
-from labkit.runner.messages import RequestKind
+from labkit.runner.messages import Given, RequestKind
 
 
 class Check:
@@ -75,19 +75,43 @@ class Check:
 
         A task's examples share a tenth of its points.
         """
+        about = about or f"example {len(self._plan.groups) + len(self._plan.deferred) + 1}"
+        if MODEL is gives or MODEL is leaves:
+            self._plan.deferred.append(Deferred(about, None, self._maker, [arguments]))
+            return
         if self._options.changes is None and (gives is ANYTHING or leaves is not ANYTHING):
             raise TypeError("An example needs gives=. Only in a Check with changes= does it take leaves=.")
         if self._options.changes is not None and leaves is ANYTHING and not isinstance(gives, Raises):
             raise TypeError("In a Check with changes=, an example needs leaves=: that argument after the call.")
-        about = about or f"example {len(self._plan.groups) + 1}"
         self._plan.groups.append(Group(about, None, [self._maker.giving(gives, leaves, arguments)], None))
 
     def equals(self, value: Any, *, about: str = "its value", weight: float | None = 1) -> None:
         """The answer is a variable, and has this value."""
-        self._plan.groups.append(Group(about, weight, [self._maker.giving(value, ANYTHING, None)], None))
+        if value is MODEL:
+            self._plan.deferred.append(Deferred(about, weight, self._maker, [None]))
+        else:
+            self._plan.groups.append(Group(about, weight, [self._maker.giving(value, ANYTHING, None)], None))
 
-    def agrees_with(self, reference: Callable[..., Any], *, on: Iterable[Any], about: str, weight: float = 1) -> None:
-        """On each input, the answer gives what `reference` gives."""
+    def agrees_with(
+        self, reference: Callable[..., Any], *, on: Iterable[Any] | None = None, about: str = "", weight: float = 1
+    ) -> None:
+        """On each input, the answer gives what `reference` gives, which may be `MODEL`.
+
+        Without `on`, inputs are generated from the examples above. Without those too, the answer is a variable.
+        """
+        if on is None and not self._plan.examples:
+            if reference is not MODEL:
+                raise ValueError("agrees_with needs on=, or examples above it from which to generate inputs.")
+            if not self._plan.name.endswith(".py"):
+                self.equals(MODEL, about=about or "its value", weight=weight)
+                return
+            on = [Given()]
+        about = about or "other inputs"
+        if on is None or reference is MODEL:
+            inputs = None if on is None else _cases(about, on, lambda arguments: arguments)
+            own = None if reference is MODEL else reference
+            self._plan.deferred.append(Deferred(about, weight, self._maker, inputs, own))
+            return
         case = partial(self._maker.agreeing, reference)
         self._plan.groups.append(group := Group(about, weight, _cases(about, on, case), case))
         if group.cases[0].kind is CaseKind.STEPS and not self._plan.smaller:
@@ -104,12 +128,15 @@ class Check:
     ) -> None:
         """On each input, `judge(result, *arguments)` returns None rather than a sentence that says what is wrong.
 
-        Without `on`, the answer is a variable, and the call is `judge(value)`. The result may be any plain data, so the
-        judge must not assume its shape. With `weight=None` the group counts among the examples. `unique(*arguments)`
-        tells the practice checks where only one result is right.
+        Without `on`, inputs are generated from the examples above. Without those too, the answer is a variable, and
+        the call is `judge(value)`. The result may be any plain data, so the judge must not assume its shape. With
+        `weight=None` the group counts among the examples. `unique(*arguments)` tells the practice checks where only one
+        result is right.
         """
         case = partial(self._maker.judged, judge)
-        if on is None:
+        if on is None and self._plan.examples:
+            self._plan.deferred.append(Deferred(about, weight, self._maker, None, judge=judge))
+        elif on is None:
             self._plan.groups.append(Group(about, weight, [case(None)], None))
         else:
             self._plan.groups.append(Group(about, weight, _cases(about, on, case), case, unique))
@@ -136,7 +163,7 @@ class Check:
         )
 
     def allows(self, is_legal: Callable[..., Any]) -> None:
-        """`is_legal(*arguments)` says which inputs the task allows, and a failing input is shrunk within those."""
+        """`is_legal(*arguments)` says which inputs the task allows. Inputs are generated and shrunk within those."""
         self._plan.smaller = Smaller(is_legal)
 
     def shrink_with(self, smaller: Callable[..., Iterable[Any]]) -> None:
@@ -150,6 +177,7 @@ class Check:
             if isinstance(self._cell_globals.get(name), (Check, ModuleType)) and not isinstance(before, Check):
                 self._cell_globals[name] = before
         self._globals_before = {}
+        self._plan.do_without_model()
         return report(self._plan)
 
 
@@ -157,7 +185,7 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def _cases(about: str, inputs: Iterable[Any], case: Callable[[tuple[Any, ...]], Case]) -> list[Case]:
+def _cases(about: str, inputs: Iterable[Any], case: Callable[[tuple[Any, ...]], Any]) -> list[Any]:
     cases = [case(as_arguments(item)) for item in inputs]
     if not cases:
         raise ValueError(f"The check {about!r} has no inputs, so it could never fail.")

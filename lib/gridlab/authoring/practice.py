@@ -42,32 +42,41 @@ class Built:
     table_share: float
 
 
-def practice_file(lab: Lab) -> bytes:
+def practice_file(lab: Lab, from_hidden: bool = True) -> bytes:
     """The last one is kept, since building it runs every known mistake."""
-    cached = Cached(lab, "practice", code_version("gridlab/authoring/practice*.py").encode())
+    cached = Cached(lab, "practice", f"{from_hidden}{code_version('gridlab/authoring/practice*.py')}".encode())
     if not (content := cached.read()):
-        tasks = {test.check.title: built.entry for test, built in build_practice(lab).items() if test.check}
+        tasks = {
+            test.check.title: built.entry
+            for test, built in build_practice(lab, None, from_hidden).items()
+            if test.check
+        }
         cached.write(content := json.dumps({"version": VERSION, "tasks": tasks}, indent=1).encode())
     return content
 
 
-def build_practice(lab: Lab, only: Cell | None = None) -> dict[Cell, Built]:
-    """For each test cell whose check can be told from the others by its title."""
+def build_practice(lab: Lab, only: Cell | None = None, from_hidden: bool = True) -> dict[Cell, Built]:
+    """For each test cell whose check can be told from the others by its title.
+
+    Generated inputs bring practice cases of their own. Only `from_hidden` are any drawn from the author's inputs.
+    """
     full, shown = timed_plans(lab), load_plans(lab, released=True)
     titles = Counter(cell.check.title for cell in full if cell.check)
     built = {}
     for notebook, test in lab.tasks.values():
         plan, visible = full.get(test), shown.get(test)
         is_wanted = only in (None, test) and notebook.answer_to(test)
-        if is_wanted and isinstance(plan, Plan) and isinstance(visible, Plan) and titles[plan.title] == 1:
-            task = _Task(lab, notebook, test, plan, visible)
+        if not (is_wanted and isinstance(plan, Plan) and isinstance(visible, Plan) and titles[plan.title] == 1):
+            continue
+        if from_hidden or any(group.practice for group in plan.groups):
+            task = _Task(lab, notebook, test, plan, visible, from_hidden)
             with full.folder.entered():  # A judge is pickled by name, so its module must be at hand.
                 built[test] = task.build()
     return built
 
 
 class _Task:
-    def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan, shown: Plan) -> None:
+    def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan, shown: Plan, from_hidden: bool) -> None:
         answer = notebook.answer_to(test)
         assert answer
         self._plan, self._shown, self._model = plan, shown, answer.model
@@ -83,13 +92,18 @@ class _Task:
             for place, group in enumerate(plan.groups)
             if (group.about, len(group.cases)) not in public and group.cases[0].kind is not CaseKind.VARIABLE
         }
+        self._own = [Pick(place, case) for place, group in self._hidden.items() for case in group.practice]
+        self._drawn_from = {
+            place: g for place, g in self._hidden.items() if from_hidden and not (g.is_generated or g.practice)
+        }
 
     def build(self) -> Built:
         counterexamples = [pick for known in self._mistakes if (pick := self._counterexample(known))]
-        others = samples(self._plan, self._hidden)
-        replies = self._model_replies([*self._visible, *(pick.case for pick in counterexamples + others)])
+        others = samples(self._plan, self._drawn_from)
+        replies = self._model_replies([*self._visible, *(pick.case for pick in counterexamples + others + self._own)])
         counterexamples, others = (self._usable(picks, replies) for picks in (counterexamples, others))
         picks = affordable(self._plan, self._visible, counterexamples, others, replies)
+        picks += self._usable(self._own, replies)
         picks = [self._decided(pick, replies) for pick in picks]
         done = {known: self._replies(known, self._with(picks)) for known in self._mistakes}
         picks = [self._without_hidden_judge(pick, done) for pick in picks]
@@ -102,7 +116,7 @@ class _Task:
 
     def _counterexample(self, known: Known) -> Pick | None:
         with self._answers.runner(known.spellings[0], _SECONDS) as runner:
-            return counterexample(self._plan, runner, self._hidden)
+            return counterexample(self._plan, runner, self._drawn_from)
 
     def _model_replies(self, cases: list[Case]) -> dict[Request, str]:
         requests = list(dict.fromkeys(case.request for case in cases))

@@ -8,9 +8,9 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TypeVar
 
 from labkit.checks.cases import Case
-from labkit.checks.plan import Group, Plan, Tried, as_arguments, bulk
+from labkit.checks.plan import Group, Plan, Tried, bulk
 from labkit.checks.scoring import score
-from labkit.checks.shrinking import shrink
+from labkit.checks.shrinking import legal_cases, shrink
 from labkit.checks.verdict import CaseKind
 from labkit.runner.messages import FaultKind, Request, Runner, fault_line
 
@@ -127,7 +127,7 @@ def _near(plan: Plan, group: Group, case: Case, secret: set[str]) -> list[Case]:
     if not plan.smaller or not group.case:
         return []
     mildest = deque(islice(plan.smaller(*pickle.loads(case.request.arguments)), 60), maxlen=4)
-    cases = [near for item in reversed(mildest) if _text(near := group.case(as_arguments(item))) not in secret]
+    cases = [near for near in legal_cases(group, case, reversed(mildest)) if _text(near) not in secret]
     return sorted(cases, key=lambda near: repr(near.expected) != repr(case.expected))[:1]
 
 

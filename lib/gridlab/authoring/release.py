@@ -12,6 +12,7 @@ import labkit
 from gridlab.authoring.empty_checks import empty_checks
 from gridlab.authoring.empty_tests import empty_tests
 from gridlab.authoring.handout import Handout, Stays, handout_of
+from gridlab.authoring.inputs.keeping import Generated, with_generated_inputs
 from gridlab.authoring.leaks import leaks_in
 from gridlab.authoring.practice import practice_file
 from gridlab.authoring.requirements import missing_packages
@@ -40,25 +41,31 @@ class Release:
     handout: Handout
     faults: list[str]
     warnings: list[str] = field(default_factory=list)
+    inputs: Generated | None = None
 
 
 def prepare_release(source: Source) -> Release:
     """Choose what goes out and test it. Nothing is written."""
+    inputs = with_generated_inputs(source.lab)
+    source = replace(source, lab=inputs.lab)
     lab, handout = source.lab, handout_of(source)
     plans = load_plans(lab)
-    faults = [*leaks_in(source, handout), *empty_tests(lab), *empty_checks(plans)]
+    faults = [*leaks_in(source, handout), *empty_tests(lab), *(inputs.faults or plans.faults), *empty_checks(plans)]
     if not handout.notebooks:
         remedy = f"Give one a task, or {_how_to_list(lab)}. CourseDirectory.include and ignore must allow it."
         faults.append(f"No notebook would go to students. {remedy}")
     if faults := faults or faults_of(source):
         return Release(handout, list(dict.fromkeys(faults)))
-    return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)])
+    return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)], inputs)
 
 
 def write_release(source: Source, release: Release) -> list[str]:
-    """Write release/<lab>/, its zip and its standalone notebooks. Gives the lines that say what was done."""
-    assert not release.faults
+    """Write release/<lab>/, its zip, its standalone notebooks and any new inputs. Gives the lines that say so."""
+    assert release.inputs and not release.faults
+    source = replace(source, lab=release.inputs.lab)
     lab, files = source.lab, released_files(source, release.handout)
+    for name, content in release.inputs.files.items():
+        write_if_changed(source.course.folder("source", lab.name) / name, content)
     with replacing(folder := source.course.folder("release", lab.name)) as new:
         write_files(new, files)
     _remove_other_standalones(folder, write_standalone(folder, files))
@@ -70,7 +77,7 @@ def write_release(source: Source, release: Release) -> list[str]:
             lines.append(f"  stays: {_listing(names, {*files, *stays} - {*names})} ({why.value})")
     if Stays.UNNAMED in stays.values():
         lines.append(f"  To hand out more, name it in the notebook or {_how_to_list(lab)}.")
-    return lines + close_to_students(source.course.config, source.course.layout)
+    return lines + release.inputs.lines + close_to_students(source.course.config, source.course.layout)
 
 
 def zip_of(folder: Path) -> Path:
@@ -121,9 +128,10 @@ def released_files(source: Source, handout: Handout | None = None) -> dict[str, 
     lab, handout = source.lab, handout or handout_of(source)
     notebooks = {name: f"{nbformat.writes(notebook)}\n".encode() for name, notebook in handout.notebooks.items()}
     kit = labkit_files(lab)
-    if kit and source.course.settings.lab(lab.name).practice:
-        kit[f"labkit/{practice.FILE}"] = practice_file(_without_what_stays(lab, handout))
     plans = [plan for plan in timed_plans(lab).values() if isinstance(plan, Plan) and not plan.is_variable]
+    wanted = source.course.settings.lab(lab.name).practice
+    if kit and (wanted or (wanted is None and any(group.practice for plan in plans for group in plan.groups))):
+        kit[f"labkit/{practice.FILE}"] = practice_file(_without_what_stays(lab, handout), bool(wanted))
     if grown := {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}:
         kit[f"labkit/{released_limits.FILE}"] = json.dumps(grown).encode()
     return {**notebooks, **handout.files, **kit}

@@ -20,8 +20,9 @@ from labkit.runner.messages import Runner
 from labkit.runner.timeout import TooSlow, time_limit
 from labkit.source import bindings, parse, written_file, written_files
 
+FILE_PREFIX = "<known answer"  # Of the file names that its code has.
 _STATEMENT_SECONDS = 10
-_PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
+PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
 
 
 class AnswerRunner:
@@ -30,37 +31,43 @@ class AnswerRunner:
     def __init__(self, notebook: Notebook, test: Cell, files: Mapping[str, bytes]) -> None:
         self._answer = notebook.answer_to(test)
         self._cells = list(_needed(notebook.cells[: notebook.cells.index(test)]))
-        self._folder = LabFolder(files)
+        self.folder = LabFolder(files)
         self.slowest_statement = 0.0  # Of the answer, in seconds of CPU time.
 
     @contextlib.contextmanager
     def runner(self, answer: str, seconds: float) -> Iterator[Runner]:
         """Runs requests on this answer, and gives each that many seconds of CPU time."""
         with self.namespace(answer) as namespace:
-            yield lambda requests: run_here(requests, namespace, seconds, patience=_PATIENCE)
+            yield lambda requests: run_here(requests, namespace, seconds, patience=PATIENCE)
 
     @contextlib.contextmanager
     def namespace(self, answer: str) -> Iterator[dict[str, Any]]:
         """What the cells define with this answer among them."""
-        sources = [
-            text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])
-        ]
-        programs = {name: text.encode() for name, text in written_files(sources).items()}
-        write_files(self._folder.path, programs)
+        sources = self.sources(answer)
+        programs = self.write_programs(answer)
         namespace: dict[str, Any] = {"__name__": "__main__", "In": ["", *sources]}
         gc.freeze()  # Collecting this process's own garbage can take longer than an answer is given.
         try:
-            with self._folder.entered():
-                self._run_cells(sources, namespace, cells_of(answer))
+            with self.folder.entered():
+                self.run_cells(sources, namespace, cells_of(answer))
                 yield namespace
         finally:
             gc.unfreeze()
             for name in programs:
-                (self._folder.path / name).unlink(missing_ok=True)
+                (self.folder.path / name).unlink(missing_ok=True)
 
-    def _run_cells(self, sources: list[str], namespace: dict[str, Any], timed: Collection[str]) -> None:
+    def sources(self, answer: str) -> list[str]:
+        return [text for cell in self._cells for text in (cells_of(answer) if cell is self._answer else [cell.model])]
+
+    def write_programs(self, answer: str) -> Collection[str]:
+        """Gives their names."""
+        programs = {name: text.encode() for name, text in written_files(self.sources(answer)).items()}
+        write_files(self.folder.path, programs)
+        return programs
+
+    def run_cells(self, sources: list[str], namespace: dict[str, Any], timed: Collection[str] = ()) -> None:
         quiet = contextlib.redirect_stdout(io.StringIO())
-        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS, patience=_PATIENCE) as restart:
+        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS, patience=PATIENCE) as restart:
             for is_timed, statement in [(text in timed, code) for text in sources for code in _compiled(text)]:
                 restart()
                 start = time.process_time()
@@ -89,7 +96,7 @@ def _compiled(source: str) -> list[CodeType]:
     if written_file(source):
         return []
     modules = [ast.Module([statement], []) for statement in parse(source).body]
-    name = f"<known answer {hash(source)}>"
+    name = f"{FILE_PREFIX} {hash(source)}>"
     linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
     try:
         return [compile(module, name, "exec", dont_inherit=True) for module in modules]

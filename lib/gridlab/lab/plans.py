@@ -5,31 +5,62 @@ import contextlib
 import io
 import linecache
 import re
+from collections.abc import Collection
 from typing import Any
 
+from gridlab.errors import GridlabError
+from gridlab.lab.deferred import complete
 from gridlab.lab.folder import LabFolder
+from gridlab.lab.inputs.file import file_of
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit.checks.plan import Plan
 from labkit.runner.faults import exception_text
-from labkit.source import parse, reported, statements
+from labkit.source import parse, reported, statements, words
 
 
 class Plans(dict[Cell, Plan | str]):
     """Each test cell's plan, or the error that the cell raised. A judge may read the lab's files while these last."""
 
-    folder: LabFolder
+    def __init__(self, lab: Lab) -> None:
+        self.folder = LabFolder({**lab.files, **lab.hidden})
+        self.faults: list[str] = []  # In the use of the model answer, or in a file of inputs. Each names its remedy.
 
 
-def load_plans(lab: Lab, released: bool = False) -> Plans:
+def load_plans(lab: Lab, released: bool = False, only: Collection[Cell] | None = None) -> Plans:
     """With `released`, the plans are those of the students' copy."""
-    plans = Plans()
-    plans.folder = LabFolder({**lab.files, **lab.hidden})
+    plans = Plans(lab)
     with plans.folder.entered():
-        plans.update({cell: _plan(n, cell, released) for n in lab.notebooks for cell in n.cells if cell.checked_name})
+        for key, (notebook, test) in lab.tasks.items():
+            if test.checked_name and (only is None or test in only):
+                try:
+                    plan = written_plan(notebook, test, released)
+                    if released:
+                        plan.do_without_model()
+                    elif plan.deferred:
+                        complete(plan, lab, key)
+                    plans[test] = plan if plan.requests else ""
+                except GridlabError as error:
+                    plans[test] = str(error)
+                    plans.faults.append(str(error))
+                except Exception as error:
+                    plans[test] = exception_text(error)
     return plans
 
 
-def _plan(notebook: Notebook, test: Cell, released: bool) -> Plan | str:
+def with_model(lab: Lab) -> list[Cell]:
+    """The test cells that name the model answer, or have a file of inputs."""
+    tests = {key: cell for key, (_, cell) in lab.tasks.items() if cell.checked_name}
+    return [cell for key, cell in tests.items() if "MODEL" in words(cell.full) or file_of(key) in lab.hidden]
+
+
+def require_inputs(lab: Lab) -> None:
+    """Grading never generates inputs, so it does not start without them."""
+    if (tests := with_model(lab)) and (faults := load_plans(lab, only=tests).faults):
+        raise GridlabError("\n".join(faults))
+
+
+def written_plan(notebook: Notebook, test: Cell, released: bool = False) -> Plan:
+    """What the cell itself makes. The lab's folder must have been entered."""
     assert test.check
     text = test.source if released else test.full
     scope: dict[str, Any] = {}
@@ -37,15 +68,12 @@ def _plan(notebook: Notebook, test: Cell, released: bool) -> Plan | str:
     imports = [s for c in provided if not c.is_test for s in statements(c.full) if s.startswith(("import ", "from "))]
     name = f"<{test.grade_id}>"
     linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            for statement in imports:
-                # The rest may be slow to load, and are for the student.
-                if any(re.search(rf"\b{word}\b", text) for word in re.findall(r"\w+", statement.split("import")[-1])):
-                    exec(statement, scope)
-            steps = [statement for statement in parse(text).body if not reported(statement)]
-            exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
-        plan: Plan = scope[test.check.variable]._plan
-        return plan if plan.requests else ""
-    except Exception as error:
-        return exception_text(error)
+    with contextlib.redirect_stdout(io.StringIO()):
+        for statement in imports:
+            # The rest may be slow to load, and are for the student.
+            if any(re.search(rf"\b{word}\b", text) for word in re.findall(r"\w+", statement.split("import")[-1])):
+                exec(statement, scope)
+        steps = [statement for statement in parse(text).body if not reported(statement)]
+        exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
+    plan: Plan = scope[test.check.variable]._plan
+    return plan

@@ -14,6 +14,7 @@ from html import unescape
 from gridlab.grading.help import Help
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import Lab
+from gridlab.lab.plans import with_model
 from gridlab.notes import ACCIDENT_TEXT
 from gridlab.store.marks import StudentMark, TaskMark
 from labkit.checks.verdict import Failure, Verdict
@@ -43,7 +44,7 @@ class HiddenTests:
 
     @property
     def exist(self) -> bool:
-        return bool(self._lines)
+        return bool(self._lines or with_model(self.lab))
 
     @property
     def notice(self) -> str:

@@ -38,12 +38,12 @@ class CaseMaker:
 
     def judged(self, judge: Judge, arguments: tuple[Any, ...] | None) -> Case:
         """With None for arguments, the answer is a variable."""
-        case = self._case(arguments)
+        case = self.asking(arguments)
         expected = [ANYTHING] * len(case.arguments[0].lines) if case.kind is CaseKind.STEPS else None
         return replace(case, judge=judge, expected=expected)
 
     def giving(self, gives: Any, leaves: Any, arguments: tuple[Any, ...] | None) -> Case:
-        case = self._case(arguments)
+        case = self.asking(arguments)
         if gives is RAISES and "raise" in self._options.requires:
             gives = _LOOKUPS  # There the code itself is looked at, and one without a raise must get every case right.
         if case.kind is CaseKind.STEPS:
@@ -62,7 +62,7 @@ class CaseMaker:
     def agreeing(self, reference: Callable[..., Any], arguments: tuple[Any, ...]) -> Case:
         if _is_steps(arguments):
             with inside(self._home):
-                return replace(self._case(arguments), expected=self._results_of_steps(reference, arguments[0]))
+                return replace(self.asking(arguments), expected=self._results_of_steps(reference, arguments[0]))
         copy = pickle.loads(pickle.dumps(arguments))
         given, passed = (None, copy) if self._name.endswith(".py") else split_given(copy)
         with inside(self._home), ExitStack() as stack:
@@ -81,7 +81,8 @@ class CaseMaker:
         request = Request(RequestKind.PROBE, source, pickle.dumps(arguments))
         return Case(request, arguments, judge=judge, kind=CaseKind.PROBE, home=self._home)
 
-    def _case(self, arguments: tuple[Any, ...] | None) -> Case:
+    def asking(self, arguments: tuple[Any, ...] | None) -> Case:
+        """A case that expects nothing yet."""
         if arguments is None:
             kind, answered_by, arguments = CaseKind.VARIABLE, RequestKind.VARIABLE, ()
         elif _is_steps(arguments):
@@ -112,14 +113,14 @@ class CaseMaker:
             if error:
                 # An answer may leave the refusal to Python where the reference's exception is of the same type.
                 results.append(Raises((type(error).__name__,) if type(error) is not Exception else ()))
-            elif result is None and _calls_a_command(line, reference):
+            elif result is None and calls_a_command(line, reference):
                 results.append(ANYTHING)
             else:
                 results.append(_expectable(result, f"the result of {line}"))
         return results
 
 
-def _calls_a_command(line: str, reference: Callable[..., Any]) -> bool:
+def calls_a_command(line: str, reference: Callable[..., Any]) -> bool:
     """Whether the step calls a method that is there only for its effect, so that an answer's may return anything."""
     match ast.parse(line.strip()).body:
         case [ast.Expr(ast.Call(ast.Attribute(attr=method)))]:

@@ -1,4 +1,4 @@
-"""What can stand in place of an expected value: an exception, or anything at all."""
+"""What can stand in place of an expected value: an exception, the model answer's, or anything at all."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -41,6 +41,17 @@ class _Anything(Enum):
 
 
 ANYTHING: Any = _Anything.ANYTHING
+
+
+class _Model(Enum):
+    MODEL = "MODEL"
+
+    def __repr__(self) -> str:
+        return self.value
+
+
+MODEL: Any = _Model.MODEL
+"""Stands for the model answer. It holds no code: only `release` and the grader know what it gives."""
 
 
 def _name(kind: type[Exception] | str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from labkit.checks.cases import Case, Outcome
+from labkit.checks.case_maker import CaseMaker
+from labkit.checks.cases import Case, Judge, Outcome
 from labkit.checks.verdict import CaseKind
 from labkit.runner.messages import Limits, Request, RequestKind
 from labkit.runner.values import leaves
@@ -24,6 +25,24 @@ class Group:
     cases: list[Case]
     case: Callable[[tuple[Any, ...]], Case] | None
     unique: Callable[..., bool] | None = None
+    is_generated: bool = False  # Its inputs were made from the examples, and are kept in a file.
+    practice: tuple[Case, ...] = ()  # Its own cases for students.
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A group that a notebook cannot make, since it needs the model answer or generated inputs.
+
+    Without `inputs` they are generated, and the input None is a variable. Without a `reference` or a `judge`, the model
+    answer says what is right.
+    """
+
+    about: str
+    weight: float | None
+    maker: CaseMaker
+    inputs: list[tuple[Any, ...] | None] | None
+    reference: Callable[..., Any] | None = None
+    judge: Judge | None = None
 
 
 class Tried(NamedTuple):
@@ -49,6 +68,22 @@ class Plan:
     requires: tuple[str, ...] = ()
     seconds: float | None = None  # For one call, if the author has set it.
     limits: Limits = Limits()  # The grader's, which follow from that and from the model answer.
+    deferred: list[Deferred] = field(default_factory=list)
+
+    @property
+    def examples(self) -> list[tuple[Any, ...]]:
+        """The inputs from which others can be generated."""
+        cases = [case for group in self.groups if group.weight is None for case in group.cases]
+        inputs = [case.arguments for case in cases if case.kind not in (CaseKind.VARIABLE, CaseKind.PROBE)]
+        return inputs + [
+            x for group in self.deferred if group.weight is None for x in group.inputs or () if x is not None
+        ]
+
+    def do_without_model(self) -> None:
+        """If every case needs the model answer, a notebook can still see whether the answer gives anything."""
+        if not self.groups and self.deferred and (inputs := self.deferred[0].inputs):
+            about = f"it {'has a value' if inputs[0] is None else 'runs'} (whether that is right is seen in marking)"
+            self.groups.append(Group(about, None, [self.deferred[0].maker.judged(lambda *_: None, inputs[0])], None))
 
     @property
     def is_variable(self) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from labkit.checks.cases import Case, Outcome
 from labkit.checks.expected import Raises
-from labkit.checks.plan import Plan, Tried, as_arguments
+from labkit.checks.plan import Group, Plan, Tried, as_arguments
 from labkit.checks.verdict import CaseKind
 from labkit.runner.messages import Given, Runner
 from labkit.runner.steps import Steps
@@ -64,8 +64,8 @@ def shrink(plan: Plan, failed: Tried, runner: Runner) -> Tried:
 def _smaller_cases(plan: Plan, failed: Tried) -> Iterator[Case]:
     if plan.smaller:
         inputs = plan.smaller(*pickle.loads(pickle.dumps(failed.case.arguments)))
-        yield from _legal_cases(
-            failed, islice(inputs, _AUTOMATIC_WIDTH if isinstance(plan.smaller, Smaller) else _WIDTH)
+        yield from legal_cases(
+            failed.group, failed.case, islice(inputs, _AUTOMATIC_WIDTH if isinstance(plan.smaller, Smaller) else _WIDTH)
         )
 
 
@@ -78,7 +78,7 @@ def _fewer_steps(smaller: Smaller, failed: Tried, most: int, runner: Runner) -> 
         longer = {(*kept, line): lines.index(line, end) + 1 for kept, end in ends.items() for line in lines[end:]}
         inputs = [(Steps(*kept),) for kept in islice(longer, left)]
         left -= len(inputs)
-        if not (cases := list(_legal_cases(failed, filter(smaller.is_allowed, inputs)))):
+        if not (cases := list(legal_cases(failed.group, failed.case, filter(smaller.is_allowed, inputs)))):
             break
         alike, had_accident = _first_alike(failed, cases, runner)
         if alike or had_accident:
@@ -100,14 +100,15 @@ def _way(outcome: Outcome) -> tuple[object, ...]:
     return type(outcome.problem), fault and fault.name, getattr(outcome.problem, "sharing", None)
 
 
-def _legal_cases(failed: Tried, inputs: Iterable[Any]) -> Iterator[Case]:
-    assert failed.group and failed.group.case
+def legal_cases(group: Group | None, larger: Case, inputs: Iterable[Any]) -> Iterator[Case]:
+    """The group's cases for those of these inputs that its reference takes as it does the larger one."""
+    assert group and group.case
     for item in inputs:
         try:
-            case = failed.group.case(as_arguments(item))
+            case = group.case(as_arguments(item))
         except Exception:  # What the reference cannot take is not a legal input.
             continue
-        if _refused_steps(case) <= _refused_steps(failed.case):
+        if _refused_steps(case) <= _refused_steps(larger):
             yield case
 
 

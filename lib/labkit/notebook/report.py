@@ -13,7 +13,8 @@ from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
 from labkit.notebook.line_numbers import show_line_numbers
 from labkit.notebook.verdicts import judge, note_check, runner_for
-from labkit.notebook.where_to_look import offer
+from labkit.notebook.where_to_look import offer, where_to_look
+from labkit.runner.here import answers
 
 
 class _Points(float):
@@ -32,6 +33,7 @@ class _NotPassed(Exception):
 
 def report(plan: Plan) -> float:
     """Run a task's checks on the current answer, and show the card."""
+    answers().setdefault("where_to_look", where_to_look)  # A failed card offers it, and it should need no import.
     answer = note_check(plan)
     if obstacle := answer.obstacle():
         verdict = Verdict(plan.title, "unattempted")

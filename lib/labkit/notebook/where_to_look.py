@@ -45,8 +45,7 @@ def offer(plan: Plan, answer: CurrentAnswer) -> str:
     if _why_not(with_practice(plan), answer.source()):
         return ""
     call = f"where_to_look({json.dumps(plan.title, ensure_ascii=False)})"
-    code = call if answers().get("where_to_look") is where_to_look else f"from labkit import where_to_look; {call}"
-    return f'<div style="font-size:.92em">Stuck? Run this in a new cell: <code>{escape(code)}</code></div>'
+    return f'<div style="font-size:.92em">Stuck? Run this in a new cell: <code>{escape(call)}</code></div>'
 
 
 def _advice(plan: Plan, answer: CurrentAnswer) -> str:

@@ -1,0 +1,1 @@
+"""Generate the inputs of checks that leave out `on=`."""
