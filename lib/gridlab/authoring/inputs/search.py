@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 from gridlab.authoring.inputs.bounded import each_bounded
 from gridlab.authoring.inputs.features import Feature, features_of
-from gridlab.authoring.mutants import mutants
 from gridlab.lab.answer_runner import FILE_PREFIX
 from gridlab.lab.inputs.domain import Domain
 from gridlab.lab.inputs.file import digest, read_input, written_input
 from gridlab.lab.inputs.shapes import Dice
 from gridlab.lab.model_answer import SLOWEST, NoResult
+from gridlab.lab.mutants import mutants
 from labkit.checks.cases import Case
 from labkit.runner.messages import Request, read_reply
 from labkit.runner.perform import perform
