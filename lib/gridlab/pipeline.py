@@ -18,10 +18,13 @@ from gridlab.errors import Ungradable
 from gridlab.grading.grader import failed
 from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
+from gridlab.intake.fetch import Fetched, fetch
 from gridlab.intake.uploads import Intake
 from gridlab.lab.source import Source
+from gridlab.lms.api import Connection
 from gridlab.reports.feedback import Written, write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
+from gridlab.reports.sending import Delivery, Outbox, State
 from gridlab.store import removed, replaced, update
 from gridlab.store.attempts import update_submitted
 from gridlab.store.backups import back_up
@@ -98,6 +101,25 @@ def give_feedback(
     warnings = find_help(work, work.enrolment.submitted, options)
     written = return_pages(work, marks, options, seen)
     return written, warnings
+
+
+def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[Fetched, GradingReport, list[Delivery]]:
+    """What is new in the LMS becomes marks and pages, which go back there if `post`."""
+    students = lms.students()
+    with options.progress("Fetching") as progress:
+        fetched = fetch(work.enrolment.attempts, work.lab, lms, students, progress)
+    _, changes = grade(work, None, "", options)
+    work.read()
+    outbox = Outbox(work.course, work.entries, work.enrolment, work.hidden, lms, students)
+    marks = class_marks(work.course, work.lab, work.entries, work.enrolment)
+    deliveries = {mark.id: outbox.plan(mark, work.stale, fetched.failed) for mark in marks}
+    waiting = [each for each in deliveries.values() if each.state is State.TO_SEND]
+    changes.notes += find_help(work, [each.mark.work_of for each in waiting if each.with_page], options)
+    with options.progress("Sending" if post else "Writing feedback") as progress:
+        for done, each in enumerate(waiting, 1):
+            deliveries[each.mark.id] = outbox.send(each) if post else outbox.draft(each)
+            progress(done, len(waiting))
+    return fetched, changes, list(deliveries.values())
 
 
 def take_in(work: OpenLab, path: Path, layout: str, options: Options) -> Intake:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TextIO
 
 from gridlab import pipeline
-from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tables
+from gridlab.cli.summary import Summary, print_json, print_next_steps, print_tables, unused_files
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
@@ -54,7 +54,7 @@ def _grade(
         summary = Summary()
         marks = class_marks(course, lab, entries, enrolment)
         if json_out:
-            files = [{"file": p.file, "student": p.student, "reason": p.reason} for p in unused]
+            files = unused_files(unused)
             print_json(json_out, lab, marks, summary, missing=missing, unused_files=files, graded_now=graded_now)
         else:
             for mark in marks:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from gridlab.course.tokens import take_tokens
 from gridlab.errors import GridlabError
 
 _EXIT_STATUS = (
@@ -21,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         # Under such a locale no file could bear a student's name. Only a new Python, or worker, can be told otherwise.
         os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
+    take_tokens()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A console's encoding may lack the letters of a student's name.
     options = vars(_parse(sys.argv[1:] if arguments is None else arguments))
@@ -108,6 +110,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     grade.add_argument("--json", dest="as_json", action="store_true", help="print the marks as JSON, and nothing else")
     grade.add_argument("--scheduler", default="", metavar="ADDRESS", help="grade on this Dask cluster")
     grade.epilog = _EXIT_STATUS
+
+    sync = command("sync", "sync", "fetch what is new from Canvas, grade it, and show what would be sent back")
+    sync.add_argument("--post", action="store_true", help="also send each finished mark with its page")
+    jobs(sync)
+    sync.add_argument("--json", dest="as_json", action="store_true", help="print it all as JSON, and nothing else")
+    sync.epilog = f"The token comes from CANVAS_TOKEN. {_EXIT_STATUS}"
 
     feedback = command("feedback", "feedback", "write each student's page, a zip of them all, and the class report")
     jobs(feedback)

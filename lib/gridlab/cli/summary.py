@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 from gridlab.cli.terminal import count, say, table
 from gridlab.course.folder import Course
+from gridlab.intake.uploads import UnusedFile
 from gridlab.lab.model import Lab
 from gridlab.store.marks import StudentMark
 
@@ -44,7 +45,7 @@ class Summary:
         if mark.lateness and mark.entered is None:
             unit = "point" if mark.penalty == 1 else "points"
             cost = f", {mark.penalty:g} {unit} off" if mark.penalty else "; no points off"
-            self.late.append(f"{who}: {mark.lateness}{cost}")
+            self.late.append(f"{who}: {mark.lateness}{'; Canvas deducts for that' if mark.lateness.by_lms else cost}")
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:
@@ -77,6 +78,10 @@ def print_json(out: TextIO, lab: Lab, marks: Iterable[StudentMark], summary: Sum
         }
         out.write((",\n" if number else "\n") + json.dumps(student))
     out.write("]}\n")
+
+
+def unused_files(files: Iterable[UnusedFile]) -> list[dict[str, str]]:
+    return [{"file": file.file, "student": file.student, "reason": file.reason} for file in files]
 
 
 def print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:

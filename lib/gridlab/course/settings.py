@@ -1,6 +1,7 @@
 """The course's settings, read from its optional gridlab.toml."""
 
 import difflib
+import ipaddress
 import math
 import re
 import tomllib
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from gridlab.course.late import Deadline
@@ -20,7 +22,7 @@ from gridlab.errors import GridlabError
 FORMAT = 2  # Of a course and all that is stored in it.
 _LATE_KEYS = ("grace_minutes", "penalty_per_day")
 _TOP_KEYS = ("version", "timezone", "roster", "dropped", *_LATE_KEYS)
-_LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", "hand_out", *_LATE_KEYS)
+_LAB_KEYS = ("due", "extensions", "groups", "bonus", "practice", "hand_out", "canvas", *_LATE_KEYS)
 _GRADING_KEYS = ("runner", "memory_mb", "cell_seconds", "allow_unprotected")
 
 
@@ -36,6 +38,13 @@ class LabSettings:
     bonus: tuple[str, ...] = ()  # Tasks that are left out of the maximum.
     practice: bool | None = None  # None when the file does not say.
     hand_out: tuple[str, ...] = ()  # Files that go to students although nothing names them.
+    canvas: int | None = None  # The assignment's id there.
+
+
+@dataclass(frozen=True)
+class CanvasSettings:
+    url: str  # Only the scheme and the host.
+    course: int
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class Settings:
     labs: Mapping[str, LabSettings] = field(default_factory=dict)
     version: int | None = None  # The format that the file says the labs are written for.
     allow_unprotected: bool = False  # Whether student code may run where it can reach the instructor's files.
+    canvas: CanvasSettings | None = None
 
     @property
     def accepts_risk(self) -> bool:
@@ -108,7 +118,7 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
         raise GridlabError(f"version is {version!r}. Write it as a whole number without quotes, as in version = 1.")
     if version and version > FORMAT:
         raise GridlabError(f"version is {version!r}, but this gridlab reads version = {FORMAT}. Upgrade gridlab.")
-    _table(top, "", (*_TOP_KEYS, "grading", "labs"))
+    _table(top, "", (*_TOP_KEYS, "grading", "canvas", "labs"))
     zone = _zone(top.get("timezone", "UTC"))
     grading = _table(top.get("grading", {}), "grading", _GRADING_KEYS)
     runner = grading.get("runner", "sandbox")
@@ -123,7 +133,35 @@ def _settings(top: dict[str, Any], root: Path) -> Settings:
     roster = _roster(top.get("roster"), root)
     dropped = _names(top.get("dropped", []), "dropped", '["s003"]')
     memory_mb = None if memory is None else int(memory)
-    return Settings(zone, roster, runner, memory_mb, seconds, grace, per_day, dropped, labs, version, unprotected)
+    canvas = _canvas(top["canvas"]) if "canvas" in top else None
+    return Settings(
+        zone, roster, runner, memory_mb, seconds, grace, per_day, dropped, labs, version, unprotected, canvas
+    )
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _canvas(value: object) -> CanvasSettings:
+    """No value is quoted back, since a token may have been pasted there."""
+    if isinstance(value, dict) and "token" in value:
+        raise GridlabError("a token belongs in no file. Delete that line, and put it in the variable CANVAS_TOKEN.")
+    table = _table(value, "canvas", ("url", "course"))
+    found = re.match(r"(https?)://([a-z0-9.-]+|\[::1\])(:\d{1,5})?(?=/|$)", str(table.get("url")).strip().lower())
+    if not found or not (found[1] == "https" or is_loopback(found[0])):
+        raise GridlabError('canvas.url must be an https address, as in url = "https://canvas.example.edu".')
+    return CanvasSettings(found[0], _canvas_id(table.get("course"), "canvas.course", "courses"))
+
+
+def _canvas_id(value: object, where: str, kind: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,19}", str(value)):
+        raise GridlabError(f"{where} must be the number that follows /{kind}/ in the address of its page in Canvas.")
+    return int(str(value))
 
 
 def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettings:
@@ -149,7 +187,9 @@ def _lab(lab: str, top: dict[str, Any], zone: ZoneInfo, root: Path) -> LabSettin
         raise GridlabError(f'{where}.hand_out is {hand_out!r}. Give a list in quotes, as in ["notes.pdf", "data/"].')
     due = _moment(table["due"], f"{where}.due", zone) if "due" in table else None
     grace, per_day = _late_rules(top | table, f"{where}.")
-    return LabSettings(due, _extensions(table, where, zone), grace, per_day, groups, bonus, practice, tuple(hand_out))
+    canvas = _canvas_id(table["canvas"], f"{where}.canvas", "assignments") if "canvas" in table else None
+    extensions = _extensions(table, where, zone)
+    return LabSettings(due, extensions, grace, per_day, groups, bonus, practice, tuple(hand_out), canvas)
 
 
 def _groups(value: object, where: str) -> tuple[tuple[str, ...], ...]:
@@ -172,7 +212,7 @@ def _names(value: object, where: str, example: str) -> tuple[str, ...]:
 
 def _extensions(lab: dict[str, Any], where: str, zone: ZoneInfo) -> dict[str, datetime]:
     extensions = _table(lab.get("extensions", {}), f"{where}.extensions")
-    if extensions and "due" not in lab:
+    if extensions and "due" not in lab and "canvas" not in lab:
         raise GridlabError(f'[{where}] has extensions but no due date. Add one, as in due = "2030-01-15 23:59".')
     return {student: _moment(value, f"{where}.extensions.{student}", zone) for student, value in _flat(extensions)}
 

@@ -207,8 +207,14 @@ def _name_anonymous_work(attempts: Attempts, intake: Intake) -> None:
         students = {owners[file] for file in files.get(name, ()) if file in owners}
         if canvas.is_anonymous(name) and len(students) == 1 and not sender.members:
             attempts.senders[name], work = replace(sender, members=(*students,)), attempts.works[name]
-            if work.current:
-                attempts.works[name] = replace(work, chosen=f"{work.current.digest} {work.current.digest}")
+            named = attempts.works[min(students)].current
+            time = named.time if named and work.current and named.number == work.current.number else None
+            if work.current and not (time and name in intake.files):  # Else the marks are with what sync brought.
+                if time:
+                    timed = replace(work.current, time=time, given_time=time)
+                    work = replace(work, attempts=work.attempts | {work.counts: timed}, outdated=True)
+                digest = work.attempts[work.counts].digest
+                attempts.works[name] = replace(work, chosen=f"{digest} {digest}")
             found += 1
     if found:
         intake.notes.append(f"Anonymous submissions that now have names, and keep their marks: {found}.")

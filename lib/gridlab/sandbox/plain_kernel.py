@@ -16,6 +16,7 @@ from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 from nbgrader.preprocessors import Execute
 
+from gridlab.course import tokens
 from gridlab.disk import folder_with
 from gridlab.errors import Ungradable
 from gridlab.notes import KernelDied, TooSlow
@@ -66,7 +67,8 @@ class PlainKernel:
         manager = client.create_kernel_manager()
         manager.connection_file, manager.cache_ports = str(self.root / "kernel.json"), False
         manager.write_connection_file()
-        options: dict[str, Any] = {"env": os.environ | {"NBGRADER_EXECUTION": "autograde"}}
+        environment = {name: value for name, value in os.environ.items() if name not in tokens.VARIABLES.values()}
+        options: dict[str, Any] = {"env": environment | {"NBGRADER_EXECUTION": "autograde"}}
         if self._owner:
             scratch.hand_over(self.root, self._owner)
             options["env"]["HOME"] = str(self._folder.parent)

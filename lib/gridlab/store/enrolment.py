@@ -11,12 +11,13 @@ from gridlab.course.folder import Course
 from gridlab.course.late import Deadline
 from gridlab.errors import GridlabError
 from gridlab.lms import canvas, moodle
-from gridlab.lms.roster import Roster, read_roster
+from gridlab.lms.roster import Person, Roster, read_roster
 from gridlab.lms.spelling import GROUP_WORDS, loose, squashed, squashed_forms
 from gridlab.notes import Flag
 from gridlab.store import intake_flags
 from gridlab.store.attempts import Attempt, Attempts
 from gridlab.store.identity import Identities, Sender, label, missing_students
+from gridlab.store.synced import Listed, listing_of
 
 
 class Enrolment:
@@ -26,7 +27,8 @@ class Enrolment:
     """
 
     def __init__(self, course: Course, lab: str, db: Any) -> None:
-        self._course, self._lab, self.roster = course, lab, course_roster(course)
+        self._course, self._lab, self.listing = course, lab, listing_of(db, lab)
+        self.roster = self.listing.roster(course_roster(course))
         self.attempts = Attempts(course, lab, db)
         self._found = cache(self.attempts.as_found)
         self._senders = with_worksheet(self.attempts.senders, self.roster)
@@ -39,6 +41,7 @@ class Enrolment:
             self._join(members := self._senders.get(work, Sender()).members)
             for member in members or [work]:
                 self._works.setdefault(member, []).append(work)
+        self._add_listed_groups()
         self.identities = Identities(self.roster, self._senders, set(self._works))
         self._add_groups()
         self.dropped, self.is_dropped = self.identities.dropped(course.settings.dropped)
@@ -65,14 +68,25 @@ class Enrolment:
         name = self.name(student)
         return student if name in ("", student) else f"{student} ({name})"
 
+    def lms_id(self, student: str) -> str:
+        """Their id in the LMS that the lab is synced with, if they fit one student there."""
+        person = self.identities.people.get(student)
+        return person.ids.get(self.listing.source, "") if person else ""
+
+    def listed(self, student: str) -> Listed:
+        return self.listing.students.get(self.lms_id(student), Listed())
+
+    def own_due(self, student: str) -> datetime | None:
+        """The date that the LMS gives this student, or the latest in their group."""
+        return max(filter(None, (self.listed(member).due for member in self._members(student))), default=None)
+
     def work_of(self, student: str) -> str:
         """The id under which the work that counts for this student lies, with its result and its gradebook entry."""
         return self._work_of.get(student, student)
 
     def works(self, student: str) -> list[str]:
         """Every id under which something came in for this student or their group."""
-        first = next(iter(self._senders.get(student, Sender()).members), student)
-        members = self._groups.get(first, (first,))
+        members = self._members(student)
         return list(dict.fromkeys(work for member in members for work in self._works.get(member, [member])))
 
     def state_of(self, student: str) -> str:
@@ -86,7 +100,12 @@ class Enrolment:
         """A line for each student on the roster who has sent nothing at all. Anonymous work may be anyone's."""
         if not self.roster or self._is_anonymous:
             return []
-        return missing_students(self.roster, self.senders, self.students, self.is_dropped)
+
+        def is_let_off(person: Person) -> bool:
+            listed = self.listing.students.get(person.ids.get(self.listing.source, ""), Listed())
+            return listed.is_excused or self.is_dropped(person)
+
+        return missing_students(self.roster, self.senders, self.students, is_let_off)
 
     def deadline(self, due: datetime | None = None) -> Deadline | None:
         """The lab's deadline, or its rules around `due`, with each extension under the student's id here."""
@@ -141,13 +160,27 @@ class Enrolment:
                 f"{label(s, self.senders)} is a Moodle group. Its members need the worksheet as the roster."
                 for s in groups
             ),
-            *([canvas.ABOUT_ANONYMOUS] if self._is_anonymous else []),
-            *self._canvas_groups(),
+            *([canvas.ABOUT_ANONYMOUS] if self._is_anonymous and not self.listing.source else []),
+            *([] if self.listing.source else self._canvas_groups()),
             *self._unused_extensions(),
             *self._unused_drops(),
             *map(str, self.unmatched().values()),
             *self._lookalikes(),
         ]
+
+    def _members(self, student: str) -> tuple[str, ...]:
+        """`student` may also be the id under which their work lies."""
+        first = next(iter(self._senders.get(student, Sender()).members), student)
+        return self._groups.get(first, (first,))
+
+    def _add_listed_groups(self) -> None:
+        for members in self.listing.groups:
+            if not self._works.keys().isdisjoint(members):
+                for member in members:
+                    name = self.listing.students[member].name
+                    self._senders.setdefault(member, Sender(name, self.listing.source, member))
+                    self._works.setdefault(member, [])
+                self._join(members)
 
     def _add_groups(self) -> None:
         """The groups in the settings. One in which nobody has sent anything is missing like anyone else."""
@@ -187,7 +220,7 @@ class Enrolment:
         never = datetime.min.replace(tzinfo=UTC)
         order = {w: (a.time or never, a.number, not self._senders.get(w, Sender()).members) for w, a in current.items()}
         if len({attempt.content for attempt in current.values()}) == 1:  # It was in as soon as one had sent it.
-            return min(order, key=lambda work: order[work][:2])
+            return min(order, key=lambda work: (not current[work].time and bool(self.listing.source), order[work][:2]))
         return max(
             order, key=order.__getitem__, default=max(works, key=lambda w: (w in self._folders, canvas.is_anonymous(w)))
         )

@@ -1,4 +1,4 @@
-"""What lateness costs a student. gridlab.toml's rule comes first, and nbgrader's late plugin otherwise."""
+"""What lateness costs a student. A synced LMS's policy comes first, then gridlab.toml's, then nbgrader's plugin."""
 
 import sys
 from dataclasses import dataclass
@@ -35,21 +35,23 @@ class Lateness:
         self._course, self._lab, self._enrolment = course, entries.lab, enrolment
         self._entries = entries
         self.due = due_date(course, entries)
-        self._deadline = enrolment.deadline(self.due.date)
+        self._listing = enrolment.listing
 
     @property
     def last_due(self) -> datetime | None:
         """When the last student's time is up, with the grace and every extension, also of those yet to hand in."""
-        if not (deadline := self._deadline):
+        last = max(filter(None, (self.due.date, self._listing.last_due)), key=datetime.timestamp, default=None)
+        if not (deadline := self._enrolment.deadline(last)):
             return None
-        dates = [deadline.due + (entry.extension or timedelta(0)) for entry in self._entries.students.values()]
+        extended = {student: entry.extension for student, entry in self._entries.students.items() if entry.extension}
+        dates = [(self._deadline(student) or deadline).due + extension for student, extension in extended.items()]
         dates += [deadline.due, *self._enrolment.every_extension()]
         return max(date.astimezone(UTC) for date in dates) + deadline.grace
 
     def how_late(self, student: str, entry: Entry) -> Late | None:
         if days := self.delay(student, entry.timestamp, entry).days:
-            return Late(days)
-        is_unknown = not (self._deadline and entry.timestamp)
+            return Late(days, self._listing.deducts_for_lateness)
+        is_unknown = not (self._deadline(student) and entry.timestamp)
         if is_unknown and self._enrolment.is_marked_late(student) and not entry.extension:
             return Late(None)
         return None
@@ -62,7 +64,7 @@ class Lateness:
         return {notebook: self.cost(student, score, delay) for notebook, score in scores.items()}
 
     def delay(self, student: str, timestamp: datetime | None, entry: Entry) -> Delay:
-        deadline = self._deadline
+        deadline = self._deadline(student)
         if not deadline or not timestamp:
             return Delay()
         submitted = timestamp.replace(tzinfo=UTC)
@@ -72,10 +74,13 @@ class Lateness:
         return Delay(late.days_late(submitted, due, deadline), submitted.timestamp() - due.timestamp(), share)
 
     def cost(self, student: str, score: float, delay: Delay) -> float | None:
-        if not delay.days:
+        if not delay.days or self._listing.deducts_for_lateness:
             return None
         points = self._ask_plugin(student, score, delay) if delay.share is None else round(score * delay.share, 2)
         return None if points is None else max(0.0, min(points, score))
+
+    def _deadline(self, student: str) -> late.Deadline | None:
+        return self._enrolment.deadline(self._enrolment.own_due(student) or self.due.date)
 
     def _ask_plugin(self, student: str, score: float, delay: Delay) -> float | None:
         plugin = self._plugin

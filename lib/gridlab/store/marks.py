@@ -30,6 +30,7 @@ class Late:
     """`days` is None where Canvas says that work is late, but not by how much."""
 
     days: int | None
+    by_lms: bool = False  # The LMS's own late policy deducts for it, so the mark here is whole.
 
     def __str__(self) -> str:
         if self.days is None:
@@ -54,6 +55,7 @@ class StudentMark:
     accepted: bool = False  # A marker has seen that it could not be graded, and left it so.
     group: tuple[str, ...] = ()  # The other members, by name or else by id.
     submitter: str = ""  # Who handed in the work, if it is a group's and that is someone else.
+    is_excused: bool = False  # In the LMS.
 
     @property
     def work_of(self) -> str:

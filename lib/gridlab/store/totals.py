@@ -55,7 +55,7 @@ def _mark_of(
             flags = [*flags, loss]
     mark = StudentMark(
         student,
-        enrolment.name(student) or entries.names.get(student, ""),
+        "" if enrolment.listing.is_anonymous else enrolment.name(student) or entries.names.get(student, ""),
         maximum_of(lab, bonus),
         replace(result, flags=(*result.flags, *flags)),
         tasks,
@@ -63,6 +63,7 @@ def _mark_of(
         how_late,
         group=tuple(enrolment.name(s) or s for s in enrolment.group(student) if s not in (student, *enrolment.dropped)),
         submitter="" if work == student else work,
+        is_excused=enrolment.listed(student).is_excused,
     )
     return with_decisions(enrolment.attempts, entries.records, mark)
 

@@ -1,0 +1,86 @@
+"""What `gridlab sync` keeps: the class as the LMS last listed it, what was fetched, and what was sent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from gridlab.lms.api import Connection, Student
+from gridlab.lms.roster import Person, Roster
+from gridlab.lms.table import Table
+from gridlab.store.tables import Rows
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str = ""
+    ids: dict[str, str] = field(default_factory=dict)
+    due: datetime | None = None
+    group: str = ""
+    is_excused: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Every command goes by it. It is empty for a lab that was never synced."""
+
+    source: str = ""
+    students: dict[str, Listed] = field(default_factory=dict)
+    last_due: datetime | None = None
+    deducts_for_lateness: bool = False
+    is_anonymous: bool = False
+
+    @staticmethod
+    def of(lms: Connection, students: Sequence[Student]) -> "Listing":
+        listed = {s.id: Listed(s.name, {**s.ids, lms.name: s.id}, s.due, s.group, s.is_excused) for s in students}
+        about = lms.assignment
+        last_due = max([*about.due_dates, *(student.due for student in students if student.due)], default=None)
+        return Listing(lms.name, listed, last_due, about.deducts_for_lateness, about.is_anonymous)
+
+    @property
+    def groups(self) -> list[list[str]]:
+        members = defaultdict(list)
+        for student, listed in self.students.items():
+            members[listed.group].append(student)
+        return [sorted(own) for group, own in members.items() if group]
+
+    def roster(self, file: Roster | None) -> Roster | None:
+        """The LMS says who is in the class. A file can add other ids for them, such as emails."""
+        if not self.students:
+            return file
+        known = {pair: person.ids for person in (file.people if file else ()) for pair in person.ids.items()}
+        people = []
+        for listed in self.students.values():
+            more = next((known[pair] for pair in listed.ids.items() if pair in known and not self.is_anonymous), {})
+            people.append(Person(listed.name, {**listed.ids, **more, **listed.ids}, ()))
+        return Roster(Path(), self.source, people, Table([], []), {})
+
+
+@dataclass(frozen=True)
+class Sent:
+    """`scores` may be ours in the LMS: two while it is not known whether the newer one arrived.
+
+    `page` is the stamp of the page that is known to have arrived, and `draft` that of the one written to feedback/.
+    """
+
+    scores: tuple[float, ...] = ()
+    page: str = ""
+    draft: str = ""
+
+
+_LISTINGS = Rows("gridlab_lms_listing", Listing)
+# In these two, a row's name is the assignment's id.
+FETCHED = Rows("gridlab_lms_fetched", list[str])
+SENT = Rows("gridlab_lms_sent", Sent)
+
+
+def listing_of(db: Any, lab: str) -> Listing:
+    return _LISTINGS.by_student(db, lab).get("", Listing())
+
+
+def put_listing(db: Any, lab: str, listing: Listing) -> None:
+    """The caller commits."""
+    if listing != listing_of(db, lab):
+        _LISTINGS.put(db, lab, "", listing)
