@@ -35,6 +35,7 @@ class Check:
     forbids    Names, "for", "while", "raise" or "recursion". An answer that uses one earns nothing.
     requires   The same kinds of thing. An answer that lacks one earns nothing.
     leans_on   Other answers that this one may call, so that a mistake in one of those costs only once.
+    partial_credit  False gives nothing to an answer that fails any case.
 
     An input is a tuple of arguments; anything else is the only argument. A program's only argument is a `Given`, and
     its result is the text that it prints. A function's input may begin with a `Given`. A class's input is `Steps`.
@@ -56,14 +57,14 @@ class Check:
         forbids: Iterable[str] = (),
         requires: Iterable[str] = (),
         leans_on: Iterable[str] = (),
+        partial_credit: bool = True,
     ) -> None:
         if seconds is not None and (type(seconds) not in (int, float) or not 0 < seconds <= 3600):
             raise ValueError(f"seconds is the time that one call may take, from above 0 to 3600, not {seconds!r}.")
         self._plan = Plan(name, title or name, points, look, seconds=seconds)
         self._plan.forbids, self._plan.requires, self._plan.leans_on = map(_names, (forbids, requires, leans_on))
-        self._options = Options(
-            chosen_rules(rules), chosen_tolerance(tolerance), changes, asks, plot, look, self._plan.requires
-        )
+        chosen = chosen_rules(rules), chosen_tolerance(tolerance)
+        self._options = Options(*chosen, changes, asks, plot, look, self._plan.requires, partial_credit)
         self._maker = CaseMaker(name, self._options)
         self._cell_globals = sys._getframe(1).f_globals
         self._globals_before = dict(self._cell_globals)

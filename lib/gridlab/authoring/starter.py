@@ -47,12 +47,18 @@ def start_course(root: Path) -> None:
     (root / ".gitignore").write_text(_GITIGNORE, encoding="utf-8")
 
 
-def start_lab(course: Course, name: str, template: str) -> Path:
+def free_folder(course: Course, name: str) -> Path:
+    """Where a new lab of this name goes."""
     if not re.fullmatch(r"[^\W_][\w-]*", name):
         raise GridlabError(f"{name!r} will not do as a lab's name. Use letters, digits, _ and -, as in lab4_words.")
     folder = course.folder("source", name)
     if folder.exists():
         raise GridlabError(f"{folder} already exists. Choose another name.")
+    return folder
+
+
+def start_lab(course: Course, name: str, template: str) -> Path:
+    folder = free_folder(course, name)
     if "hidden" not in course.layout.ignore:
         raise GridlabError(
             "nbgrader would hand the new lab's hidden/ folder to students. First add to nbgrader_config.py:\n"

@@ -1,10 +1,12 @@
-"""`gridlab init`, `new`, `release` and `audit`."""
+"""`gridlab init`, `new`, `import`, `release` and `audit`."""
 
+import re
 import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
+from gridlab.authoring.importing.importer import import_notebook, refuse_otter
 from gridlab.authoring.mutant_count import MutantCount, count_mutants
 from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import prepare_release, write_release
@@ -43,6 +45,20 @@ def new(name: str, root: Path, template: str = "basic") -> int:
     return 0
 
 
+def import_lab(path: Path, name: str, root: Path) -> int:
+    imported = import_notebook(open_course(root), path, name)
+    say(f"Imported {path} as {imported.path} ({imported.lab.maximum:g} points).")
+    if imported.files:
+        say(f"  with: {', '.join(sorted({re.sub('/.*', '/', file) for file in imported.files}))}")
+    if checks := [key for key, (_, cell) in imported.lab.tasks.items() if cell.check]:
+        say(f"  as a Check: {', '.join(checks)}")
+        say("  For hidden cases and practice, add check.agrees_with(MODEL) above a check.report().")
+    section(f"To know, by the cells of {path.name}:", [*map(str, imported.notes)], most=None)
+    section("To put right before a release:", imported.faults, aside=True, most=None)
+    say(f"\nThen: gridlab release {name}")
+    return int(bool(imported.faults))
+
+
 def release(names: list[str], root: Path, gradescope: bool, with_mutants: bool = True) -> int:
     course = open_course(root)
     with exclusively(course):
@@ -51,6 +67,7 @@ def release(names: list[str], root: Path, gradescope: bool, with_mutants: bool =
 
 
 def _release(course: Course, name: str, gradescope: bool, with_mutants: bool) -> bool:
+    refuse_otter(course.folder("source", name))
     source = load_source(course, name)
     release = prepare_release(source)
     if release.faults:
@@ -79,7 +96,8 @@ def _mutants_line(name: str, count: MutantCount) -> str:
 
 def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
     course = open_course(root)
-    source = load_source(course, course.require(name))
+    refuse_otter(course.folder("source", name := course.require(name)))
+    source = load_source(course, name)
     lab = source.lab
     with progress_bar(f"Auditing {lab.name}") as progress:
         findings = run_audit(lab, task, mutants, jobs, progress)

@@ -152,6 +152,11 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     new = command("new", "authoring", "start a lab of your own")
     about = "basic (the default): a function and a program; data: a CSV file, a variable, a function and a plot"
     new.add_argument("--template", choices=["basic", "data"], default="basic", help=about)
+
+    bring = command("import", "authoring", "make a lab from an otter-grader or nbgrader notebook", lab=False)
+    bring.set_defaults(command="import_lab")
+    bring.add_argument("path", type=Path, metavar="NOTEBOOK", help="otter's master notebook, or nbgrader's source")
+    bring.add_argument("name", metavar="LAB", help="the new lab's folder name in source/")
     if arguments and arguments[0] in commands.choices:  # Only a command's own parser takes LAB --json PATH.
         return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gridlab.grading.result import TaskResult
-from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.model import NEEDS_ATTEMPT, Cell, Lab, Notebook
 from gridlab.notes import LineLeftOut
 from gridlab.repair.cells import Added, Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
 from labkit.runner.messages import FaultKind
+from labkit.source import bindings, words
 
 _MAX_NAMED = 3
 
@@ -44,12 +45,21 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
     code = run.repaired.code[answer] if answer else ""
     if cell in run.verdicts:
         return replace(_from_verdict(run.verdicts[cell], cell, answered or piece, run), code=code)
+    if cell.is_test and _lacks_attempt(notebook, cell, run.repaired):
+        return TaskResult(0.0, "Not attempted.", code=code)
     if cell.is_test:
         return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
     if cell in run.repaired.unanswered and cell not in run.repaired.added:
         return TaskResult(0.0, "Not attempted.")
     outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
     return TaskResult(None, code=code, **shown(outputs)._asdict())
+
+
+def _lacks_attempt(notebook: Notebook, test: Cell, repaired: Repaired) -> bool:
+    if NEEDS_ATTEMPT not in test.metadata.get("tags", ()):
+        return False
+    used = [cell for cell in notebook.cells if cell.is_answer and bindings(cell.model).keys() & words(test.full)]
+    return all(cell in repaired.unanswered and cell not in repaired.added for cell in [notebook.answer_to(test), *used])
 
 
 def doubt_refused(

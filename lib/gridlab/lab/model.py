@@ -8,6 +8,7 @@ from typing import Any
 from gridlab.lab.packages import declared
 from labkit.source import CheckCall, Heading, check_cell, headings, written_file
 
+NEEDS_ATTEMPT = "needs-attempt"  # A plain test with this tag gives an untouched answer nothing, even if it passes.
 INFERRED = "gridlab_inferred"  # In a notebook's metadata. Students do not get it.
 
 

@@ -37,8 +37,9 @@ def timed_plans(lab: Lab) -> Plans:
 
 
 def statement_seconds(lab: Lab, plans: Iterable[Plan | str]) -> float:
-    """For one statement of a notebook. A variable's work is done there, and not in a call."""
-    grown = [p.limits.call for p in plans if isinstance(p, Plan) and p.is_variable and p.limits.call > CALL_SECONDS]
+    """For one statement of a notebook. It may do a variable's work, or make a call that may be slow."""
+    slow = [plan for plan in plans if isinstance(plan, Plan) and plan.limits.call > CALL_SECONDS]
+    grown = [plan.limits.call for plan in slow if plan.is_variable or plan.seconds]
     return max([lab.cell_seconds, *grown])
 
 

@@ -1,0 +1,145 @@
+"""Read an otter-grader master notebook into its settings, its questions and the cells around them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nbformat
+import yaml  # type: ignore[import-untyped]
+
+from gridlab.authoring.importing.draft import Note, text_cell
+from gridlab.disk import to_text
+
+_BOUNDARY = re.compile(r"\s*#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)", re.IGNORECASE)
+_FENCED = re.compile(r"^[ \t]*```otter[ \t]*\n((?s:.*?))^[ \t]*```[ \t]*$", re.MULTILINE)
+_NOT_RAW = re.compile(r"\s*# (?:(?:BEGIN|END) (?:QUESTION|TESTS)|ASSIGNMENT CONFIG)\s*$", re.MULTILINE)
+_OLD_FORMAT = re.compile(r"^```\s*BEGIN (?:QUESTION|ASSIGNMENT)\s*$", re.MULTILINE)
+_IGNORED = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.IGNORECASE)
+
+
+class Part(NamedTuple):
+    """A cell, its number in the notebook, and the innermost block that it lies in, if any."""
+
+    number: int
+    cell: Any
+    block: str
+
+
+@dataclass(eq=False)
+class Question:
+    number: int
+    name: str
+    settings: dict[str, Any]
+    parts: list[Part] = field(default_factory=list)
+
+
+@dataclass
+class Master:
+    """`settings_cell` is the number of the cell that holds the settings."""
+
+    metadata: Any
+    settings: dict[str, Any] = field(default_factory=dict)
+    settings_cell: int = 0
+    body: list[Part | Question] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def setting(self, group: str, key: str) -> Any:
+        return self.settings[group].get(key) if isinstance(self.settings.get(group), dict) else None
+
+
+def is_master(notebook: Any) -> bool:
+    return any(
+        (cell.cell_type == "raw" and (found := _BOUNDARY.match(cell.source)) and found[2] != "SOLUTION")
+        or _NOT_RAW.match(cell.source)
+        or (cell.cell_type == "markdown" and _OLD_FORMAT.search(cell.source))
+        for _, cell in _cells(notebook)
+    )
+
+
+def read_master(notebook: Any, home: Path) -> Master:
+    """`home` is the notebook's folder. Raises ValueError, which names the cell, where otter would refuse it too."""
+    master, question = Master(notebook.metadata), Question(0, "", {})
+    blocks: list[Part] = []
+    for number, cell in _cells(notebook):
+        found = _BOUNDARY.match(cell.source) if cell.cell_type == "raw" else None
+        edge, block = (word.lower() for word in found.groups("")) if found else ("", "")
+        inside = blocks[-1].block if blocks else ""
+        if _IGNORED.match(cell.source):
+            master.notes.append(Note(number, "It is marked to be ignored, and is left out."))
+        elif not found:
+            _refuse_other_spellings(number, cell)
+            (question.parts if blocks else master.body).append(Part(number, cell, inside))
+        elif not block:
+            master.settings |= _assignment_settings(cell.source, number, home)
+            master.settings_cell = number
+        elif edge == "end" and block == inside:
+            blocks.pop()
+        elif edge == "end" or inside != ("" if block == "question" else "question"):
+            where = f"within the {inside} that cell {blocks[-1].number} begins" if blocks else "outside any question"
+            raise ValueError(f"cell {number} has # {edge.upper()} {block.upper()} {where}. Add the missing marker")
+        else:
+            blocks.append(Part(number, cell, block))
+            if block == "question":
+                master.body.append(question := _question(cell.source, number, master))
+    if blocks:
+        number, _, block = blocks[-1]
+        raise ValueError(f"cell {number} begins a block that never ends. Add a raw cell with # END {block.upper()}")
+    return master
+
+
+def settings_in(text: str, number: int) -> dict[str, Any]:
+    try:
+        settings = yaml.safe_load(text) or {}
+    except yaml.YAMLError as error:
+        settings = getattr(error, "problem", "")
+    if not isinstance(settings, dict):
+        raise ValueError(f"cell {number} has settings that are not YAML ({settings}). Write each as `key: value`")
+    return settings
+
+
+def _cells(notebook: Any) -> Iterator[tuple[int, Any]]:
+    """In Markdown, a block that is fenced as `otter` stands for a raw cell."""
+    for number, cell in enumerate(notebook.cells, 1):
+        texts = _FENCED.split(cell.source) if cell.cell_type != "code" else [cell.source]
+        if len(texts) == 1:
+            yield number, cell
+            continue
+        for place, text in enumerate(texts):
+            if text.strip():
+                part = (nbformat.v4.new_raw_cell if place % 2 else text_cell)(text.strip("\n"))
+                yield number, nbformat.from_dict({**part, **{key: cell[key] for key in cell.keys() & {"attachments"}}})
+
+
+def _refuse_other_spellings(number: int, cell: Any) -> None:
+    if _NOT_RAW.match(cell.source):
+        raise ValueError(
+            f"cell {number} has one of otter's markers, but is a {cell.cell_type} cell. Make it a raw cell"
+        )
+    if cell.cell_type == "markdown" and _OLD_FORMAT.search(cell.source):
+        raise ValueError(
+            f"cell {number} is in otter's old format, v0. Convert the notebook with otter-grader 4, as in "
+            "`python -m otter.assign.v0.convert old.ipynb new.ipynb`"
+        )
+
+
+def _assignment_settings(text: str, number: int, home: Path) -> dict[str, Any]:
+    settings = settings_in(text, number)
+    if not (name := settings.pop("config_file", None)):
+        return settings
+    if not (path := home / str(name)).is_file():
+        raise ValueError(f"cell {number} takes its settings from {path}, which is missing. Put it there")
+    shared = settings_in(to_text(path.read_bytes()), number)
+    groups = [key for key in shared if isinstance(shared[key], dict) and isinstance(settings.get(key), dict)]
+    return shared | settings | {key: shared[key] | settings[key] for key in groups}
+
+
+def _question(text: str, number: int, master: Master) -> Question:
+    settings = settings_in(text, number)
+    if settings.get("name") in (None, ""):
+        raise ValueError(f"cell {number} begins a question that has no name. Add a line such as `name: q1`")
+    name = re.sub(r"[^\w-]", "_", str(settings.pop("name")).encode("ascii", "backslashreplace").decode())
+    if twin := next((other for other in master.body if isinstance(other, Question) and other.name == name), None):
+        raise ValueError(f"cell {number} names its question {name}, as cell {twin.number} does. Rename one")
+    return Question(number, name, settings)
