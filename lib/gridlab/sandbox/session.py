@@ -100,6 +100,10 @@ class Session:
 
         return run
 
+    def start_over(self) -> None:
+        """Forget what requests have done: the next one finds the notebook as its cells leave it."""
+        self._reached = None
+
     def missing_protections(self) -> list[str]:
         return self._host.missing_protections()
 

@@ -15,7 +15,7 @@ from labkit.replay.recording import MAX_STEPS, Recording, Step, Value, pack
 from labkit.replay.snapshot import brief, is_data, snapshot
 from labkit.runner import faults
 from labkit.runner.console import Console
-from labkit.runner.messages import FaultKind, Request, RequestKind, read_reply
+from labkit.runner.messages import FaultKind, Reply, RequestKind, read_reply
 from labkit.runner.perform import perform
 
 _LAST_STEPS = MAX_STEPS // 3  # Of a long run, the start and the end are kept.
@@ -36,10 +36,23 @@ def answer(
     _target: str, request: tuple[RequestKind, str, bytes], namespace: dict[str, Any], _: Console
 ) -> dict[str, Any]:
     """The reply to a request for a replay: the packed recording of that other request."""
-    recording = _Recorder(Request(*request), namespace).follow()
+
+    def run() -> Reply:
+        lines: list[str] = []
+        perform([request], namespace, lines.append)
+        return read_reply(lines[0])
+
+    return {"value": record(request[1], namespace, run, lambda frame: True)}
+
+
+def record(
+    name: str, namespace: dict[str, Any], run: Callable[[], Reply], is_wanted: Callable[[FrameType], bool]
+) -> list[Any]:
+    """The packed recording of the wanted calls that `run` makes of the answer `name`."""
+    recording = _Recorder(name, namespace, is_wanted).follow(run)
     while len(json.dumps(packed := pack(recording))) > _MAX_JSON:
         recording = recording.halved()
-    return {"value": packed}
+    return packed
 
 
 @dataclass
@@ -52,19 +65,17 @@ class _Call:
 
 
 class _Recorder:
-    def __init__(self, request: Request, namespace: dict[str, Any]) -> None:
-        self._request, self._name, self._namespace = request, request.target, namespace
+    def __init__(self, name: str, namespace: dict[str, Any], is_wanted: Callable[[FrameType], bool]) -> None:
+        self._name, self._namespace, self._is_wanted = name, namespace, is_wanted
         self._first: list[Step] = []
         self._last: deque[Step] = deque(maxlen=_LAST_STEPS)
         self._stack: list[_Call] = []
         self._steps = self._work = 0
         self._error: BaseException | None = None
 
-    def follow(self) -> Recording:
-        lines: list[str] = []
+    def follow(self, run: Callable[[], Reply]) -> Recording:
         with _tracing(self._enter):
-            perform([self._request], self._namespace, lines.append)
-        reply = read_reply(lines[0])
+            reply = run()
         if self._work > _MAX_WORK or reply.had_accident:
             ending = f"It was still going after {self._steps:,} steps, so the replay stops here."
         else:  # Of an exception, the step itself tells.
@@ -76,7 +87,7 @@ class _Recorder:
     def _enter(self, frame: FrameType, *_: object) -> Any:
         """Follow the student's own functions and programs, but not into a comprehension, a lambda or a class."""
         code = frame.f_code
-        if frame.f_globals is not self._namespace and code.co_filename != self._name:
+        if (frame.f_globals is not self._namespace and code.co_filename != self._name) or not self._is_wanted(frame):
             return None
         self._spend(1)
         if code.co_name == "<module>" and code.co_filename == self._name:

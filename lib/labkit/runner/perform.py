@@ -27,6 +27,7 @@ _as_json = json.JSONEncoder(check_circular=False).encode  # `encode` has seen to
 
 # By source. The grader compiles each once for the whole class.
 compiled_snippets: dict[str, CodeType] = {}
+_random_states: list[Any] = []  # Those that requests under way have put aside.
 
 
 def perform(
@@ -83,15 +84,21 @@ def _fair_conditions(namespace: dict[str, Any], seed: int | None) -> Iterator[No
     # IPython's own exit() would shut the kernel down.
     exits = {n: namespace[n] for n in ("exit", "quit") if "ExitAutocall" in type(namespace.get(n)).__name__}
     namespace.update(dict.fromkeys(exits, sys.exit))
+    _random_states.append(state)
     random.seed(seed)
     sys.setrecursionlimit(max(limit, _RECURSION_DEPTH) + sum(1 for _ in traceback.walk_stack(None)) + 10)
     try:
         yield
     finally:
         namespace.update(exits)
-        random.setstate(state)
+        random.setstate(_random_states.pop())
         sys.setrecursionlimit(limit)
         os.chdir(folder)
+
+
+def resume_random() -> None:
+    """Within a request: go on with the random numbers where the notebook's cells left off."""
+    random.setstate(_random_states[0])
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Plain tests: what an assert claims, and what became of it."""
