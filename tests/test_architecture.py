@@ -24,7 +24,19 @@ ORDER = [
     ),
     *("course.hooks", "cli", "__main__", "__init__"),
 ]
-LABKIT_ORDER = ["source", "runner", "checks", "hints", "replay", "notebook", "pictures", "explore", "check", "__init__"]
+LABKIT_ORDER = [
+    "source",
+    "runner",
+    "checks",
+    "hints",
+    "replay",
+    "asserts",
+    "notebook",
+    "pictures",
+    "explore",
+    "check",
+    "__init__",
+]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
 
 

@@ -9,7 +9,7 @@ import msgspec
 from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
 from gridlab.repair.cells import Added, Versions
 from labkit.checks.behaviour import short_digest
-from labkit.checks.verdict import Verdict
+from labkit.checks.verdict import Failure, Verdict
 
 # A mark's result may gain other kinds of flag, which are never stored.
 if TYPE_CHECKING:
@@ -31,17 +31,18 @@ class TaskResult:
     doubtful: bool = False
     drawings: tuple[str, ...] = ()
     added: Added = Added()
+    hint: str = ""  # What an instructor wrote for such answers. It is added when the mark is worked out.
 
     @property
     def group(self) -> str:
-        """What the wrong answers to a task share if they give the same results. Empty if no test failed."""
+        """What the wrong answers to a task share if they give the same results. Empty unless a test surely failed."""
         verdict = self.verdict
-        if not verdict:
-            return short_digest(self.message) if self.message and self.score is not None else ""
-        if verdict.status != "failed":
+        if self.doubtful or self.score is None or (verdict and verdict.status != "failed"):
             return ""
+        if not verdict:
+            return short_digest(self.message) if self.message else ""
         failed = [step for step in verdict.behaviour.split() if not step.endswith("=")]
-        return short_digest(" ".join(sorted(failed)) or verdict.text())
+        return short_digest(" ".join(sorted(failed)) or verdict.mistake or verdict.text())
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,18 @@ class Result:
 
     @property
     def failed_checks(self) -> dict[str, Verdict]:
-        return {key: t.verdict for key, t in self.tasks.items() if t.verdict and t.verdict.status == "failed"}
+        """For a plain test of an answer, all that is known is its message."""
+        verdicts = {key: task.verdict or _of_plain_test(key, task) for key, task in self.tasks.items()}
+        return {key: verdict for key, verdict in verdicts.items() if verdict and verdict.status == "failed"}
 
     def to_json(self) -> str:
         # Through json, since msgspec's own encoder refuses the lone surrogates that students' code can print.
         return json.dumps(msgspec.to_builtins(self))
+
+
+def _of_plain_test(key: str, task: TaskResult) -> Verdict | None:
+    has_failed = task.code and task.message and task.score is not None and not task.doubtful
+    return Verdict(key, "failed", failure=Failure(problem=task.message)) if has_failed else None
 
 
 def read_result(text: str) -> Result:

@@ -308,7 +308,10 @@ class _Watch(Listener):
             values, origin = [self._sides[node][0]], self._sides[node][1]
         else:
             sites = [made.call.number for made in self._made if made.call.number > mark and made.site in ast.walk(node)]
-            values, origin = _worked_out(node, frame), self._origin(node, sites[-1] - 1 if sites else self._count, frame)
+            values, origin = (
+                _worked_out(node, frame),
+                self._origin(node, sites[-1] - 1 if sites else self._count, frame),
+            )
         value, calls = encode(values[0]) if values else None, [made.call for made in origin.made]
         is_altered = values and origin.source is Source.RESULT and repr(value) != repr(calls[-1].reply.get("value"))
         text = "" if origin.is_direct and not is_altered else _worded(node, origin)
