@@ -72,7 +72,7 @@ def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
     lines = [failure.problem, error if is_needed and not is_repeat else "", "" if reply.fault else place]
     if not any(lines[:2]):
         lines[0] = "This test fails."
-    tried, given = _tried(seen)
+    tried, given = _tried(seen, is_hidden)
     kind = CaseKind.VARIABLE if not own.calls else CaseKind.STEPS if "\n" in tried else CaseKind.CALL
     problem = "\n".join(filter(None, lines))
     return replace(failure, tried=tried, given=given, problem=problem, request="", case_kind=kind)
@@ -154,21 +154,14 @@ def _in_words(seen: Observation, reply: Reply, tolerance: Tolerance) -> Failure:
         problem = problems.WrongContainer(*containers)
     if seen.own.source is Source.ARGUMENT:
         is_as_before = reply.changed is None
-        return _explained(Reply(), problem, expected, Options(changes=0), value) if is_as_before else Failure()
+        return _explained(Reply(), problem, expected, value, options=Options(changes=0)) if is_as_before else Failure()
     kind = CaseKind.VARIABLE if seen.own.source is Source.VARIABLE else CaseKind.CALL
-    return _explained(replace(reply, value=value), problem, expected, Options(tolerance=tolerance), kind=kind)
+    return _explained(replace(reply, value=value), problem, expected, options=Options(tolerance=tolerance), kind=kind)
 
 
-def _explained(
-    reply: Reply,
-    problem: problems.Problem,
-    expected: Any,
-    options: Options = Options(),
-    *arguments: Any,
-    kind: CaseKind = CaseKind.CALL,
-) -> Failure:
-    case = Case(Request(RequestKind.CALL, "", b""), arguments, expected, kind=kind, options=options)
-    return explain(case, Outcome(reply, problem), "")
+def _explained(reply: Reply, problem: problems.Problem, expected: Any, *arguments: Any, **how: Any) -> Failure:
+    """`how` are further fields of the case."""
+    return explain(Case(Request(RequestKind.CALL, "", b""), arguments, expected, **how), Outcome(reply, problem), "")
 
 
 def _shows_result(own: Side, reply: Reply, seen: Observation) -> bool:
@@ -221,17 +214,23 @@ def _caption(seen: Observation) -> str:
     return f"within {absolute:g}" if absolute and not relative else ""
 
 
-def _tried(seen: Observation) -> tuple[str, tuple[Panel, ...]]:
+def _tried(seen: Observation, is_hidden: bool) -> tuple[str, tuple[Panel, ...]]:
     """The calls as they would be typed, and the inputs that are better drawn."""
     if not seen.own.calls:
         return f"The variable {seen.own.variable}", ()
-    calls = [*seen.earlier, *seen.own.calls]
+    calls = [_nameless(call) if is_hidden else call for call in (*seen.earlier, *seen.own.calls)]
     values = [*calls[-1].arguments, *(value for _, value in calls[-1].keywords)] if len(calls) == 1 else []
     drawn = [value for value in values if is_grid(value) or isinstance(value, (Table, Array))]
     labels = {id(value): f"input {turn}" if drawn[1:] else "input" for turn, value in enumerate(drawn, 1)}
     lines = [(f"{call.makes} = " if call.makes else "") + _written(call, labels) for call in calls[-_MAX_CALLS:]]
     lines[:0] = ["…"] if len(calls) > _MAX_CALLS else []
     return "\n".join(lines), tuple(input_panel(labels[id(value)], value) for value in drawn)
+
+
+def _nameless(call: Call) -> Call:
+    """Without the test's name for an object, with which the call could be one of its lines."""
+    _, is_method, method = call.name.rpartition(".")
+    return replace(call, name=f"yours.{method}" if is_method else call.name, makes=call.makes and "yours")
 
 
 def _written(call: Call, labels: dict[int, str]) -> str:

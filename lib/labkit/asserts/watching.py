@@ -44,7 +44,7 @@ class Call:
     number: int
     name: str
     arguments: list[Any]
-    keywords: list[tuple[str, Any]]
+    keywords: list[list[Any]]  # Each a name and a value.
     reply: dict[str, Any]
     makes: str = ""  # The variable that is given the result, if that is an object of the student's class.
 
@@ -63,14 +63,11 @@ class Side:
 
 @dataclass(frozen=True)
 class Observation:
-    """How a test cell failed: `error` is on its `line`, in the claim with this `turn`, where `own` is the answer's side.
+    """How a test cell failed. `own` is the answer's side of the claim, and `earlier` the calls before on its object.
 
-    `earlier` are the calls before on the same object. The values are encoded in the sandbox, and plain outside.
+    The values are encoded in the sandbox, and plain outside.
     """
 
-    error: str
-    line: int
-    turn: int
     relation: Relation | None = None
     own: Side = Side()
     wanted: Side = Side()
@@ -78,6 +75,8 @@ class Observation:
     is_refuted: bool = False  # The claim was tested and is untrue, as opposed to an error on the way.
     has_message: bool = False
     earlier: list[Call] = field(default_factory=list)
+    error: str = ""
+    line: int = 0
 
 
 def answer(
@@ -85,19 +84,19 @@ def answer(
 ) -> dict[str, Any]:
     """The arguments are the test, the seconds for a call or 0 for any, and the number of a call to record or 0.
 
-    The value is the observation, or None if the test passes, and the recording.
+    The value holds the observation, or else that call and its recording.
     """
     test, seconds, followed = arguments
     watch = _Watch(test, namespace, console, followed)
-    seen: Observation | None = None
 
     def run() -> Reply:
-        nonlocal seen
-        seen = watch.observe(seconds)
+        watch.observe(seconds)
         return as_reply(watch.followed.reply if watch.followed else {})
 
-    recording = record(name, namespace, run, watch.is_followed) if followed else run() and None
-    return {"value": [_as_data(seen), recording]}
+    if not followed:
+        return {"value": [_as_data(watch.observe(seconds)), None, None]}
+    recording = record(name, namespace, run, watch.is_followed)
+    return {"value": [None, _as_data(watch.followed), recording]}
 
 
 def _as_data(part: Any) -> Any:
@@ -156,7 +155,7 @@ class _Watch(Listener):
             places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
             line = next((line for file, line in places if file == CELL_FILE), 0)
             seen = self._failure[1] if self._failure and self._failure[0] is error else self._outside(error, places)
-            return replace(seen, error=faults.exception_text(error), line=line, turn=max(self.turn, 0))
+            return replace(seen, error=faults.exception_text(error), line=line)
         return None
 
     def is_followed(self, frame: FrameType) -> bool:
@@ -220,7 +219,7 @@ class _Watch(Listener):
         self._count += 1
         self._is_following = False
         before = [encode(argument) for argument in given]
-        call = Call(self._count, name, before, [(key, encode(value)) for key, value in named.items()], {})
+        call = Call(self._count, name, before, [[key, encode(value)] for key, value in named.items()], {})
         self._made.append(made := _Made(call, site, owner))
         self._console.screen.clear()
         self._restart()
@@ -279,7 +278,7 @@ class _Watch(Listener):
             kinds = self._side(claim.right, mark, frame)[0].value
             made = tuple(made for made in self._made if made.call.number > mark)[-1:]
             own = Side(None, Source.RESULT if made else Source.NONE, [m.call for m in made])
-            seen = Observation("", 0, 0, claim.relation, own, Side(kinds), has_message=bool(claim.message))
+            seen = Observation(claim.relation, own, Side(kinds), has_message=bool(claim.message))
             return replace(seen, earlier=self._earlier(made))
         left, right = (self._side(node, mark, frame) for node in (claim.left, claim.right))
         is_mirrored = right[1].rank > left[1].rank
@@ -291,7 +290,7 @@ class _Watch(Listener):
         relation = mirrored(claim.relation) if is_mirrored else claim.relation
         is_refuted = own.is_known and not (self._made and self._made[-1].error is error) and _is_verdict(error, frame)
         earlier, has_message = self._earlier(origin.made), bool(claim.message)
-        return Observation("", 0, 0, relation, own, wanted, (relative, absolute), is_refuted, has_message, earlier)
+        return Observation(relation, own, wanted, (relative, absolute), is_refuted, has_message, earlier)
 
     def _reached(self, claims: list[Claim], mark: int) -> Claim:
         """The one of a statement's claims that was being tested."""
@@ -324,7 +323,7 @@ class _Watch(Listener):
     def _outside(self, error: BaseException, places: list[tuple[str, int]]) -> Observation:
         """Outside a claim: the last call, if it raised the error or stands in the statement that did."""
         if not self._made:
-            return Observation("", 0, 0)
+            return Observation()
         last, (file, line) = self._made[-1], ([("", 0)] + [p for p in places if p[0] in (CELL_FILE, HELPERS_FILE)])[-1]
         tree = self.test.cell if file == CELL_FILE else self.test.helpers
         simple = [node for node in ast.walk(tree) if isinstance(node, (ast.Expr, ast.Assign, ast.Return))]
@@ -332,8 +331,8 @@ class _Watch(Listener):
         sites = [made.site for made in self._made]
         alone = any([part for part in ast.walk(node) if part in sites] == [last.site] for node in here)
         if last.error is not error and not alone:
-            return Observation("", 0, 0)
-        return Observation("", 0, 0, own=Side(None, Source.RESULT, [last.call]), earlier=self._earlier((last,)))
+            return Observation()
+        return Observation(own=Side(None, Source.RESULT, [last.call]), earlier=self._earlier((last,)))
 
     def _earlier(self, made: tuple[_Made, ...]) -> list[Call]:
         if not made or made[-1].owner is None:

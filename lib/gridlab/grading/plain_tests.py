@@ -1,0 +1,169 @@
+"""A second look at a failed plain test: the call behind the failure, its replay, and a plan to judge mends by.
+
+The marking run knows nothing of this. What is seen here is told only if the test fails just as it did there.
+"""
+
+import ast
+import math
+import pickle
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from gridlab.lab.lent_modules import with_modules
+from gridlab.lab.model import Cell, Lab
+from gridlab.notes import ACCIDENT_TEXT
+from gridlab.repair.cells import Repaired
+from gridlab.sandbox.outputs import safe_outputs
+from gridlab.sandbox.session import Session
+from labkit.asserts.claims import claims
+from labkit.asserts.explaining import culprit, failure_of
+from labkit.asserts.instrumenting import PlainTest
+from labkit.asserts.judging import PASSED
+from labkit.asserts.watching import Call, Observation
+from labkit.checks.cases import Case
+from labkit.checks.options import Options, Rules
+from labkit.checks.plan import Group, Plan
+from labkit.checks.verdict import Verdict
+from labkit.replay.recording import unpack
+from labkit.replay.view import view
+from labkit.runner.messages import FaultKind, Limits, Request, RequestKind, Runner, as_reply, read_reply
+from labkit.source import bindings, definitions, global_names, parse, words
+
+_SINGLE_CLAIMS = 16
+_ENDLESS_SECONDS = 4.0
+_VARIES = "What happens varies from run to run. This is from another run than the marked one, which failed there too."
+
+
+def plain_plan(lab: Lab, repaired: Repaired, test: Cell, answer: Cell) -> Plan:
+    """The first claims, each as a case so that a search can tell when it is getting closer, and then the whole cell."""
+    plain = _plain_test(lab, repaired, test)
+    nodes = [node for source in (plain.helpers, plain.source) for node in ast.walk(parse(source))]
+    repeats = any(isinstance(node, (ast.For, ast.While, ast.FunctionDef)) for node in nodes)
+    count = _SINGLE_CLAIMS if repeats else sum(bool(claims(node)) for node in nodes if isinstance(node, ast.stmt))
+    name, options = _tested_name(plain, answer), Options(Rules(repeatable=False))
+    cases = [
+        Case(Request(RequestKind.CLAIM, name, pickle.dumps((plain, turn, test.points))), (turn,), PASSED, options=options)
+        for turn in (*range(count), None)
+    ]
+    return Plan(name, name, test.points, "", [Group("the test cell", None, cases, None)])
+
+
+def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
+    """A watched run is the real thing, on the notebook's own objects, so the notebook is run anew after it."""
+    brief = session.runner(place, Limits(total=math.inf))
+    patient = session.runner(place, Limits(2 * cell_seconds, math.inf))
+
+    def run(requests: Sequence[Request]) -> list[str]:
+        if requests[0].kind is not RequestKind.WATCH:
+            return brief(requests)
+        lines = patient(requests)
+        session.start_over()
+        return lines
+
+    return run
+
+
+def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner: Runner) -> tuple[Verdict | None, str]:
+    """The verdict, or None if the failure cannot be explained, and the replay."""
+    plain, said = _plain_test(lab, repaired, test), marked.failure.problem if marked.failure else ""
+    was_endless = said.startswith(_message("Stopped: " + ACCIDENT_TEXT[FaultKind.TIMEOUT], 0, test))
+    seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if was_endless else 0
+
+    def watch(followed: int) -> Any:
+        request = Request(RequestKind.WATCH, "", pickle.dumps((plain, seconds, followed)))
+        return read_reply(runner([request])[0]).value
+
+    reply = watch(0)
+    try:
+        seen = msgspec.convert(reply[0], Observation)
+        is_same = _never_ended(seen, said, test) if was_endless else _message(seen.error, seen.line, test) == said
+        failure = failure_of(seen, said, _is_hidden(lab, test, seen.line)) if is_same else None
+    except Exception:  # The test passed, or had an accident, or the reply is not one of ours.
+        return None, ""
+    if not failure:
+        return None, ""
+    call = culprit(seen)
+    title = call.name if call and call.name.isidentifier() else marked.title
+    verdict = Verdict(title, "failed", checks=((title, False),), failure=failure)
+    if not call:
+        return verdict, ""
+    match watch(call.number):
+        case [_, dict(again), packed] if recording := unpack(packed):
+            if _is_same_call(call, again, is_cut_short=bool(recording.ending)):
+                return verdict, view(recording, test.grade_id)
+            return replace(verdict, note=_VARIES), ""
+    return verdict, ""
+
+
+def _plain_test(lab: Lab, repaired: Repaired, test: Cell) -> PlainTest:
+    answers: set[str] = set()
+    functions: dict[str, str] = {}
+    for piece in repaired.pieces:
+        if piece.origin is test:
+            break
+        if piece.runs:
+            bound = bindings(piece.source)
+            is_labs = piece.origin and not piece.origin.is_answer and piece.source == piece.origin.full
+            answers = answers - bound.keys() if is_labs else answers | bound.keys()
+            functions = {name: text for name, text in functions.items() if name not in bound}
+            own = [node for node in parse(piece.source).body if isinstance(node, ast.FunctionDef)] if is_labs else []
+            functions |= {node.name: ast.unparse(node) for node in own if _is_plain(node)}
+    source = with_modules(_as_python(test.full), lab.hidden)
+    helpers = ""
+    while needed := [name for name in functions if name in global_names(source) | global_names(helpers)]:
+        helpers += "".join(f"{functions.pop(name)}\n" for name in needed)
+    return PlainTest(source, helpers, frozenset(answers))
+
+
+def _is_plain(function: ast.FunctionDef) -> bool:
+    """Whether defining it a second time changes nothing."""
+    defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+    return not function.decorator_list and all(isinstance(default, ast.Constant) for default in defaults)
+
+
+def _as_python(source: str) -> str:
+    """With calls in the place of IPython's own syntax."""
+    try:
+        ast.parse(source)
+    except SyntaxError:
+        from IPython.core.inputtransformer2 import TransformerManager
+
+        dropped = source[: len(source) - len(source.lstrip())].count("\n")
+        return "\n" * dropped + str(TransformerManager().transform_cell(source))
+    return source
+
+
+def _tested_name(plain: PlainTest, answer: Cell) -> str:
+    named = words(plain.source) | words(plain.helpers)
+    asked = [*sorted(definitions(answer.model)), *bindings(answer.model)]
+    return next((name for name in asked if name in named), answer.grade_id)
+
+
+def _message(error: str, line: int, test: Cell) -> str:
+    """As the marking run words an error."""
+    name, _, value = error.partition(": ")
+    raised = {"output_type": "error", "ename": name, "evalue": value, "line": line}
+    return "\n".join(safe_outputs([raised], test.full, test.source)[0]["traceback"])
+
+
+def _never_ended(seen: Observation, said: str, test: Cell) -> bool:
+    """Whether a call was stopped in the same statement."""
+    start = max(statement.lineno for statement in parse(test.full).body if statement.lineno <= seen.line)
+    fault = as_reply(seen.own.calls[-1].reply).fault
+    return bool(fault and fault.kind is FaultKind.TIMEOUT and said.endswith(_message("", start, test)))
+
+
+def _is_hidden(lab: Lab, test: Cell, line: int) -> bool:
+    """Whether the failed claim may stand in a hidden line: this one, or one of a hidden function."""
+    cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.is_test]
+    has_functions = any(definitions(cell.full) - definitions(cell.source) for cell in cells)
+    return has_functions or test.full.splitlines()[line - 1] not in test.source.splitlines()
+
+
+def _is_same_call(call: Call, again: dict[str, Any], is_cut_short: bool) -> bool:
+    """Values go by their texts, since NaN and some objects equal nothing."""
+    parts = ["name", "arguments", "keywords"] if is_cut_short else ["name", "arguments", "keywords", "reply"]
+    return all(repr(getattr(call, part)) == repr(again.get(part)) for part in parts)
