@@ -10,6 +10,7 @@ from gridlab.errors import Ungradable
 from gridlab.grading.autograded import card_outputs
 from gridlab.grading.diagnosis import Diagnosis
 from gridlab.grading.model_helpers import with_model_helpers
+from gridlab.grading.plain_tests import plain_plan, plain_runner
 from gridlab.grading.scoring import NotebookRun
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.time_limits import statement_seconds, timed_plans
@@ -56,16 +57,22 @@ class Executor:
     def revisit(
         self, files: Files, keys: Collection[str], chosen: Mapping[str, str] | None = None
     ) -> Generator[tuple[str, Repaired, Plan, Runner], None, None]:
-        """Run the submission again, and stop at the labkit check of each of these tasks for further requests.
+        """Run the submission again, and stop before the test of each of these tasks for further requests.
 
         Only each request's time is limited.
         """
         wanted = {self.lab.tasks[key][1]: key for key in keys}
         with closing(self._sessions(repair(self.lab, files, chosen), first_files(self.lab, files))) as sessions:
             for session, repaired in sessions:
-                for place, test in _checks(repaired):
-                    if (key := wanted.pop(test, "")) and not isinstance(plan := self._plans[test], str):
-                        yield key, repaired, plan, session.runner(place, plan.limits._replace(total=math.inf))
+                for place, test in enumerate(piece.origin for piece in repaired.pieces):
+                    if not test or not (key := wanted.pop(test, "")):
+                        continue
+                    if test.checked_name:
+                        if not isinstance(plan := self._plans[test], str):
+                            yield key, repaired, plan, session.runner(place, plan.limits._replace(total=math.inf))
+                    elif (answer := session.notebook.answer_to(test)) and answer not in repaired.unanswered:
+                        runner = plain_runner(session, place, self.lab.cell_seconds)
+                        yield key, repaired, plain_plan(self.lab, repaired, test, answer), runner
                 if not wanted:
                     return
 

@@ -45,7 +45,9 @@ def plain_plan(lab: Lab, repaired: Repaired, test: Cell, answer: Cell) -> Plan:
     count = _SINGLE_CLAIMS if repeats else sum(bool(claims(node)) for node in nodes if isinstance(node, ast.stmt))
     name, options = _tested_name(plain, answer), Options(Rules(repeatable=False))
     cases = [
-        Case(Request(RequestKind.CLAIM, name, pickle.dumps((plain, turn, test.points))), (turn,), PASSED, options=options)
+        Case(
+            Request(RequestKind.CLAIM, name, pickle.dumps((plain, turn, test.points))), (turn,), PASSED, options=options
+        )
         for turn in (*range(count), None)
     ]
     return Plan(name, name, test.points, "", [Group("the test cell", None, cases, None)])

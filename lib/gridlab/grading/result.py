@@ -31,18 +31,17 @@ class TaskResult:
     doubtful: bool = False
     drawings: tuple[str, ...] = ()
     added: Added = Added()
-    hint: str = ""  # What an instructor wrote for such answers. It is added when the mark is worked out.
 
     @property
     def group(self) -> str:
-        """What the wrong answers to a task share if they give the same results. Empty unless a test surely failed."""
+        """What the wrong answers to a task share if they give the same results. Empty if no test failed."""
         verdict = self.verdict
-        if self.doubtful or self.score is None or (verdict and verdict.status != "failed"):
-            return ""
         if not verdict:
-            return short_digest(self.message) if self.message else ""
+            return short_digest(self.message) if self.message and self.score is not None else ""
+        if verdict.status != "failed":
+            return ""
         failed = [step for step in verdict.behaviour.split() if not step.endswith("=")]
-        return short_digest(" ".join(sorted(failed)) or verdict.mistake or verdict.text())
+        return short_digest(" ".join(sorted(failed)) or verdict.text())
 
 
 @dataclass(frozen=True)

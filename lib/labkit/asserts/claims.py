@@ -45,8 +45,16 @@ class Claim:
 
 _R = Relation
 _OPERATORS: dict[type, Relation] = {
-    ast.Eq: _R.EQUAL, ast.NotEq: _R.UNEQUAL, ast.Is: _R.IS, ast.IsNot: _R.IS_NOT, ast.In: _R.IN,
-    ast.NotIn: _R.NOT_IN, ast.Lt: _R.LESS, ast.LtE: _R.AT_MOST, ast.Gt: _R.MORE, ast.GtE: _R.AT_LEAST,
+    ast.Eq: _R.EQUAL,
+    ast.NotEq: _R.UNEQUAL,
+    ast.Is: _R.IS,
+    ast.IsNot: _R.IS_NOT,
+    ast.In: _R.IN,
+    ast.NotIn: _R.NOT_IN,
+    ast.Lt: _R.LESS,
+    ast.LtE: _R.AT_MOST,
+    ast.Gt: _R.MORE,
+    ast.GtE: _R.AT_LEAST,
 }
 _OPPOSITES = {_R.EQUAL: _R.UNEQUAL, _R.IS: _R.IS_NOT, _R.IN: _R.NOT_IN, _R.LESS: _R.AT_LEAST, _R.MORE: _R.AT_MOST}
 _OPPOSITES |= {_R.TRUE: _R.FALSE}
@@ -60,15 +68,29 @@ _PAIRS = {
     **dict.fromkeys(("multilineequal", "stringequal"), _R.EQUAL),
     **dict.fromkeys(("notequal", "notequals"), _R.UNEQUAL),
     **dict.fromkeys(("arrayequal", "sequenceequal", "indexequal"), _R.CLOSE),
-    "is": _R.IS, "isnot": _R.IS_NOT, "in": _R.IN, "notin": _R.NOT_IN, "isinstance": _R.INSTANCE,
-    "less": _R.LESS, "lessequal": _R.AT_MOST, "greater": _R.MORE, "greaterequal": _R.AT_LEAST,
+    "is": _R.IS,
+    "isnot": _R.IS_NOT,
+    "in": _R.IN,
+    "notin": _R.NOT_IN,
+    "isinstance": _R.INSTANCE,
+    "less": _R.LESS,
+    "lessequal": _R.AT_MOST,
+    "greater": _R.MORE,
+    "greaterequal": _R.AT_LEAST,
     "countequal": _R.SAME_ITEMS,
 }
 # The usual tolerances, relative and absolute.
 _TOLERANCES = {
-    "math": (1e-9, 0.0), "numpy": (1e-5, 1e-8), "approx": (1e-6, 1e-12), "allclose": (1e-7, 0.0),
-    "frameequal": (1e-5, 1e-8), "seriesequal": (1e-5, 1e-8), "arrayalmostequal": (0.0, 1.5e-6),
-    "almostequal": (0.0, 5e-8), "almostequals": (0.0, 5e-8), "approxequal": (1e-6, 0.0),
+    "math": (1e-9, 0.0),
+    "numpy": (1e-5, 1e-8),
+    "approx": (1e-6, 1e-12),
+    "allclose": (1e-7, 0.0),
+    "frameequal": (1e-5, 1e-8),
+    "seriesequal": (1e-5, 1e-8),
+    "arrayalmostequal": (0.0, 1.5e-6),
+    "almostequal": (0.0, 5e-8),
+    "almostequals": (0.0, 5e-8),
+    "approxequal": (1e-6, 0.0),
 }
 _SIDES = (("first", "actual", "left", "x", "a"), ("second", "desired", "right", "y", "b"))
 

@@ -44,6 +44,8 @@ class RequestKind(str, Enum):
     AFRESH = "labkit.runner.afresh"
     EDITED = "labkit.hints.trying"
     REPLAY = "labkit.replay.recorder"
+    CLAIM = "labkit.asserts.judging"
+    WATCH = "labkit.asserts.watching"
 
 
 class Request(NamedTuple):
