@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser.driving import Notebook, copy_lab, model_answer, press
+from browser.driving import Notebook, button, copy_lab, model_answer, press
 
 
 @pytest.fixture(scope="module")
@@ -201,3 +201,27 @@ def test_the_review_explorers_show_the_students_results(open_lab):
     for part in (".bar:visible", ".line.h30", ".variables .part:visible"):
         for shown in card.locator(part).all() or [card.locator(part)]:
             expect(shown).to_be_in_viewport(ratio=0.95)
+
+
+def test_a_card_says_where_to_look_unasked_or_at_a_press(page, server, folder):
+    notebook = Notebook(page, server, copy_lab("lab2_mazes", folder / "searched").replace("lab2", "searched/lab2", 1))
+    notebook.run("setup")
+    notebook.run("transpose", "def transpose(m):\n    return [[row[j] for row in m] for j in range(len(m))]")
+    check = """import labkit.notebook.where_to_look as search
+search.UNASKED_SECONDS = {}
+check = Check("transpose", points=1)
+check.agrees_with(lambda m: [*map(list, zip(*m))], on=[[[1] * n] * 2 for n in range(1, 10)], about="sizes")
+check.report()  # Searched."""
+    notebook.add_below("transpose_checks", check.format(60))
+    notebook.run("# Searched.")
+    expect(card := notebook.cell("# Searched.")).to_contain_text("Look at line 2")
+    notebook.run("# Searched.", check.format(0))
+    expect(card.get_by_text("Stuck?")).to_be_hidden()
+    expect(card).not_to_contain_text("Look at line 2")
+    press(card, "Show me where to look")
+    expect(card).to_contain_text("Look at line 2")
+    notebook.run("# Searched.")
+    expect(button(card, "Show me where to look")).to_be_visible()
+    notebook.restart()
+    expect(card.get_by_text("Stuck?")).to_be_visible()
+    notebook.shut_down()

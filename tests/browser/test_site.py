@@ -157,13 +157,14 @@ def test_a_syntax_error_is_named_first_by_a_line_number_that_is_on_show(first_la
 
 def test_a_failed_check_can_be_stepped_through_and_searched(first_lab):
     shown_by(first_lab, answers_of("lab1_grids")["numbering"].replace("floors + 1", "floors"), "numbering")
+    shown_by(first_lab, "import labkit.notebook.where_to_look as search\nsearch.UNASKED_SECONDS = 0")
     first_lab.run("numbering_checks")
     card = first_lab.cell("numbering_checks")
     card.get_by_text("Step through it").click()
     card.locator("label:visible", has_text="Next").click()
     expect(card.get_by_text("Step 2 of").locator("visible=true")).to_be_visible()
-    asked = shown_by(first_lab, 'from labkit import where_to_look\nwhere_to_look("numbering")')
-    expect(asked).to_contain_text(re.compile("[Ll]ine 7"))
+    press(card, "Show me where to look")
+    expect(card).to_contain_text("Look at line 7")
 
 
 def test_solved_work_outlives_a_reload_and_a_newer_site_and_earns_its_marks(first_lab, site, course, tmp_path):

@@ -192,7 +192,10 @@ def test_where_to_look_names_the_line_and_never_the_change(student):
     student.run("double_checks")
     assert "too few cases" in student.run("try", ask)
     many = "check.agrees_with(lambda n: 2 * n, on=range(9), about='small')\ncheck.report()"
-    student.run("double_checks", LAB["double_checks"].replace("check.report()", many))
+    check = LAB["double_checks"].replace("check.report()", many)
+    for seconds in (0, 60):
+        student.run("try", f"import labkit.notebook.where_to_look as search; search.UNASKED_SECONDS = {seconds}")
+        assert ("Look at line 3" in student.run("double_checks", check)) == bool(seconds)
     assert "Look at line 3:  total = total - n" in (said := student.run("try", ask))
     assert "+ n" not in said
     assert said.startswith("Trying small changes")
@@ -201,6 +204,27 @@ def test_where_to_look_names_the_line_and_never_the_change(student):
     for answer, words in (("import os\n" + wrong, "your files"), (DOUBLE, "nothing to look for")):
         student.run("double", answer)
         assert words in student.run("try", ask)
+
+
+def test_where_to_look_never_blames_an_answer_for_its_helper(restarted):
+    many = "check.agrees_with(lambda n: 4 * n, on=range(9), about='small')\ncheck.report()"
+    check, ask = LAB["four_checks"].replace("check.report()", many), "where_to_look('four')"
+    restarted.run("try", "import labkit.notebook.where_to_look as search; search.UNASKED_SECONDS = 60")
+    restarted.run("double", "def double(n):\n    return n")
+    restarted.run("four", "def four(n):\n    return 2 * double(n) + 0 * n")  # Both of its numbers could make up for it.
+    assert "four uses double, and the mistake may be there" in restarted.run("four_checks", check)
+    restarted.run("double", DOUBLE)
+    restarted.run("double_checks")
+    for helper, said in (
+        ("def double(n):\n    return n", "fails its own checks"),
+        (LAB["double"], "is not written yet"),
+    ):
+        restarted.run("double", helper)
+        for shown in (restarted.run("four_checks", check), restarted.run("try", ask)):
+            assert f"four uses double, which {said}" in shown
+            assert "Look at" not in shown
+    restarted.run("four", "def four(n):\n    return None")
+    assert restarted.run("try", ask).endswith("A search for a small change that mends this cell found none.")
 
 
 def test_a_variable_counts_as_it_was_at_its_check_cell(student):

@@ -10,6 +10,7 @@ import ipywidgets as widgets
 from IPython.display import display
 
 from labkit.explore.notes import Note
+from labkit.notebook.cards import HIDE_LOST_WIDGET, WIDGET_TYPE, show_widget, widget_view
 from labkit.notebook.history import history
 from labkit.pictures.canvas import BLUE, Picture
 from labkit.pictures.grid import Cell, Grid, place
@@ -47,12 +48,6 @@ _STYLE = f"""<style>
   content: "The kernel has restarted. Run this cell again to use the explorer.";
   font: bold 14px/1.5 var(--jp-ui-font-family, sans-serif); border: 0; padding: 0; text-align: left; background: none }}
 </style>"""
-# A notebook that is opened again has lost its widgets, and JupyterLab would put an error in each one's place.
-_HIDE_LOST_WIDGET = (
-    "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .labkit-still):not(:has(.labkit, .labkit-still))"
-    " { display: none }</style>"
-)
-_WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 
 _open: dict[tuple[str, str], "Explorer"] = {}
 
@@ -154,7 +149,7 @@ class Explorer:
             self.act(self.on_new_code)
             if self._still_output:
                 still, metadata = self._repr_mimebundle_()
-                del still[_WIDGET_TYPE]
+                del still[WIDGET_TYPE]
                 self._still_output.update(still, raw=True, metadata=metadata)
 
     def close(self) -> None:
@@ -204,14 +199,14 @@ class Explorer:
         data, metadata = self.view.picture._repr_mimebundle_()
         caption = "<div><i>This is a still picture. Run the cell to use the explorer.</i></div>"
         still = f'<div class="labkit-still {self._still}">{caption}{data["text/html"]}{self._notes.value}</div>'
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        return {**data, _WIDGET_TYPE: view, "text/html": _HIDE_LOST_WIDGET + still, "text/plain": repr(self)}, metadata
+        view = widget_view(self.widget)
+        return {**data, WIDGET_TYPE: view, "text/html": HIDE_LOST_WIDGET + still, "text/plain": repr(self)}, metadata
 
     def _ipython_display_(self) -> None:
         """Two outputs. A live widget hides the still picture, which so takes its place in a reopened notebook."""
         still, metadata = self._repr_mimebundle_()
-        live = {_WIDGET_TYPE: still.pop(_WIDGET_TYPE), "text/html": "<span></span>", "text/plain": ""}
-        display(live, raw=True)
+        del still[WIDGET_TYPE]
+        show_widget(self.widget)
         self._still_output = display(still, raw=True, metadata=metadata, display_id=True)
 
 

@@ -6,6 +6,12 @@ from typing import Any, NamedTuple
 from labkit.checks.card import box, sign
 from labkit.notebook.current import Obstacle
 
+# A notebook that is opened again has lost its widgets, and JupyterLab would put an error in each one's place.
+HIDE_LOST_WIDGET = (
+    "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .labkit-still):not(:has(.labkit, .labkit-still))"
+    " { display: none }</style>"
+)
+WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 _SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
 
 
@@ -26,6 +32,15 @@ def show(bundle: dict[str, Any]) -> None:
     from IPython.display import display
 
     display(bundle, raw=True)
+
+
+def widget_view(widget: Any) -> dict[str, Any]:
+    return {"version_major": 2, "version_minor": 0, "model_id": widget.model_id}
+
+
+def show_widget(widget: Any) -> None:
+    """Where widgets cannot run, this shows nothing."""
+    show({WIDGET_TYPE: widget_view(widget), "text/html": "<span></span>", "text/plain": ""})
 
 
 def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> Line:

@@ -9,11 +9,11 @@ from labkit.checks.plan import Plan
 from labkit.checks.verdict import Failure, Verdict
 from labkit.notebook import run_magic
 from labkit.notebook.cards import obstacle_card, show
-from labkit.notebook.current import CurrentAnswer
+from labkit.notebook.current import CurrentAnswer, Obstacle
 from labkit.notebook.history import history
 from labkit.notebook.line_numbers import show_line_numbers
 from labkit.notebook.verdicts import judge, note_check, runner_for
-from labkit.notebook.where_to_look import offer, where_to_look
+from labkit.notebook.where_to_look import show_failed, where_to_look
 from labkit.runner.here import answers
 
 
@@ -35,19 +35,25 @@ def report(plan: Plan) -> float:
     """Run a task's checks on the current answer, and show the card."""
     answers().setdefault("where_to_look", where_to_look)  # A failed card offers it, and it should need no import.
     answer = note_check(plan)
-    if obstacle := answer.obstacle():
-        verdict = Verdict(plan.title, "unattempted")
-        text = "\n\n".join(filter(None, [f"{plan.title}: {obstacle.reason}", obstacle.code, obstacle.remedy]))
-        html = obstacle_card(plan.title, obstacle)
+    obstacle = answer.obstacle()
+    verdict = Verdict(plan.title, "unattempted") if obstacle else judge(plan, answer)
+    if verdict.status == "failed" and not _nbgrader_step():  # Only a student wants the replay, and where to look.
+        show_failed(plan, verdict, answer, _replay(plan, verdict, answer))
     else:
-        verdict = judge(plan, answer)
-        shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
-        text, html = shown.text(), card(shown, _further_help(plan, shown, answer))
-    if _nbgrader_step() == "validate" and verdict.status != "passed":
-        raise _NotPassed(text)
-    show({"text/plain": text, "text/html": html})
+        text, html = _text_and_card(plan, verdict, obstacle)
+        if _nbgrader_step() == "validate" and verdict.status != "passed":
+            raise _NotPassed(text)
+        show({"text/plain": text, "text/html": html})
     # Practice carries no points, so an answer that fails only there has its full share.
     return _Points(plan.points if verdict.share == 1 else verdict.points(plan.points))
+
+
+def _text_and_card(plan: Plan, verdict: Verdict, obstacle: Obstacle | None) -> tuple[str, str]:
+    if obstacle:
+        text = "\n\n".join(filter(None, [f"{plan.title}: {obstacle.reason}", obstacle.code, obstacle.remedy]))
+        return text, obstacle_card(plan.title, obstacle)
+    shown = replace(verdict, failure=_reminder(plan.name)) if verdict.status == "unattempted" else verdict
+    return shown.text(), card(shown)
 
 
 def _reminder(name: str) -> Failure:
@@ -55,15 +61,11 @@ def _reminder(name: str) -> Failure:
     return Failure(problem=f"Once you have written your answer, run its cell{first_line}. Then run this one again.")
 
 
-def _further_help(plan: Plan, verdict: Verdict, answer: CurrentAnswer) -> str:
-    """The replay, and the offer to say where to look. Only a student wants them."""
-    if verdict.status != "failed" or _nbgrader_step():
-        return ""
+def _replay(plan: Plan, verdict: Verdict, answer: CurrentAnswer) -> str:
     from labkit.replay.view import replay
 
     with answer.as_marked():
-        html = replay(verdict, runner_for(plan))
-        return html and html + offer(plan, answer)
+        return replay(verdict, runner_for(plan))
 
 
 def _nbgrader_step() -> str:

@@ -117,7 +117,7 @@ def test_practice_covers_every_group_and_gives_away_no_code_and_under_half_the_h
     for _, _, test, entry in released_practice(released_course, name):
         texts = {text for _, text, _ in pickletools.genops(zlib.decompress(base64.b64decode(entry["groups"])))}
         assert not [text for text in texts if str(text).startswith(("gridlab", "hidden"))]
-        assert all(set(mistake) == {"name", "hint", "traces"} for mistake in entry["mistakes"])
+        assert all(set(mistake) <= {"name", "hint", "traces", "weak"} for mistake in entry["mistakes"])
         with plans.folder.entered():
             groups = {group.about: group.cases for group in read_practice(entry).groups}
         public = {group.about for group in shown[test].groups}

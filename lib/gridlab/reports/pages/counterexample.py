@@ -7,14 +7,17 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from labkit.checks.card import card
+from labkit.checks.hinting import with_mend
 from labkit.checks.verdict import CaseKind, Panel, Verdict
+from labkit.hints.search import Mend
 from labkit.pictures.deck import DECK, SUITS
 
 _HAND_GOES_HERE = "\0hand\0"
 _NUMBER_ROW = re.compile(r"-?\d{1,6}( -?\d{1,6}){0,19}")
 
 
-def illustrated_card(verdict: Verdict) -> Markup:
+def illustrated_card(verdict: Verdict, mend: Mend | None = None) -> Markup:
+    verdict = with_mend(verdict, mend.hint) if mend else verdict
     failure = verdict.failure
     if not failure:
         return Markup(card(verdict))
