@@ -1,31 +1,33 @@
-"""Measure on real students' code: `python benchmarks/attempts.py FOLDER [SAMPLE]`.
+"""Measure on real students' code: the whole job beside nbgrader, how many wrong answers are mended, and `similar`.
 
-FOLDER holds one JSON file for each exercise, with `function`, `cases` (`arguments` and `result` as Python literals),
-and `right` and `wrong`, which map an id to code. SAMPLE limits how many wrong attempts at each are searched.
+The folder holds one JSON file for each exercise, with `function`, `cases` (`arguments` and `result` as Python
+literals), and `right` and `wrong`, which map an id to code. Each student gets one attempt at each exercise.
 """
 
+import argparse
 import ast
+import difflib
 import json
 import random
-import sys
-import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import nbformat
+from grading import beside_stock, scratch_folder, timed
 
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import find_similar
 from gridlab.grading.grader import Grader
-from gridlab.grading.help import help_with
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
 
+LAB, MOST_LINES = "attempts", 4
 CLASSES, CLASS_SIZE, COPIES, LARGE_CLASS = 20, 200, 10, 3000
 
 
-def lab_for(exercises):
+def lab_for(exercises, root):
     """A lab with the course's own cases and no catalogue."""
 
     def cell(name, source, **marks):
@@ -34,44 +36,71 @@ def lab_for(exercises):
 
     cells = [cell("setup", "from collections import OrderedDict\nfrom labkit import Check", locked=True)]
     for name, exercise in exercises.items():
-        model = max(exercise["right"].values(), key=len)
+        model = next(iter(exercise["right"].values()))
         cells.append(cell(name, f"### BEGIN SOLUTION\n{model}\n### END SOLUTION", solution=True))
         cases = [f"check.example(*{case['arguments']}, gives={case['result']})" for case in exercise["cases"]]
         source = "\n".join([f'check = Check("{name}", points=1)', *cases, "check.report()"])
         cells.append(cell(f"{name}_checks", source, grade=True, locked=True, points=1))
-    with tempfile.TemporaryDirectory() as root:
-        Path(root, "source/attempts").mkdir(parents=True)
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), f"{root}/source/attempts/attempts.ipynb")
-        return load_source(open_course(Path(root)), "attempts").lab
+    (root / "source" / LAB).mkdir(parents=True)
+    (root / "nbgrader_config.py").write_bytes((Path(__file__).parents[1] / "nbgrader_config.py").read_bytes())
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), root / "source" / LAB / f"{LAB}.ipynb")
+    timed(root, "gridlab", "release", LAB)
+    return load_source(open_course(root), LAB).lab
 
 
-def marks_and_mends(lab, name, exercise, sample):
-    """Prints the figures for one exercise, and gives whether each wrong attempt was mended and how long that took."""
-    grader = Grader(lab)
-    answer = lab.notebooks[0].answer_to(lab.tasks[name][1])
+def marks_and_mends(course, lab, exercises, size, sample):
+    """No attempt is used twice. A mend counts if it is small, and the changed cell then earns full marks."""
+    cells = {name: lab.notebooks[0].answer_to(lab.tasks[name][1]) for name in exercises}
+    drawn = {}
+    for name, exercise in exercises.items():
+        pool = [(label, code) for label in ("right", "wrong") for code in exercise[label].values()]
+        drawn[name] = random.Random(0).sample(pool, min(size, len(pool)))
+    submissions = [
+        (f"s{n:04}", submission(lab, {cells[name]: pool[n][1] for name, pool in drawn.items() if n < len(pool)}))
+        for n in range(max(map(len, drawn.values())))
+    ]
+    results, hints = beside_stock(course, LAB, submissions, sample)
+    everything = []
+    with closing(Grader(lab)) as grader:
 
-    def verdict(code):
-        return grader.grade(submission(lab, {answer: code}), name).result.tasks[name].verdict
+        def is_mended(name, code, mended):
+            if not mended or not is_small(code, mended):
+                return False
+            return grader.grade(submission(lab, {cells[name]: mended}), name).result.tasks[name].score == 1
 
-    full = sum(verdict(code).status == "passed" for code in exercise["right"].values())
-    wrong = random.Random(0).sample(list(exercise["wrong"].values()), min(sample, len(exercise["wrong"])))
-    searches = []
-    for code in wrong:
-        if (failed := verdict(code)).status == "failed":
-            start = time.perf_counter()
-            mend = help_with(grader, submission(lab, {answer: code}), {name: failed}, {})[name].mend
-            seconds = time.perf_counter() - start
-            searches.append((bool(mend) and verdict(mend.mended).status == "passed", seconds))
-    print(f"{name}: {full} of {len(exercise['right'])} right attempts earn full marks; {len(wrong)} wrong ones tried")
-    report(name, searches)
-    return searches
+        for name, pool in drawn.items():
+            full = [student["tasks"][name]["score"] == 1 for student in results]
+            right = [passed for (label, _), passed in zip(pool, full) if label == "right"]
+            mended = [
+                is_mended(name, code, student["tasks"][name]["mended"])
+                for (label, code), passed, student in zip(pool, full, hints)
+                if label == "wrong" and not passed
+            ]
+            print(f"{name}: {sum(right)} of {len(right)} right attempts earn full marks; ", end="")
+            print(f"{len(mended)} of {len(pool) - len(right)} wrong ones fail; {share(mended)}")
+            everything += mended
+    print(f"all: {share(everything)}")
 
 
-def report(name, searches):
-    mended, seconds = zip(*searches)
-    rate = f"{sum(mended)} of {len(mended)} failing attempts mended ({mean(mended):.0%})"
-    print(f"{name}: {rate}; median {median(seconds):.2f} s, mean {mean(seconds):.2f} s, most {max(seconds):.1f} s")
+def share(mended):
+    return f"{sum(mended)} of {len(mended)} mended ({mean(mended or [0]):.0%})"
+
+
+def is_small(code, mended):
+    """At most four lines and half of the answer, by a plain comparison without comments and docstrings."""
+
+    def lines(text):
+        tree = ast.parse(text)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
+                del node.body[0]
+        return [line for line in ast.unparse(tree).split("\n") if line]
+
+    before, after = lines(code), lines(mended)
+    blocks = difflib.SequenceMatcher(None, before, after).get_opcodes()
+    changed = sum(max(i2 - i1, j2 - j1) for tag, i1, i2, j1, j2 in blocks if tag != "equal")
+    return changed <= min(MOST_LINES, len(before) / 2)
 
 
 def disguised(code):
@@ -107,12 +136,19 @@ def copies(lab, exercises):
 
 
 def main():
-    found = [json.loads(path.read_bytes()) for path in sorted(Path(sys.argv[1]).glob("*.json"))]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--students", type=int, default=300, help="the size of the class, as far as the attempts go")
+    parser.add_argument("--sample", type=int, default=10, help="how many of them stock nbgrader grades")
+    parser.add_argument("--no-copies", action="store_true", help="leave out `similar`")
+    options = parser.parse_args()
+    found = [json.loads(path.read_bytes()) for path in sorted(options.folder.glob("*.json"))]
     exercises = {exercise["function"]: exercise for exercise in found}
-    sample = int(sys.argv[2]) if sys.argv[2:] else sys.maxsize
-    lab = lab_for(exercises)
-    report("all", [s for name, exercise in exercises.items() for s in marks_and_mends(lab, name, exercise, sample)])
-    copies(lab, exercises)
+    with scratch_folder() as scratch:
+        lab = lab_for(exercises, course := scratch / "empty")
+        marks_and_mends(course, lab, exercises, options.students, options.sample)
+        if not options.no_copies:
+            copies(lab, exercises)
 
 
 if __name__ == "__main__":

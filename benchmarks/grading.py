@@ -1,6 +1,7 @@
-"""Grade one varied class with stock nbgrader and with gridlab, each as a whole process, and print the ratio.
+"""Take one varied class from submissions to feedback pages, with stock nbgrader and with gridlab, and print the ratio.
 
-Stock nbgrader is timed on the first few submissions only, since it takes much the same time over each.
+Each command is timed as a whole process. Stock nbgrader is timed on the first few submissions only, since it takes much
+the same time over each.
 """
 
 import argparse
@@ -14,9 +15,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -60,19 +62,19 @@ def timed(course: Path, program: str, *arguments: str) -> tuple[float, float, st
         return seconds, peak / 1e6, output.read()
 
 
-def course_with_class(root: Path, lab: str, size: int) -> Path:
+def with_class(empty: Path, root: Path, lab: str, submissions: Iterable[tuple[str, dict[str, bytes]]]) -> Path:
+    """A copy of a course, with these submissions in it."""
     shutil.rmtree(root, ignore_errors=True)
-    if lab == QUICKSTART:
-        timed(root.parent, "nbgrader", "quickstart", root.name)
-        timed(root, "nbgrader", "generate_assignment", lab)
-    else:
-        start_course(root)
-        timed(root, "gridlab", "release", lab)
-    submissions = dict(sample_class(load_source(open_course(root), lab).lab, size))
-    assert len({tuple(files.values()) for files in submissions.values()}) == size, "two submissions are alike"
-    for student, files in submissions.items():
+    shutil.copytree(empty, root)
+    for student, files in submissions:
         write_files(root / "submitted" / student / lab, files)
     return root
+
+
+def made_up_class(course: Path, lab: str, size: int) -> list[tuple[str, dict[str, bytes]]]:
+    submissions = list(sample_class(load_source(open_course(course), lab).lab, size))
+    assert len({tuple(files.values()) for _, files in submissions}) == size, "two submissions are alike"
+    return submissions
 
 
 @contextmanager
@@ -89,75 +91,88 @@ def on_one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def beside_stock(scratch: Path, lab: str, size: int, sample: int) -> None:
-    ours = course_with_class(scratch / "ours", lab, size)
-    stock = course_with_class(scratch / "stock", lab, sample)
+def beside_stock(course: Path, lab: str, submissions: list[tuple[str, dict[str, bytes]]], sample: int) -> Any:
+    """Prints the times, and gives what `gridlab grade` and `gridlab feedback` say of each student."""
+    size, ours = len(submissions), with_class(course, course.with_name("ours"), lab, submissions)
+    stock = with_class(course, course.with_name("stock"), lab, submissions[:sample])
     if lab != QUICKSTART:
         (stock / "nbgrader_config.py").write_text(STOCK)
+
+    def reckoned(command: str) -> float:
+        sample_seconds, _, _ = timed(stock, "nbgrader", command, lab)
+        start_seconds, _, _ = timed(stock, "nbgrader", command, lab)  # It finds nothing left to do.
+        return start_seconds + (sample_seconds - start_seconds) / sample * size
+
     with on_one_core():
-        our_seconds, _, output = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
-        sample_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)
-        start_seconds, _, _ = timed(stock, "nbgrader", "autograde", lab)  # It finds nothing left to do.
-    each = (sample_seconds - start_seconds) / sample
-    stock_seconds = start_seconds + each * size
+        marks, _, graded = timed(ours, "gridlab", "grade", lab, "--jobs", "1", "--json")
+        pages, _, helped = timed(ours, "gridlab", "feedback", lab, "--jobs", "1", "--json")
+        stock_marks, stock_pages = reckoned("autograde"), reckoned("generate_feedback")
     timed(stock, "nbgrader", "export")
     with open(stock / "grades.csv") as file:
         theirs = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
-    scores = {student["id"]: student["score"] for student in json.loads(output)["students"]}
+    results, hints = json.loads(graded)["students"], json.loads(helped)["students"]
+    scores = {student["id"]: student["score"] for student in results}
     equal = sum(abs(scores[student] - score) < 1e-6 for student, score in theirs.items())
+    tasks = [task for student in hints for task in student["tasks"].values()]
     print(
-        f"{lab:12} {size:4} submissions: gridlab {our_seconds:5.1f} s; stock {stock_seconds:4.0f} s "
-        f"(reckoned from a sample of {sample}: {each:.2f} s each and {start_seconds:.1f} s to start); "
-        f"ratio {stock_seconds / our_seconds:4.1f}; equal totals {equal}/{sample}",
+        f"{lab:12} {size:4} submissions: ratio {(stock_marks + stock_pages) / (marks + pages):4.1f} to pages, "
+        f"{stock_marks / marks:4.1f} to marks; gridlab {marks:.1f} + {pages:.1f} s; "
+        f"stock {stock_marks:.0f} + {stock_pages:.0f} s, reckoned from {sample}; equal totals {equal}/{sample}; "
+        f"{sum(bool(task['hint']) for task in tasks)} hints, {sum(bool(task['lines']) for task in tasks)} with a line",
         flush=True,
     )
+    return results, hints
 
 
-def at_scale(scratch: Path, lab: str, size: int) -> None:
-    course = course_with_class(scratch / "ours", lab, size)
+def at_scale(empty: Path, lab: str, size: int) -> None:
+    course = with_class(empty, empty.with_name("ours"), lab, made_up_class(empty, lab, size))
     seconds, memory, _ = timed(course, "gridlab", "grade", lab, "--jobs", "2", "--json")
     again, _, _ = timed(course, "gridlab", "grade", lab, "--json")
+    pages, pages_memory, _ = timed(course, "gridlab", "feedback", lab, "--jobs", "2")
     print(
-        f"{lab:12} {size:4} submissions: --jobs 2 {seconds:5.1f} s, peak {memory:4.0f} MB; unchanged {again:4.1f} s",
+        f"{lab:12} {size:4} submissions: grade {seconds:5.1f} s, peak {memory:4.0f} MB; unchanged {again:4.1f} s; "
+        f"feedback {pages:5.1f} s, peak {pages_memory:4.0f} MB",
         flush=True,
     )
 
 
-def with_feedback(scratch: Path, lab: str, size: int) -> None:
-    """It searches for a mend to each wrong answer, which takes far longer than grading."""
-    course = course_with_class(scratch / "ours", lab, size)
-    timed(course, "gridlab", "grade", lab, "--json")
-    seconds, _, _ = timed(course, "gridlab", "feedback", lab, "--jobs", "2")
-    print(f"{lab:12} {size:4} submissions: feedback --jobs 2 {seconds:5.1f} s", flush=True)
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    find_alembic()
+    for package in (gridlab, labkit):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory(prefix="gridlab-bench-") as folder:
+        os.environ["JUPYTER_RUNTIME_DIR"] = f"{folder}/runtime"  # Nothing is kept from an earlier run.
+        yield Path(folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=300, help="the class that gridlab grades")
     parser.add_argument("--sample", type=int, default=20, help="how many of them stock grades; 0 leaves it out")
-    parser.add_argument("--feedback", type=int, default=20, help="the class that gets feedback; 0 leaves it out")
     parser.add_argument("--large", type=int, default=3000, help="the class that shows growth; 0 leaves it out")
+    parser.add_argument("--one-core", action="store_true", help="leave out the runs on two cores")
     parser.add_argument("labs", nargs="*", default=LABS)
     options = parser.parse_args()
-    find_alembic()
-    for package in (gridlab, labkit):
-        compileall.compile_dir(package.__path__[0], quiet=1)
-    print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
-    with tempfile.TemporaryDirectory(prefix="gridlab-bench-") as folder:
-        scratch = Path(folder)
-        os.environ["JUPYTER_RUNTIME_DIR"] = str(scratch / "runtime")  # Nothing is kept from an earlier run.
+    with scratch_folder() as scratch:
+        start_course(course := scratch / "empty")
+        for lab in options.labs:
+            timed(course, "gridlab", "release", lab)
         if options.sample:
             print("On one core, after `gridlab release`, which runs the known mistakes. No two submissions are alike.")
             for lab in options.labs:
-                beside_stock(scratch, lab, options.students, options.sample)
-            beside_stock(scratch, QUICKSTART, -(-options.students // 3), -(-options.sample // 2))
-        print("On two cores.")
-        for lab in options.labs:
-            at_scale(scratch, lab, options.students)
-        if options.large:
-            at_scale(scratch, options.labs[-1], options.large)
-        for lab in options.labs if options.feedback else ():
-            with_feedback(scratch, lab, options.feedback)
+                beside_stock(course, lab, made_up_class(course, lab, options.students), options.sample)
+            timed(scratch, "nbgrader", "quickstart", "quickstart")
+            timed(plain := scratch / "quickstart", "nbgrader", "generate_assignment", QUICKSTART)
+            submissions = made_up_class(plain, QUICKSTART, -(-options.students // 3))
+            beside_stock(plain, QUICKSTART, submissions, -(-options.sample // 2))
+        if not options.one_core:
+            print("On two cores.")
+            for lab in options.labs:
+                at_scale(course, lab, options.students)
+            if options.large:
+                at_scale(course, options.labs[-1], options.large)
 
 
 if __name__ == "__main__":

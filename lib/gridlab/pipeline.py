@@ -16,6 +16,8 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import failed
+from gridlab.grading.help import Help
+from gridlab.grading.peers import in_rounds
 from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
 from gridlab.intake.fetch import Fetched, fetch
@@ -33,7 +35,7 @@ from gridlab.store.decisions import to_grade
 from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
 from gridlab.store.flags import update_flags
-from gridlab.store.help import keep_help, lacking_help, with_help
+from gridlab.store.help import keep_help, lacking_help, peers_of, with_help
 from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import submitted_files
@@ -156,27 +158,32 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
 def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[str]:
     """Go back to the answers that failed, for where to look. Gives a warning for each student whose search broke."""
     course, lab = work.course, work.lab
-    current = work.enrolment.submitted.intersection(students) - work.stale
-    wanted = lacking_help(course, lab.name, sorted(current), work.book.db)
+    current = work.enrolment.submitted - work.stale
+    wanted = lacking_help(course, lab.name, sorted(current.intersection(students)), work.book.db)
     if not wanted:
         return []
-    needs_protection = _guard(work, options)
+    needs_protection, peers = _guard(work, options), peers_of(course, lab, sorted(current), work.book.db)
+    helped: dict[str, dict[str, Help]] = {}
 
-    def jobs() -> Iterator[Job]:
-        for student, result in wanted.items():
+    def jobs(students: Iterable[str]) -> Iterator[Job]:
+        for student in sorted(helped):
+            peers.learn(wanted[student], helped.pop(student))
+        for student in students:
             try:
                 files, chosen = to_grade(work.entries.records, student, submitted_files(course, lab.name, student))
             except Ungradable:
                 continue
-            yield Job(student, files, chosen=chosen, failed=result.failed_checks, needs_protection=needs_protection)
+            failed, lent = wanted[student].failed_checks, peers.lent_to(wanted[student])
+            yield Job(student, files, chosen=chosen, failed=failed, lent=lent, needs_protection=needs_protection)
 
     warnings, workers = [], min(options.jobs, math.ceil(len(wanted) / _HELPED_PER_WORKER))
     with options.progress("Finding where to look") as progress:
-        for done, (student, found) in enumerate(help_all(lab, jobs(), workers), 1):
+        for done, (student, found) in enumerate(help_all(lab, map(jobs, in_rounds([*wanted])), workers), 1):
             if isinstance(found, str):
                 warnings.append(f"The page of {student} does not say where to look ({found}). Run the command again.")
             else:
                 keep_help(course, lab.name, student, wanted[student], found)
+                helped[student] = found
             progress(done, len(wanted))
     return warnings
 

@@ -3,15 +3,30 @@
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gridlab.errors import Ungradable
+from gridlab.grading.borrowing import borrowed_to_pass, mended_alike
 from gridlab.grading.grader import Grader
+from gridlab.repair.cells import Repaired
+from labkit.checks.plan import Plan
 from labkit.checks.verdict import Verdict
-from labkit.hints.search import Mend, find_mend
+from labkit.hints.search import Mend, described, edited_to_pass, tester_for
 from labkit.replay.view import replay
+from labkit.runner.messages import Runner
 from labkit.source import bindings
 
-_EFFORT_IF_KNOWN = 0.15  # A known mistake has its hint already, so about one round of single edits will do.
+
+class _Effort(NamedTuple):
+    """How many right answers are compared, and the work for what they lend and for edits."""
+
+    nearest: int
+    borrowing: int
+    editing: int
+
+
+_USUAL = _Effort(25, 300_000, 1_000_000)
+_IF_KNOWN = _Effort(4, 20_000, 40_000)  # A known mistake has its hint already.
 
 
 @dataclass(frozen=True)
@@ -22,17 +37,60 @@ class Help:
     replay: str = ""
 
 
+class Twin(NamedTuple):
+    """A classmate's wrong answer that is the same but for names and layout, and what its search found."""
+
+    cell: str
+    mend: Mend | None
+
+
+class Lent(NamedTuple):
+    """Other people's code, which no page may show and only a sandbox may run. `right` are answer cells that pass."""
+
+    right: tuple[str, ...] = ()
+    twin: Twin | None = None
+
+
 def help_with(
-    grader: Grader, files: Mapping[str, bytes], failed: Mapping[str, Verdict], chosen: Mapping[str, str]
+    grader: Grader,
+    files: Mapping[str, bytes],
+    failed: Mapping[str, Verdict],
+    chosen: Mapping[str, str],
+    lent: Mapping[str, Lent],
 ) -> dict[str, Help]:
-    """Help for each task in `failed`."""
-    found = dict.fromkeys(failed, Help())
+    """A replay for each task in `failed`, and a search for those in `lent`.
+
+    The student's code can read whatever runs beside it, so no replay is taken from a session in which a search has run.
+    """
+    replays: dict[str, str] = {}
+    mends: dict[str, Mend | None] = {}
     with suppress(Ungradable), closing(grader.executor.revisit(files, failed, chosen)) as stops:
         for key, repaired, plan, runner in stops:
-            notebook, test = grader.lab.tasks[key]
-            answer = notebook.answer_to(test)
-            known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
-            shown = replay(failed[key], runner)
-            effort = _EFFORT_IF_KNOWN if failed[key].mistake else 1
-            found[key] = Help(find_mend(plan, repaired.code[answer], runner, known, effort) if answer else None, shown)
-    return found
+            replays[key] = replay(failed[key], runner)
+            if len(replays) == len(failed) and key in lent:
+                mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
+    if earlier := lent.keys() - mends.keys():
+        with suppress(Ungradable), closing(grader.executor.revisit(files, earlier, chosen)) as stops:
+            for key, repaired, plan, runner in stops:
+                mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
+    return {key: Help(mends.get(key), replays.get(key, "")) for key in failed}
+
+
+def _search(
+    grader: Grader, key: str, repaired: Repaired, plan: Plan, runner: Runner, verdict: Verdict, lent: Lent
+) -> Mend | None:
+    """The cheapest way first."""
+    notebook, test = grader.lab.tasks[key]
+    if not (answer := notebook.answer_to(test)) or not (tester := tester_for(plan, repaired.code[answer], runner)):
+        return None
+    if grader.executor.hosts.why_no_sandbox(notebook):
+        lent = Lent()
+    known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
+    effort = _IF_KNOWN if verdict.mistake else _USUAL
+    twin = lent.twin
+    mended = (
+        (twin and twin.mend and mended_alike(tester, twin.cell, twin.mend))
+        or borrowed_to_pass(tester, lent.right, known, effort.nearest, effort.borrowing)
+        or edited_to_pass(tester, known, effort.editing)
+    )
+    return described(tester.original.cell, mended) if mended else None

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from gridlab.errors import Unprotected
 from gridlab.grading.cluster import cluster
 from gridlab.grading.grader import Graded, Grader, failed
-from gridlab.grading.help import Help, help_with
+from gridlab.grading.help import Help, Lent, help_with
 from gridlab.lab.model import Lab
 from gridlab.notes import GraderFault
 from labkit.checks.verdict import Verdict
@@ -34,6 +34,7 @@ class Job(NamedTuple):
     only: str = ""
     chosen: Mapping[str, str] = {}
     failed: Mapping[str, Verdict] = {}
+    lent: Mapping[str, Lent] = {}
     needs_protection: bool = False  # The worker raises Unprotected rather than run it without.
 
 
@@ -54,13 +55,13 @@ def grade(lab: Lab, files: Mapping[str, bytes], only: str = "", chosen: Mapping[
 
 def grade_all(lab: Lab, jobs: Iterable[Job], workers: int, scheduler: str = "") -> Iterator[tuple[Any, Graded]]:
     """Each job's tag and result, as they finish. Only a few jobs are in memory at a time."""
-    for tag, outcome in _spread(lab, _grade, iter(jobs), workers, scheduler):
+    for tag, outcome in _spread(lab, _grade, [jobs], workers, scheduler):
         yield tag, failed(lab, GraderFault(outcome)) if isinstance(outcome, str) else outcome
 
 
-def help_all(lab: Lab, jobs: Iterable[Job], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
+def help_all(lab: Lab, rounds: Iterable[Iterable[Job]], workers: int) -> Iterator[tuple[Any, dict[str, Help] | str]]:
     """Each job's tag, with help for its failed tasks or the reason why there is none."""
-    return _spread(lab, _help, iter(jobs), workers, "")
+    return _spread(lab, _help, rounds, workers, "")
 
 
 def _grade(lab: Lab, job: Job) -> Graded:
@@ -72,7 +73,7 @@ def _help(lab: Lab, job: Job) -> dict[str, Help] | str:
     try:
         if job.needs_protection:
             grader_for(lab).executor.hosts.require_protection()
-        return help_with(grader_for(lab), job.files, job.failed, job.chosen)
+        return help_with(grader_for(lab), job.files, job.failed, job.chosen, job.lent)
     except Unprotected:
         raise
     except Exception as error:  # Feedback goes out all the same.
@@ -81,20 +82,21 @@ def _help(lab: Lab, job: Job) -> dict[str, Help] | str:
 
 
 def _spread(
-    lab: Lab, work: Callable[[Lab, Job], T], jobs: Iterator[Job], workers: int, scheduler: str
+    lab: Lab, work: Callable[[Lab, Job], T], rounds: Iterable[Iterable[Job]], workers: int, scheduler: str
 ) -> Iterator[tuple[Any, T | str]]:
-    """A job that came to nothing gives the cause."""
+    """A job that came to nothing gives the cause. A round is asked for only when the one before it is done."""
     if scheduler:
         with cluster(scheduler, partial(work, lab)) as dask:
-            yield from _in_flight(jobs, dask.submit, 4 * dask.threads, dask.trouble)
+            for jobs in rounds:
+                yield from _in_flight(iter(jobs), dask.submit, 4 * dask.threads, dask.trouble)
     elif workers <= 1:
-        yield from ((job.tag, work(lab, job)) for job in jobs)
+        yield from ((job.tag, work(lab, job)) for jobs in rounds for job in jobs)
     else:
-        yield from _on_processes(lab, work, jobs, workers)
+        yield from _on_processes(lab, work, rounds, workers)
 
 
 def _on_processes(
-    lab: Lab, work: Callable[[Lab, Job], T], jobs: Iterator[Job], workers: int
+    lab: Lab, work: Callable[[Lab, Job], T], rounds: Iterable[Iterable[Job]], workers: int
 ) -> Iterator[tuple[Any, T | str]]:
     pool = _pool(lab, workers)
 
@@ -107,7 +109,8 @@ def _on_processes(
             return submit(job)
 
     try:
-        yield from _in_flight(jobs, submit, 4 * workers)
+        for jobs in rounds:
+            yield from _in_flight(iter(jobs), submit, 4 * workers)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -43,7 +43,7 @@ class Hosts:
 
     def host_for(self, notebook: Notebook, heavy: bool) -> Host:
         """A `heavy` sandbox keeps large modules loaded, and so is slower to fork."""
-        why = self._why_no_sandbox(notebook)
+        why = self.why_no_sandbox(notebook)
         if not why:
             return self.sandbox(heavy)
         if self._user and not self._lab.use_kernel:
@@ -56,7 +56,7 @@ class Hosts:
     def require_protection(self) -> None:
         """Raises Unprotected if the code in any of the lab's notebooks could read or change the instructor's files."""
         for notebook in self._lab.notebooks:
-            if cause := self._why_no_sandbox(notebook) or self.sandbox(heavy=False).why_files_are_exposed():
+            if cause := self.why_no_sandbox(notebook) or self.sandbox(heavy=False).why_files_are_exposed():
                 raise Unprotected(cause)
 
     def sandbox(self, heavy: bool) -> "Sandbox":
@@ -68,7 +68,7 @@ class Hosts:
         while self._sandboxes:
             self._sandboxes.popitem()[1].close()
 
-    def _why_no_sandbox(self, notebook: Notebook) -> str:
+    def why_no_sandbox(self, notebook: Notebook) -> str:
         if self._lab.use_kernel:
             return 'gridlab.toml says runner = "kernel"'
         if not hasattr(os, "fork"):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,15 @@ import msgspec
 from gridlab.course.folder import Course
 from gridlab.disk import write_if_changed
 from gridlab.grading.help import Help
+from gridlab.grading.peers import Peers
 from gridlab.grading.result import Result
 from gridlab.lab.cache import code_version
+from gridlab.lab.model import Lab
 from gridlab.store.marks import StudentMark
 from gridlab.store.results import stored_result
+
+_MOST_LENDERS = 1000
+_MADE_BY = ("labkit/hints/*.py", "labkit/replay/*.py", "gridlab/grading/*.py")
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,15 @@ def lacking_help(course: Course, lab: str, students: Iterable[str], db: Any) -> 
     """The results of those who failed a check, and have no help for it yet."""
     results = ((student, stored_result(course, lab, student, db)) for student in students)
     return {s: result for s, result in results if result and result.failed_checks and not _kept(course, lab, s, result)}
+
+
+def peers_of(course: Course, lab: Lab, students: Iterable[str], db: Any) -> Peers:
+    """With the right answers of the first so many of these students."""
+    peers = Peers(lab)
+    for student in islice(students, _MOST_LENDERS):
+        if result := stored_result(course, lab.name, student, db):
+            peers.add_right_answers(result)
+    return peers
 
 
 def keep_help(course: Course, lab: str, student: str, result: Result, found: dict[str, Help]) -> None:
@@ -53,4 +68,4 @@ def _path(course: Course, lab: str, student: str) -> Path:
 
 
 def _stamp(result: Result) -> str:
-    return f"{result.fingerprint} {code_version('labkit/hints/*.py', 'labkit/replay/*.py')}"
+    return f"{result.fingerprint} {code_version(*_MADE_BY)}"

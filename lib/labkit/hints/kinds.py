@@ -25,6 +25,8 @@ class Kind(Enum):
         "a comparison",
         "Try this comparison with a smaller, an equal and a larger value. Is it right for each?",
     )
+    ONE_END = "a test with only one bound", "Which values should this test keep out? Does it keep out all of them?"
+    NEVER_TAKEN = "an item that is never taken off", "What is different the next time that the loop comes to this line?"
     SORT_KEY = "ordering by the wrong thing", "By what are the items compared here, and which should come first?"
     BASE_CASE = "a missing base case", "Can the code from here on cope with the smallest input there is?"
     SHARED = "one list under two names", "Is the list here one of its own, or the same list that is used elsewhere?"
@@ -42,7 +44,12 @@ class Kind(Enum):
     PART = "the whole in place of a part", "Do you need the whole of this value here, or a part of it?"
     ORDER = "the wrong order", "Do things come in the right order here: in this line, and in what it gives?"
     VARIABLE = "the wrong variable", "Is each variable on this line the one that you mean?"
+    FACTOR = "a missing factor", "Work out one term by hand. Is every part of it on this line?"
     NEEDLESS = "a line that does harm", "What does this line do to the result, and do you want that?"
+    # No edit has these. They are all that is known of a change that was borrowed from a right answer.
+    DIFFERS = "a line that needs changing", "Work this line out by hand for a small input. Does it do what you need?"
+    STEP_BEFORE = "a missing step", "What has to happen before this line, that your code does not do yet?"
+    STEP_AFTER = "a missing step", "What has to happen after this line, that your code does not do yet?"
 
     @property
     def mistake(self) -> str:

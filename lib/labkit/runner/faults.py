@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import dis
 import functools
 import inspect
 import linecache
@@ -150,6 +151,8 @@ def _was_meant(entry: TracebackType, kind: type, namespace: dict[str, Any]) -> b
     """Whether a raise statement here raised what it meant to, or None if no raise statement is here."""
     code, line = entry.tb_frame.f_code, entry.tb_lineno
     is_named = kind.__name__ in code.co_names
+    if not is_named and dis.opmap["RAISE_VARARGS"] not in code.co_code[::2]:
+        return None  # Most code has none, and reading its source is slow.
     if not (body := body_of(code, namespace)):
         return is_named or None
     for node in walk(body):

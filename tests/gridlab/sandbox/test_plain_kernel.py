@@ -9,7 +9,7 @@ import pytest
 
 from builders import solved
 from gridlab.grading.grader import Grader
-from gridlab.grading.help import help_with
+from gridlab.grading.help import Lent, help_with
 
 EARLY = "def row_sums(m):\n    found = []\n    for row in m:\n        found.append(sum(row))\n        return found"
 
@@ -26,7 +26,7 @@ def test_an_endless_loop_costs_only_its_own_task(lab):
 
 def test_a_page_can_say_where_to_look(lab):
     grader, files = Grader(lab), solved(lab, row_sums=EARLY)
-    found = help_with(grader, files, grader.grade(files).result.failed_checks, {})
+    found = help_with(grader, files, grader.grade(files).result.failed_checks, {}, {"row_sums": Lent()})
     assert found["row_sums"].mend.lines == (5,)
 
 

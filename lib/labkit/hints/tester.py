@@ -1,0 +1,189 @@
+"""Try changed copies of a wrong answer on its cases.
+
+The copies run beside the student's code, and their replies are judged here. The work is bounded by the code compiled
+and the lines run, not by time, so a search ends in the same way on any machine.
+"""
+
+import ast
+import pickle
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from labkit.checks.cases import Case, Outcome
+from labkit.hints.code import Code, Edit
+from labkit.hints.kinds import Kind
+from labkit.runner.messages import Request, RequestKind, Runner, read_reply
+from labkit.source import as_python
+
+_LONGEST = 10_000  # Characters of code.
+_WORK_PER_RUN = 400  # A unit is one character compiled.
+_WORK_PER_STEP = 3
+_WORK_PER_FULL_CHECK = 100_000
+_WORK_PER_ACCIDENT = 1_000_000
+_STEPS = 1500  # For one small case, unless the answer as it stands needs more.
+_MOST_STEPS = 300_000
+_SMALL_CASES = 12
+_CHUNK = 48
+_BATCH = 8
+# A changed copy could collect all of such an iterator in one step, until memory ran out.
+_ENDLESS = re.compile(r"(?:itertools\.|(?<![\w.]))(?:count|cycle|repeat)\(")
+
+
+@dataclass(frozen=True)
+class Version:
+    """The cell after some edits. `runs` is as long as `cell`, with spaces for what is not to be run.
+
+    `places` are where the edits were made, in the student's own text.
+    """
+
+    cell: str
+    runs: str
+    edits: tuple[Edit, ...] = ()
+    places: tuple[tuple[int, Kind], ...] = ()
+
+    def after(self, edit: Edit) -> "Version":
+        place = edit.at
+        for earlier in reversed(self.edits):
+            place = earlier.place_before(place)
+        places = (*self.places, (place, edit.kind))
+        return Version(edit.apply(self.cell), edit.apply(self.runs), (*self.edits, edit), places)
+
+    def line_of(self, place: int) -> int:
+        return self.cell.count("\n", 0, place) + 1
+
+
+@dataclass(frozen=True)
+class Results:
+    """What one version did on some cases, and which of its lines ran."""
+
+    outcomes: list[Outcome]
+    passed: int
+    steps: int
+    lines: Collection[int]
+
+    @property
+    def behaviour(self) -> tuple[str, ...]:
+        return tuple(outcome.behaviour for outcome in self.outcomes)
+
+    @property
+    def first_failure(self) -> int:
+        return next((n for n, outcome in enumerate(self.outcomes) if outcome.problem), len(self.outcomes))
+
+
+@dataclass(frozen=True)
+class Failing:
+    """How a version fails: its results on the small cases, and on the fewest cases that show it to be wrong."""
+
+    on_small: Results
+    telling: list[Case]
+    on_telling: Results
+
+
+def runnable(name: str, cell: str) -> Version | None:
+    """The cell without its magics and, if it defines the function, without the lines that only try that out.
+
+    None if Python cannot read it, or if changed copies of it are not safe to run.
+    """
+    if len(cell) > _LONGEST or ("itertools" in cell and _ENDLESS.search(cell)):
+        return None
+    try:
+        code = Code(text := as_python(cell))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    if any(getattr(statement, "name", "") == name for statement in code.tree.body):
+        kept = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign
+        for statement in code.tree.body:
+            calls_answer = isinstance(statement, ast.Assign) and f"{name}(" in code.of(statement)
+            if calls_answer or not isinstance(statement, kept):
+                blank = re.sub(r".", " ", code.of(statement))
+                text = text[: code.start(statement)] + blank + text[code.end(statement) :]
+    return Version(cell, text)
+
+
+class Tester:
+    """For one answer, whose cell is `original`. A search sets `work_left`, and no batch is run once that is used up."""
+
+    def __init__(self, name: str, cases: Sequence[Case], original: Version, runner: Runner) -> None:
+        self.name, self.original, self.work_left = name, original, 0.0
+        self.small = [*cases[:_SMALL_CASES]]
+        self._cases, self._runner, self._steps_per_case = cases, runner, _MOST_STEPS
+        self._failing: dict[str, Failing] = {}
+        self._passes: dict[str, bool] = {}
+        [before] = self.run([original], self.small)
+        self.is_wrong = before.passed < len(self.small)
+        if not self.is_wrong and (case := self._first_failure(original, _SMALL_CASES)):
+            self.is_wrong = True
+            self.small.append(case)
+            [before] = self.run([original], self.small)
+        finished = len(before.outcomes) == len(self.small)
+        self._steps_per_case = max(_STEPS, before.steps if finished else 0)
+        self._on_small = {original.runs: before}
+
+    def failing(self, version: Version) -> Failing:
+        """One case shows that a version is wrong, unless it only fails after other calls."""
+        if version.runs not in self._failing:
+            before = self._on_small.get(version.runs) or self.run([version], self.small)[0]
+            place = before.first_failure
+            if before.passed == len(self.small):
+                telling = [self._first_failure(version, _SMALL_CASES) or self.small[-1]]
+            else:
+                telling = [self.small[place]]
+            [alone] = self.run([version], telling)
+            if alone.passed and place < len(self.small):
+                [alone] = self.run([version], telling := self.small[: place + 1])
+            self._failing[version.runs] = Failing(before, telling, alone)
+        return self._failing[version.runs]
+
+    def first_passing(self, versions: Iterable[Version], patience: int = 1) -> Version | None:
+        """`patience` multiplies the steps that each may take."""
+        telling, untried = self.failing(self.original).telling, iter(versions)
+        while self.work_left > 0 and (batch := [*islice(untried, _BATCH)]):
+            for version, run in zip(batch, self.run(batch, telling, patience)):
+                if run.passed == len(telling) and self.passes_small(version, patience) and self.passes_all(version):
+                    return version
+        return None
+
+    def passes_small(self, version: Version, patience: int = 1) -> bool:
+        return self.run([version], self.small, patience)[0].passed == len(self.small)
+
+    def passes_all(self, version: Version) -> bool:
+        """For a version that passes the small cases. A case that catches it is asked early from then on."""
+        if version.runs not in self._passes:
+            failing = self._first_failure(version, 0)
+            self._passes[version.runs] = not failing
+            self.work_left -= _WORK_PER_FULL_CHECK if failing else 0
+            if failing and len(self.small) < 2 * _SMALL_CASES:
+                self.small.append(failing)
+        return self._passes[version.runs]
+
+    def run(self, versions: Sequence[Version], cases: Sequence[Case], patience: int = 1) -> list[Results]:
+        """With no patience, steps are not counted."""
+        most = min(_MOST_STEPS, patience * self._steps_per_case * len(cases))
+        packed = pickle.dumps(([case.request for case in cases], most))
+        runs: list[Results] = []
+        while len(runs) < len(versions):
+            waiting = [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]
+            lines = self._runner(waiting) if self.work_left > 0 or len(waiting) == 1 else []
+            runs += [self._judge(line, cases) for line in lines] or [Results([], 0, 0, ())] * len(waiting)
+        self.work_left -= sum(len(version.runs) + _WORK_PER_RUN for version in versions)
+        self.work_left -= _WORK_PER_STEP * sum(run.steps for run in runs)
+        return runs
+
+    def _first_failure(self, version: Version, first: int) -> Case | None:
+        for start in range(first, len(self._cases), _CHUNK):
+            cases = self._cases[start : start + _CHUNK]
+            [run] = self.run([version], cases, patience=0)
+            if run.passed < len(cases):
+                return cases[run.first_failure]
+        return None
+
+    def _judge(self, line: str, cases: Sequence[Case]) -> Results:
+        try:
+            replies, steps, lines = read_reply(line).value
+            outcomes = [case.assess(str(reply)) for case, reply in zip(cases, replies)]
+            return Results(outcomes, sum(not outcome.problem for outcome in outcomes), max(0, int(steps)), set(lines))
+        except Exception:  # The run had an accident, or its result is one that the check's own judge cannot take.
+            self.work_left -= _WORK_PER_ACCIDENT if read_reply(line).fault else 0
+            return Results([], 0, 0, ())
