@@ -52,12 +52,11 @@ def course(released_course, tmp_path):
 
 @pytest.fixture(scope="session")
 def released_small_course(shared):
-    """A course whose only lab is `gridlab new lab4`, not to be changed. It is quick to grade."""
+    """A course whose only lab is tests/lab4, not to be changed. It is quick to grade."""
 
     def build(root):
-        (root / "source").mkdir(parents=True)
+        shutil.copytree(ROOT / "tests/lab4", root / "source/lab4", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(ROOT / "nbgrader_config.py", root)
-        run("gridlab", "new", "lab4", "--course", root)
         run("gridlab", "release", "--course", root)
 
     return shared("small", build)

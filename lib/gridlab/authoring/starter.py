@@ -65,11 +65,11 @@ def start_lab(course: Course, name: str, template: str) -> Path:
             "  from gridlab.course.hooks import configure\n  configure(c)"
         )
     _copy(Path(__file__).parent / _TEMPLATES[template], folder)
-    draft = folder / "lab.ipynb"
+    draft = folder / "lab.py"
     text = draft.read_text(encoding="utf-8").replace("LAB_NAME", name)
     draft.unlink()
-    (folder / f"{name}.ipynb").write_text(text, encoding="utf-8")
-    return folder
+    (path := folder / f"{name}.py").write_text(text, encoding="utf-8")
+    return path
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -39,9 +39,9 @@ def init(root: Path) -> int:
 
 
 def new(name: str, root: Path, template: str = "basic") -> int:
-    folder = start_lab(open_course(root), name, template)
-    say(f"Started {folder}. Write the tasks in {name}.ipynb, and their reference code and inputs in hidden/.")
-    say(f"Then: gridlab audit {name}, and gridlab release {name}")
+    path = start_lab(open_course(root), name, template)
+    say(f"Started {path}. Write the tasks in it, with any editor.")
+    say(f"Then: gridlab release {name}")
     return 0
 
 
@@ -77,6 +77,7 @@ def _release(course: Course, name: str, gradescope: bool, with_mutants: bool) ->
         update_lab(course, book, source, removing=False)
     for line in write_release(source, release):
         say(line)
+    source = load_source(course, name)  # With the inputs that the release has just written.
     if with_mutants and (count := count_mutants(source.lab)).tried:
         say(_mutants_line(name, count))
     section(f"Warnings about {name}:", release.warnings, aside=True, most=None)

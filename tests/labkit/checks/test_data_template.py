@@ -5,10 +5,18 @@ import shutil
 import pytest
 
 from builders import ROOT, lab_of, lost_points, solved
+from gridlab.authoring.inputs.keeping import with_generated_inputs
 from gridlab.authoring.starter import start_lab
 from gridlab.course.folder import open_course
+from gridlab.disk import write_files
 from gridlab.grading.result import read_result
 from gridlab.lab.known_answers import known_answers
+
+KNOWN = """[[wrong]]
+name = "a missing value counts as 0"
+hint = "Was it dry in a month with no measurement?"
+code = 'def mean_rain(table): return table.fillna(0).groupby("station")["mm"].mean()'
+"""
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +25,8 @@ def lab(tmp_path_factory):
     (root / "source").mkdir()
     shutil.copy(ROOT / "nbgrader_config.py", root)
     start_lab(open_course(root), "rain", "data")
-    return lab_of("rain", root)
+    write_files(root / "source/rain", {"hidden/mean_rain.toml": KNOWN.encode()})
+    return with_generated_inputs(lab_of("rain", root)).lab
 
 
 def test_its_checks_take_under_forty_lines(lab):
