@@ -20,7 +20,7 @@ class PracticeFindings:
 
 
 def audit_practice(
-    lab: Lab, task: str, workers: int, progress: Callable[[int, int], None], with_mutants: bool = False
+    lab: Lab, task: str, with_mutants: bool, workers: int, progress: Callable[[int, int], None]
 ) -> dict[str, PracticeFindings]:
     built = build_practice(lab, lab.tasks[task][1] if task else None)
     findings = audit(_as_practised(lab, built), task, with_mutants, workers, progress)

@@ -26,7 +26,9 @@ _AUDITED = {
     "guess": "guesses held down",
     "right": "right answers passed",
     "mutant": "mutants caught",
+    "true hint": "mutants' hints that hold",
 }
+_FALSE_HINTS = "false hints, each given for unrelated changes (add an input that tells them apart)"
 
 
 def init(root: Path) -> int:
@@ -105,22 +107,24 @@ def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
     for key, found in findings.items():
         section(f"{key}: faults", [*map(str, found.faults)], most=None)
         section(f"{key}: mutants that earn full marks (harmless only if they behave alike)", found.survivors, most=None)
+        section(f"{key}: {_FALSE_HINTS}", found.false_hints, most=None)
         section(f"{key}: remarks", found.remarks, most=None)
     table(["task", *_AUDITED.values()], _tallied({key: found.counts for key, found in findings.items()}, _AUDITED))
-    practice_fails = course.settings.lab(lab.name).practice and _audit_practice(lab, task, jobs)
+    practice_fails = course.settings.lab(lab.name).practice and _audit_practice(lab, task, mutants, jobs)
     return int(practice_fails or any(found.faults for found in findings.values()))
 
 
-def _audit_practice(lab: Lab, task: str, jobs: int) -> bool:
+def _audit_practice(lab: Lab, task: str, mutants: bool, jobs: int) -> bool:
     """Print the figures of the practice checks, and say whether they have faults."""
     with progress_bar(f"Auditing the practice checks of {lab.name}") as progress:
-        findings = audit_practice(lab, task, jobs, progress)
+        findings = audit_practice(lab, task, mutants, jobs, progress)
     for key, found in findings.items():
         section(f"{key}: faults of the practice checks", [*map(str, found.faults)], most=None)
         section(f"{key}: mistakes that pass the practice checks", found.missed, most=None)
+        section(f"{key}: in practice, {_FALSE_HINTS}", found.false_hints, most=None)
     if findings:
         say("\nStudents' own checks, with practice:")
-        kinds = {kind: _AUDITED[kind] for kind in ("wrong", "hint", "right")}
+        kinds = {kind: _AUDITED[kind] for kind in ("wrong", "hint", "right", "true hint")}
         rows = _tallied({key: found.counts for key, found in findings.items()}, kinds)
         for row, found in zip(rows, findings.values()):
             row += [str(found.built.cases), f"{found.built.table_share:.0%}"]
