@@ -474,3 +474,43 @@ def test_a_lead_opens_side_by_side_with_a_caution(sit_down, link):
     expect(page.locator("details[open]").first.locator(".side")).to_have_count(2)
     expect(page.locator("details[open] .side").nth(1).locator(".marked").first).to_be_visible()
     assert "s00" not in page.content()
+
+
+def test_a_group_of_wrong_answers_is_hinted_marked_and_cleared_of_an_input_by_keyboard(sit_down, link, root):
+    lab, only_positive = lab_of(LAB, root), "def row_sums(t):\n    return [sum(x for x in row if x > 0) for row in t]"
+    for student in ("s008", "s009"):
+        hand_in(root, LAB, student, solved(lab, row_sums=only_positive.replace("(t)", f"(t, {student}=0)")))
+    graded(root, LAB, "--jobs", 1, status=1)
+    page, other = sit_down(link, "Marker A"), sit_down(link, "Marker B")
+    for each in (page, other):
+        follow(each, "4 in 2 groups")
+        each.get_by_role("row").filter(has_text="-").get_by_role("link").press("Enter")
+        expect(each.get_by_label("The smallest failing input")).to_contain_text("row_sums([[-1]])")
+    expect(page.get_by_label("Some of the answers")).to_contain_text("if x > 0")
+    expect(page.get_by_role("button", name="Withdraw")).to_be_in_viewport(ratio=1)
+    assert "s00" not in page.content()
+
+    press(page, "s", "1", "Escape", "h")
+    page.keyboard.insert_text(f"Which numbers count? {SCRIPT}")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#reach")).to_contain_text(f"{SCRIPT}” It is a known mistake", timeout=60_000)
+    expect(page.get_by_label("Score")).to_have_value("1")
+    press(page, "s", "Enter")
+    expect(page.get_by_role("status")).to_contain_text("1 of 2 for 2 answers")
+
+    press(other, "s", "0", "Enter")
+    expect(other.get_by_role("alert")).to_contain_text("has changed since you opened it")
+    assert marks(root, "row_sums_checks") == {"s008": 1, "s009": 1}
+    press(page, "u")
+    expect(page.get_by_role("status")).to_contain_text("Undone")
+    assert not marks(root, "row_sums_checks")
+
+    press(other, "Escape", "a")
+    other.get_by_label("Hint for their pages").fill("Never sent.")
+    press(other, "Escape")
+    other.keyboard.press("w")
+    expect(other.get_by_role("heading", name="Withdrawn inputs")).to_be_visible(timeout=60_000)
+    expect(other.locator("#unsent")).to_contain_text("Never sent.")
+    assert graded(root, LAB, status=1)["s008"]["tasks"]["row_sums"]["score"] == 2
+    follow(other, "History")
+    expect(other.get_by_role("row").nth(1)).to_contain_text("of row_sums for everyone")

@@ -8,21 +8,25 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from gridlab.authoring.practice_cases import Pick, affordable, counterexample, samples, table_share
+from gridlab.authoring.practice_hints import ClassMistakes
+from gridlab.grading.evidence import Evidence, Rivals
 from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached, code_version
+from gridlab.lab.desk_files import HINTS
 from gridlab.lab.known_answers import Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.lab.time_limits import timed_plans
 from labkit.checks.cases import Case
+from labkit.checks.hinting import traces
 from labkit.checks.plan import Group, Plan
 from labkit.checks.practice import VERSION, KnownFaults, Practice
-from labkit.checks.practice_hints import traces
 from labkit.checks.problems import Rejected
 from labkit.checks.trial import try_cases
 from labkit.checks.verdict import CaseKind
@@ -40,11 +44,13 @@ class Built:
     entry: Mapping[str, Any]
     cases: int
     table_share: float
+    plan: Plan  # As a student's notebook has it.
 
 
 def practice_file(lab: Lab, from_hidden: bool = True) -> bytes:
     """The last one is kept, since building it runs every known mistake."""
-    cached = Cached(lab, "practice", f"{from_hidden}{code_version('gridlab/authoring/practice*.py')}".encode())
+    made_from = f"{from_hidden}{code_version('gridlab/authoring/practice*.py')}".encode()
+    cached = Cached(lab, "practice", made_from + lab.hidden.get(HINTS.name, b""))
     if not (content := cached.read()):
         tasks = {
             test.check.title: built.entry
@@ -81,7 +87,10 @@ class _Task:
         assert answer
         self._plan, self._shown, self._model = plan, shown, answer.model
         self._answers = AnswerRunner(notebook, test, lab.files)
+        self._rivals = partial(Rivals, notebook, test, lab.files)
         self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind == "wrong"]
+        task = next(key for key, (_, cell) in lab.tasks.items() if cell is test)
+        self._class_mistakes = ClassMistakes(HINTS.of(lab, task), plan)
         self._withheld = {"gridlab", *(Path(name).parts[0].removesuffix(".py") for name in lab.hidden)}
         # A judged case shows students its input, but not its result.
         self._visible = [case for group in shown.groups for case in group.cases if not case.judge]
@@ -93,6 +102,7 @@ class _Task:
             if (group.about, len(group.cases)) not in public and group.cases[0].kind is not CaseKind.VARIABLE
         }
         self._own = [Pick(place, case) for place, group in self._hidden.items() for case in group.practice]
+        self._own += self._class_mistakes.picks(self._hidden)
         self._drawn_from = {
             place: g for place, g in self._hidden.items() if from_hidden and not (g.is_generated or g.practice)
         }
@@ -107,12 +117,16 @@ class _Task:
         picks = [self._decided(pick, replies) for pick in picks]
         done = {known: self._replies(known, self._with(picks)) for known in self._mistakes}
         picks = [self._without_hidden_judge(pick, done) for pick in picks]
+        plan = self._with(picks)
+        rivals = self._rivals(plan)
+        mistakes = [entry for known, lines in done.items() if (entry := _traced(known, plan, lines, rivals))]
         entry = {
             "name": self._plan.name,
             "groups": base64.b64encode(zlib.compress(self._pickled(self._groups(picks)))).decode(),
-            "mistakes": [_traced(known, self._with(picks), lines) for known, lines in done.items()],
+            "mistakes": mistakes + self._class_mistakes.entries(plan, mistakes),
         }
-        return Built(entry, len(picks), table_share(self._plan, self._visible + [p.case for p in picks], replies))
+        share = table_share(self._plan, self._visible + [pick.case for pick in picks], replies)
+        return Built(entry, len(picks), share, plan)
 
     def _counterexample(self, known: Known) -> Pick | None:
         with self._answers.runner(known.spellings[0], _SECONDS) as runner:
@@ -190,6 +204,9 @@ class _Task:
         return data.getvalue()
 
 
-def _traced(known: Known, plan: Plan, replies: list[tuple[Request, str]]) -> dict[str, str]:
-    tried = try_cases(plan, lambda _: [line for _, line in replies])
-    return {"name": known.name, "hint": known.hint, "traces": ",".join(traces([step.outcome for step in tried]))}
+def _traced(known: Known, plan: Plan, replies: list[tuple[Request, str]], rivals: Rivals) -> dict[str, Any]:
+    """Empty if what it does on these cases is not telling."""
+    seen = traces(step.outcome for step in try_cases(plan, lambda _: [line for _, line in replies]))
+    if (evidence := rivals.evidence(seen)) is Evidence.NONE:
+        return {}
+    return {"name": known.name, "hint": known.hint, "traces": ",".join(seen), "weak": evidence is Evidence.WEAK}

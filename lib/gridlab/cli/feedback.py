@@ -55,9 +55,10 @@ def _hint(task: TaskMark) -> dict[str, Any]:
     verdict, mend = task.result.verdict, task.help.mend
     failure = verdict and (with_mend(verdict, mend.hint) if mend else verdict).failure
     hints = [failure.where, failure.hint] if failure else [mend.hint if mend else ""]
+    from_class = task.hint.name if task.hint and not task.hint.only else None
     return {
-        "hint": "\n".join(filter(None, hints)),
-        "mistake": verdict.mistake if verdict and verdict.mistake else None,
+        "hint": "\n".join(filter(None, [*hints, task.hint.hint if task.hint else ""])),
+        "mistake": verdict.mistake if verdict and verdict.mistake else from_class,
         "edit": mend.mistake if mend else None,
         "lines": mend.lines if mend else [],
         "mended": mend.mended if mend else None,

@@ -7,6 +7,7 @@ from gridlab.cli.terminal import count
 from gridlab.course.folder import Course
 from gridlab.lab.source import load_source
 from gridlab.pipeline import OpenLab
+from gridlab.store.groups import GroupDoubts
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks
 from gridlab.store.update import store_penalties
@@ -31,8 +32,10 @@ class GradedLab(OpenLab):
         if entries.lab_id:
             self.warnings += store_penalties(course, lab, entries, enrolment)
         waiting, again, flagged = set(), [], []
+        agreeing = GroupDoubts()
         for mark in class_marks(course, lab, entries, enrolment):
             yield mark
+            agreeing.add(mark)
             if mark.result.flags:
                 flagged.append(mark.id)
             for key, task in mark.tasks.items() if mark.entered is None else ():
@@ -52,6 +55,7 @@ class GradedLab(OpenLab):
             self.warnings.append(f"Manual marks that count, but want another look: {_some(again, '; ')}. {look}")
         if flagged:
             self.warnings.append(f"Flagged, and not settled yet: {_some(flagged, ', ')}. {look}")
+        self.warnings += [f"{doubt} {look}" for doubt in agreeing.unsettled(entries.records)]
         self.warnings += enrolment.notes()
 
 

@@ -61,6 +61,7 @@ def _grade(
                 summary.add(mark)
             print_tables(lab, summary, graded_now)
 
+    summary.flagged[:0] = summary.agreeing.unsettled(entries.records)
     section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
     section("Could not be graded:", summary.failed, most=None)

@@ -12,6 +12,7 @@ from gridlab.cli.terminal import count, say, table
 from gridlab.course.folder import Course
 from gridlab.intake.uploads import UnusedFile
 from gridlab.lab.model import Lab
+from gridlab.store.groups import GroupDoubts
 from gridlab.store.marks import StudentMark
 
 _ROWS = 40  # A larger class gets figures per task only.
@@ -28,6 +29,7 @@ class Summary:
     flagged: list[str] = field(default_factory=list)
     late: list[str] = field(default_factory=list)
     works: set[str] = field(default_factory=set)
+    agreeing: GroupDoubts = field(default_factory=GroupDoubts)
     maximum: float = 0.0
     repaired: int = 0
     waiting: int = 0
@@ -35,6 +37,7 @@ class Summary:
 
     def add(self, mark: StudentMark) -> None:
         who = f"{mark.id} ({mark.name})" if mark.name else mark.id
+        self.agreeing.add(mark)
         self.incomplete |= mark.incomplete
         if mark.work_of not in self.works:  # A group's work is marked once.
             self.works.add(mark.work_of)

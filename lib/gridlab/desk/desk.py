@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridlab.course.folder import Course, open_course
 from gridlab.desk.history import Change, changing
@@ -13,7 +13,9 @@ from gridlab.desk.holds import Holds
 from gridlab.desk.marking import follow_notebook
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
+from gridlab.lab.plans import Plans, load_plans
 from gridlab.lab.source import load_source
+from gridlab.reports.pages.class_report import example_size
 from gridlab.reports.pages.outline import outline_of
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
@@ -27,13 +29,19 @@ from gridlab.store.writer import Writer
 _Stamp = tuple[int, int, int]
 
 
+class _Wrong(NamedTuple):
+    group: str
+    size: tuple[int, int]  # Of the failing input, and of the code.
+
+
 @dataclass(frozen=True)
 class _Digests:
-    """A result in brief: by task, what identical answers share; whether it failed; and the tasks in doubt."""
+    """A result in brief: by task, what identical answers share; whether it failed; tasks in doubt; and wrong ones."""
 
     answers: dict[str, str]
     failed: bool
     doubtful: frozenset[str] = frozenset()
+    wrong: dict[str, _Wrong] = field(default_factory=dict)
 
 
 class Desk:
@@ -49,9 +57,9 @@ class Desk:
         self.refresh()
 
     def refresh(self) -> None:
-        folder = self.course.folder("source", self.name)
         paths = [
-            *(p for kind in ("ipynb", "py", "md") for p in folder.glob(f"*.{kind}")),
+            *(p for kind in ("ipynb", "py", "md") for p in self.folder.glob(f"*.{kind}")),
+            *(path for path in self.folder.glob("hidden/**/*") if path.is_file()),
             self.course.root / "gridlab.toml",
         ]
         sources = {path: _stamp(path) for path in paths}
@@ -59,6 +67,7 @@ class Desk:
             self.course = open_course(self.course.root) if self._sources else self.course
             self.lab = load_source(self.course, self.name).lab
             self.outline = outline_of(self.lab)
+            vars(self).pop("plans", None)
         self.read_class()
         self.entries = self._all_entries = Entries(self._book, self.lab)
         self._by_task: dict[str, Entries] = {}
@@ -66,6 +75,15 @@ class Desk:
             with changing(self.entries, who="") as (change, writer):
                 follow_notebook(self.entries, change, writer)
         self._sources = sources
+
+    @property
+    def folder(self) -> Path:
+        return self.course.folder("source", self.name)
+
+    @cached_property
+    def plans(self) -> tuple[Plans, Plans]:
+        """The grader's, and those of the students' copy."""
+        return load_plans(self.lab), load_plans(self.lab, released=True)
 
     def read_class(self) -> None:
         self.enrolment = Enrolment(self.course, self.name, self._book.db)
@@ -146,7 +164,10 @@ class Desk:
             result = self.result(student)
             answers = {key: _answer_digest(task) for key, task in result.tasks.items() if task.code or task.added.cells}
             doubtful = frozenset(key for key, task in result.tasks.items() if task.doubtful)
-            digests = _Digests(answers, bool(result.failure), doubtful)
+            tried = [task.key for task in self.outline.tasks if task.is_test and task.answer not in result.unanswered]
+            sure = {key: task for key, task in result.tasks.items() if key in tried and key not in doubtful}
+            wrong = {key: _Wrong(task.group, example_size(task)) for key, task in sure.items() if task.group}
+            digests = _Digests(answers, bool(result.failure), doubtful, wrong)
             self._digests[student] = stamp, digests
         return digests
 

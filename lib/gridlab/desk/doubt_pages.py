@@ -23,9 +23,9 @@ class NextDoubt(DeskHandler):
     def get(self) -> None:
         cases, after = all_cases(self.desk), self.get_argument("after", "")
         place = next((place for place, case in enumerate(cases, 1) if case.id == after), 0)
-        in_turn = [case.id for case in cases[place:] + cases[:place] if case.doubts and case.id != after]
+        in_turn = [case for case in cases[place:] + cases[:place] if case.doubts and case.id != after]
         held = self.desk.holds.others(self.marker, _DOUBTS)
-        self.redirect(next((f"/desk/doubts/{case}" for case in in_turn if case not in held), "/desk/doubts"))
+        self.redirect(next((case.url for case in in_turn if case.id not in held), "/desk/doubts"))
 
 
 class CasePage(DeskHandler):

@@ -1,4 +1,4 @@
-"""The queue of doubts. A case is one submission, or one file that fits no student. A doubt is a note about it."""
+"""The queue of doubts. A case is a submission, a stray file or a group of answers. A doubt is a note about it."""
 
 import json
 from functools import cached_property
@@ -13,6 +13,7 @@ from gridlab.intake.corrections import ListedAttempt, OpenFile, attempts_of, ope
 from gridlab.notes import AnswersInFile, BlankNotebook, ExtraFile, Flag, Note, RivalNotebooks
 from gridlab.store.decisions import Decision, decisions_of, task_in, work_on_disk
 from gridlab.store.flags import FlaggedByHand, is_flagged_by_hand
+from gridlab.store.groups import GroupDoubts, GroupId
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks
 
@@ -34,6 +35,7 @@ class SubmissionCase:
     def __init__(self, desk: Desk, marks: list[StudentMark]) -> None:
         self.desk, self.marks, self.mark, self.student = desk, marks, marks[0], marks[0].work_of
         self.id, self.title = desk.alias(self.student), desk.full_name(self.student)
+        self.url = f"/desk/doubts/{self.id}"
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
@@ -108,6 +110,7 @@ class FileCase:
 
     def __init__(self, desk: Desk, file: OpenFile) -> None:
         self.desk, self.key, self.title, self.id = desk, file.key, file.name, digest("file", file.key)
+        self.url = f"/desk/doubts/{self.id}"
         self.files = [File(file.name, file.path)] if file.path else []
         decision = decisions_of(desk.entries.records, "").get(file.key)
         self.decisions = {file.key: decision} if decision else {}
@@ -115,13 +118,30 @@ class FileCase:
         self.seen = digest(repr(decision))
 
 
+class GroupCase:
+    """Many answers that agree with each other against the model. It is settled on the group's own page."""
+
+    student = ""
+
+    def __init__(self, desk: Desk, group: GroupId, doubt: Note) -> None:
+        place = list(desk.lab.tasks).index(group.task)
+        self.id, self.title = group.name, desk.outline.tasks[place].title
+        self.url = f"/desk/questions/{place + 1}/groups/{group.group}"
+        decision = decisions_of(desk.entries.records, "").get(group.name)
+        self.decisions = {group.name: decision} if decision else {}
+        self.doubts = [] if decision else [doubt]
+
+
 Case = SubmissionCase | FileCase
 
 
-def all_cases(desk: Desk) -> list[Case]:
+def all_cases(desk: Desk) -> list[Case | GroupCase]:
     marks = {mark.id: mark for mark in class_marks(desk.course, desk.lab, desk.entries, desk.enrolment)}
     submissions = [SubmissionCase(desk, [marks[owner] for owner in owners]) for owners in desk.owners.values()]
-    return [*_file_cases(desk), *submissions]
+    agreeing = GroupDoubts()
+    for mark in marks.values():
+        agreeing.add(mark)
+    return [*(GroupCase(desk, *raised) for raised in agreeing.raised().items()), *_file_cases(desk), *submissions]
 
 
 def find_case(desk: Desk, case_id: str) -> Case:

@@ -36,7 +36,10 @@ class Conflict(GridlabError):
 
 @dataclass(frozen=True)
 class Edit:
-    """One value, before and after. `kind` is mark, rescore, rubric, decision, flag, attempt, file or name."""
+    """One value, before and after. `kind` is mark, rescore, rubric, decision, flag, attempt, file or name.
+
+    For a group of answers it may also be hint, or inputs: those that were withdrawn.
+    """
 
     kind: str
     student: str
@@ -67,7 +70,8 @@ class Change:
     @property
     def needs_grading(self) -> bool:
         decisions = [side for edit in self.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
-        return any(edit.moves_work for edit in self.edits) or any(Decision(**made).needs_grading for made in decisions)
+        changes_grading = any(edit.moves_work or edit.kind == "inputs" for edit in self.edits)
+        return changes_grading or any(Decision(**made).needs_grading for made in decisions)
 
 
 @contextmanager

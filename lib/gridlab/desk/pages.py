@@ -5,6 +5,7 @@ import asyncio
 from gridlab.desk import history
 from gridlab.desk.answers import answer_of, model_answer
 from gridlab.desk.doubts import all_cases
+from gridlab.desk.groups import groups_of
 from gridlab.desk.handler import DeskHandler, at_the_desk
 from gridlab.desk.question import Question
 from gridlab.desk.similar import CAUTION, class_answers, find_similar
@@ -18,7 +19,7 @@ class FrontPage(DeskHandler):
     @at_the_desk
     def get(self) -> None:
         questions = [Question(self.desk, number) for number in range(1, len(self.desk.lab.tasks) + 1)]
-        self.show("front.html", questions=questions, cases=all_cases(self.desk))
+        self.show("front.html", questions=questions, groups_of=groups_of, cases=all_cases(self.desk))
 
 
 class StudentsPage(DeskHandler):
@@ -73,4 +74,6 @@ class HistoryPage(DeskHandler):
         edit, tasks = change.edits[0], list(self.desk.lab.tasks)
         if edit.kind == "mark":
             return f"/desk/questions/{tasks.index(edit.name) + 1}/{self.desk.alias(edit.student)}"
+        if edit.kind in ("hint", "inputs") and edit.name in tasks:
+            return f"/desk/questions/{tasks.index(edit.name) + 1}/groups"
         return "" if edit.kind == "rubric" else "/desk/doubts"

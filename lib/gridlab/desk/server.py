@@ -11,7 +11,7 @@ from tornado import web
 from tornado.netutil import bind_sockets
 from traitlets.config import Config
 
-from gridlab.desk import doubt_pages, marking_pages, pages
+from gridlab.desk import doubt_pages, group_pages, marking_pages, pages
 from gridlab.desk.desk import Desk
 from gridlab.desk.handler import STATIC, DeskHandler, at_the_desk
 from gridlab.errors import GridlabError
@@ -53,6 +53,8 @@ _ROUTES: list[Any] = [
     (f"{_QUESTION}(?:/{_ID})?", marking_pages.AnswerPage),
     (f"{_QUESTION}/class", marking_pages.ClassPage),
     (f"{_QUESTION}/rubric", marking_pages.RubricChange),
+    (f"{_QUESTION}/groups", group_pages.GroupsPage),
+    (f"{_QUESTION}/groups/{_ID}", group_pages.GroupPage),
     ("/desk/doubts", doubt_pages.QueuePage),
     ("/desk/doubts/next", doubt_pages.NextDoubt),
     (f"/desk/doubts/{_ID}", doubt_pages.CasePage),

@@ -3,14 +3,20 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+import msgspec
+
 from gridlab.course.folder import exclusively
 from gridlab.desk import history
 from gridlab.desk.desk import Desk
+from gridlab.desk.group_changes import set_withdrawn
+from gridlab.desk.group_hints import set_hint, stored_hint
 from gridlab.desk.history import Change, Conflict, Edit, changing
 from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
 from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
+from gridlab.lab.desk_files import ClassHint, WithdrawnInput
+from gridlab.store.groups import GroupId
 from gridlab.store.writer import Writer
 
 
@@ -47,6 +53,13 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
         _require(entries.records.get("decision", edit.student, edit.name) == edit.new, "decision")
         entries.records.put("decision", edit.student, edit.name, edit.old)
         change.edits.append(_reverse(edit))
+    elif edit.kind == "hint":
+        group = GroupId(edit.name, (edit.old or edit.new)["group"])
+        _require(stored_hint(desk, group) == edit.new, "hint")
+        set_hint(desk, change, group, msgspec.convert(edit.old, ClassHint) if edit.old else None)
+    elif edit.kind == "inputs":
+        old, new = (msgspec.convert(side, list[WithdrawnInput]) for side in (edit.old, edit.new))
+        set_withdrawn(desk, change, edit.name, new, old)
     elif edit.kind == "flag" and edit.student in entries.students:
         writer.set_flagged(edit.student, edit.old)
         change.edits.append(_reverse(edit))

@@ -10,6 +10,7 @@ from typing import Any
 
 from gridlab.errors import GridlabError
 from gridlab.lab.deferred import complete
+from gridlab.lab.desk_files import without_withdrawn
 from gridlab.lab.folder import LabFolder
 from gridlab.lab.inputs.file import file_of
 from gridlab.lab.model import Cell, Lab, Notebook
@@ -38,6 +39,8 @@ def load_plans(lab: Lab, released: bool = False, only: Collection[Cell] | None =
                         plan.do_without_model()
                     elif plan.deferred:
                         complete(plan, lab, key)
+                    if not released:
+                        plan.groups = without_withdrawn(plan.groups, lab, key)
                     plans[test] = plan if plan.requests else ""
                 except GridlabError as error:
                     plans[test] = str(error)

@@ -24,6 +24,7 @@ from gridlab.errors import GridlabError
 from gridlab.lab.answer_files import answer_files, answer_notebooks
 from gridlab.lab.cache import code_version
 from gridlab.lab.cell_kinds import cell_name
+from gridlab.lab.desk_files import HINTS
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of, with_tasks
 from gridlab.lab.reading import read_notebook
 
@@ -97,7 +98,8 @@ def load_source(course: Course, name: str) -> Source:
     digest = hashlib.sha256(json.dumps([[*full], rules, engine, [] if salted else cells]).encode())
     templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
     for relative, content in sorted({**(found if salted else files), **hidden, **templates}.items()):
-        digest.update(f"{relative}\0{len(content)}\0".encode() + content)
+        if relative != HINTS.name:
+            digest.update(f"{relative}\0{len(content)}\0".encode() + content)
     steps = ("source", "release", "submitted", "autograded", "feedback")
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])

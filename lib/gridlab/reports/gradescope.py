@@ -18,8 +18,10 @@ import labkit
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, write_if_changed
 from gridlab.errors import Ungradable
+from gridlab.grading.class_hints import hint_for
 from gridlab.grading.grader import Grader, failed
-from gridlab.grading.result import Result
+from gridlab.grading.result import Result, TaskResult
+from gridlab.lab.desk_files import HINTS
 from gridlab.lab.model import Lab, Notebook
 from gridlab.render.zips import zipped
 from gridlab.reports.hidden_tests import HiddenTests
@@ -141,7 +143,7 @@ def results_for(lab: Lab, result: Result, hidden: HiddenTests) -> dict[str, Any]
             "name": key,
             "score": task.score,
             "max_score": cell.points,
-            "output": hidden.for_student(key, task).message,
+            "output": _output(key, task, hidden),
             "visibility": "after_published",
         }
         for key, task in result.tasks.items()
@@ -158,6 +160,11 @@ def results_for(lab: Lab, result: Result, hidden: HiddenTests) -> dict[str, Any]
         details = "\n\n".join(result.tasks[test["name"]].message for test in tests)
         tests.append({"name": "What is held back", "output": details, "visibility": "hidden"})
     return {"score": score, "output": "\n".join(lines), "output_format": "text", "tests": tests}
+
+
+def _output(key: str, task: TaskResult, hidden: HiddenTests) -> str:
+    hint = None if hidden.held_until else hint_for(task, HINTS.of(hidden.lab, key))
+    return hidden.for_student(key, task).message + (f"\n{hint.hint}" if hint else "")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,9 @@ class HiddenTests:
     def _task(self, key: str, task: TaskMark) -> TaskMark:
         # Where to look is a line of the student's own, and a fixed question.
         kept = Help(task.help.mend) if self.held_until else task.help
-        return replace(task, result=self.for_student(key, task.result), help=kept)
+        # A hint from the desk was written with a hidden input in view.
+        hint = None if self.held_until else task.hint
+        return replace(task, result=self.for_student(key, task.result), help=kept, hint=hint)
 
     def _without_values(self, key: str, result: TaskResult) -> TaskResult:
         """Nothing that the student's code made is kept, in any task: it may have saved a hidden input to show later."""

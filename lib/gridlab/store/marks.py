@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from gridlab.grading.help import Help
 from gridlab.grading.result import Result, TaskResult
+from gridlab.lab.desk_files import ClassHint
 from gridlab.lab.model import Lab
 from gridlab.notes import Note
 
@@ -23,6 +24,7 @@ class TaskMark:
     is_bonus: bool = False
     rubric: tuple[tuple[str, float, bool], ...] = ()  # Each item's text and points, and whether it was given.
     help: Help = Help()  # Only for feedback.
+    hint: ClassHint | None = None  # What an instructor wrote for answers with these results.
 
 
 @dataclass(frozen=True)

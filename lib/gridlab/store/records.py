@@ -1,4 +1,4 @@
-"""What markers record beyond nbgrader's marks and comments: rubrics, ticks, decisions and flags.
+"""What markers record beyond nbgrader's marks and comments: rubrics, ticks, decisions, flags and hints.
 
 It lies in a table of our own inside the gradebook, so that it is stored in one transaction with the mark.
 """
@@ -24,7 +24,7 @@ RECORDS = Table(
 
 
 class Records:
-    """One lab's records. `kind` is rubric, ticks, decision or flag. `student` is '' for what is no one student's."""
+    """One lab's records. `kind` is rubric, ticks, decision, flag or hint. `student` is '' for what is no student's."""
 
     def __init__(self, db: Any, lab: str) -> None:
         self._db, self._lab = db, lab

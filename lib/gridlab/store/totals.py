@@ -11,6 +11,7 @@ from gridlab.notes import NotGradedYet, NothingUsable
 from gridlab.store.decisions import with_decisions
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
+from gridlab.store.groups import class_hint
 from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark, TaskMark, maximum_of
 from gridlab.store.replaced import loss_by_resubmitting
@@ -95,6 +96,8 @@ def _task_marks(entries: Entries, entry: Entry, result: Result, bonus: frozenset
         extra = 0.0 if grade.auto is None and grade.manual is None else grade.extra or 0.0
         by_person = grade.manual is not None
         marks[key] = TaskMark(grade.score, cell.points, by_person, grade.waits, comment, task, extra, key in bonus)
+        if cell.is_test and (hint := class_hint(entries, key, task)):
+            marks[key] = replace(marks[key], hint=hint)
     if comments and marks:  # On answer cells that no test marks.
         key, last = marks.popitem()
         marks[key] = replace(last, comment="\n\n".join(filter(None, [last.comment, *comments.values()])))

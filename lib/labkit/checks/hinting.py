@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from labkit.checks.cases import Outcome
 from labkit.checks.patterns import pattern
@@ -10,6 +11,8 @@ from labkit.checks.plan import Plan, Tried
 from labkit.checks.problems import NO_RAISE
 from labkit.checks.verdict import CaseKind, Verdict
 from labkit.runner.messages import Request, RequestKind, Runner, read_reply
+
+UNKNOWN = "?"  # The trace at a step that came after the mistake was recorded.
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def traces(outcomes: Iterable[Outcome]) -> list[str]:
 
 def same_mistake(mistakes: Iterable[Mistake], seen: list[str]) -> Mistake | None:
     """The one mistake that has these traces."""
-    alike = [mistake for mistake in mistakes if list(mistake.traces) == seen]
+    alike = [m for m in mistakes if all(known in (own, UNKNOWN) for known, own in zip_longest(m.traces, seen))]
     return alike[0] if len(alike) == 1 else None
 
 

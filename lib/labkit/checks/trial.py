@@ -49,7 +49,9 @@ def run_trial(
         return Verdict(plan.title, "unattempted")
     behaviour = behaviour_text((step.case.key for step in tried), traces(outcomes))
     verdict = Verdict(plan.title, "failed", earned.share, earned.checks, failure, plan.look)
-    verdict = replace(verdict, parts=earned.parts, cut=earned.cut, behaviour=behaviour)
+    only_generated = all(step.group and step.group.is_generated for step in tried if step.outcome.problem)
+    verdict = replace(verdict, behaviour=behaviour, fails_only_generated=only_generated)
+    verdict = replace(verdict, parts=earned.parts, cut=earned.cut)
     return with_hint(verdict, plan, tried, runner, earlier, diagnose)
 
 

@@ -33,7 +33,7 @@ const actions = {
     const reply = await request("/desk/history", { change });
     const isRefused = [400, 409].includes(reply.status);
     if (isRefused || !reply.error) tab.set("changes", changes);
-    if (!reply.error) return leave(reply, reply.url);
+    if (!reply.error) return leave(reply, $("[data-undo-here]") ? "" : reply.url);
     tell("", `Not undone. ${reply.error}${isRefused ? " The next undo takes your change before that one." : ""}`);
   },
 };
@@ -138,7 +138,7 @@ document.addEventListener("keydown", (event) => {
   let key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key === "Enter") {
     if (target.matches("a, summary, button:focus-visible") || (target.matches("textarea") && !chord)) return;
-    const choice = target.matches("input, select") && target.closest(".choice");
+    const choice = target.matches("input, select, textarea") && target.closest(".choice");
     if (choice) {
       event.preventDefault();
       return $("button:not([hidden])", choice)?.click();

@@ -3,7 +3,7 @@
 
 const typed = tab.get("typed") ?? {};
 const nameOf = (field) => `${location.pathname} ${field.id}`;
-const fieldsOf = (root) => $$("input[name], select[name]", root);
+const fieldsOf = (root) => $$("input[name], select[name], textarea[name]", root);
 
 function keepTyped(field, value) {
   typed[nameOf(field)] = value;
@@ -13,16 +13,17 @@ function keepTyped(field, value) {
 async function send(form, button, more) {
   const choice = button.closest(".choice");
   const fields = fieldsOf(form).filter((field) => [null, choice].includes(field.closest(".choice")));
-  const unsent = $$(".choice input", button.closest("section") ?? form).find((input) => input.value.trim() && !fields.includes(input));
+  const ticked = $$("[type=checkbox]:checked", form).map((box) => box.value);
+  const unsent = $$(".choice input[name]", button.closest("section") ?? form).find((input) => input.value.trim() && !fields.includes(input));
   if (unsent) {
     unsent.focus();
     return tell("", `Not saved. That would leave out the “${unsent.value}” that you typed. Use the button beside it, or empty the box.`);
   }
-  const body = { ...Object.fromEntries(fields.map((field) => [field.name, field.value])), ...button.dataset, ...more };
-  const words = button.textContent;
+  const body = { ...Object.fromEntries(fields.map((field) => [field.name, field.value])), ticked, ...button.dataset, ...more };
+  const words = [...button.childNodes];
   button.textContent = "slow" in button.dataset ? "Saving and grading again…" : "Saving…";
   const reply = await request(form.dataset.post, body);
-  button.textContent = words;
+  button.replaceChildren(...words);
   if (reply.question) {
     $("#replace p").textContent = reply.question;
     $("#replace").showModal();
@@ -36,9 +37,22 @@ async function send(form, button, more) {
 
 for (const form of $$("form[data-post]")) {
   for (const field of $$("[id][name]", form)) field.value = typed[nameOf(field)] ?? field.value;
-  form.addEventListener("input", ({ target }) => keepTyped(target, target.value));
+  form.addEventListener("input", ({ target }) => target.id && keepTyped(target, target.value));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (!busy) send(form, event.submitter);
   });
+}
+
+actions.tickAll = () => {
+  const boxes = $$(".inputs input"), checked = boxes.some((box) => !box.checked);
+  for (const box of boxes) box.checked = checked;
+};
+
+// A regrade can dissolve a group, and its page with it. The list of groups then shows what was typed there.
+for (const [name, text] of $("#unsent") ? Object.entries(typed) : []) {
+  const [path] = name.split(" ");
+  if (!text || !path.startsWith(`${location.pathname}/`) || $(`a[href="${path}"]`)) continue;
+  $("#unsent").append(Object.assign(document.createElement("p"), { className: "typed", textContent: text }));
+  $("#unsent").hidden = false;
 }

@@ -1,7 +1,6 @@
 """The class report: what to reteach, how the marks lie, and who needs attention."""
 
 import os
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from gridlab.reports.hidden_tests import NOT_STARTED
 from gridlab.reports.pages.outline import Outline, Task
 from gridlab.reports.pages.render import render
 from gridlab.store.marks import StudentMark, TaskMark
-from labkit.checks.verdict import CaseKind
+from labkit.checks.verdict import CaseKind, Failure
 
 _LOW_SHARE = 0.4
 _MAX_TITLE = 70
@@ -37,7 +36,7 @@ _TROUBLES = {
 
 @dataclass
 class Mistake:
-    """Answers to one task that go wrong in the same way. The example is the shortest of them."""
+    """Answers to one task that give the same wrong results. The example fails on the smallest input."""
 
     task: Task
     title: str
@@ -46,6 +45,8 @@ class Mistake:
     example_by: str
     students: list[str] = field(default_factory=list)
     points_lost: float = 0.0
+    edits: set[str] = field(default_factory=set)  # The kinds of change that mend them. '' stands for none found.
+    hint: str = ""  # The instructor's.
     where_to_look: str = ""  # What the example's author was told, if a small change mends it.
 
 
@@ -75,7 +76,7 @@ class Tally:
         self.scores: list[float] = []
         self.tasks = [TaskTally(task) for task in outline.tasks]
         self.attention: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._mistakes: dict[tuple[str, ...], Mistake] = {}
+        self._mistakes: dict[tuple[str, str], Mistake] = {}
 
     def add(self, student: StudentMark) -> None:
         self.names[student.id] = student.name
@@ -90,12 +91,13 @@ class Tally:
             if state != "waiting":
                 tally.earned += mark.score - mark.extra
                 tally.possible += mark.maximum
-            if state in ("part", "none") and tally.task.is_test and not mark.result.doubtful:
+            if state in ("part", "none") and tally.task.is_test and mark.result.group and not mark.result.doubtful:
                 self._add_mistake(tally.task, mark, student.id)
 
     def mistakes(self) -> list[Mistake]:
         """The commonest first. No two in a task have the same title."""
-        mistakes = sorted(self._mistakes.values(), key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
+        titled = [replace(mistake, title=_title(mistake)) for mistake in self._mistakes.values()]
+        mistakes = sorted(titled, key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
         namesakes = defaultdict(list)
         for mistake in mistakes:
             namesakes[mistake.task.key, mistake.title].append(mistake)
@@ -106,15 +108,15 @@ class Tally:
         result, lost = mark.result, mark.maximum - mark.score + mark.extra
         is_known = bool(result.verdict and result.verdict.mistake)
         mend = None if is_known else mark.help.mend
-        if not (kind := (mend.mistake,) if mend else _kind_of(result)):
-            return
-        mistake = self._mistakes.setdefault((task.key, *kind), Mistake(task, kind[0], is_known, result, student))
+        mistake = self._mistakes.setdefault((task.key, result.group), Mistake(task, "", is_known, result, student))
         mistake.students.append(student)
         mistake.points_lost += lost
-        if 0 < len(result.code) < len(mistake.example.code):
+        mistake.edits.add(mend.mistake if mend else "")
+        mistake.hint = mistake.hint or (mark.hint.hint if mark.hint else "")
+        if example_size(result) < example_size(mistake.example):
             mistake.example, mistake.example_by = result, student
-        if mend and mistake.example_by == student:
-            mistake.where_to_look = mend.hint
+        if mistake.example_by == student:
+            mistake.where_to_look = mend.hint if mend else ""
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,28 @@ def extract_of(outline: Outline, student: StudentMark, page: str) -> Markup:
     return Markup(render("extract.html", student=student, lost=lost, page=page, anchor=_anchor).decode())
 
 
+def mistake_title(result: TaskResult) -> str:
+    """The name of the known mistake, or else what it fails on."""
+    verdict = result.verdict
+    if not verdict:
+        return f"`{_clip(result.message)}`"
+    if verdict.mistake:
+        return verdict.mistake
+    failure = verdict.failure or Failure()
+    if not failure.case_kind:
+        return NOT_STARTED.get(failure.fault, "the answer could not be checked")
+    if failure.case_kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
+        return f"fails the check: {failure.about}" + (f" ({failure.fault})" if failure.fault else "")
+    given = " ".join(panel.text for panel in failure.given[:1])
+    shown = failure.tried if failure.case_kind in (CaseKind.CALL, CaseKind.STEPS) else given
+    return f"fails on `{_clip(shown)}`" if shown else "fails when run"
+
+
+def example_size(result: TaskResult) -> tuple[int, int]:
+    """Of the failing input, and of the code. The smallest stands for its group."""
+    return len("".join(_details(result)[:2])), len(result.code)
+
+
 def _anchor(*names: str) -> str:
     """Of a student, or of a student's task."""
     return "of-" + "-".join(name.encode(errors="surrogatepass").hex() for name in names)
@@ -178,25 +202,10 @@ def _listed(attention: dict[str, dict[str, list[str]]]) -> list[_Trouble]:
     return troubles
 
 
-def _kind_of(result: TaskResult) -> tuple[str, ...]:
-    """A title, then whatever else tells this way of failing from the others. Empty if no test failed."""
-    verdict = result.verdict
-    if not verdict:
-        return (f"`{_clip(result.message)}`", result.message) if result.message else ()
-    if verdict.mistake:
-        return (verdict.mistake,)
-    if not (failure := verdict.failure):
-        return ()
-    if not failure.case_kind:
-        return (NOT_STARTED.get(failure.fault, "the answer could not be checked"),)
-    given = [panel.text for panel in failure.given]
-    if failure.case_kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
-        # Its numbers differ from one answer to the next.
-        how = failure.fault or re.sub(r"[\d.,]+", "", failure.problem)
-        title = f"fails the check: {failure.about}"
-        return (f"{title} ({failure.fault})" if failure.fault else title, how)
-    shown = failure.tried if failure.case_kind in (CaseKind.CALL, CaseKind.STEPS) else " ".join(given[:1])
-    return (f"fails on `{_clip(shown)}`" if shown else "fails when run", failure.tried, *given)
+def _title(mistake: Mistake) -> str:
+    """A kind of change names the group only if it mends every one of them."""
+    edit, *others = mistake.edits
+    return edit if edit and not others else mistake_title(mistake.example)
 
 
 def _told_apart(alike: list[Mistake]) -> list[str]:
@@ -213,11 +222,13 @@ def _told_apart(alike: list[Mistake]) -> list[str]:
     return [f"{title} (case {number})" for number in range(1, len(alike) + 1)]
 
 
-def _details(result: TaskResult) -> tuple[str, str, str]:
+def _details(result: TaskResult) -> tuple[str, str, str, str]:
     failure = result.verdict.failure if result.verdict else None
     if not failure:
-        return result.message, "", ""
-    return failure.tried, " ".join(panel.text for panel in failure.given), failure.problem
+        return result.message, "", "", ""
+    given = " ".join(panel.text for panel in failure.given)
+    gave = "" if failure.fault else "".join(f"{panel.label} {panel.text}" for panel in failure.results[:1])
+    return failure.tried, given, failure.problem, gave or failure.fault
 
 
 def _clip(text: str) -> str:
