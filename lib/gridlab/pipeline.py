@@ -111,7 +111,8 @@ def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[
     with options.progress("Fetching") as progress:
         fetched = fetch(work.enrolment.attempts, work.lab, lms, students, progress)
     _, changes = grade(work, None, "", options)
-    work.read()
+    if changes.graded:
+        work.read()
     outbox = Outbox(work.course, work.entries, work.enrolment, work.hidden, lms, students)
     marks = class_marks(work.course, work.lab, work.entries, work.enrolment)
     deliveries = {mark.id: outbox.plan(mark, work.stale, fetched.failed) for mark in marks}

@@ -181,6 +181,30 @@ def test_a_group_is_graded_once_and_each_member_gets_the_mark_and_a_page(course,
     assert (canvas.scores()[1003], comments(canvas)[1003], canvas.seats[1001].excused) == (10, 2, True)
 
 
+def test_a_group_keeps_its_marks_when_the_member_who_stood_for_it_leaves(course, canvas):
+    canvas.enrol(1001, 1002, group=1)
+    canvas.seats[1001].excused = True
+    canvas.hand_in(1001, course.half)
+    course.sync()
+    mark_by_hand(course.root, "hw", "1002", "squares_checks", 1)
+    canvas.seats[1001].excused = False
+    del canvas.seats[1002]
+    assert (course.post(), canvas.scores()) == ({"1001": "sent", "1002": "unlisted"}, {1001: 7.5})
+
+
+def test_the_page_that_is_sent_says_where_to_look(course, canvas):
+    checks = """from labkit import Check
+check = Check("squares", points=2)
+check.example([1, 2], gives=5)
+check.example([3], gives=9)
+check.report()"""
+    course.lab = source_with(course.root, tests=checks, config=CONFIG).lab
+    course.set()
+    canvas.hand_in(1001, solved(course.lab, squares="def squares(xs):\n    return sum(x + x for x in xs)"))
+    course.post()
+    assert "Where to look" in canvas.pages(1001)[0]
+
+
 @pytest.mark.parametrize("ids_are_shown, student", [(False, "1001"), (True, "anon_a1001")])
 def test_an_anonymous_assignment_shows_no_name_until_canvas_does(course, canvas, ids_are_shown, student):
     canvas.assignment |= {"anonymous_grading": True, "anonymize_students": True}

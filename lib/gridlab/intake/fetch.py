@@ -16,7 +16,7 @@ from gridlab.store.attempts import Attempts, Work
 from gridlab.store.identity import Sender
 from gridlab.store.names import printable
 from gridlab.store.submissions import MB, SUBMISSION
-from gridlab.store.synced import FETCHED, Listing, put_listing
+from gridlab.store.synced import FETCHED, update_listing
 
 
 @dataclass
@@ -52,9 +52,9 @@ def fetch(
     if is_first:  # Later, a few who send the wrong file at once must not stop the rest.
         _require_this_assignment(attempts, lab, lms, uploads)
 
-    put_listing(db, lab.name, Listing.of(lms, students))
+    update_listing(db, lab.name, lms, students)
     # What a download brought learns its time only while it is the attempt that counts.
-    if seen := [upload for upload in uploads if upload.number == _number_that_counts(attempts, upload)]:
+    if seen := [upload for upload in uploads if _counts_without_a_time(attempts, upload)]:
         take_in(attempts, lab, seen)
         attempts = Attempts(attempts.course, lab.name, db)
     for name in {upload.sender.lms_id for upload in uploads}:
@@ -98,9 +98,9 @@ def _sender(lms: Connection, student: Student, hand_in: HandIn, files: list[File
     return Sender(student.name, lms.name, student.id, file_id=str(number or ""), file_name=name)
 
 
-def _number_that_counts(attempts: Attempts, upload: Upload) -> int | None:
+def _counts_without_a_time(attempts: Attempts, upload: Upload) -> bool:
     current = attempts.works.get(upload.sender.lms_id, Work()).current
-    return current.number if current and not current.time else None
+    return current is not None and current.number == upload.number and not current.time
 
 
 def _require_this_assignment(attempts: Attempts, lab: Lab, lms: Connection, uploads: Sequence[Upload]) -> None:

@@ -32,10 +32,13 @@ class Listing:
     deducts_for_lateness: bool = False
     is_anonymous: bool = False
 
-    @staticmethod
-    def of(lms: Connection, students: Sequence[Student]) -> "Listing":
-        listed = {s.id: Listed(s.name, {**s.ids, lms.name: s.id}, s.due, s.group, s.is_excused) for s in students}
-        about = lms.assignment
+    def updated(self, lms: Connection, students: Sequence[Student]) -> "Listing":
+        """One who has left the course stays first in their group, since its work and marks may lie under their id."""
+        about, by_id = lms.assignment, {student.id: student for student in students}
+        before = self.students if self.is_anonymous == about.is_anonymous else {}
+        listed = {key: one for key, one in before.items() if one.group and key not in by_id}
+        for key, one in sorted(by_id.items()):
+            listed[key] = Listed(one.name, {**one.ids, lms.name: key}, one.due, one.group, one.is_excused)
         last_due = max([*about.due_dates, *(student.due for student in students if student.due)], default=None)
         return Listing(lms.name, listed, last_due, about.deducts_for_lateness, about.is_anonymous)
 
@@ -44,7 +47,7 @@ class Listing:
         members = defaultdict(list)
         for student, listed in self.students.items():
             members[listed.group].append(student)
-        return [sorted(own) for group, own in members.items() if group]
+        return [own for group, own in members.items() if group]
 
     def roster(self, file: Roster | None) -> Roster | None:
         """The LMS says who is in the class. A file can add other ids for them, such as emails."""
@@ -80,7 +83,8 @@ def listing_of(db: Any, lab: str) -> Listing:
     return _LISTINGS.by_student(db, lab).get("", Listing())
 
 
-def put_listing(db: Any, lab: str, listing: Listing) -> None:
+def update_listing(db: Any, lab: str, lms: Connection, students: Sequence[Student]) -> None:
     """The caller commits."""
-    if listing != listing_of(db, lab):
-        _LISTINGS.put(db, lab, "", listing)
+    before = listing_of(db, lab)
+    if (now := before.updated(lms, students)) != before:
+        _LISTINGS.put(db, lab, "", now)
