@@ -42,6 +42,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/redraw.py
 	$(BIN)/python benchmarks/site.py
 	$(BIN)/python benchmarks/desk.py
+	$(BIN)/python benchmarks/sync.py
 
 test: $(READY) other-python
 	$(BIN)/ruff check

@@ -67,7 +67,8 @@ def _sync(course: Course, name: str, post: bool, options: pipeline.Options, json
     section("Could not be graded:", [f"{label(m.id)}: {m.result.failure or 'a check broke'}" for m in ungraded])
     section("Failed, and left for the next run:", errors, aside=True)
     if is_new or by_state[State.SENT] or not post:  # A job that runs all day need not hear these each time.
-        section(f"Not finished, and so not sent. See `gridlab mark {name}`:", lines[State.UNFINISHED])
+        waiting = [f"{label(d.mark.id)}: {d.reason}" for d in by_state[State.UNFINISHED] if not d.mark.incomplete]
+        section(f"Not finished, and so not sent. See `gridlab mark {name}`:", waiting)
         section("Not sent:", lines[State.UNLISTED], most=None)
         section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
         section("Files that were not used:", [f"{f.student}, {f.file}: {f.reason}" for f in fetched.intake.unused])
