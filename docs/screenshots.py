@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser.driving import NO_BROWSER, Notebook, chromium, find_browser, model_answer, press, serve
-from builders import cell_of, edited, lab_of, run
+from builders import cell_of, edited, hand_in, lab_of, run, solved
 from desk_course import serving
 from gridlab.authoring.starter import start_course
 from gridlab.disk import write_files
@@ -30,6 +30,11 @@ WRONG_MINES = """def count_mines(board):
                         if y < len(board) and x < len(row):
                             counts[r][c] += board[y][x]
     return counts"""
+WRONG_SUMS = [
+    "def row_sums(table):\n    return [sum(x for x in row if x > 0) for row in table]",
+    "def row_sums(table):\n    sums = []\n    for row in table:\n        sums.append(sum(max(x, 0) for x in row))\n"
+    "    return sums",
+]
 DRAWN_MAZE = """import matplotlib.pyplot as plt
 
 
@@ -88,10 +93,7 @@ def pages(browser, course):
 def desk(browser, course):
     graded_class(course, "lab2_mazes", 4, lambda notebook: cell_of(notebook, "pretty_maze").update(source=DRAWN_MAZE))
     with serving(course, lab="lab2_mazes") as link:
-        page = browser.new_page(viewport={"width": 1366, "height": 680})
-        page.goto(link)
-        page.get_by_label("Your name").fill("Marker A")
-        page.keyboard.press("Enter")
+        page = seated(browser, link)
         page.get_by_role("link", name="Make it beautiful").click()
         page.wait_for_url("**/questions/*/*")
         page.keyboard.press("a")
@@ -100,6 +102,28 @@ def desk(browser, course):
         expect(page.get_by_text("Answer 2 of 4")).to_be_visible()
         page.keyboard.type("12q")
         save(page, IMAGES / "desk.png")
+
+
+def group(browser, course):
+    run("gridlab", "new", "lab4", "--course", course)
+    run("gridlab", "release", "lab4", "--course", course)
+    for number, answer in enumerate([*WRONG_SUMS, *WRONG_SUMS, "def row_sums(table):\n    return []", None], 1):
+        hand_in(course, "lab4", f"s{number:03}", solved(lab_of("lab4", course), row_sums=answer))
+    run("gridlab", "grade", "lab4", "--jobs", 1, "--course", course)
+    with serving(course) as link:
+        page = seated(browser, link)
+        page.get_by_role("link", name="2 groups").click()
+        page.get_by_role("link", name="fails on").first.click()
+        page.get_by_label("Hint for their pages").fill("Which numbers of a row does your code count?")
+        save(page, IMAGES / "group.png")
+
+
+def seated(browser, link):
+    page = browser.new_page(viewport={"width": 1366, "height": 680})
+    page.goto(link)
+    page.get_by_label("Your name").fill("Marker A")
+    page.keyboard.press("Enter")
+    return page
 
 
 def review(notebook, folder):
@@ -167,6 +191,7 @@ def main():
             best[lab](notebook)
         pages(browser, course)
         desk(browser, course)
+        group(browser, course)
 
 
 if __name__ == "__main__":

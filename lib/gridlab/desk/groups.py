@@ -49,7 +49,15 @@ class AnswerGroup:
 
     @property
     def title(self) -> str:
+        if line := self.failed_line:
+            return f"fails on `{_clip(line)}`: {self.example.message.splitlines()[0]}"
         return mistake_title(self.example)
+
+    @property
+    def failed_line(self) -> str:
+        """Of a plain test. Markers may see a hidden one."""
+        lines, number = self.question.cell.full.splitlines(), self.example.failed_line
+        return lines[number - 1].strip() if self.example.message and 0 < number <= len(lines) else ""
 
     @property
     def hint(self) -> ClassHint | None:

@@ -161,7 +161,7 @@ def _show_accidents(session: Session) -> tuple[LineLeftOut, ...]:
 
 def _fit_to_show(run: NotebookRun) -> NotebookRun:
     """The run with a card for each check, and with its other outputs made safe."""
-    outputs = {}
+    outputs, lines = {}, {}
     for piece in run.repaired.pieces:
         origin = piece.origin
         if origin and origin in run.verdicts:
@@ -169,4 +169,8 @@ def _fit_to_show(run: NotebookRun) -> NotebookRun:
         elif run.outputs.get(piece):
             visible = origin.source if origin and origin.is_test else piece.source
             outputs[piece] = safe_outputs(run.outputs[piece], piece.source, visible)
-    return replace(run, outputs=outputs)
+            line = next(
+                (output.get("line") for output in run.outputs[piece] if output.get("output_type") == "error"), 0
+            )
+            lines[piece] = line if isinstance(line, int) else 0
+    return replace(run, outputs=outputs, failed_lines=lines)

@@ -31,13 +31,14 @@ class TaskResult:
     doubtful: bool = False
     drawings: tuple[str, ...] = ()
     added: Added = Added()
+    failed_line: int = 0  # Of a plain test's cell, with its hidden parts.
 
     @property
     def group(self) -> str:
         """What the wrong answers to a task share if they give the same results. Empty if no test failed."""
         verdict = self.verdict
         if not verdict:
-            return short_digest(self.message) if self.message and self.score is not None else ""
+            return short_digest(f"{self.failed_line} {self.message}") if self.message and self.score is not None else ""
         if verdict.status != "failed":
             return ""
         failed = [step for step in verdict.behaviour.split() if not step.endswith("=")]

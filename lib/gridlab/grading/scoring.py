@@ -27,6 +27,7 @@ class NotebookRun:
     lost_statements: bool = False
     repairs: tuple[LineLeftOut, ...] = ()
     refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
+    failed_lines: Mapping[Piece, int] = field(default_factory=dict)  # Where each cell's first error was raised.
 
 
 def score_task(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskResult:
@@ -48,7 +49,8 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
     if cell.is_test and _lacks_attempt(notebook, cell, run.repaired):
         return TaskResult(0.0, "Not attempted.", code=code)
     if cell.is_test:
-        return replace(_plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr), code=code)
+        task = _plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr)
+        return replace(task, code=code, failed_line=run.failed_lines.get(piece, 0))
     if cell in run.repaired.unanswered and cell not in run.repaired.added:
         return TaskResult(0.0, "Not attempted.")
     outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]

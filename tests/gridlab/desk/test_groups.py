@@ -67,8 +67,10 @@ def double(x):
 
 # %%
 # 1 point
+### BEGIN HIDDEN TESTS
 assert double(2) == 4
 assert double(3) == 6
+### END HIDDEN TESTS
 """
 AFTER_TIES = [
     "def search(x, seq):\n    return sum(item <= x for item in seq)",
@@ -138,6 +140,7 @@ def points(root, task):
 def test_answers_are_grouped_by_their_results_at_the_desk_and_in_the_report(desk, root):
     members = [[sorted(group.students) for group in groups(desk, number)] for number in (1, 3)]
     assert members == [[["s001", "s002", "s003"], ["s004", "s005"]], [["s001", "s002"], ["s003"]]]
+    assert "assert double(3) == 6" in groups(desk, 3)[0].title
     run_feedback(root)
     report = (root / "reports" / LAB / "report.html").read_text(encoding="utf-8")
     assert [part.partition("</b>")[0] for part in report.split('class="count"><b>')[1:]] == ["3", "2", "2"]
