@@ -27,20 +27,36 @@ LAB, MOST_LINES = "attempts", 4
 CLASSES, CLASS_SIZE, COPIES, LARGE_CLASS = 20, 200, 10, 3000
 
 
-def lab_for(exercises, root):
-    """A lab with the course's own cases and no catalogue."""
+def as_checks(name, cases):
+    examples = [f"check.example(*{case['arguments']}, gives={case['result']})" for case in cases]
+    return "\n".join([f'check = Check("{name}", points=1)', *examples, "check.report()"])
+
+
+def as_asserts(name, cases):
+    return "\n".join(f"assert {name}(*{case['arguments']}) == {case['result']}" for case in cases)
+
+
+def as_loop(name, cases):
+    pairs = "".join(f"    ({case['arguments']}, {case['result']}),\n" for case in cases)
+    return f"for arguments, expected in [\n{pairs}]:\n    assert {name}(*arguments) == expected"
+
+
+TESTS = {"checks": as_checks, "asserts": as_asserts, "loop": as_loop}
+
+
+def lab_for(exercises, root, tests):
+    """A lab with the course's own cases and no catalogue. `tests` makes a test cell of them."""
 
     def cell(name, source, **marks):
         flags = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
         return nbformat.v4.new_code_cell(source, id=name, metadata={"nbgrader": {"grade_id": name, **flags, **marks}})
 
-    cells = [cell("setup", "from collections import OrderedDict\nfrom labkit import Check", locked=True)]
+    setup = "from collections import OrderedDict" + ("\nfrom labkit import Check" if tests is as_checks else "")
+    cells = [cell("setup", setup, locked=True)]
     for name, exercise in exercises.items():
         model = next(iter(exercise["right"].values()))
         cells.append(cell(name, f"### BEGIN SOLUTION\n{model}\n### END SOLUTION", solution=True))
-        cases = [f"check.example(*{case['arguments']}, gives={case['result']})" for case in exercise["cases"]]
-        source = "\n".join([f'check = Check("{name}", points=1)', *cases, "check.report()"])
-        cells.append(cell(f"{name}_checks", source, grade=True, locked=True, points=1))
+        cells.append(cell(f"{name}_checks", tests(name, exercise["cases"]), grade=True, locked=True, points=1))
     (root / "source" / LAB).mkdir(parents=True)
     (root / "nbgrader_config.py").write_bytes((Path(__file__).parents[1] / "nbgrader_config.py").read_bytes())
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
@@ -140,12 +156,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--students", type=int, default=300, help="the size of the class, as far as the attempts go")
     parser.add_argument("--sample", type=int, default=10, help="how many of them stock nbgrader grades")
+    parser.add_argument("--tests", choices=TESTS, default="checks", help="how the cases are written")
     parser.add_argument("--no-copies", action="store_true", help="leave out `similar`")
     options = parser.parse_args()
     found = [json.loads(path.read_bytes()) for path in sorted(options.folder.glob("*.json"))]
     exercises = {exercise["function"]: exercise for exercise in found}
     with scratch_folder() as scratch:
-        lab = lab_for(exercises, course := scratch / "empty")
+        lab = lab_for(exercises, course := scratch / "empty", TESTS[options.tests])
         marks_and_mends(course, lab, exercises, options.students, options.sample)
         if not options.no_copies:
             copies(lab, exercises)

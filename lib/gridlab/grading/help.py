@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gridlab.errors import Ungradable
 from gridlab.grading.borrowing import borrowed_to_pass, mended_alike
 from gridlab.grading.grader import Grader
+from gridlab.grading.plain_tests import look_again
 from gridlab.repair.cells import Repaired
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import Verdict
@@ -31,10 +32,11 @@ _IF_KNOWN = _Effort(4, 20_000, 40_000)  # A known mistake has its hint already.
 
 @dataclass(frozen=True)
 class Help:
-    """`replay` is HTML."""
+    """`replay` is HTML. `verdict` explains a plain test, of which marking knows only the error."""
 
     mend: Mend | None = None
     replay: str = ""
+    verdict: Verdict | None = None
 
 
 class Twin(NamedTuple):
@@ -62,18 +64,26 @@ def help_with(
 
     The student's code can read whatever runs beside it, so no replay is taken from a session in which a search has run.
     """
-    replays: dict[str, str] = {}
+    shown: dict[str, Help] = {}
     mends: dict[str, Mend | None] = {}
     with suppress(Ungradable), closing(grader.executor.revisit(files, failed, chosen)) as stops:
         for key, repaired, plan, runner in stops:
-            replays[key] = replay(failed[key], runner)
-            if len(replays) == len(failed) and key in lent:
+            shown[key] = _shown(grader, key, repaired, runner, failed[key])
+            if len(shown) == len(failed) and key in lent:
                 mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
     if earlier := lent.keys() - mends.keys():
         with suppress(Ungradable), closing(grader.executor.revisit(files, earlier, chosen)) as stops:
             for key, repaired, plan, runner in stops:
                 mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
-    return {key: Help(mends.get(key), replays.get(key, "")) for key in failed}
+    return {key: replace(shown.get(key, Help()), mend=mends.get(key)) for key in failed}
+
+
+def _shown(grader: Grader, key: str, repaired: Repaired, runner: Runner, verdict: Verdict) -> Help:
+    test = grader.lab.tasks[key][1]
+    if test.checked_name:
+        return Help(replay=replay(verdict, runner))
+    explained, html = look_again(grader.lab, repaired, test, verdict, runner)
+    return Help(replay=html, verdict=explained)
 
 
 def _search(

@@ -88,7 +88,7 @@ def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner
     if not failure:
         return None, ""
     call = culprit(seen)
-    title = call.name if call and call.name.isidentifier() else marked.title
+    title = call.name if call and call.name in plain.answers else marked.title
     verdict = Verdict(title, "failed", checks=((title, False),), failure=failure)
     if not call:
         return verdict, ""

@@ -17,7 +17,7 @@ from gridlab.lab.model import Lab
 from gridlab.lab.plans import with_model
 from gridlab.notes import ACCIDENT_TEXT
 from gridlab.store.marks import StudentMark, TaskMark
-from labkit.checks.verdict import Failure, Verdict
+from labkit.checks.verdict import Failure, Panel, Verdict
 from labkit.source import parse
 
 NOT_STARTED = {
@@ -80,16 +80,34 @@ class HiddenTests:
         return replace(result, message=message, verdict=verdict, printed=hide(result.printed), drawings=drawings)
 
     def _task(self, key: str, task: TaskMark) -> TaskMark:
+        task = self._explained_without_text(task, task.help.verdict) if task.help.verdict else task
         # Where to look is a line of the student's own, and a fixed question.
         kept = Help(task.help.mend) if self.held_until else task.help
         # A hint from the desk was written with a hidden input in view.
         hint = None if self.held_until else task.hint
         return replace(task, result=self.for_student(key, task.result), help=kept, hint=hint)
 
+    def _explained_without_text(self, task: TaskMark, verdict: Verdict) -> TaskMark:
+        """A plain test runs beside the answer, which can read it and return it."""
+        if not (quoted := self._quoted) or not (failure := verdict.failure):
+            return task
+
+        def safe(panel: Panel) -> Panel:
+            texts = [panel.label, panel.text, *(cell for row in panel.grid or () for cell in row)]
+            return Panel(quoted.sub(_WITHHELD, panel.label), _WITHHELD) if any(map(quoted.search, texts)) else panel
+
+        # A test may be no more than the call, which is its input.
+        tried = failure.tried if quoted.fullmatch(failure.tried) else quoted.sub(_WITHHELD, failure.tried)
+        given, results = tuple(map(safe, failure.given)), tuple(map(safe, failure.results))
+        verdict = replace(verdict, failure=replace(failure, tried=tried, given=given, results=results))
+        is_quoting = results != failure.results or quoted.search(unescape(task.help.replay).replace(tried, ""))
+        kept = Help(task.help.mend, "" if is_quoting else task.help.replay)
+        return replace(task, result=replace(task.result, verdict=verdict), help=kept)
+
     def _without_values(self, key: str, result: TaskResult) -> TaskResult:
         """Nothing that the student's code made is kept, in any task: it may have saved a hidden input to show later."""
         cell = self.lab.tasks[key][1]
-        verdict = result.verdict and _bare(result.verdict, cell.source)
+        verdict = _bare(result.verdict, cell.source) if result.verdict and cell.checked_name else None
         message = verdict.text() if verdict else "The tests do not all pass." if cell.is_test and result.message else ""
         return TaskResult(result.score, message, verdict, result.code, doubtful=result.doubtful)
 

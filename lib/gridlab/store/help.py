@@ -16,11 +16,11 @@ from gridlab.grading.peers import Peers
 from gridlab.grading.result import Result
 from gridlab.lab.cache import code_version
 from gridlab.lab.model import Lab
-from gridlab.store.marks import StudentMark
+from gridlab.store.marks import StudentMark, TaskMark
 from gridlab.store.results import stored_result
 
 _MOST_LENDERS = 1000
-_MADE_BY = ("labkit/hints/*.py", "labkit/replay/*.py", "gridlab/grading/*.py")
+_MADE_BY = ("labkit/hints/*.py", "labkit/replay/*.py", "labkit/asserts/*.py", "gridlab/grading/*.py")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,13 @@ def keep_help(course: Course, lab: str, student: str, result: Result, found: dic
 
 def with_help(course: Course, lab: str, mark: StudentMark) -> StudentMark:
     found = _kept(course, lab, mark.work_of, mark.result)
-    return replace(mark, tasks={key: replace(task, help=found.get(key, Help())) for key, task in mark.tasks.items()})
+    return replace(mark, tasks={key: _helped(task, found.get(key, Help())) for key, task in mark.tasks.items()})
+
+
+def _helped(task: TaskMark, help: Help) -> TaskMark:
+    """From here on, a plain test that is explained is shown like a check."""
+    result = replace(task.result, verdict=help.verdict, message=help.verdict.text()) if help.verdict else task.result
+    return replace(task, result=result, help=help)
 
 
 def _kept(course: Course, lab: str, student: str, result: Result) -> dict[str, Help]:

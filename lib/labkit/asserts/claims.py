@@ -124,8 +124,8 @@ def _that(test: ast.expr) -> list[Claim]:
             return _that_not(inner)
         case ast.Compare(left, operators, rest):
             return [_compared(a, _OPERATORS[type(op)], b) for a, op, b in zip([left, *rest], operators, rest)]
-        case ast.Call(ast.Name("all"), [ast.GeneratorExp(each)]):
-            return _that(each)  # It stops at the first that fails.
+        case ast.Call(ast.Name("all"), [ast.GeneratorExp(each) | ast.ListComp(each)]):
+            return _that(each)
         case ast.Call(ast.Attribute(inner, "all"), []) | ast.Call(ast.Name("all") | ast.Attribute(_, "all"), [inner]):
             match _that(inner):
                 case [Claim(_R.EQUAL | _R.CLOSE) as claim]:

@@ -71,7 +71,7 @@ def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
     is_repeat = reply.fault and (reply.fault.is_accident or reply.fault.sentence.endswith(seen.error))
     lines = [failure.problem, error if is_needed and not is_repeat else "", "" if reply.fault else place]
     if not any(lines[:2]):
-        lines[0] = "This test fails."
+        lines[0] = "It fails an assertion."
     tried, given = _tried(seen, is_hidden)
     kind = CaseKind.VARIABLE if not own.calls else CaseKind.STEPS if "\n" in tried else CaseKind.CALL
     problem = "\n".join(filter(None, lines))
@@ -128,10 +128,9 @@ def _results(seen: Observation, reply: Reply, is_hidden: bool) -> Failure:
     panels = [result_panel("returned", reply.value)] if _shows_result(own, reply, seen) else []
     failure = Failure()
     if is_match and own.is_known:
-        if not own.text and not wanted.calls and seen.is_refuted:
+        if not own.text and wanted.source is not Source.RESULT and seen.is_refuted:
             failure = _in_words(seen, reply, tolerance)
-        mine, theirs = compared((label, "expected"), (own.value, wanted.value), tolerance, _are_lines(own, wanted))
-        panels += [mine, replace(theirs, caption="; ".join(filter(None, [theirs.caption, _caption(seen)])))]
+        panels += compared((label, _wanted_label(seen)), (own.value, wanted.value), tolerance, _are_lines(own, wanted))
     else:
         panels += [result_panel(label, own.value)] if own.is_known else []
         panels += _wanted(seen) if own.is_known or not own.text else ()
@@ -201,17 +200,15 @@ def _wanted(seen: Observation) -> tuple[Panel, ...]:
     wanted, relation = seen.wanted, seen.relation
     if not relation or not (wanted.is_known or relation in (Relation.TRUE, Relation.FALSE)):
         return ()
-    panel = result_panel("expected", wanted.value)
-    if relation not in _MATCHES:
-        panel = Panel("expected", _WANTED[relation].format(panel.text))
-    return (replace(panel, caption="; ".join(filter(None, [panel.caption, _caption(seen)]))),)
+    panel = result_panel(_wanted_label(seen), wanted.value)
+    return (panel if relation in _MATCHES else Panel(panel.label, _WANTED[relation].format(panel.text)),)
 
 
-def _caption(seen: Observation) -> str:
+def _wanted_label(seen: Observation) -> str:
     wanted, (relative, absolute) = seen.wanted, seen.tolerance
     if wanted.source is Source.RESULT and not wanted.text and len(wanted.calls) == 1:
-        return f"your {clip(_written(wanted.calls[0], {}), _MAX_LABEL)}"
-    return f"within {absolute:g}" if absolute and not relative else ""
+        return f"expected, from your {clip(_written(wanted.calls[0], {}), _MAX_LABEL)}"
+    return f"expected, within {absolute:g}" if absolute and not relative else "expected"
 
 
 def _tried(seen: Observation, is_hidden: bool) -> tuple[str, tuple[Panel, ...]]:

@@ -47,6 +47,9 @@ class Instrumented:
             self.nodes = [node for tree in trees for node in ast.walk(tree)]
             self._functions = {node.name: node for node in self.nodes if isinstance(node, ast.FunctionDef)}
             self.claims = {node: found for node in self.nodes if (found := self._claims(node))}
+            compared = [c for found in self.claims.values() for c in found if c.relation is not Relation.RAISES]
+            self.sides = {side for claim in compared for side in (claim.left, claim.right)}
+            self.items = {item for statement in self.claims for item in self._items(statement)}
             self.flows = dict(flow for node in self.nodes for flow in self._flows(node))
             self.assigned = {name for n in self.nodes if isinstance(n, ast.Assign) for name in _names(*n.targets)}
             rewriter = _Rewriter(self, [node for tree in copies for node in ast.walk(tree)])
@@ -65,6 +68,11 @@ class Instrumented:
             case ast.Expr(ast.Call(ast.Name(name))) if name in self._functions:
                 return []  # The lab's own assert_equal has claims of its own.
         return claims(node) if isinstance(node, ast.stmt) else []
+
+    def _items(self, statement: ast.AST) -> list[ast.expr]:
+        """Where a claim is made of every item of a comprehension: the expression for one."""
+        items = [node.elt for node in ast.walk(statement) if isinstance(node, (ast.GeneratorExp, ast.ListComp))]
+        return [item for item in items if any(claim.left in ast.walk(item) for claim in self.claims[statement])]
 
     def _flows(self, node: ast.AST) -> Iterator[tuple[ast.AST, Flow]]:
         match node:
@@ -104,8 +112,7 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, test: Instrumented, copies: list[ast.AST]) -> None:
         self._test, self._numbers = test, {node: number for number, node in enumerate(copies)}
         found = [claim for several in test.claims.values() for claim in several]
-        sides = {side for claim in found if claim.relation is not Relation.RAISES for side in (claim.left, claim.right)}
-        self._noted = {node for node in (*sides, *test.flows) if not isinstance(node, ast.Starred)}
+        self._noted = {node for node in (*test.sides, *test.items, *test.flows) if not isinstance(node, ast.Starred)}
         # assert_raises is handed a function, and calls it itself.
         calls = [node for node in (*test.nodes, *(claim.left for claim in found)) if isinstance(node, ast.Call)]
         self._callees = {call.func for call in calls if not isinstance(call.func, ast.Starred)}

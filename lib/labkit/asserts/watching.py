@@ -105,7 +105,7 @@ def _as_data(part: Any) -> Any:
     return list(map(_as_data, part)) if isinstance(part, list) and part and isinstance(part[0], Call) else part
 
 
-@dataclass
+@dataclass(eq=False)
 class _Made:
     """A call, with what cannot leave this process. `site` is the function's expression in the test."""
 
@@ -140,6 +140,7 @@ class _Watch(Listener):
         self._variables: dict[str, _Origin] = {}
         self._touched: dict[int, tuple[Any, _Origin]] = {}  # Each object is kept alive, so that its key stays its own.
         self._sides: dict[ast.AST, tuple[Any, _Origin]] = {}
+        self._is_settled = False  # An item has refuted the claim, though its list goes on being made.
         self._failure: tuple[BaseException, Observation] | None = None
         self._restart: Callable[[], None] = lambda: None
         self.followed: Call | None = None
@@ -167,6 +168,7 @@ class _Watch(Listener):
     def testing(self, number: int) -> Iterator[None]:
         mark, frame = self._count, sys._getframe(2)
         self._sides.clear()
+        self._is_settled = False
         try:
             with super().testing(number):
                 yield
@@ -183,8 +185,10 @@ class _Watch(Listener):
         node = self.test.nodes[number]
         origin = self._origin(node, mark, sys._getframe(1))
         if not (flow := self.test.flows.get(node)):
-            self._sides.pop(node, None)
-            self._sides[node] = value, origin
+            if not self._is_settled and node in self.test.sides:
+                self._sides.pop(node, None)
+                self._sides[node] = value, origin
+            self._is_settled |= node in self.test.items and (encode(value) in (False, None, "", []))
             return value
         for name in flow.targets:
             held = self._variables.get(name, _Origin()) if flow.adds else _Origin()
@@ -280,15 +284,19 @@ class _Watch(Listener):
             own = Side(None, Source.RESULT if made else Source.NONE, [m.call for m in made])
             seen = Observation(claim.relation, own, Side(kinds), has_message=bool(claim.message))
             return replace(seen, earlier=self._earlier(made))
+        has_raised = bool(self._made) and self._made[-1].error is error
+        is_verdict = not has_raised and _is_verdict(error, frame)
+        if not is_verdict and any(claim.left in ast.walk(item) for item in self.test.items):
+            return self._outside(error, [])  # What was noted may be of an earlier item.
         left, right = (self._side(node, mark, frame) for node in (claim.left, claim.right))
         is_mirrored = right[1].rank > left[1].rank
         (own, origin), (wanted, _) = (right, left) if is_mirrored else (left, right)
-        if self._made and self._made[-1].error is error and self._made[-1] not in origin.made:
+        if has_raised and self._made[-1] not in origin.made:
             return self._outside(error, [])
         tolerance = [_worked_out(node, frame) for node in (claim.relative, claim.absolute)]
         relative, absolute = (float(x[0]) if x and isinstance(x[0], (int, float)) else 0.0 for x in tolerance)
         relation = mirrored(claim.relation) if is_mirrored else claim.relation
-        is_refuted = own.is_known and not (self._made and self._made[-1].error is error) and _is_verdict(error, frame)
+        is_refuted = own.is_known and is_verdict
         earlier, has_message = self._earlier(origin.made), bool(claim.message)
         return Observation(relation, own, wanted, (relative, absolute), is_refuted, has_message, earlier)
 
@@ -303,7 +311,7 @@ class _Watch(Listener):
     def _side(self, node: ast.expr | None, mark: int, frame: FrameType) -> tuple[Side, _Origin]:
         if node is None:
             return Side(), _Origin()
-        if node in self._sides and not self._raised_in(node, mark):
+        if node in self._sides:
             values, origin = [self._sides[node][0]], self._sides[node][1]
         else:
             sites = [made.call.number for made in self._made if made.call.number > mark and made.site in ast.walk(node)]
@@ -315,10 +323,6 @@ class _Watch(Listener):
         is_altered = values and origin.source is Source.RESULT and repr(value) != repr(calls[-1].reply.get("value"))
         text = "" if origin.is_direct and not is_altered else _worded(node, origin)
         return Side(value, origin.source, calls, text, bool(values), origin.variable), origin
-
-    def _raised_in(self, node: ast.expr, mark: int) -> bool:
-        """A value that was noted for it is then that of an earlier round."""
-        return any(m.error and m.call.number > mark and m.site in ast.walk(node) for m in [*self._made][-1:])
 
     def _outside(self, error: BaseException, places: list[tuple[str, int]]) -> Observation:
         """Outside a claim: the last call, if it raised the error or stands in the statement that did."""
