@@ -45,7 +45,8 @@ class Rivals:
         self._answers = AnswerRunner(notebook, test, files)
         self._done: dict[str, tuple[int, list[str]]] = {}  # By source: how many steps it was asked, and what it did.
         self._seconds_left = float(_TASK_SECONDS)
-        self._mutants = [] if may_do_harm(self._model) else mutants(self._model)
+        # They run in this process. Swapped arguments could have `open` take a number, and close one of its files.
+        self._mutants = [] if may_do_harm(self._model) else mutants(self._model, with_swaps=False)
 
     def evidence(self, seen: Sequence[str]) -> Evidence:
         """`seen` are a mistake's traces on the plan's steps."""

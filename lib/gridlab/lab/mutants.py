@@ -43,7 +43,7 @@ class Mutant:
     rests_on: frozenset[int]
 
 
-def mutants(model: str) -> list[Mutant]:
+def mutants(model: str, with_swaps: bool = True) -> list[Mutant]:
     """Every version of the cell with one change. A cell that is not plain Python has none."""
     body = without_writefile(model)
     try:
@@ -58,7 +58,7 @@ def mutants(model: str) -> list[Mutant]:
         for field, value in ast.iter_fields(parent):
             places = enumerate(value) if isinstance(value, list) else [(None, value)]
             for index, node in places:
-                for replacement in _replacements(node, parent):
+                for replacement in _replacements(node, parent, with_swaps):
                     _put(parent, field, index, replacement)
                     changed[ast.unparse(tree)] = node if isinstance(node, ast.stmt) else owners[parent]
                     _put(parent, field, index, node)
@@ -91,7 +91,7 @@ def _put(parent: ast.AST, field: str, index: int | None, node: ast.AST) -> None:
         getattr(parent, field)[index] = node
 
 
-def _replacements(node: object, parent: ast.AST) -> Iterator[ast.AST]:
+def _replacements(node: object, parent: ast.AST, with_swaps: bool) -> Iterator[ast.AST]:
     yield from (operator() for operator in _OPERATORS.get(type(node), ()))
     match node:
         case ast.Constant(value=bool(value)):
@@ -106,7 +106,7 @@ def _replacements(node: object, parent: ast.AST) -> Iterator[ast.AST]:
             yield from values
         case ast.Name(id=name) if name in _FUNCTIONS and isinstance(parent, ast.Call):
             yield ast.Name(_FUNCTIONS[name], ast.Load())
-        case ast.Call(args=[first, second, *rest]):
+        case ast.Call(args=[first, second, *rest]) if with_swaps:
             swapped = copy.copy(node)
             swapped.args = [second, first, *rest]
             yield swapped
