@@ -5,9 +5,9 @@ import difflib
 import re
 import sys
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import permutations, takewhile
 
-from labkit.hints.code import Code, Edit, Splice, call_name
+from labkit.hints.code import Code, Edit, Function, Splice, call_name
 from labkit.hints.kinds import Kind
 
 _ORDERINGS: dict[type, str] = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "==", ast.NotEq: "!="}
@@ -76,6 +76,8 @@ def _names(code: Code, node: ast.expr) -> Iterator[Edit]:
     if not is_called and not is_loop_variable:
         for name in variables:
             yield code.replace(Kind.VARIABLE, node, name)
+    if (isinstance(parent, ast.Call) and node in parent.args) or getattr(parent, "slice", None) is node:
+        yield code.replace(Kind.VARIABLE, node, "0")
 
 
 def _comparisons(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -116,6 +118,52 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Edit]:
         )
     elif getattr(code.parents[node], "test", None) is node and not isinstance(node, ast.Compare):
         yield code.replace(Kind.CONDITION, node, f"not {code.operand(node)}")
+
+
+def _lower_bounds(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """A position that is tested against the far end only. The slip is often made for each part of a condition."""
+    splices = []
+    for test in node.values if isinstance(node, ast.BoolOp) else [node]:
+        if isinstance(test, ast.Compare) and len(test.ops) == 1 and not isinstance(test.left, ast.Constant):
+            value, whole = code.of(test.left), code.of(test)
+            if isinstance(test.ops[0], ast.Lt | ast.LtE) and not isinstance(test.comparators[0], ast.Constant):
+                splices.append(Splice(code.start(test), code.end(test), f"0 <= {whole}"))
+            elif isinstance(test.ops[0], ast.Gt | ast.GtE) and not isinstance(test.comparators[0], ast.Constant):
+                splices.append(Splice(code.start(test), code.end(test), f"({value} < 0 or {whole})"))
+    if splices:
+        yield Edit(Kind.ONE_END, splices[0].start, tuple(splices))
+
+
+def _untaken(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """A `while` loop that looks at an end of its list, and leaves the item there."""
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load) and code.of(node.slice) in ("0", "-1"):
+        items = code.of(node.value)
+        if any(isinstance(loop, ast.While) and items in code.of(loop.test) for loop in code.loops_around(node)):
+            for taking in (f"pop({code.of(node.slice)})", "popleft()"):
+                yield code.replace(Kind.NEVER_TAKEN, node, f"{items}.{taking}")
+
+
+def _factors(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """A term of a sum that lacks a variable, an item or an alternating sign."""
+    parent = code.parents[node]
+    is_added = isinstance(parent, ast.AugAssign) or isinstance(getattr(parent, "op", None), ast.Add | ast.Sub)
+    is_term = getattr(parent, "elt", None) is node or (
+        is_added and isinstance(node, ast.BinOp | ast.Call | ast.Subscript)
+    )
+    if not is_term or isinstance(getattr(node, "ctx", None), ast.Store):
+        return
+    loops = [loop for outer in code.around(node) for loop in getattr(outer, "generators", [outer])]
+    counters = [
+        loop.target.id
+        for loop in loops
+        if isinstance(getattr(loop, "target", None), ast.Name) and hasattr(loop, "iter")
+    ]
+    *_, scope = code.around(node)
+    parameters = [part.arg for part in scope.args.args] if isinstance(scope, Function) else []
+    places = [f"[{a}]" for a in counters] + [f"[{a}][{b}]" for a, b in permutations(["0", *counters], 2)]
+    items = [name + place for name in parameters for place in places]
+    for factor in [*code.variables(node), *items, *(f"(-1) ** {name}" for name in counters)] if counters else ():
+        yield code.replace(Kind.FACTOR, node, f"{factor} * {code.operand(node)}")
 
 
 def _arithmetic(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -286,4 +334,7 @@ def _loops(code: Code, node: ast.expr) -> Iterator[Edit]:
     yield code.replace(Kind.ORDER, node, f"reversed(list({text}))")
 
 
-_RULES = (_names, _comparisons, _conditions, _arithmetic, _bounds, _values, _calls, _positions, _sizes, _types, _loops)
+_RULES = (
+    *(_names, _comparisons, _conditions, _lower_bounds, _untaken, _factors, _arithmetic),
+    *(_bounds, _values, _calls, _positions, _sizes, _types, _loops),
+)

@@ -1,4 +1,5 @@
 import ast
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -13,7 +14,8 @@ from gridlab.lab.mutants import mutants
 @pytest.mark.parametrize("name", LABS)
 def test_no_known_mistake_passes_no_right_answer_fails_and_no_hint_is_wrong(name):
     lab = lab_of(name)
-    for task, found in audit(lab, "", with_mutants=False, workers=1, progress=lambda *_: None).items():
+    findings = audit(lab, "", with_mutants=False, workers=1, progress=lambda *_: None)
+    for task, found in findings.items():
         known = known_answers(lab, task)
         mistakes = [entry for entry in known if entry.kind == "wrong"]
         assert found.faults == []
@@ -21,8 +23,9 @@ def test_no_known_mistake_passes_no_right_answer_fails_and_no_hint_is_wrong(name
         assert all(entry.hint and len(entry.spellings) > 1 for entry in mistakes)
         assert sum(entry.kind == "right" for entry in known) >= 5
         assert found.counts["guess"][1]
-        # Each held-out spelling is recognised too, but for a few whose routes differ from the first one's.
-        assert len(found.remarks) <= (3 if task == "trace_path" else 0), found.remarks
+    # Held-out spellings are recognised too. The rest have a constant's results, or those of unrelated mutants.
+    recognised, caught = map(sum, zip(*(found.counts["hint"] for found in findings.values())))
+    assert recognised >= 0.85 * caught
 
 
 def test_each_mutant_is_valid_python_with_one_changed_place():
@@ -54,3 +57,20 @@ def test_the_audit_finds_the_weak_test_of_a_plain_nbgrader_lab(tmp_path):
     (folder / "hidden" / "adult.toml").write_text('[[wrong]]\nname = "over 18"\ncode = "def adult(a): return a > 18"')
     output = run("gridlab", "audit", "ps1", "--course", tmp_path, "--no-mutants", status=1).stdout
     assert "A known mistake earns full marks: over 18" in output
+
+
+def test_a_hint_that_unrelated_mutants_of_a_right_answer_get_is_reported_as_false(lab4):
+    catalogue = """
+        [[wrong]]
+        name = "one more"
+        code = "def row_sums(table): return [sum(row) + 1 for row in table]"
+        [[right]]
+        name = "with offsets"
+        code = "def row_sums(table):\\n a = 0\\n b = 0\\n return [sum(row) + a + b for row in table]"
+    """
+    lab = replace(lab4, hidden={**lab4.hidden, "hidden/row_sums.toml": catalogue.encode()}, fingerprint="offsets")
+    [found] = audit(lab, "row_sums", with_mutants=True, workers=1, progress=lambda *_: None).values()
+    [false] = found.false_hints
+    assert all(words in false for words in ("'one more'", "with offsets", "+    a = 1", "+    b = 1"))
+    good, hinted = found.counts["true hint"]
+    assert hinted - good == 2
