@@ -73,7 +73,8 @@ def test_a_release_says_what_goes_and_stays_and_what_stays_is_graded_with(tmp_pa
     write_files(tmp_path / "release", dict.fromkeys(earlier, b""))
 
     done = run("gridlab", "release", "--course", tmp_path)
-    assert "goes:  hw.ipynb, a.csv\n  stays: answers.csv, day1.txt, hw.py (nothing" in done.stdout
+    assert "goes:  hw.ipynb, a.csv\n  stays: answers.csv, day1.txt (nothing" in done.stdout
+    assert "stays: hw.py (it holds answers" in done.stdout
     assert "stays: hidden/ (" in done.stdout and "stays: Untitled.ipynb (" in done.stdout
     assert "The last release had day1.txt" in done.stderr
     assert "With only the files that students get, the model answer to squares fails" in done.stderr

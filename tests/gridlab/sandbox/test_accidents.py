@@ -65,7 +65,8 @@ ACCIDENTS = {
 
 @pytest.fixture(autouse=True)
 def short_timeouts(monkeypatch):
-    monkeypatch.setattr(session, "CALL_SECONDS", 0.6)
+    runner = session.Session.runner
+    monkeypatch.setattr(session.Session, "runner", lambda self, at, limits: runner(self, at, limits._replace(call=0.6)))
 
 
 @pytest.mark.parametrize(("body", "told"), ACCIDENTS.values(), ids=ACCIDENTS)

@@ -10,6 +10,7 @@ import labkit
 from builders import LABS
 from damage import above, below, damaged, lab_named, marked, rewrite, swap_text
 from gridlab.disk import write_files
+from gridlab.notes import CodeBelowStub
 
 ANSWERS = {
     "lab1_grids": ("numbering", "numbering(2, 3)"),
@@ -92,7 +93,7 @@ def test_cells_of_the_students_own_cost_nothing_and_get_no_note(case):
 
 def test_a_try_out_below_an_untouched_program_is_not_taken_for_it():
     result, lost = marked("lab1_grids", damaged("lab1_grids", below("bingo", "print('Valid')"), bingo=None))
-    assert (result.tasks["bingo"].score, list(lost), result.notes) == (0, ["bingo"], ())
+    assert (result.tasks["bingo"].score, list(lost), result.notes) == (0, ["bingo"], (CodeBelowStub("bingo"),))
 
 
 def test_a_helper_called_explore_does_not_hide_a_picture_from_its_marker():
