@@ -61,10 +61,11 @@ class Check:
     ) -> None:
         if seconds is not None and (type(seconds) not in (int, float) or not 0 < seconds <= 3600):
             raise ValueError(f"seconds is the time that one call may take, from above 0 to 3600, not {seconds!r}.")
-        self._plan = Plan(name, title or name, points, look, seconds=seconds)
+        self._plan = Plan(name, title or name, points, look, seconds=seconds, partial_credit=partial_credit)
         self._plan.forbids, self._plan.requires, self._plan.leans_on = map(_names, (forbids, requires, leans_on))
-        chosen = chosen_rules(rules), chosen_tolerance(tolerance)
-        self._options = Options(*chosen, changes, asks, plot, look, self._plan.requires, partial_credit)
+        self._options = Options(
+            chosen_rules(rules), chosen_tolerance(tolerance), changes, asks, plot, look, self._plan.requires
+        )
         self._maker = CaseMaker(name, self._options)
         self._cell_globals = sys._getframe(1).f_globals
         self._globals_before = dict(self._cell_globals)

@@ -17,6 +17,7 @@ from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
+from gridlab.render.text import counted
 from gridlab.reports.gradescope import hidden_tests_of, write_autograder
 from gridlab.store.database import open_gradebook, update_lab
 
@@ -49,12 +50,12 @@ def new(name: str, root: Path, template: str = "basic") -> int:
 
 def import_lab(path: Path, name: str, root: Path) -> int:
     imported = import_notebook(open_course(root), path, name)
-    say(f"Imported {path} as {imported.path} ({imported.lab.maximum:g} points).")
+    say(f"Imported {path} as {imported.path} ({counted(imported.lab.maximum, 'point')}).")
     if imported.files:
         say(f"  with: {', '.join(sorted({re.sub('/.*', '/', file) for file in imported.files}))}")
     if checks := [key for key, (_, cell) in imported.lab.tasks.items() if cell.check]:
         say(f"  as a Check: {', '.join(checks)}")
-        say("  For hidden cases and practice, add check.agrees_with(MODEL) above a check.report().")
+        say("  For hidden cases and practice, add check.agrees_with(MODEL) below the visible examples.")
     section(f"To know, by the cells of {path.name}:", [*map(str, imported.notes)], most=None)
     section("To put right before a release:", imported.faults, aside=True, most=None)
     say(f"\nThen: gridlab release {name}")

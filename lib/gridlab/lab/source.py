@@ -25,8 +25,9 @@ from gridlab.lab.answer_files import answer_files, answer_notebooks
 from gridlab.lab.cache import code_version
 from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.desk_files import HINTS
-from gridlab.lab.model import Cell, Lab, Notebook, programs_of, with_tasks
+from gridlab.lab.model import INFERRED, Cell, Lab, Notebook, programs_of, with_tasks
 from gridlab.lab.reading import read_notebook
+from gridlab.lab.stubs import MakeStubs
 
 _DECIDES_MARKS = (
     *(f"gridlab/{part}/**/*.py" for part in ("lab", "repair", "sandbox", "grading", "reference")),
@@ -120,6 +121,8 @@ def _stages(course: Course, lab: str, paths: list[Path]) -> tuple[Any, Any, Any]
         with chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step
+                if step is ClearSolutions and notebook.metadata.get(INFERRED):
+                    step = MakeStubs  # Its own stubs count even where nbgrader's commands are left as they were.
                 if issubclass(step, ClearSolutions):
                     model = copy.deepcopy(notebook)
                 if issubclass(step, SaveCells):

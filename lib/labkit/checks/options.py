@@ -30,7 +30,6 @@ class Options:
     plot: bool = False
     look: str = ""
     requires: tuple[str, ...] = ()
-    partial_credit: bool = True
 
     def __post_init__(self) -> None:
         if self.changes is not None and (type(self.changes) is not int or self.changes < 0):

@@ -66,6 +66,7 @@ class Plan:
     leans_on: tuple[str, ...] = ()
     forbids: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    partial_credit: bool = True
     seconds: float | None = None  # For one call, if the author has set it.
     limits: Limits = Limits()  # The grader's, which follow from that and from the model answer.
     deferred: list[Deferred] = field(default_factory=list)

@@ -35,7 +35,7 @@ def score(plan: Plan, tried: list[Tried]) -> Score:
     broke_rule = keeps_state(tried) or any(map(_breaks_rule, tried)) or all(ok for _, ok in checks)
     if broke_rule:
         checks.append(("the general rules", False))
-    if not all(case.options.partial_credit for _, case, _ in tried):
+    if not plan.partial_credit:
         return Score(tuple(checks), (), 0.0)
     return Score(tuple(checks), parts, RULE_COST if broke_rule or slipped else 0.0)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gridlab.authoring.importing.draft import Note, Try, code_cell, id_of, marked
-from labkit.source import bindings, called, checks_in, definitions, global_names
+from labkit.source import bindings, called, checks_in, definitions, global_names, words
 
 _EQUAL = {"assert_equal", "assert_equals", "eq_"}
 _LABKIT = {"Check", "MODEL", "RAISES"}
@@ -107,7 +107,7 @@ def _as_check(
     if all(text.count(hidden[0]) > text.count(hidden[1]) for text in above):
         raise _Stays("all its tests are hidden, and a Check needs an example that students see")
     options = _options(list(examples.values()), seconds)
-    title = f', title="{id_of(cell).removesuffix("_checks")}"' if name in titles else ""
+    title = f', title="{id_of(cell)}"' if name in titles else ""
     check = f"{name}_check" if "check" in dict(taken) else "check"
     for node in reversed(body):
         rest = lines[(node.end_lineno or 0) - 1].encode()[node.end_col_offset :].decode()
@@ -115,7 +115,9 @@ def _as_check(
             new = [f"{check}.example({_written(examples[node], source, rest)}"] if node in examples else []
             lines[node.lineno - 1 : node.end_lineno] = new
     first = next(n for n, line in enumerate(lines) if line.startswith(f"{check}.example(") or hidden[0] in line)
-    lines.insert(first, f'{check} = Check("{name}", points={cell.metadata.nbgrader.points!r}{title}, {options})')
+    opening = f"{check} = Check("
+    terms = f'"{name}", points={cell.metadata.nbgrader.points!r}{title},\n{" " * len(opening)}{options}'
+    lines.insert(first, f"{opening}{terms})")
     titles.add(name)
     return _Rewritten("\n".join(lines).strip("\n") + f"\n{check}.report()", [ast.unparse(node) for node in imports])
 
@@ -124,6 +126,8 @@ def _function_tested(examples: list[_Example], answer: str) -> str:
     names = {called(example.call) for example in examples}
     if len(names) != 1 or not names <= definitions(answer) or re.search(rf"^class +{min(names)}\b", answer, re.M):
         raise _Stays("it does not test just one function of the answer above it")
+    if words(answer) & {"np", "numpy", "pd", "pandas"}:  # For an assert, array([4]) == 4.
+        raise _Stays("its answer works with arrays, which a Check compares more strictly")
     return names.pop()
 
 

@@ -131,9 +131,11 @@ class _Layout:
         settings, has_tests = question.settings, bool(self._groups[question])
         parts = [part for part in question.parts if part.block != "tests"]
         prose = [p for p in parts if p.block == "solution" and p.cell.cell_type != "code" and not _is_included(p.cell)]
-        cells = [cell for part in parts if part not in prose for cell in self._converted(part)]
+        numbered = [(part.number, cell) for part in parts if part not in prose for cell in self._converted(part)]
+        cells = [cell for _, cell in numbered]
         if prose:
-            self._add_prose(cells, prose, is_asked=bool(settings.get("manual")))
+            place = sum(number <= prose[0].number for number, _ in numbered)
+            self._add_prose(cells, prose, place, is_asked=bool(settings.get("manual")))
         if not any(map(_is_answer, cells)):  # Students were to change or to run the cell as it stands.
             for cell in [cell for cell in cells if cell.metadata.get("gridlab")][-1:]:
                 marked(cell, "answer", solution=True)
@@ -142,10 +144,14 @@ class _Layout:
             if not _is_answer(cell):
                 cell.metadata.pop("gridlab", None)
         points = self._points_by_hand(question, has_tests)
+        main = ([cell for cell in answers if has_tests and cell.cell_type == "code"] or answers)[-1:]
         for place, cell in enumerate(answers, 1):
-            is_last = cell is answers[-1]
-            name = question.name if is_last else f"{question.name}_part{place}"
-            marked(cell, name, solution=True, points=points if is_last else None)
+            if cell is main[0]:
+                marked(cell, question.name, solution=True, points=points)
+            else:
+                marked(cell, f"{question.name}_part{place}", solution=True)
+        if points and len(answers) > 1:
+            self.notes.append(Note(question.number, "This question has several answers. Its points are on the last."))
         if points is not None and not answers:
             cells.append(marked(text_cell("A person marks this question."), question.name, task=True, points=points))
         if self._master.settings.get("show_question_points") and (texts := [c for c in cells if _is_text(c)]):
@@ -171,7 +177,7 @@ class _Layout:
         self.notes += [Note(question.number, note)] if note else []
         return points
 
-    def _add_prose(self, cells: list[Any], prose: list[Part], is_asked: bool) -> None:
+    def _add_prose(self, cells: list[Any], prose: list[Part], place: int, is_asked: bool) -> None:
         """A solution in words is the model for a prompt, an answer of its own, or a comment on the model's code."""
         text = "\n\n".join(without_otter(part.cell.source, part.number, False, self.notes) for part in prose)
         answers = [cell for cell in cells if _is_answer(cell)]
@@ -182,8 +188,8 @@ class _Layout:
             code[-1].source = before + "".join(f"# {line}\n{indent}" for line in text.splitlines()) + end + after
             return
         if not prompts:
-            cells.append(marked(text_cell(""), "answer", solution=True))
-        cell = (prompts or cells)[-1]
+            cells.insert(place, marked(text_cell(""), "answer", solution=True))
+        cell = prompts[-1] if prompts else cells[place]
         cell.source = _between("SOLUTION", text)
         if pasted := {name: data for p in prose for name, data in p.cell.get("attachments", {}).items()}:
             cell.attachments = {**cell.get("attachments", {}), **pasted}

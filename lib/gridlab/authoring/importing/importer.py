@@ -31,6 +31,8 @@ from gridlab.lab.mentions import with_folders
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.source import load_source
 
+_AUTOTESTS = "autotests.yml"
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -60,7 +62,7 @@ def refuse_otter(folder: Path) -> None:
     """Read as a lab, a master notebook would be refused for an odd reason, or go out with its solutions."""
     for path in sorted(folder.glob("[!.]*.ipynb")):
         try:
-            is_otter = b"QUESTION" in path.read_bytes().upper() and is_master(_read(path))
+            is_otter = is_master(_read(path))
         except GridlabError:
             continue  # Reading the lab says what is wrong.
         if is_otter:
@@ -78,6 +80,8 @@ def _read(path: Path) -> Any:
             notebook = nbformat.convert(nbformat.reader.reads(to_text(path.read_bytes()).strip()), 4)
         for cell in notebook.cells:
             cell.source = cell.source.replace("\r\n", "\n")
+            blank = {"outputs": [], "execution_count": None} if cell.cell_type == "code" else {}
+            cell.update({"metadata": {}, **blank, **cell})
         language = notebook.metadata.get("kernelspec", {}).get("language") or "python"
     except (ValueError, AttributeError, KeyError, TypeError, RecursionError, nbformat.ValidationError):
         raise GridlabError(
@@ -122,8 +126,8 @@ class _Import:
             MetadataValidator().validate_nb(original)
         except Exception as error:
             raise ValueError(f"nbgrader refuses its metadata ({str(error).splitlines()[0]}). Correct that") from None
-        beside = [packages.FILE, *(["autotests.yml"] if "AUTOTEST" in text else [])]
-        self._copy({name: 0 for name in beside if (self._from.parent / name).is_file()})
+        has_autotests = "AUTOTEST" in text and not (self._course.root / _AUTOTESTS).is_file()
+        self._copy({_AUTOTESTS: 0} if has_autotests else {})
         timeout = Execute(config=self._course.config).timeout
         seconds = self._course.settings.cell_seconds or (timeout if timeout and timeout > 0 else 3600)
         notebook, notes = from_nbgrader(original, delimiters[1], min(seconds, 3600), self._attempt)

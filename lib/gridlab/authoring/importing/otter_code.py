@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from gridlab.authoring.importing.draft import Note
-from labkit.source import bare, essence, parse, statements, without_writefile
+from labkit.source import bare, essence, parse, raises_as_stub, statements, without_writefile
 
 _TARGET = r"[\w.]+(?:\[[^=]*\])*"
 _ASSIGNED = re.compile(rf"\s*{_TARGET}(?:, *{_TARGET})*,? *=(?!=)")
@@ -46,9 +46,13 @@ def without_otter(source: str, number: int, is_code: bool, notes: list[Note]) ->
         return source.strip("\n")
     if calls := [text for text in statements(source) if uses_otter(text)]:
         notes.append(Note(number, f"Otter's own lines are left out: {'; '.join(essence(c)[0][:50] for c in calls)}"))
-        source = "".join(text for text in statements(source) if text not in calls)
+        source = "".join(_comments_after(text) if text in calls else text for text in statements(source))
         source = source if essence(source) else ""
     return _INSTALL.sub("", source).strip("\n")
+
+
+def _comments_after(statement: str) -> str:
+    return "\n".join(statement.split("\n")[bare(statement).rstrip().count("\n") + 1 :])
 
 
 def answer_in(source: str, number: int) -> Answer | None:
@@ -93,5 +97,6 @@ def answer_in(source: str, number: int) -> Answer | None:
         return None
     code = "\n".join(model)
     usual = re.sub(r"### BEGIN SOLUTION(?s:.*?)### END SOLUTION", "raise NotImplementedError()", code)
-    is_plain = is_plain and usual != code and bool(parse(without_writefile(usual)).body)
+    # Outside a function, the usual stub would keep the rest of its cell from running.
+    is_plain = is_plain and usual != code and bool(parse(without_writefile(usual)).body) and not raises_as_stub(usual)
     return Answer(code, None if is_plain else "\n".join(stub), seeds)

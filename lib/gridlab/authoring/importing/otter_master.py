@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import nbformat
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 from gridlab.authoring.importing.draft import Note, text_cell
 from gridlab.disk import to_text
@@ -50,9 +50,12 @@ class Master:
 
 
 def is_master(notebook: Any) -> bool:
+    """Also in a spelling that `read_master` refuses."""
+    if any((cell.metadata.get("nbgrader") or {}).get("grade") for cell in notebook.cells):
+        return False
     return any(
-        (cell.cell_type == "raw" and (found := _BOUNDARY.match(cell.source)) and found[2] != "SOLUTION")
-        or _NOT_RAW.match(cell.source)
+        (cell.cell_type == "raw" and _BOUNDARY.match(cell.source) and "SOLUTION" not in cell.source)
+        or (_NOT_RAW.match(cell.source) and "\nname:" in cell.source)
         or (cell.cell_type == "markdown" and _OLD_FORMAT.search(cell.source))
         for _, cell in _cells(notebook)
     )
@@ -113,7 +116,7 @@ def _cells(notebook: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _refuse_other_spellings(number: int, cell: Any) -> None:
-    if _NOT_RAW.match(cell.source):
+    if _NOT_RAW.fullmatch(cell.source) or (_NOT_RAW.match(cell.source) and "\nname:" in cell.source):
         raise ValueError(
             f"cell {number} has one of otter's markers, but is a {cell.cell_type} cell. Make it a raw cell"
         )

@@ -11,7 +11,7 @@ from typing import Any
 
 from gridlab.authoring.importing.otter_code import uses_otter
 from gridlab.authoring.importing.otter_master import Part, Question, settings_in
-from labkit.source import bindings, called, global_names, imported, parse, statements
+from labkit.source import bindings, called, global_names, imported, parse
 
 _SETTINGS = re.compile(
     r"""(?:\A|^[ \t]*)(?:\w *= *)?["']+\s*#\s*BEGIN\s*TEST\s*CONFIG.*\n"""
@@ -225,7 +225,7 @@ def _apart(code: str, name: str, known: Collection[str]) -> str:
     if not (own := _variables(code)):
         return code
     read: list[str] = []
-    for statement in statements(code):
+    for statement in map(ast.unparse, parse(code).body):
         read += sorted(own.intersection(known, _names_read(statement)))
         own -= {*read, *bindings(statement)}
     call = f"test_{name.replace('-', '_')}({', '.join(read)})"
