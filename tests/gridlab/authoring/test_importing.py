@@ -18,6 +18,7 @@ from gridlab.grading.workers import grade
 from gridlab.lab.source import load_source
 from small_labs import code, notebook_of, text
 
+MANUAL = "name: q5\nmanual: true\npoints: 3"
 SQUARE = "def square(x):\n    return x * x  # SOLUTION"
 
 
@@ -163,6 +164,7 @@ def from_otter(tmp_path_factory):
         *question("name: q3", "roll = random.randint(1, 100) # SOLUTION", ran("roll", "np.int64(82)")),
         *question("name: q4\nmanual: true\npoints: 2", text("A secret."), prompt=block("PROMPT", text("_Why?_"))),
         code('grader.export("hw.ipynb")'),
+        *block("QUESTION", *block("SOLUTION", code("y = 1 # SOLUTION"), text("secret")), settings=MANUAL),
     ]
     files = {"n.txt": b"7", "key.txt": b"7", "told.txt": b"", "more/a.txt": b"", "unused.txt": b"", "../up.csv": b""}
     imported = bring(root, cells, files)
@@ -172,7 +174,7 @@ def from_otter(tmp_path_factory):
 
 def test_an_otter_master_is_released_without_its_secrets(from_otter):
     imported, source = from_otter
-    assert imported.faults == prepare_release(source).faults == [] and source.lab.maximum == 8
+    assert imported.faults == prepare_release(source).faults == [] and source.lab.maximum == 11
     handout = handout_of(source)
     assert sorted(handout.files) == ["more/a.txt", "n.txt"]
     assert imported.files == ["hidden/told.txt", "key.txt", "more/a.txt", "n.txt"]
@@ -199,7 +201,9 @@ def test_what_is_not_carried_over_is_listed_by_cell(from_otter):
 )
 def test_an_otter_master_gives_otters_marks(from_otter, answers, earned):
     got = marks(from_otter[1].lab, **answers)
-    assert [got[key] for key in ("q1_1", "q1_2", "q1_3", "q2", "q3")] == earned and got["q1_4"] is None
+    assert [got[key] for key in ("q1_1", "q1_2", "q1_3", "q2", "q3")] == earned and got["q1_by_hand"] is got[
+        "q5"
+    ] is None
 
 
 @pytest.mark.parametrize(

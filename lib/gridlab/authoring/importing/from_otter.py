@@ -65,8 +65,8 @@ class _Layout:
     def notebook(self) -> Any:
         cells = [marked(code_cell(self._setup()), "setup")] if self._setup() else []
         for item, own in zip(self._master.body, self._cells):
-            cells += copy.deepcopy(own)
-            cells += self._test_cells(item) if isinstance(item, Question) else []
+            own = copy.deepcopy(own)
+            cells += self._with_tests(item, own) if isinstance(item, Question) else own
         for place, cell in enumerate(cells, 1):
             cell.source = re.sub(rf"### ({'|'.join(_MARKERS)})", lambda m: f"### {self._spelt[m[1]]}", cell.source)
             cell.id = f"cell-{place}"
@@ -104,21 +104,21 @@ class _Layout:
         group[0].why_not = why
         self._note(group[0], f"A person must mark this test (points: {_points(group):g}), since {why}.")
 
-    def _test_cells(self, question: Question) -> Iterator[Any]:
-        for group in self._groups[question]:
-            name = self._id(question, group)
-            if group[0].why_not:
-                code = "\n\n".join(test.code for test in group)
-                scheme = _between("MARK SCHEME", f"```python\n{code}\n```")
-                cell = text_cell(f"A person marks a part of this question.\n\n{scheme}")
-                yield marked(cell, name, task=True, points=_points(group))
-            else:
-                title = name.removesuffix("_checks")
-                heading = f"# Test {title}{', which is hidden' if all(test.is_hidden for test in group) else ''}"
-                texts = [_between("HIDDEN TESTS", test.code) if test.is_hidden else test.code for test in group]
-                cell = marked(code_cell("\n".join([heading, *texts])), name, points=_points(group))
-                cell.metadata.update({"tags": [NEEDS_ATTEMPT]} if group[0] in self._need_attempt else {})
-                yield cell
+    def _with_tests(self, question: Question, cells: list[Any]) -> list[Any]:
+        groups = self._groups[question]
+        if by_hand := [test for group in groups if group[0].why_not for test in group]:
+            scheme = "\n".join(f"```python\n# Points: {test.points:g}\n{test.code}\n```" for test in by_hand)
+            task = _task(
+                "A person marks a part of this question.", scheme, f"{question.name}_by_hand", _points(by_hand)
+            )
+            cells.insert(next((n for n, cell in enumerate(cells) if _is_answer(cell)), len(cells)), task)
+        for group in (group for group in groups if not group[0].why_not):
+            name, is_hidden = self._id(question, group), all(test.is_hidden for test in group)
+            heading = f"# Test {name.removesuffix('_checks')}{', which is hidden' if is_hidden else ''}"
+            texts = [_between("HIDDEN TESTS", test.code) if test.is_hidden else test.code for test in group]
+            cells.append(marked(code_cell("\n".join([heading, *texts])), name, points=_points(group)))
+            cells[-1].metadata.update({"tags": [NEEDS_ATTEMPT]} if group[0] in self._need_attempt else {})
+        return cells
 
     def _id(self, question: Question, group: list[Test]) -> str:
         is_only = len(self._groups[question]) == 1 and not question.settings.get("manual")
@@ -132,28 +132,15 @@ class _Layout:
         parts = [part for part in question.parts if part.block != "tests"]
         prose = [p for p in parts if p.block == "solution" and p.cell.cell_type != "code" and not _is_included(p.cell)]
         numbered = [(part.number, cell) for part in parts if part not in prose for cell in self._converted(part)]
-        cells = [cell for _, cell in numbered]
-        if prose:
-            place = sum(number <= prose[0].number for number, _ in numbered)
-            self._add_prose(cells, prose, place, is_asked=bool(settings.get("manual")))
+        cells, points = [cell for _, cell in numbered], self._points_by_hand(question, has_tests)
+        if prose and points is None:
+            self._add_as_comment(cells, prose)
+        elif prose:
+            self._add_as_answer(cells, prose, sum(number <= prose[0].number for number, _ in numbered))
         if not any(map(_is_answer, cells)):  # Students were to change or to run the cell as it stands.
             for cell in [cell for cell in cells if cell.metadata.get("gridlab")][-1:]:
                 marked(cell, "answer", solution=True)
-        answers = [cell for cell in cells if _is_answer(cell)]
-        for cell in cells:
-            if not _is_answer(cell):
-                cell.metadata.pop("gridlab", None)
-        points = self._points_by_hand(question, has_tests)
-        main = ([cell for cell in answers if has_tests and cell.cell_type == "code"] or answers)[-1:]
-        for place, cell in enumerate(answers, 1):
-            if cell is main[0]:
-                marked(cell, question.name, solution=True, points=points)
-            else:
-                marked(cell, f"{question.name}_part{place}", solution=True)
-        if points and len(answers) > 1:
-            self.notes.append(Note(question.number, "This question has several answers. Its points are on the last."))
-        if points is not None and not answers:
-            cells.append(marked(text_cell("A person marks this question."), question.name, task=True, points=points))
+        _name_answers(cells, question.name, points)
         if self._master.settings.get("show_question_points") and (texts := [c for c in cells if _is_text(c)]):
             texts[-1].source += f"\n\n*Points: {sum(map(_points, self._groups[question])) + (points or 0):g}*"
         if unused := [str(key) for key in settings if key not in _QUESTION_SETTLED]:
@@ -177,17 +164,20 @@ class _Layout:
         self.notes += [Note(question.number, note)] if note else []
         return points
 
-    def _add_prose(self, cells: list[Any], prose: list[Part], place: int, is_asked: bool) -> None:
-        """A solution in words is the model for a prompt, an answer of its own, or a comment on the model's code."""
-        text = "\n\n".join(without_otter(part.cell.source, part.number, False, self.notes) for part in prose)
-        answers = [cell for cell in cells if _is_answer(cell)]
-        prompts = [cell for cell in answers if cell.cell_type != "code"]
-        if not prompts and not is_asked and (code := [cell for cell in answers if "### END SOLUTION" in cell.source]):
-            before, end, after = code[-1].source.rpartition("### END SOLUTION")
-            indent = before.rpartition("\n")[2]
-            code[-1].source = before + "".join(f"# {line}\n{indent}" for line in text.splitlines()) + end + after
+    def _add_as_comment(self, cells: list[Any], prose: list[Part]) -> None:
+        """Words that explain the model's code."""
+        if not (code := [cell for cell in cells if _is_answer(cell) and "### END SOLUTION" in cell.source]):
+            self.notes += [Note(part.number, "This solution belongs to no task, and is left out.") for part in prose]
             return
-        if not prompts:
+        before, end, after = code[-1].source.rpartition("### END SOLUTION")
+        indent = before.rpartition("\n")[2]
+        comments = [f"# {line}\n{indent}" for part in prose for line in part.cell.source.splitlines()]
+        code[-1].source = "".join([before, *comments, end, after])
+
+    def _add_as_answer(self, cells: list[Any], prose: list[Part], place: int) -> None:
+        """A solution in words is the model for the prompt, if there is one."""
+        text = "\n\n".join(without_otter(part.cell.source, part.number, False, self.notes) for part in prose)
+        if not (prompts := [cell for cell in cells if _is_answer(cell) and cell.cell_type != "code"]):
             cells.insert(place, marked(text_cell(""), "answer", solution=True))
         cell = prompts[-1] if prompts else cells[place]
         cell.source = _between("SOLUTION", text)
@@ -246,6 +236,32 @@ class _Layout:
 
     def _note(self, test: Test, text: str) -> None:
         self.notes.append(Note(test.number, text))
+
+
+def _name_answers(cells: list[Any], name: str, points: float | None) -> None:
+    """A person's points go on the answer or, if there are several, on a task cell with the models in words."""
+    answers, schemes = [cell for cell in cells if _is_answer(cell)], []
+    if points is not None and len(answers) == 1:
+        marked(answers[0], name, solution=True, points=points)
+    else:
+        for cell in (cell for cell in answers if cell.cell_type != "code"):  # nbgrader wants points on such answers.
+            schemes += re.findall(r"### BEGIN SOLUTION\n((?s:.*))\n### END SOLUTION", cell.source)
+            cell.source = cell.metadata.get("gridlab", {}).get("stub", "YOUR ANSWER HERE")
+            del cell.metadata["nbgrader"]
+        code = [cell for cell in answers if cell.cell_type == "code"]
+        for place, cell in enumerate(code, 1):
+            marked(cell, name if place == len(code) and points is None else f"{name}_part{place}", solution=True)
+        if points is not None:
+            place = cells.index(answers[0]) if answers else len(cells)  # The desk shows the cells below a task.
+            cells.insert(place, _task("A person marks this question.", "\n\n".join(schemes), name, points))
+    for cell in (cell for cell in cells if not _is_answer(cell)):
+        cell.metadata.pop("gridlab", None)
+
+
+def _task(text: str, scheme: str, name: str, points: float) -> Any:
+    scheme = re.sub(r"!\[[^\]]*\]\(attachment:[^)]*\)", "(a picture)", scheme)  # nbgrader allows none here.
+    cell = text_cell(f"{text}\n\n{_between('MARK SCHEME', scheme)}" if scheme else text)
+    return marked(cell, name, task=True, points=points)
 
 
 def _points(group: list[Test]) -> float:

@@ -80,7 +80,7 @@ def _read(path: Path) -> Any:
             notebook = nbformat.convert(nbformat.reader.reads(to_text(path.read_bytes()).strip()), 4)
         for cell in notebook.cells:
             cell.source = cell.source.replace("\r\n", "\n")
-            blank = {"outputs": [], "execution_count": None} if cell.cell_type == "code" else {}
+            blank: dict[str, Any] = {"outputs": [], "execution_count": None} if cell.cell_type == "code" else {}
             cell.update({"metadata": {}, **blank, **cell})
         language = notebook.metadata.get("kernelspec", {}).get("language") or "python"
     except (ValueError, AttributeError, KeyError, TypeError, RecursionError, nbformat.ValidationError):
