@@ -14,7 +14,7 @@ from labkit.runner.messages import Given
 from labkit.runner.steps import Steps
 from labkit.runner.tables import Table
 
-Feature = Hashable
+Feature = tuple[Hashable, ...]
 
 
 def features_of(arguments: tuple[Any, ...], result: Any, clues: Clues) -> set[Feature]:
@@ -64,7 +64,7 @@ def _is_number(value: Any) -> bool:
     return type(value) is int or (type(value) is float and math.isfinite(value))
 
 
-def _of_value(value: Any, clues: Clues, depth: int = 0) -> Iterator[Feature]:
+def _of_value(value: Any, clues: Clues, depth: int = 0) -> Iterator[Hashable]:
     yield type(value).__name__
     if _is_number(value):
         yield from _of_number(value, clues, depth)
@@ -84,7 +84,7 @@ def _of_value(value: Any, clues: Clues, depth: int = 0) -> Iterator[Feature]:
         yield from _of_list(sorted(value, key=repr) if isinstance(value, (set, frozenset)) else [*value], clues, depth)
 
 
-def _of_number(value: Any, clues: Clues, depth: int) -> Iterator[Feature]:
+def _of_number(value: Any, clues: Clues, depth: int) -> Iterator[Hashable]:
     size = abs(value)
     yield "sign", (value > 0) - (value < 0), size == int(size), min(len(str(int(size))), 3)
     yield from (("beside", mark, value - mark) for mark in clues.thresholds if value - mark in (-1, 0, 1))
@@ -97,7 +97,7 @@ def _of_number(value: Any, clues: Clues, depth: int) -> Iterator[Feature]:
             yield "multiple of", *(mark for mark in clues.numbers if mark > 1 and value % mark == 0)
 
 
-def _of_text(text: str, clues: Clues, depth: int) -> Iterator[Feature]:
+def _of_text(text: str, clues: Clues, depth: int) -> Iterator[Hashable]:
     kinds = ["a" if x.islower() else "A" if x.isupper() else "9" if x.isdigit() else x for x in text]
     yield from (("has", kind) for kind in kinds)
     yield "ends", *kinds[:1]
@@ -116,7 +116,7 @@ def _of_text(text: str, clues: Clues, depth: int) -> Iterator[Feature]:
             yield from (("word lengths", own) for own in _of_order([*map(len, words)]))
 
 
-def _of_list(items: list[Any], clues: Clues, depth: int) -> Iterator[Feature]:
+def _of_list(items: list[Any], clues: Clues, depth: int) -> Iterator[Hashable]:
     yield from _of_order(items) if depth < 2 else [min(len(items), 2)]
     if depth < 3:
         yield from {("item", own) for item in items[:12] for own in _of_value(item, clues, depth + 1)}
@@ -131,7 +131,7 @@ def _of_list(items: list[Any], clues: Clues, depth: int) -> Iterator[Feature]:
                 yield from ((min(place, 2), own) for own in _of_list([*column], clues, 1))
 
 
-def _of_order(items: list[Any]) -> Iterator[Feature]:
+def _of_order(items: list[Any]) -> Iterator[Hashable]:
     size, texts = len(items), [*map(repr, items)]
     yield "length", size if size < 6 else 6 + size % 2
     if size < 2:
@@ -145,9 +145,10 @@ def _of_order(items: list[Any]) -> Iterator[Feature]:
         yield "order", items == ordered, items == ordered[::-1], min(size, 3)
         for name, extreme in (("least", ordered[0]), ("most", ordered[-1])):
             yield name, items[0] == extreme, items[-1] == extreme, items.count(extreme) > 1, size > 2
+            yield name, _is_number(extreme) and (extreme > 0) - (extreme < 0), items[0] == extreme
 
 
-def _between(a: Any, b: Any) -> Iterator[Feature]:
+def _between(a: Any, b: Any) -> Iterator[Hashable]:
     if _is_number(a) and _is_number(b):
         yield "compared", max(-2, min(2, math.ceil(a - b) if a > b else math.floor(a - b))), a < 0, b < 0
         yield "divides", b != 0 and a % b == 0
@@ -161,6 +162,7 @@ def _between(a: Any, b: Any) -> Iterator[Feature]:
                     "alike",
                     a == b,
                     sorted(a) == sorted(b),
+                    set(map(repr, a)) == set(map(repr, b)),
                     max(-2, min(2, len(a) - len(b))),
                     shared == 0,
                     shared == len(a),

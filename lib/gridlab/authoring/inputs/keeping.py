@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from gridlab.authoring.inputs.search import Candidate, Found, Search, can_be_written
+from gridlab.authoring.inputs.choosing import Candidate
+from gridlab.authoring.inputs.search import Found, Search, can_be_written
 from gridlab.errors import GridlabError
 from gridlab.lab.folder import LabFolder
 from gridlab.lab.inputs.domain import Domain

@@ -1,7 +1,5 @@
-"""Look for telling inputs: change the examples at random, keep those that are fair, and choose a few of them."""
+"""Look for telling inputs: change the examples at random, and keep those that are fair."""
 
-import heapq
-import math
 import sys
 import time
 from collections import Counter
@@ -12,6 +10,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from gridlab.authoring.inputs.bounded import each_bounded
+from gridlab.authoring.inputs.choosing import Candidate, choose
 from gridlab.authoring.inputs.features import Feature, features_of
 from gridlab.lab.answer_runner import FILE_PREFIX
 from gridlab.lab.inputs.domain import Domain
@@ -20,8 +19,9 @@ from gridlab.lab.inputs.shapes import Dice
 from gridlab.lab.model_answer import SLOWEST, NoResult
 from gridlab.lab.mutants import mutants
 from labkit.checks.cases import Case
-from labkit.runner.messages import Request, read_reply
+from labkit.runner.messages import Given, Request, read_reply
 from labkit.runner.perform import perform
+from labkit.runner.tables import Table
 from labkit.runner.timeout import TooSlow
 from labkit.runner.values import leaves
 
@@ -30,7 +30,6 @@ _LINES = 20_000  # That the model answer may run for an input, unless an example
 _LARGEST_RESULT = 20_000
 _LONGEST_TEXT = 600
 _MUTANTS = 60
-_FEW_RESULTS = 12
 
 
 class _Effort(NamedTuple):
@@ -42,15 +41,10 @@ class _Effort(NamedTuple):
     practice: int
 
 
-_QUICK, _SLOWER, _SLOW = _Effort(1000, 150, 48, 32), _Effort(160, 30, 24, 14), _Effort(32, 0, 6, 3)
-
-
-@dataclass(eq=False)
-class Candidate:
-    text: str
-    case: Case
-    reply: str
-    features: set[Feature]
+_QUICK = _Effort(1000, 150, 48, 32)
+_WITH_FILES = _Effort(500, 60, 32, 24)
+_WITH_TABLES = _Effort(200, 24, 24, 16)
+_SLOW = _Effort(32, 0, 8, 4)
 
 
 @dataclass(frozen=True)
@@ -58,6 +52,12 @@ class Found:
     hidden: list[Candidate]
     practice: list[Candidate]
     left_out_ties: bool
+
+
+class _Input(NamedTuple):
+    arguments: tuple[Any, ...]
+    text: str
+    family: str
 
 
 class _Run(NamedTuple):
@@ -73,17 +73,13 @@ class Search:
         """`unwanted` are digests of inputs."""
         self._domain, self._model, self._dice = domain, domain.model, Dice(0)
         self._unwanted = {*unwanted, *(digest(self._text(example)) for example in domain.examples)}
+        results = [case.expected for case in domain.shown_cases]  # This also loads whatever the model answer imports.
         runs = [run for run in self._runs(domain.examples, sys.maxsize, SLOWEST, False) if run]
         self._lines = max([_LINES, *(2 * run.jumps.total() for run in runs)])
         self._seconds = max([0.0, *(run.seconds for run in runs)])
         self._longest = max([_LONGEST_TEXT, *(min(2 * len(run.reply), 20 * _LONGEST_TEXT) for run in runs)])
-        results = [case.expected for case in domain.shown_cases]
         self._largest = max(_LARGEST_RESULT, 2 * _largest_in(results)), _largest_in(domain.examples)
-        has_tables = any(hasattr(x, "iloc") for x in leaves(domain.examples)) or "table" in "".join(
-            r.reply[:20] for r in runs
-        )
-        is_slow = domain.shown_cases[0].options.plot or self._seconds > 0.5
-        self._effort = _SLOW if is_slow else _SLOWER if has_tables or self._seconds > 0.03 else _QUICK
+        self._effort = _effort(domain.shown_cases[0], self._seconds)
 
     def find(self, not_hidden: Collection[str], not_practice: Collection[str]) -> Found:
         """Inputs that have been one of the two never become the other."""
@@ -92,54 +88,50 @@ class Search:
             open_cases = self._differing([version], candidates)[0] or set()
             left_out_ties |= bool(open_cases) and version in self._domain.ties
             candidates = [candidate for place, candidate in enumerate(candidates) if place not in open_cases]
-        _mark_results(candidates)
         self._mark_mutants(candidates)
-        hidden, practice = _Choice(candidates, not_hidden), _Choice(candidates, not_practice)
-        taken: set[Candidate] = set()
-        # Marks come first: an input that has no like is hidden. Practice has its turn before a feature is taken twice.
-        hidden.take(min(self._effort.hidden * 3 // 4, math.ceil(len(candidates) * 3 / 5)), taken, only_new=True)
-        practice.take(min(self._effort.practice, len(candidates) * 2 // 5), taken)
-        hidden.take(self._effort.hidden, taken)
-        return Found(hidden.chosen(), practice.chosen(), left_out_ties)
+        sizes = self._effort.hidden, self._effort.practice
+        return Found(*choose(candidates, sizes, (not_hidden, not_practice)), left_out_ties)
 
     def _explore(self) -> list[Candidate]:
-        """Each round starts from the inputs that have shown something new."""
+        """Each round starts from the inputs that have shown something new, or have gone a way of their own."""
         candidates: list[Candidate] = []
-        seeds = [example for example in self._domain.examples if len(self._text(example)) <= _LONGEST_TEXT]
+        texts = map(self._text, self._domain.examples)
+        examples = [
+            _Input(x, text, text) for x, text in zip(self._domain.examples, texts) if len(text) <= _LONGEST_TEXT
+        ]
+        telling: list[_Input] = []
         seen: set[Feature] = set()
-        by_path: dict[Feature, tuple[Any, ...]] = {}
+        by_path: dict[Feature, _Input] = {}
         for _ in range(_ROUNDS):
-            inputs = dict(self._new_inputs(self._effort.tried // _ROUNDS, seeds, [*by_path.values()]))
-            runs = self._runs([*inputs.values()], self._lines, max(0.5, 20 * self._seconds), True)
-            for (text, arguments), run in zip(inputs.items(), runs):
-                if run and (candidate := self._candidate(text, arguments, run)):
+            inputs = [*self._new_inputs([examples, telling or examples, [*by_path.values()] or examples, [], []])]
+            runs = self._runs([new.arguments for new in inputs], self._lines, max(0.5, 20 * self._seconds), True)
+            for new, run in zip(inputs, runs):
+                if run and (candidate := self._candidate(new, run)):
                     candidates.append(candidate)
-                    by_path[
-                        frozenset(run.jumps),
-                        candidate.reply if len(candidate.reply) < 20 and _is_label(candidate) else "",
-                    ] = arguments
+                    by_path[frozenset(run.jumps), candidate.case.expected is True] = new
                     if not candidate.features <= seen:
                         seen |= candidate.features
-                        seeds.append(arguments)
+                        telling.append(new)
         return candidates
 
-    def _new_inputs(self, count: int, seeds: list[Any], rare: list[Any]) -> Iterator[tuple[str, tuple[Any, ...]]]:
-        domain, dice, made = self._domain, self._dice, 0
-        for _ in range(_TRIES * count):
+    def _new_inputs(self, pools: list[list[_Input]]) -> Iterator[_Input]:
+        """Each is a variation on one from a pool. From an empty pool, it is made from nothing."""
+        domain, dice = self._domain, self._dice
+        wanted = self._effort.tried // _ROUNDS * (3 if domain.allows else 2) // 2
+        for _ in range(_TRIES * wanted):
             # What the examples share is likely to be allowed, even where most other inputs are not.
             shape = domain.assumed if dice.chance(0.3) else domain.shape
-            parents = dice.choice([seeds, rare or seeds, seeds[: len(domain.examples)], [], []])
-            arguments = dice.choice(parents) if parents else None
-            dice.begin([x for x in leaves(arguments) if type(x) in (int, float, str)])
-            arguments = shape.draw(dice) if arguments is None else shape.vary(arguments, dice)
-            if parents and dice.chance(0.3):
+            parent = dice.choice(pool) if (pool := dice.choice(pools)) else None
+            dice.begin([x for x in leaves(parent and parent.arguments) if type(x) in (int, float, str)])
+            arguments = shape.vary(parent.arguments, dice) if parent else shape.draw(dice)
+            while parent and dice.chance(0.4):
                 arguments = shape.vary(arguments, dice)
             if not shape.fits(arguments) or digest(text := self._text(arguments)) in self._unwanted:
                 continue
             self._unwanted.add(digest(text))
             if len(text) <= _LONGEST_TEXT:
-                yield text, arguments
-                if (made := made + 1) == count * (2 if domain.allows and self._effort is _QUICK else 1):
+                yield _Input(arguments, text, parent.family if parent else text)
+                if not (wanted := wanted - 1):
                     return
 
     def _runs(self, inputs: list[tuple[Any, ...]], lines: int, seconds: float, are_new: bool) -> list[_Run | None]:
@@ -153,7 +145,8 @@ class Search:
 
             return each_bounded(run, inputs, seconds)
 
-    def _candidate(self, text: str, arguments: tuple[Any, ...], run: _Run) -> Candidate | None:
+    def _candidate(self, new: _Input, run: _Run) -> Candidate | None:
+        arguments = new.arguments
         if len(run.reply) > self._longest or run.seconds > max(0.1, 5 * self._seconds):
             return None
         try:
@@ -166,7 +159,7 @@ class Search:
         features = features_of(arguments, case.expected, self._domain.clues)
         features |= {("jump", jump, min(count, 3)) for jump, count in run.jumps.items()}
         features |= {("branch", jump) for jump in run.jumps} | {("path", frozenset(run.jumps))}
-        return Candidate(text, case, run.reply, features)
+        return Candidate(new.text, new.family, case, run.reply, features)
 
     def _mark_mutants(self, candidates: list[Candidate]) -> None:
         """A mutant that few inputs catch is a feature of those. The rest are caught by any choice."""
@@ -179,7 +172,7 @@ class Search:
             for version, places in zip(versions, self._differing(versions, tried)):
                 for place in places or ():
                     tried[place].features.add(("mutant", version))
-                if places is not None and sum(("mutant", version) in c.features for c in order[:end]) < 4:
+                if places is not None and sum(("mutant", version) in c.features for c in order[:end]) < 12:
                     hard.append(version)
             versions = hard
 
@@ -202,6 +195,16 @@ class Search:
 
     def _text(self, arguments: tuple[Any, ...]) -> str:
         return written_input(self._model.name, arguments)
+
+
+def _effort(example: Case, seconds: float) -> _Effort:
+    """It goes by the kind of task as far as it can, so that it is the same on any machine."""
+    parts = [*leaves([example.arguments, example.expected])]
+    if example.options.plot or seconds > 0.5:
+        return _SLOW
+    if seconds > 0.05 or isinstance(example.expected, Table) or any(hasattr(part, "iloc") for part in parts):
+        return _WITH_TABLES
+    return _WITH_FILES if any(isinstance(part, Given) for part in parts) else _QUICK
 
 
 def can_be_written(name: str, arguments: tuple[Any, ...]) -> bool:
@@ -244,55 +247,3 @@ def _traced(request: Request, namespace: dict[str, Any], most_lines: int) -> _Ru
 
 def _largest_in(value: Any) -> int:
     return max((abs(x) for x in leaves(value) if type(x) is int), default=0)
-
-
-def _is_label(candidate: Candidate) -> bool:
-    return type(candidate.case.expected) is bool
-
-
-def _mark_results(candidates: list[Candidate]) -> None:
-    """Where there are few results, as for a yes or no, each should come with every other feature."""
-    results = Counter(repr(candidate.case.expected) for candidate in candidates)
-    for candidate in candidates:
-        result = repr(candidate.case.expected)
-        if len(results) <= 3:
-            candidate.features |= {(result, own) for own in candidate.features}
-        if len(results) <= _FEW_RESULTS:
-            candidate.features.add(("gives", result))
-
-
-class _Choice:
-    """A set of inputs that grows by the one that adds most for its size."""
-
-    def __init__(self, candidates: list[Candidate], barred: Collection[str]) -> None:
-        self._candidates = [candidate for candidate in candidates if candidate.text not in barred]
-        self._taken: list[Candidate] = []
-        self._counts: Counter[Feature] = Counter()
-        self._results: Counter[str] = Counter()
-
-    def take(self, size: int, taken: set[Candidate], only_new: bool = False) -> None:
-        # A gain only ever falls, so the best of the old ones is all that must be worked out anew.
-        queue = [(-self._gain(c), place) for place, c in enumerate(self._candidates) if c not in taken]
-        heapq.heapify(queue)
-        while queue and len(self._taken) < size:
-            candidate = self._candidates[place := heapq.heappop(queue)[1]]
-            if only_new and all(self._counts[feature] for feature in candidate.features):
-                continue
-            if queue and (gain := self._gain(candidate)) < -queue[0][0]:
-                heapq.heappush(queue, (-gain, place))
-                continue
-            taken.add(candidate)
-            self._taken.append(candidate)
-            self._counts.update(candidate.features)
-            self._results[candidate.reply] += 1
-
-    def chosen(self) -> list[Candidate]:
-        return sorted(self._taken, key=lambda candidate: (len(candidate.text), candidate.text))
-
-    def _gain(self, candidate: Candidate) -> float:
-        gain = math.fsum(_weight(own) / (1 + self._counts[own]) ** 3 for own in candidate.features)
-        return gain / (1 + len(candidate.text) / 60) / (1 + self._results[candidate.reply] / 4)
-
-
-def _weight(feature: Any) -> float:
-    return {"mutant": 20, "branch": 20, "gives": 20, "path": 3}.get(feature[0], 1)

@@ -120,12 +120,10 @@ class Domain:
         return shown | ({"None"} if gives_none and self.allows else set())
 
     def _undecided(self, versions: list[str]) -> list[str]:
-        requests = [case.request for case in self.shown_cases]
-        return [
-            version
-            for version in versions
-            if not any(c.assess(x).problem for c, x in zip(self.shown_cases, self.model.replies(requests, version)))
-        ]
+        """None of them, if an example tells one from the model answer."""
+        cases = self.shown_cases
+        replies = (self.model.replies([case.request for case in cases], version) for version in versions)
+        return [] if any(c.assess(line).problem for lines in replies for c, line in zip(cases, lines)) else versions
 
 
 def _refusals(case: Case, reply: Reply) -> set[tuple[str, str]]:

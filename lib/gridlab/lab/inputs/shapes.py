@@ -218,7 +218,7 @@ def edited(items: list[Any], item: Shape, dice: Dice) -> list[Any]:
     if not items:
         return [item.fitting(dice)]
     here, there = dice.randrange(len(items)), dice.randrange(len(items) + 1)
-    match dice.choice("vvvvvnnddrrssmxhb"):
+    match dice.choice("vvvvvnnddrrccssmxhb"):
         case "v":
             items[here] = item.vary(items[here], dice)
         case "n":
@@ -227,6 +227,8 @@ def edited(items: list[Any], item: Shape, dice: Dice) -> list[Any]:
             del items[here]
         case "r":
             items.insert(there, items[here])
+        case "c":
+            items[here] = items[there - 1]
         case "s":
             items[here], items[there - 1] = items[there - 1], items[here]
         case "m":  # A mirror image, with or without a middle.

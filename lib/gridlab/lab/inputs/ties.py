@@ -11,12 +11,13 @@ from typing import Any
 from labkit.source import called, parse, without_writefile
 
 _TAKE_THE_FIRST = {"most_common", "idxmax", "idxmin", "sort_values", "nlargest", "nsmallest", "value_counts"}
-_OTHER_WAY = {ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Lt: ast.LtE, ast.LtE: ast.Lt}
+_STRICTLY = {ast.Gt: ">", ast.GtE: ">", ast.Lt: "<", ast.LtE: "<"}
 _NUDGE = 1e-13
 
 
 def tie_versions(cells: list[str]) -> list[str]:
-    return _versions(cells, [_OtherTies()])
+    """Of equally good results, one takes that whose text sorts first, and the other the last."""
+    return _versions(cells, [_OtherTies(False), _OtherTies(True)])
 
 
 def rounding_versions(cells: list[str]) -> list[str]:
@@ -35,7 +36,8 @@ def _call(helper: str, *arguments: ast.expr) -> ast.Call:
 
 
 class _OtherTies(ast.NodeTransformer):
-    def __init__(self) -> None:
+    def __init__(self, takes_last: bool) -> None:
+        self._takes_last = ast.Constant(takes_last)
         self._extremes: set[str] = set()  # The variables that hold a max or a min.
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
@@ -48,13 +50,13 @@ class _OtherTies(ast.NodeTransformer):
         has_key = any(keyword.arg == "key" for keyword in node.keywords)
         match node.func, node.args:
             case ast.Name("max" | "min" | "sorted"), [items] if has_key:
-                node.args = [_call("backwards", items)]
+                node.args = [_call("reordered", items, self._takes_last)]
             case ast.Name("max" | "min"), _ if has_key:
                 node.args.reverse()
             case ast.Attribute(items, "sort") as method, [] if has_key:
-                method.value = _call("turned", items)
+                method.value = _call("reordered_in_place", items, self._takes_last)
             case ast.Attribute(items, name) as method, _ if name in _TAKE_THE_FIRST:
-                method.value = _call("backwards", items)
+                method.value = _call("reordered", items, self._takes_last)
             case ast.Attribute(items, "index"), [item] if self._is_extreme(item):
                 return _call("last_index", items, item)
         return node
@@ -62,12 +64,23 @@ class _OtherTies(ast.NodeTransformer):
     def visit_If(self, node: ast.If) -> ast.AST:
         """`if size > best: best = size` keeps the first of the best."""
         kept = [pair for statement in node.body for pair in _assignments(statement)]
-        for test in ast.walk(node.test):
-            if isinstance(test, ast.Compare) and (other := _OTHER_WAY.get(type(test.ops[0]))):
-                one, two = ({*map(ast.unparse, ast.walk(side))} for side in (test.left, test.comparators[0]))
-                if any((best in one and new in two) or (best in two and new in one) for best, new in kept):
-                    test.ops[0] = other()
+        if isinstance(node.test, ast.BoolOp):
+            node.test.values = [self._settled(test, kept) for test in node.test.values]
+        else:
+            node.test = self._settled(node.test, kept)
         return self.generic_visit(node)
+
+    def _settled(self, test: ast.expr, kept: list[tuple[str, str]]) -> ast.expr:
+        if not isinstance(test, ast.Compare) or len(test.ops) > 1 or type(test.ops[0]) not in _STRICTLY:
+            return test
+        sides = test.left, test.comparators[0]
+        one, two = ({*map(ast.unparse, ast.walk(side))} for side in sides)
+        if not any((best in one and new in two) or (best in two and new in one) for best, new in kept):
+            return test
+        a, b = (f"({ast.unparse(side)})" for side in sides)
+        old, new = (f"repr([{', '.join(texts)}])" for texts in zip(*kept))
+        tie = f"{a} == {b} and ({new} > {old}) == {self._takes_last.value}"
+        return ast.parse(f"{a} {_STRICTLY[type(test.ops[0])]} {b} or {tie}", mode="eval").body
 
     def _is_extreme(self, node: ast.expr) -> bool:
         return (isinstance(node, ast.Call) and called(node) in ("max", "min")) or ast.unparse(node) in self._extremes
@@ -110,14 +123,16 @@ class _OtherRounding(ast.NodeTransformer):
 # What those versions call.
 
 
-def backwards(items: Any) -> Any:
+def reordered(items: Any, backwards: bool) -> Any:
+    if hasattr(items, "iloc"):
+        return items.iloc[::-1] if backwards else items
     if hasattr(items, "most_common"):
-        return type(items)(dict(reversed(items.items())))
-    return items.iloc[::-1] if hasattr(items, "iloc") else list(items)[::-1]
+        return type(items)(dict(reordered(items.items(), backwards)))
+    return sorted(items, key=repr, reverse=backwards)
 
 
-def turned(items: list[Any]) -> list[Any]:
-    items.reverse()
+def reordered_in_place(items: list[Any], backwards: bool) -> list[Any]:
+    items[:] = reordered(items, backwards)
     return items
 
 
