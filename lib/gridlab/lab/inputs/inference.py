@@ -24,6 +24,7 @@ from labkit.runner.values import leaves
 from labkit.source import parse
 
 _FIELDS = re.compile(r"(\d+|[^\W\d]+)")
+_MANY = 16
 _NO_COINCIDENCE = 5  # Two lists that have just this many items, or more, were meant to.
 
 
@@ -112,10 +113,25 @@ def _text(samples: list[str], clues: Clues) -> Shape:
     is_choice = (
         bool(known) and len(others) <= 1 and "" not in others and max(map(len, samples)) <= 3 * max(map(len, known))
     )
-    strict = Choice([*samples, *sorted(known)]) if is_choice else _form(samples, clues)
+    strict = Choice([*samples, *sorted(known)]) if is_choice else _codes(samples, clues) or _form(samples, clues)
     if strict and clues.assumes:
         return strict
     return Either([strict, strict, Text(samples, clues)]) if strict else Text(samples, clues)
+
+
+def _codes(samples: list[str], clues: Clues) -> Shape | None:
+    """For playing cards, squares of a board and the like: any first part goes with any last character."""
+    heads, tails = {text[:-1] for text in samples}, {text[-1:] for text in samples}
+    are_short = all(2 <= len(text) <= 3 and text.isalnum() for text in samples)
+    are_mixed = any(map(str.isdigit, heads)) != any(map(str.isdigit, tails))
+    if not (are_short and are_mixed and len({*samples}) > 3):
+        return None
+
+    def with_alternatives(seen: set[str]) -> list[str]:
+        groups = [*clues.choices, *(frozenset(text) for text in clues.texts)]
+        return sorted(seen.union(*(group for group in groups if 2 * len(seen & group) > len(seen))))
+
+    return Choice([head + tail for head in with_alternatives(heads) for tail in with_alternatives(tails)])
 
 
 def _form(samples: list[str], clues: Clues) -> Shape | None:
@@ -246,8 +262,12 @@ def _grid(samples: list[list[list[Any]]], clues: Clues) -> Grid:
         return grid
     sizes = {(len(sample), len(sample[0])) for sample in samples if sample}
     grid.is_square = all(height == width for height, width in sizes)
-    if len(sizes) == 1 and (len(samples) > 1 or clues.is_positional):
-        grid.height, grid.width = min(sizes)
+    height, width = max(sizes)
+    is_meant = len(samples) > 1 or clues.is_positional or height >= _NO_COINCIDENCE or max(height, 3) in clues.numbers
+    if len(sizes) == 1 and is_meant:
+        grid.height, grid.width = height, width
+    if height * width >= _MANY and all(len({*sample}) == len(sample) for sample in filled):
+        grid.traits.append(Trait("no repeats", lambda rows: len({*leaves(rows)}) == len(rows) * len(rows[0])))
     if are_symbols and len(symbols) > 2:
         grid.once = [symbol for symbol in symbols if all(sample.count(symbol) == 1 for sample in filled)]
         grid.filler = Choice([symbol for symbol in symbols if symbol not in grid.once] or symbols)
@@ -256,7 +276,7 @@ def _grid(samples: list[list[list[Any]]], clues: Clues) -> Grid:
         lambda rows: rows == [*map(list, zip(*rows))],
         lambda rows: [[rows[min(r, c)][max(r, c)] for c in range(len(rows))] for r in range(len(rows))],
     )
-    if max(sizes)[0] > 2 and len(samples) > 1 and all(map(symmetric.is_met_by, samples)):
+    if height > 2 and len(samples) > 1 and all(map(symmetric.is_met_by, samples)):
         grid.traits.append(symmetric)
     return grid
 

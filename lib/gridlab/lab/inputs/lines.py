@@ -23,13 +23,14 @@ def lines_shape(texts: list[str], is_typed: bool, clues: Clues, shape_of: Callab
     bodies = [lines[len(header) : len(lines) - len(footer)] for lines in samples]
     is_counted = clues.loops and all(lines[:1] == [str(len(lines) - 1)] for lines in bodies)
     is_fixed = is_typed and not footer and not is_counted and len({*map(len, bodies)}) == 1
+    has_rows = not is_fixed and any(type(_read(line, separator)) is list for body in bodies for line in body)
 
     def opened(text: str) -> Any:
         lines = text.splitlines()
         body = lines[len(header) : len(lines) - len(footer)]
         if header + body + footer != lines or {*footer} & {*body} or (is_counted and body[0] != str(len(body) - 1)):
             raise ValueError
-        values = [_read(line, separator) for line in body[is_counted:]]
+        values = [_read(line, separator, has_rows) for line in body[is_counted:]]
         return tuple(values) if is_fixed else values
 
     def closed(values: Any) -> str:
@@ -37,7 +38,7 @@ def lines_shape(texts: list[str], is_typed: bool, clues: Clues, shape_of: Callab
         lines = header + [str(len(body))] * is_counted + body + footer
         return "\n".join(lines) + (ending if lines and lines[-1] else "\n" * bool(lines))
 
-    values = [[_read(line, separator) for line in body[is_counted:]] for body in bodies]
+    values = [[_read(line, separator, has_rows) for line in body[is_counted:]] for body in bodies]
     if is_fixed:
         names = [f"line {n + 1}" for n in range(len(values[0]))]
         fields = [shape_of(list(column), clues) for column in zip(*values)]
@@ -60,7 +61,7 @@ def _separator(lines: list[str]) -> str:
     return next((mark for mark, found in counts.items() if len(found) == 1 and found != {0}), " ")
 
 
-def _read(line: str, separator: str) -> Any:
+def _read(line: str, separator: str, is_row: bool = False) -> Any:
     """A number, a list of numbers, a tuple of fields, or else the text."""
     parts = [
         int(part) if _WHOLE.fullmatch(part) else float(part) if _DECIMAL.fullmatch(part) else part
@@ -68,7 +69,7 @@ def _read(line: str, separator: str) -> Any:
     ]
     numbers = sum(type(part) is not str for part in parts)
     if len(parts) == 1:
-        return parts[0]
+        return parts if is_row and numbers else parts[0]
     if separator == " " and numbers in (0, len(parts)):
         return parts if numbers else line
     return tuple(parts)

@@ -12,7 +12,9 @@ _MOST_PARTS = 6
 
 
 def relations(samples: list[tuple[Any, ...]], names: list[str], clues: Clues) -> list[Trait]:
-    found = []
+    found = [*_place_in_grid(samples, names)] if clues.assumes else []
+    if found:
+        return found
     for one, other in permutations(range(min(len(names), _MOST_PARTS)), 2) if clues.assumes else ():
         # If the model asks which is the larger, the task is about both orders.
         is_asked = frozenset((names[one], names[other])) in clues.compared
@@ -20,6 +22,17 @@ def relations(samples: list[tuple[Any, ...]], names: list[str], clues: Clues) ->
         for holds, test in _between(pairs, is_asked, one < other):
             found.append(_trait(holds.format(a=names[one], b=names[other]), test, one, other))
     return found
+
+
+def _place_in_grid(samples: list[tuple[Any, ...]], names: list[str]) -> Iterator[Trait]:
+    """A grid with a row and a column. Whatever else these three share is chance."""
+    kinds = [*map(_kind, samples[0])]
+    if sorted(kinds) == ["grid", "number", "number"]:
+        row, column = (place for place in range(3) if place != kinds.index("grid"))
+        holds = f"({names[row]}, {names[column]}) is a place in {names[kinds.index('grid')]}"
+        trait = Trait(holds, lambda parts: _is_place((parts[row], parts[column]), parts[kinds.index("grid")]))
+        if all(map(trait.is_met_by, samples)):
+            yield trait
 
 
 def _trait(holds: str, test: Callable[[Any, Any], Any], one: int, other: int) -> Trait:

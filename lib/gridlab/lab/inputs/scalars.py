@@ -11,6 +11,7 @@ from gridlab.lab.inputs.clues import Clues
 from gridlab.lab.inputs.shapes import Assumption, Choice, Dice, Scalar, Trait, edited
 
 _USUAL = 100
+_PLENTY = 25  # So many values show their own range.
 _ROUND = (0, 1, 1, 2, 4, 8, 9, 10, 11, 16, 25, 27, 49, 64, 99, 100, 101, 121, 1000, 1001)
 _CLASSES = {
     "small letters": string.ascii_lowercase,
@@ -108,6 +109,8 @@ def _ceiling(samples: list[Any], clues: Clues) -> float:
     beyond = max([0, *(mark + max(1, mark // 10) * (mark != _USUAL or largest > _USUAL) for mark in near)])
     if not clues.assumes:
         return float(max(2 * largest, beyond + 1, _USUAL + 21 if are_whole else 10))
+    if len(samples) >= _PLENTY:
+        return float(largest)
     if near:
         return float(max(largest, beyond))
     if are_whole:

@@ -81,7 +81,7 @@ class Choice(Shape):
         return dice.choice(dice.again(self, dice.repeats) or self.values)
 
     def assumptions(self, subject: str) -> Iterator[Assumption]:
-        if any(type(value) not in (bool, type(None)) for value in self.values):
+        if any(text not in ("True", "False", "None", "''") for text in self._texts):
             listed = ", ".join(text[:30] for text in list(self._texts)[:8]) + ", …" * (len(self.values) > 8)
             yield Assumption(subject, f"one of {listed}" if len(self.values) > 1 else listed)
 
