@@ -161,6 +161,8 @@ def main():
     options = parser.parse_args()
     found = [json.loads(path.read_bytes()) for path in sorted(options.folder.glob("*.json"))]
     exercises = {exercise["function"]: exercise for exercise in found}
+    for name, exercise in exercises.items():
+        real_attempts(name, exercise)
     with scratch_folder() as scratch:
         lab = lab_for(exercises, course := scratch / "empty", TESTS[options.tests])
         marks_and_mends(course, lab, exercises, options.students, options.sample)

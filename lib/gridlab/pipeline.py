@@ -22,6 +22,7 @@ from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
 from gridlab.intake.fetch import Fetched, fetch
 from gridlab.intake.uploads import Intake
+from gridlab.lab.plans import require_inputs
 from gridlab.lab.source import Source
 from gridlab.lms.api import Connection
 from gridlab.reports.feedback import Written, write_feedback
@@ -145,6 +146,8 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
     """Grade these students, and bring all that follows from their results up to date."""
     course, entries, changes = work.course, work.entries, GradingReport()
     bonus_tasks(course, work.lab)  # A slip there is better told before the wait.
+    if students:
+        require_inputs(work.lab)
     for batch in _graded(work, students, options):
         update.save_results(course, entries, work.enrolment, batch, changes)
     entries.read()

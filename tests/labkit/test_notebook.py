@@ -186,7 +186,7 @@ def test_an_answer_that_was_changed_but_not_run_is_not_passed(student):
 
 
 def test_where_to_look_names_the_line_and_never_the_change(student):
-    ask = "from labkit import where_to_look; where_to_look('double')"
+    ask = "where_to_look('double')"
     wrong = "def double(n):\n    total = n\n    total = total - n\n    return total"
     student.run("double", wrong)
     student.run("double_checks")

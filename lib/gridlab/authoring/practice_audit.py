@@ -20,9 +20,11 @@ class PracticeFindings:
 
 
 def audit_practice(
-    lab: Lab, task: str, with_mutants: bool, workers: int, progress: Callable[[int, int], None]
+    lab: Lab, task: str, from_hidden: bool, with_mutants: bool, workers: int, progress: Callable[[int, int], None]
 ) -> dict[str, PracticeFindings]:
-    built = build_practice(lab, lab.tasks[task][1] if task else None)
+    built = build_practice(lab, lab.tasks[task][1] if task else None, from_hidden)
+    if not built:
+        return {}
     findings = audit(_as_practised(lab, built), task, with_mutants, workers, progress)
     return {key: _sorted(built[cell], findings[key]) for key, (_, cell) in lab.tasks.items() if cell in built}
 
@@ -35,7 +37,8 @@ def _as_practised(lab: Lab, built: Mapping[Cell, Built]) -> Lab:
             return cell
         check = cell.check.variable
         added = f"{check}._plan.groups += read_practice({dict(built[cell].entry)!r}).groups"
-        lines = [cell.source, "from labkit.checks.practice import read_practice", added, f"{check}.report()"]
+        as_released = f"{check}._plan.do_without_model(); {check}._plan.deferred.clear()"
+        lines = [cell.source, as_released, "from labkit.checks.practice import read_practice", added, f"{check}.report()"]
         return replace(cell, full="\n".join(lines))
 
     notebooks = tuple(replace(notebook, cells=tuple(map(practised, notebook.cells))) for notebook in lab.notebooks)

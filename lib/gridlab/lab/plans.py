@@ -4,7 +4,6 @@ import ast
 import contextlib
 import io
 import linecache
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -74,7 +73,8 @@ def written_plan(notebook: Notebook, test: Cell, released: bool = False) -> Plan
     with contextlib.redirect_stdout(io.StringIO()):
         for statement in imports:
             # The rest may be slow to load, and are for the student.
-            if any(re.search(rf"\b{word}\b", text) for word in re.findall(r"\w+", statement.split("import")[-1])):
+            names = statement.split("import")[-1]
+            if "*" in names or not words(names).isdisjoint(words(text)):
                 exec(statement, scope)
         steps = [statement for statement in parse(text).body if not reported(statement)]
         exec(compile(ast.Module(steps, []), name, "exec", dont_inherit=True), scope)
