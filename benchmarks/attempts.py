@@ -1,4 +1,4 @@
-"""Measure on real students' code: the whole job beside nbgrader, how many wrong answers are mended, and `similar`.
+"""Measure on real students' code: generated inputs, the whole job beside nbgrader, mends, and `similar`.
 
 The folder holds one JSON file for each exercise, with `function`, `cases` (`arguments` and `result` as Python
 literals), and `right` and `wrong`, which map an id to code. Each student gets one attempt at each exercise.
@@ -16,6 +16,7 @@ from statistics import mean
 
 import nbformat
 from grading import beside_stock, scratch_folder, timed
+from inputs import real_attempts
 
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import find_similar

@@ -38,7 +38,13 @@ def _as_practised(lab: Lab, built: Mapping[Cell, Built]) -> Lab:
         check = cell.check.variable
         added = f"{check}._plan.groups += read_practice({dict(built[cell].entry)!r}).groups"
         as_released = f"{check}._plan.do_without_model(); {check}._plan.deferred.clear()"
-        lines = [cell.source, as_released, "from labkit.checks.practice import read_practice", added, f"{check}.report()"]
+        lines = [
+            cell.source,
+            as_released,
+            "from labkit.checks.practice import read_practice",
+            added,
+            f"{check}.report()",
+        ]
         return replace(cell, full="\n".join(lines))
 
     notebooks = tuple(replace(notebook, cells=tuple(map(practised, notebook.cells))) for notebook in lab.notebooks)

@@ -323,8 +323,8 @@ def _sort_other_code(cells: list[_Cell]) -> None:
             # It may change a variable in place, as `fill(table)` does.
             if not bindings(cell.source) and not used & variables & needed:
                 cell.node.metadata["tags"] = [*cell.node.metadata.get("tags", ()), _SKIPPED]
-        elif bindings(cell.source) and not _is_form(cell):
-            name = f"given_{min(bindings(cell.source), key=lambda name: (cell.source.find(name), name))}"
+        elif (names := bindings(cell.source).keys() or imported(cell.source)) and not _is_form(cell):
+            name = f"given_{min(names, key=lambda name: (cell.source.find(name), name)).partition('.')[0]}"
             cell.mark(name)
             while any(other is not cell and other.marks.get("grade_id") == cell.marks["grade_id"] for other in cells):
                 cell.mark(name := f"{name}_{hashlib.sha256(cell.source.encode()).hexdigest()[:6]}")

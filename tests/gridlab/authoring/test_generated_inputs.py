@@ -115,7 +115,7 @@ def test_a_students_own_check_finds_a_slip_on_cases_that_are_not_the_hidden_ones
     assert "search: 2 of 3 checks pass" in said and "rank: 1 of 3" in said and "secret: the check passes" in said
     hidden, practice = inputs_in(lab.hidden[FILE])
     assert practice and not any(arguments in hidden for arguments in practice)
-    assert all(built.table_share <= 0.25 for built in build_practice(lab, None, False).values() if built.cases > 1)
+    assert all(built.table_share <= 0.25 for built in build_practice(lab, None, False).values())
 
 
 def test_a_students_redefinitions_do_not_touch_the_model(released):
@@ -213,6 +213,12 @@ def test_inputs_on_which_the_model_raises_or_runs_away_are_dropped(tmp_path):
     assert sorted(hidden + practice) == [(1,), (6,), (7,), (8,)]
 
 
+def test_a_constant_earns_little_where_one_result_is_rare(tmp_path):
+    examples = 'check.example("open sesame", gives=True)\ncheck.example("a", gives=False)'
+    lab = generated(tmp_path, task("f", 'def f(s):\n    return s[::-1] == "emases nepo"', examples, AGREES)).lab
+    assert all(verdict.share <= 0.25 for verdict in verdicts(lab, "f = lambda s: True", "f = lambda s: False"))
+
+
 def test_one_long_operation_is_stopped_too():
     assert each_bounded(lambda n: sum(range(n)), [3, 10**11, 4], 0.1) == [3, None, 6]
 
@@ -260,6 +266,7 @@ def test_grading_does_not_start_without_usable_inputs(released, content, said):
     [
         ([AGREES], "give its check an example"),
         ([EXAMPLES, "check.allows(lambda seq: True)", AGREES], "accepts none of its examples"),
+        (["check.example(1, [], gives=0)", "check.allows(lambda x, seq: not seq)", AGREES], "a constant would pass"),
         (["check.example(1, iter([]), gives=0)", AGREES], "not plain data"),
     ],
 )

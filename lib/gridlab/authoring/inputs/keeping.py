@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from gridlab.authoring.inputs.choosing import Candidate
 from gridlab.authoring.inputs.search import Found, Search, can_be_written
 from gridlab.errors import GridlabError
 from gridlab.lab.folder import LabFolder
@@ -25,7 +24,9 @@ from gridlab.lab.inputs.file import (
 from gridlab.lab.model import Lab
 from gridlab.lab.model_answer import ModelAnswer, NoResult
 from gridlab.lab.plans import written_plan
+from labkit.checks.cases import Case
 from labkit.checks.plan import Plan
+from labkit.checks.verdict import CaseKind
 from labkit.source import called, parse, without_writefile
 
 _SHOWN = 3
@@ -123,11 +124,15 @@ def _brought_up_to_date(lab: Lab, task: str, plan: Plan) -> bytes:
             f"No new inputs could be made for {task}: the model answer{' or `allows`' * bool(domain.allows)} refused "
             "all that were tried. Give its check further examples, or your own inputs with on=."
         )
+    notes, hidden = _notes(domain, found), [(c.text, c.case) for c in found.hidden]
+    if len({repr(case.expected) for _, case in hidden}) == 1 and not domain.is_judged:
+        hidden += _other_results(domain, hidden[0][1], task, bool(own))
+        notes.append("that one result is usual, since no input with another was found. Add some to the file")
     sections = authors_lines(content, old)
-    sections[HIDDEN] += map(_line, found.hidden)
-    sections[PRACTICE] += map(_line, found.practice)
-    generated = old.withdrawn | {digest(candidate.text) for candidate in found.hidden + found.practice}
-    return inputs_file(task, _notes(domain, found), sections, made_from, generated)
+    sections[HIDDEN] += [_line(text, case) for text, case in hidden]
+    sections[PRACTICE] += [_line(c.text, c.case) for c in found.practice]
+    generated = old.withdrawn | {digest(text) for text in [*dict(hidden), *(c.text for c in found.practice)]}
+    return inputs_file(task, notes, sections, made_from, generated)
 
 
 def _require_usable(domain: Domain, task: str) -> None:
@@ -146,10 +151,21 @@ def _require_usable(domain: Domain, task: str) -> None:
         raise GridlabError(f"The `allows` of {task} accepts none of its examples. It takes the answer's arguments.")
 
 
-def _line(candidate: Candidate) -> str:
-    expected = candidate.case.expected
-    result = " ".join(repr(expected[-1] if candidate.text.startswith("Steps(") else expected).splitlines())
-    return f"{candidate.text}  # {_cut(result, 80)}"
+def _other_results(domain: Domain, usual: Case, task: str, has_own: bool) -> list[tuple[str, Case]]:
+    """The examples that keep a constant from passing."""
+    others = [case for case in domain.shown_cases if repr(case.expected) != repr(usual.expected)]
+    if not others and not has_own:
+        raise GridlabError(
+            f"The model answer to {task} gives {_cut(repr(usual.expected), 80)} for every input that was tried, "
+            "so a constant would pass. Give its check an example with another result."
+        )
+    return [(written_input(domain.model.name, case.arguments), case) for case in others]
+
+
+def _line(text: str, case: Case) -> str:
+    expected = case.expected
+    result = " ".join(repr(expected[-1] if case.kind is CaseKind.STEPS else expected).splitlines())
+    return f"{text}  # {_cut(result, 80)}"
 
 
 def _notes(domain: Domain, found: Found) -> list[str]:

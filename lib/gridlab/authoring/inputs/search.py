@@ -26,6 +26,7 @@ from labkit.runner.timeout import TooSlow
 from labkit.runner.values import leaves
 
 _ROUNDS, _TRIES = 4, 8
+_SLOW_ROUND = 3  # Seconds. After such a round there is no other.
 _LINES = 20_000  # That the model answer may run for an input, unless an example takes more.
 _LARGEST_RESULT = 20_000
 _LONGEST_TEXT = 600
@@ -112,6 +113,8 @@ class Search:
                     if not candidate.features <= seen:
                         seen |= candidate.features
                         telling.append(new)
+            if sum(run.seconds for run in runs if run) > _SLOW_ROUND:
+                break
         return candidates
 
     def _new_inputs(self, pools: list[list[_Input]]) -> Iterator[_Input]:

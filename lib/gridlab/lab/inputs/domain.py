@@ -29,7 +29,7 @@ class Domain:
     def __init__(self, plan: Plan, model: ModelAnswer) -> None:
         self.model, self.examples, self._maker = model, plan.examples, plan.deferred[0].maker
         self.allows = plan.smaller if isinstance(plan.smaller, Smaller) and plan.smaller.is_legal else None
-        self._is_judged = all(group.judge for group in plan.deferred if group.inputs is None)
+        self.is_judged = all(group.judge for group in plan.deferred if group.inputs is None)
 
     @cached_property
     def clues(self) -> Clues:
@@ -52,11 +52,11 @@ class Domain:
     @cached_property
     def ties(self) -> list[str]:
         """Versions of the model answer that differ from it only in a tie, if no example settles one."""
-        return [] if self.allows or self._is_judged else self._undecided(tie_versions(self.model.cells))
+        return [] if self.allows or self.is_judged else self._undecided(tie_versions(self.model.cells))
 
     @cached_property
     def roundings(self) -> list[str]:
-        return [] if self._is_judged else self._undecided(rounding_versions(self.model.cells))
+        return [] if self.is_judged else self._undecided(rounding_versions(self.model.cells))
 
     def is_legal(self, *arguments: Any) -> bool:
         return self.allows.is_allowed(arguments) if self.allows else self.assumed.fits(arguments)
