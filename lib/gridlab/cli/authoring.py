@@ -7,15 +7,17 @@ from pathlib import Path
 
 from gridlab.authoring.audit import audit as run_audit
 from gridlab.authoring.importing.importer import import_notebook, refuse_otter
+from gridlab.authoring.inputs.keeping import with_generated_inputs
 from gridlab.authoring.mutant_count import MutantCount, count_mutants
 from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import prepare_release, write_release
 from gridlab.authoring.starter import start_course, start_lab
 from gridlab.cli.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
+from gridlab.errors import GridlabError
 from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
-from gridlab.lab.plans import load_plans
+from gridlab.lab.plans import load_plans, require_inputs
 from gridlab.lab.source import load_source
 from gridlab.render.text import counted
 from gridlab.reports.gradescope import hidden_tests_of, write_autograder
@@ -101,8 +103,10 @@ def _mutants_line(name: str, count: MutantCount) -> str:
 def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
     course = open_course(root)
     refuse_otter(course.folder("source", name := course.require(name)))
-    source = load_source(course, name)
-    lab = source.lab
+    inputs = with_generated_inputs(load_source(course, name).lab)  # As the next release will write them.
+    if inputs.faults:
+        raise GridlabError("\n".join(inputs.faults))
+    require_inputs(lab := inputs.lab)
     with progress_bar(f"Auditing {lab.name}") as progress:
         findings = run_audit(lab, task, mutants, jobs, progress)
     for key, found in findings.items():
@@ -111,14 +115,16 @@ def audit(name: str, root: Path, task: str, mutants: bool, jobs: int) -> int:
         section(f"{key}: {_FALSE_HINTS}", found.false_hints, most=None)
         section(f"{key}: remarks", found.remarks, most=None)
     table(["task", *_AUDITED.values()], _tallied({key: found.counts for key, found in findings.items()}, _AUDITED))
-    practice_fails = course.settings.lab(lab.name).practice and _audit_practice(lab, task, mutants, jobs)
+    practice = course.settings.lab(lab.name).practice
+    has_practice = practice or (practice is None and bool(inputs.lines))
+    practice_fails = has_practice and _audit_practice(lab, task, bool(practice), mutants, jobs)
     return int(practice_fails or any(found.faults for found in findings.values()))
 
 
-def _audit_practice(lab: Lab, task: str, mutants: bool, jobs: int) -> bool:
+def _audit_practice(lab: Lab, task: str, from_hidden: bool, mutants: bool, jobs: int) -> bool:
     """Print the figures of the practice checks, and say whether they have faults."""
     with progress_bar(f"Auditing the practice checks of {lab.name}") as progress:
-        findings = audit_practice(lab, task, mutants, jobs, progress)
+        findings = audit_practice(lab, task, from_hidden, mutants, jobs, progress)
     for key, found in findings.items():
         section(f"{key}: faults of the practice checks", [*map(str, found.faults)], most=None)
         section(f"{key}: mistakes that pass the practice checks", found.missed, most=None)
