@@ -79,7 +79,7 @@ class _OtherTies(ast.NodeTransformer):
             return test
         a, b = (f"({ast.unparse(side)})" for side in sides)
         old, new = (f"repr([{', '.join(texts)}])" for texts in zip(*kept))
-        tie = f"{a} == {b} and ({new} > {old}) == {self._takes_last.value}"
+        tie = f"{a} == {b} and ({new} > {old}) == {self._takes_last.value!r}"
         return ast.parse(f"{a} {_STRICTLY[type(test.ops[0])]} {b} or {tie}", mode="eval").body
 
     def _is_extreme(self, node: ast.expr) -> bool:
