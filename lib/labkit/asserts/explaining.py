@@ -68,7 +68,7 @@ def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
         error = f"The test could not use that: {error}"
     # Where the card would show no difference, only the test's own words tell what is wrong.
     is_needed = seen.has_message or not (is_told and _shows_a_difference(seen, failure))
-    is_repeat = reply.fault and (reply.fault.is_accident or reply.fault.sentence.endswith(seen.error))
+    is_repeat = reply.fault and (reply.fault.is_accident or reply.fault.exception == seen.error.partition(":")[0])
     lines = [failure.problem, error if is_needed and not is_repeat else "", "" if reply.fault else place]
     if not any(lines[:2]):
         lines[0] = "It fails an assertion."
