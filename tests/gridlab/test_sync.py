@@ -25,13 +25,14 @@ class Course:
         self.root, self.canvas = root, canvas
         answer = code("### BEGIN SOLUTION\none = 1\n### END SOLUTION", "one", solution=True)
         tests = code("assert one == 1", "one_checks", points=2, locked=True)
-        self.lab = source_with(root, answer, tests, config=CONFIG).lab
+        self.lab = source_with(root, answer, tests).lab
         self.right, self.half = solved(self.lab), solved(self.lab, squares=WRONG)
         self.set()
 
     def set(self, top="", lab=""):
         text = f'{top}\n[canvas]\nurl = "{self.canvas.url}"\ncourse = 123\n[labs.hw]\ncanvas = 456\n{lab}'
         (self.root / "gridlab.toml").write_text(text)
+        (self.root / "nbgrader_config.py").write_text(CONFIG)  # Only the command may read it, not this process.
 
     def sync(self, *options, status=0, **environment):
         self.canvas.requests.clear()
@@ -112,7 +113,7 @@ def test_a_week_with_canvas(course, canvas):
 
 def test_only_finished_marks_go(course, canvas):
     essay = code("### BEGIN SOLUTION\n2\n### END SOLUTION", "essay", solution=True, points=4)
-    course.lab = source_with(course.root, essay, config=CONFIG).lab
+    course.lab = source_with(course.root, essay).lab
     course.set()
     for student in (1001, 1002):
         canvas.hand_in(student, solved(course.lab))
@@ -198,7 +199,7 @@ check = Check("squares", points=2)
 check.example([1, 2], gives=5)
 check.example([3], gives=9)
 check.report()"""
-    course.lab = source_with(course.root, tests=checks, config=CONFIG).lab
+    course.lab = source_with(course.root, tests=checks).lab
     course.set()
     canvas.hand_in(1001, solved(course.lab, squares="def squares(xs):\n    return sum(x + x for x in xs)"))
     course.post()
