@@ -63,7 +63,7 @@ class _Layout:
         ]
 
     def notebook(self) -> Any:
-        cells = [marked(code_cell(self._setup()), "setup")] if self._setup() else []
+        cells = [marked(code_cell(self._setup()), "lab_setup")] if self._setup() else []
         for item, own in zip(self._master.body, self._cells):
             own = copy.deepcopy(own)
             cells += self._with_tests(item, own) if isinstance(item, Question) else own
