@@ -69,7 +69,9 @@ async def _studied(group: AnswerGroup, text: str) -> ClassHint:
     hint = ClassHint(*group.id, text, verdict.behaviour if verdict else "")
     only = tuple(sorted({short_digest(result.code) for result in group.results}))
     found: ClassHint | str = "A plain test stops at its first failure, which tells too little about the cause."
-    if verdict:
+    if verdict and verdict.helper:
+        found = f"They use a {verdict.helper} that is wrong or unwritten, so the cause may lie there."
+    elif verdict:
         files = {student: submitted_files(desk.course, desk.name, student) for student in group.different}
         answers = [Answer(*to_grade(desk.entries.records, student, own)) for student, own in files.items()]
         desk.release()

@@ -15,7 +15,7 @@ def hint_for(result: TaskResult, hints: Iterable[ClassHint]) -> ClassHint | None
     if not (group := result.group):
         return None
     hints = [hint for hint in hints if not hint.only or short_digest(result.code) in hint.only]
-    behaviour = result.verdict.behaviour if result.verdict else ""
+    behaviour = result.verdict.behaviour if result.verdict and not result.verdict.helper else ""
     exact = [hint for hint in hints if hint.group == group]
     fitting = exact[:1] or [hint for hint in hints if _is_same(hint.behaviour, behaviour)]
     return fitting[0] if len(fitting) == 1 else None

@@ -39,10 +39,13 @@ class TaskResult:
         verdict = self.verdict
         if not verdict:
             return short_digest(f"{self.failed_line} {self.message}") if self.message and self.score is not None else ""
-        if verdict.status != "failed":
+        if verdict.status != "failed" or not (failure := verdict.failure):
             return ""
-        failed = [step for step in verdict.behaviour.split() if not step.endswith("=")]
-        return short_digest(" ".join(sorted(failed)) or verdict.text())
+        if failed := [step for step in verdict.behaviour.split() if not step.endswith("=")]:
+            return short_digest(" ".join([*sorted(failed), *verdict.helper.split()]))
+        # Of an explained plain test, only the shown failure is known.
+        shown = failure.tried, failure.given, failure.results, failure.fault or failure.problem
+        return short_digest(verdict.mistake or repr(shown))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -24,7 +25,7 @@ from gridlab.grading.result import TaskResult
 from gridlab.lab.desk_files import HINTS, ClassHint
 from gridlab.lab.source import load_source
 from labkit.checks.behaviour import input_key
-from labkit.checks.verdict import Verdict
+from labkit.checks.verdict import Failure, Verdict
 from teaching import page_text, run_feedback, run_grade
 
 SOURCE = """# %%
@@ -208,7 +209,17 @@ def test_a_hint_for_results_that_tell_no_cause_reaches_those_students_alone(desk
 )
 def test_a_hint_outlasts_only_a_small_change_of_the_inputs(behaviour, fits):
     known = ClassHint("f", "another", HINT, "a=1 b=2 c=3 d=4 e= f= g= h=")
-    assert bool(hint_for(TaskResult(0, verdict=Verdict("f", "failed", behaviour=behaviour)), [known])) == fits
+    assert (
+        bool(hint_for(TaskResult(0, verdict=Verdict("f", "failed", failure=Failure(), behaviour=behaviour)), [known]))
+        == fits
+    )
+
+
+def test_an_answer_with_a_wrong_helper_is_in_another_group_and_gets_no_hint_about_itself():
+    verdict = Verdict("f", "failed", failure=Failure(), behaviour="a=1 b=2 c=")
+    own, led_astray = TaskResult(0, verdict=verdict), TaskResult(0, verdict=replace(verdict, helper="g"))
+    hints = [ClassHint("f", own.group, HINT, verdict.behaviour)]
+    assert own.group != led_astray.group and hint_for(own, hints) and not hint_for(led_astray, hints)
 
 
 def test_an_input_has_one_key_whatever_the_order_of_a_set():
