@@ -53,6 +53,8 @@ def import_notebook(course: Course, path: Path, name: str) -> Imported:
         return _Import(course, folder, original, path.resolve()).run()
     except BaseException as error:
         shutil.rmtree(folder)
+        if isinstance(error, nbformat.ValidationError):
+            raise GridlabError(f"{path} is damaged: {error.message[:200]}. Save it from Jupyter again.") from None
         if isinstance(error, ValueError):
             raise GridlabError(f"{path} cannot be imported: {error}, then try again.") from None
         raise
