@@ -7,10 +7,10 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 
 from gridlab.grading.differences import Answer, Hunk, hunks
-from labkit.hints.code import Edit
+from labkit.hints.code import Code, Edit
 from labkit.hints.kinds import Kind
 from labkit.hints.search import Mend, edits_of, unseen
 from labkit.hints.tester import Tester, Version, runnable
@@ -19,6 +19,7 @@ _MOST_LINES = 4
 _MOST_HUNKS = 9  # A right answer that differs in more places lends only one of them at a time.
 _LEFT_OUT = 0.5  # Fewer lines are better, but each difference that is left out makes passing less likely.
 _PATIENCE = 10  # The answer as it stands may stop long before a right one does.
+_WORK_ON_ONE_LINE = 40_000
 _SPACES = re.compile(r"(?<=\S)[ \t]+|\n[ \t]*(?=\n|\Z)")  # All but the indents.
 
 Change = tuple[Hunk, ...]
@@ -49,22 +50,29 @@ def borrowed_to_pass(
     while found := tester.first_passing(untried, _PATIENCE):
         work_left, change = tester.work_left, _least(tester, changes[found])
         if not _is_new_answer(tester, _changed(tester.original, change)):
-            return _explained(tester, change, known, work)
+            return _explained(tester, change, known, work / 2)
         tester.work_left = work_left
     return None
 
 
-def mended_alike(tester: Tester, cell: str, mend: Mend) -> Version | None:
-    """The mend of another cell, which has the same lines as this one but for names and layout."""
-    ours, theirs, right = (answer_in(tester.name, text) for text in (tester.original.cell, cell, mend.mended))
-    if not ours or not theirs or not right or not (change := tuple(hunks(ours, right))):
+def mended_alike(name: str, cell: str, twin: str, mend: Mend) -> Version | None:
+    """The cell with the mend of its twin, which has the same lines but for names and layout. Nothing is run."""
+    original, ours, theirs, right = runnable(name, cell), *(answer_in(name, text) for text in (cell, twin, mend.mended))
+    if not original or not ours or not theirs or not right or not (change := tuple(hunks(ours, right))):
         return None
-    starts = [cell.count("\n", 0, line.start) + 1 for line in theirs.lines]
+    starts = [twin.count("\n", 0, line.start) + 1 for line in theirs.lines]
     if any(line not in starts for line, _ in mend.edits):
         return None
-    places = tuple((ours.lines[starts.index(line)].start, Kind[kind]) for line, kind in mend.edits)
-    mended = replace(_changed(tester.original, change), places=places)
-    return mended if _passes(tester, mended) else None
+    mended = _changed(original, change)
+    if not (answer := answer_in(name, mended.cell)) or answer.form != right.form:
+        return None
+    return replace(mended, places=tuple((ours.lines[starts.index(n)].start, Kind[kind]) for n, kind in mend.edits))
+
+
+def stands_alone(mended: Version) -> bool:
+    """Whether the code names nothing from another cell, and so does the same in any notebook."""
+    code = Code(mended.runs)
+    return all(node.id in code.defined for node in code.parents if isinstance(node, ast.Name))
 
 
 def _changes(wrong: Answer, near: Sequence[Answer]) -> list[Change]:
@@ -95,29 +103,29 @@ def _least(tester: Tester, change: Change) -> Change:
     """The fewest hunks of a passing change that pass too."""
     for number in range(1, len(change)):
         for part in combinations(change, number):
-            if _passes(tester, _changed(tester.original, part)):
+            if passes(tester, _changed(tester.original, part)):
                 return part
     return change
 
 
-def _passes(tester: Tester, version: Version) -> bool:
+def passes(tester: Tester, version: Version) -> bool:
     tester.work_left = math.inf
     return tester.first_passing([version], _PATIENCE) is not None
 
 
 def _explained(tester: Tester, change: Change, known: Collection[str], work: float) -> Version:
     """A plain edit has a question of its own. And if one is enough, a larger change only works round the fault."""
-    original = tester.original
-    edits = edits_of(tester, original, known)
+    original, mended = tester.original, _changed(tester.original, change)
     lines = {original.line_of(hunk.edit.at) for hunk in change}
-    edits.sort(key=lambda edit: original.line_of(edit.at) not in lines)
-    versions = [*unseen(map(original.after, edits), {original.runs})]
-    by_text = {_unspaced(version): version for version in reversed(versions)}
-    mended = _changed(original, change)
-    if _unspaced(mended) in by_text:
-        return replace(mended, places=by_text[_unspaced(mended)].places)
-    tester.work_left = work
-    if edited := tester.first_passing(versions):
+    edits = edits_of(tester, original, known)
+    near = [original.after(edit) for edit in edits if original.line_of(edit.at) in lines]
+    by_text = {_unspaced(version): version for version in reversed(near)}
+    if same := by_text.get(_unspaced(mended)):
+        return replace(mended, places=same.places)
+    is_one_line = len(change) == 1 and change[0].edit.kind is Kind.DIFFERS and change[0].size == 1
+    tester.work_left = min(work, _WORK_ON_ONE_LINE) if is_one_line else work
+    elsewhere = () if is_one_line else map(original.after, edits)
+    if edited := tester.first_passing(unseen(chain(near, elsewhere), {original.runs})):
         return edited
     alone = [_changed(original, (hunk,)) for hunk in change]
     return replace(mended, places=tuple(by_text.get(_unspaced(one), one).places[0] for one in alone))

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gridlab.errors import Ungradable
-from gridlab.grading.borrowing import borrowed_to_pass, mended_alike
+from gridlab.grading.borrowing import borrowed_to_pass, passes
 from gridlab.grading.grader import Grader
 from gridlab.grading.plain_tests import look_again
 from gridlab.repair.cells import Repaired
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import Verdict
 from labkit.hints.search import Mend, described, edited_to_pass, tester_for
+from labkit.hints.tester import Version
 from labkit.replay.view import replay
 from labkit.runner.messages import Runner
 from labkit.source import bindings
@@ -26,7 +27,7 @@ class _Effort(NamedTuple):
     editing: int
 
 
-_USUAL = _Effort(25, 300_000, 1_000_000)
+_USUAL = _Effort(30, 300_000, 600_000)
 _IF_KNOWN = _Effort(4, 20_000, 40_000)  # A known mistake has its hint already.
 
 
@@ -39,18 +40,16 @@ class Help:
     verdict: Verdict | None = None
 
 
-class Twin(NamedTuple):
-    """A classmate's wrong answer that is the same but for names and layout, and what its search found."""
-
-    cell: str
-    mend: Mend | None
-
-
 class Lent(NamedTuple):
-    """Other people's code, which no page may show and only a sandbox may run. `right` are answer cells that pass."""
+    """Other people's code, which no page may show and only a sandbox may run.
+
+    `right` are answer cells that pass. `alike` is the student's cell with a mend that worked on its twin.
+    If that makes it the very program that passed, there is nothing to run, and `mend` is given instead.
+    """
 
     right: tuple[str, ...] = ()
-    twin: Twin | None = None
+    alike: Version | None = None
+    mend: Mend | None = None
 
 
 def help_with(
@@ -65,11 +64,11 @@ def help_with(
     The student's code can read whatever runs beside it, so no replay is taken from a session in which a search has run.
     """
     shown: dict[str, Help] = {}
-    mends: dict[str, Mend | None] = {}
+    mends: dict[str, Mend | None] = {key: loan.mend for key, loan in lent.items() if loan.mend}
     with suppress(Ungradable), closing(grader.executor.revisit(files, failed, chosen)) as stops:
         for key, repaired, plan, runner in stops:
             shown[key] = _shown(grader, key, repaired, runner, failed[key])
-            if len(shown) == len(failed) and key in lent:
+            if len(shown) == len(failed) and key in lent and key not in mends:
                 mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
     if earlier := lent.keys() - mends.keys():
         with suppress(Ungradable), closing(grader.executor.revisit(files, earlier, chosen)) as stops:
@@ -97,9 +96,8 @@ def _search(
         lent = Lent()
     known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
     effort = _IF_KNOWN if verdict.mistake else _USUAL
-    twin = lent.twin
     mended = (
-        (twin and twin.mend and mended_alike(tester, twin.cell, twin.mend))
+        (lent.alike if lent.alike and passes(tester, lent.alike) else None)
         or borrowed_to_pass(tester, lent.right, known, effort.nearest, effort.borrowing)
         or edited_to_pass(tester, known, effort.editing)
     )

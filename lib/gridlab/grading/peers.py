@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from gridlab.grading.borrowing import answer_in
-from gridlab.grading.help import Help, Lent, Twin
+from gridlab.grading.borrowing import answer_in, mended_alike, stands_alone
+from gridlab.grading.help import Help, Lent
 from gridlab.grading.result import Result
 from gridlab.lab.answers import model_answers
 from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Lab
+from labkit.hints.search import Mend, described
 
 T = TypeVar("T")
 
-_MOST_RIGHT = 300  # For a task. More would add little, and each wrong answer is compared with them all.
+_MOST_RIGHT = 500  # For a task. More would add little, and each wrong answer is compared with them all.
 _MOST_MENDED = 5  # For a group.
 _FIRST_ROUND = 8
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#.*)?(?:\n|\Z)", re.MULTILINE)
@@ -34,7 +35,7 @@ class Peers:
         self._lab, models = lab, model_answers(lab)
         self._right: dict[str, dict[str, None]] = defaultdict(dict)
         self._mended: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._twins: dict[object, Twin] = {}
+        self._twins: dict[object, tuple[str, Mend | None]] = {}  # The first of each kind, and what was found.
         for key, (notebook, test) in lab.tasks.items():
             if test.is_test and (answer := notebook.answer_to(test)):
                 known = [entry for entry in known_answers(lab, test.task_id) if entry.kind == "right"]
@@ -51,10 +52,15 @@ class Peers:
         """For each failed task whose answer is worth a search."""
         lent = {}
         for key, verdict in result.failed_checks.items():
-            identity = self._identity(key, result)
-            twin = self._twins.get(identity)
-            if identity and not verdict.helper and (not twin or twin.mend):
-                lent[key] = Lent((*self._mended[key, result.tasks[key].group], *self._right[key]), twin)
+            task, identity = result.tasks[key], self._identity(key, result)
+            twin, mend = self._twins.get(identity, ("", None))
+            if not identity or verdict.helper or (twin and not mend):
+                continue
+            alike = mended_alike(self._lab.tasks[key][1].checked_name, task.code, twin, mend) if mend else None
+            if alike and stands_alone(alike):
+                lent[key] = Lent(mend=described(task.code, alike))
+            else:
+                lent[key] = Lent((*self._mended[key, task.group], *self._right[key]), alike)
         return lent
 
     def learn(self, result: Result, found: Mapping[str, Help]) -> None:
@@ -62,7 +68,7 @@ class Peers:
             task = result.tasks[key]
             identity = self._identity(key, result)
             if identity and identity not in self._twins and not result.failed_checks[key].helper:
-                self._twins[identity] = Twin(task.code, help.mend)
+                self._twins[identity] = task.code, help.mend
                 if help.mend and len(mended := self._mended[key, task.group]) < _MOST_MENDED:
                     mended.append(help.mend.mended)
 

@@ -20,11 +20,12 @@ from labkit.source import as_python
 _LONGEST = 10_000  # Characters of code.
 _WORK_PER_RUN = 400  # A unit is one character compiled.
 _WORK_PER_STEP = 3
+_WORK_PER_PROBE = 10_000  # It may call the answer any number of times, where no step is counted.
 _WORK_PER_FULL_CHECK = 100_000
 _WORK_PER_ACCIDENT = 1_000_000
 _STEPS = 1500  # For one small case, unless the answer as it stands needs more.
 _MOST_STEPS = 300_000
-_SMALL_CASES = 12
+_FEW_CASES, _SMALL_CASES = 3, 12
 _CHUNK = 48
 _BATCH = 8
 # A changed copy could collect all of such an iterator in one step, until memory ran out.
@@ -139,14 +140,18 @@ class Tester:
     def first_passing(self, versions: Iterable[Version], patience: int = 1) -> Version | None:
         """`patience` multiplies the steps that each may take."""
         telling, untried = self.failing(self.original).telling, iter(versions)
-        while self.work_left > 0 and (batch := [*islice(untried, _BATCH)]):
+        size = 2  # The first few are by far the likeliest.
+        while self.work_left > 0 and (batch := [*islice(untried, size)]):
             for version, run in zip(batch, self.run(batch, telling, patience)):
                 if run.passed == len(telling) and self.passes_small(version, patience) and self.passes_all(version):
                     return version
+            size = _BATCH
         return None
 
     def passes_small(self, version: Version, patience: int = 1) -> bool:
-        return self.run([version], self.small, patience)[0].passed == len(self.small)
+        """Most that pass one case by chance fail one of the next few."""
+        parts = self.small[:_FEW_CASES], self.small
+        return all(self.run([version], cases, patience)[0].passed == len(cases) for cases in parts)
 
     def passes_all(self, version: Version) -> bool:
         """For a version that passes the small cases. A case that catches it is asked early from then on."""
@@ -167,7 +172,8 @@ class Tester:
             waiting = [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]
             lines = self._runner(waiting) if self.work_left > 0 or len(waiting) == 1 else []
             runs += [self._judge(line, cases) for line in lines] or [Results([], 0, 0, ())] * len(waiting)
-        self.work_left -= sum(len(version.runs) + _WORK_PER_RUN for version in versions)
+        each = _WORK_PER_RUN + _WORK_PER_PROBE * any(case.request.kind == RequestKind.PROBE for case in cases)
+        self.work_left -= sum(len(version.runs) + each for version in versions)
         self.work_left -= _WORK_PER_STEP * sum(run.steps for run in runs)
         return runs
 

@@ -24,8 +24,8 @@ def snapshot(value: Any) -> Value:
         is_table = len(value) <= _MAX_ROWS and all(type(row) is list for row in value)
         rows = value if is_table else [value]
         if all(len(row) <= _MAX_COLUMNS for row in rows):
-            cells = tuple(tuple(brief(entry, _MAX_CELL + 1) for entry in row) for row in rows)
-            if all(len(cell) <= _MAX_CELL for row in cells for cell in row):
+            cells = tuple(map(_cells, rows))
+            if all(max(map(len, row), default=0) <= _MAX_CELL for row in cells):
                 return Value("", cells, not is_table)
     return Value(brief(value, 240))
 
@@ -39,6 +39,12 @@ def brief(value: Any, room: int, depth: int = 0) -> str:
     """Like `repr`, in at most `room` characters."""
     text = _text(value, room, depth)
     return text if len(text) <= room else text[: max(0, room - 1)] + "…"
+
+
+def _cells(row: list[Any]) -> tuple[str, ...]:
+    if {*map(type, row)} <= {int, bool} and max(map(abs, row), default=0) < 10**_MAX_CELL:
+        return tuple(map(repr, row))  # Most grids are of this kind, and each is looked at on every step.
+    return tuple(brief(entry, _MAX_CELL + 1) for entry in row)
 
 
 def _text(value: Any, room: int, depth: int) -> str:
