@@ -18,6 +18,8 @@ from labkit.hints.tester import Tester, Version, runnable
 _MOST_LINES = 4
 _MOST_HUNKS = 9  # A right answer that differs in more places lends only one of them at a time.
 _LEFT_OUT = 0.5  # Fewer lines are better, but each difference that is left out makes passing less likely.
+_EARLY_STAGES = ((3, 2), (12, 3))  # So many right answers are compared, for changes up to this cost.
+_SAME_LINE = 0.5  # An answer of one line borrows only from those this like it. More would be a new answer.
 _PATIENCE = 10  # The answer as it stands may stop long before a right one does.
 _WORK_ON_ONE_LINE = 40_000
 _SPACES = re.compile(r"(?<=\S)[ \t]+|\n[ \t]*(?=\n|\Z)")  # All but the indents.
@@ -39,6 +41,7 @@ def borrowed_to_pass(
         return None
     by_form = {answer.form: answer for cell in right if (answer := answer_in(tester.name, cell))}
     near = heapq.nlargest(nearest, by_form.values(), key=wrong.likeness)
+    near = [right for right in near if len(wrong.lines) > 2 or wrong.likeness(right) >= _SAME_LINE]
     tester.work_left, changes = work, dict[Version, Change]()
 
     def versions() -> Iterator[Version]:
@@ -50,7 +53,7 @@ def borrowed_to_pass(
     while found := tester.first_passing(untried, _PATIENCE):
         work_left, change = tester.work_left, _least(tester, changes[found])
         if not _is_new_answer(tester, _changed(tester.original, change)):
-            return _explained(tester, change, known, work / 2)
+            return _explained(tester, change, known, work / 3)
         tester.work_left = work_left
     return None
 
@@ -75,19 +78,21 @@ def stands_alone(mended: Version) -> bool:
     return all(node.id in code.defined for node in code.parents if isinstance(node, ast.Name))
 
 
-def _changes(wrong: Answer, near: Sequence[Answer]) -> list[Change]:
-    """The likeliest first."""
-    most = min(_MOST_LINES, len(wrong.lines) // 2)
+def _changes(wrong: Answer, near: Sequence[Answer]) -> Iterator[Change]:
+    """The likeliest first. Most mends come from the very nearest, so the others are compared only when needed."""
+    most, compared = min(_MOST_LINES, len(wrong.lines) // 2), 0
     costs: dict[Change, float] = {}
-    for right in near:
-        found = hunks(wrong, right)
-        small, total = [hunk for hunk in found if hunk.size <= most], sum(hunk.size for hunk in found)
-        for number in range(1, most + 1 if len(found) <= _MOST_HUNKS else 2):
-            for change in combinations(small, number):
-                if (size := sum(hunk.size for hunk in change)) <= most:
-                    cost = size + _LEFT_OUT * (total - size)
-                    costs[change] = min(cost, costs.get(change, cost))
-    return sorted(costs, key=costs.__getitem__)
+    for enough, dearest in (*_EARLY_STAGES, (len(near), math.inf)):
+        for right in near[compared:enough]:
+            found = hunks(wrong, right)
+            small, total = [hunk for hunk in found if hunk.size <= most], sum(hunk.size for hunk in found)
+            for number in range(1, most + 1 if len(found) <= _MOST_HUNKS else 2):
+                for change in combinations(small, number):
+                    if (size := sum(hunk.size for hunk in change)) <= most:
+                        cost = size + _LEFT_OUT * (total - size)
+                        costs[change] = min(cost, costs.get(change, cost))
+        compared = enough
+        yield from sorted((change for change in costs if costs[change] <= dearest), key=costs.__getitem__)
 
 
 def _changed(original: Version, change: Change) -> Version:
@@ -123,6 +128,8 @@ def _explained(tester: Tester, change: Change, known: Collection[str], work: flo
     if same := by_text.get(_unspaced(mended)):
         return replace(mended, places=same.places)
     is_one_line = len(change) == 1 and change[0].edit.kind is Kind.DIFFERS and change[0].size == 1
+    if len(change) == 1 and change[0].edit.kind is Kind.NEEDLESS and change[0].size == 1:
+        return mended
     tester.work_left = min(work, _WORK_ON_ONE_LINE) if is_one_line else work
     elsewhere = () if is_one_line else map(original.after, edits)
     if edited := tester.first_passing(unseen(chain(near, elsewhere), {original.runs})):
