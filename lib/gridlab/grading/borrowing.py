@@ -18,10 +18,9 @@ from labkit.hints.tester import Tester, Version, runnable
 _MOST_LINES = 4
 _MOST_HUNKS = 9  # A right answer that differs in more places lends only one of them at a time.
 _LEFT_OUT = 0.5  # Fewer lines are better, but each difference that is left out makes passing less likely.
-_EARLY_STAGES = ((3, 2), (12, 3))  # So many right answers are compared, for changes up to this cost.
+_EARLY_STAGES = ((3, 2), (12, 3), (30, 4))  # So many right answers are compared, for changes up to this cost.
 _SAME_LINE = 0.5  # An answer of one line borrows only from those this like it. More would be a new answer.
-_PATIENCE = 10  # The answer as it stands may stop long before a right one does.
-_WORK_ON_ONE_LINE = 40_000
+_WORK_ON_ONE_LINE, _WORK_ON_ALL = 40_000, 100_000
 _SPACES = re.compile(r"(?<=\S)[ \t]+|\n[ \t]*(?=\n|\Z)")  # All but the indents.
 
 Change = tuple[Hunk, ...]
@@ -42,6 +41,8 @@ def borrowed_to_pass(
     by_form = {answer.form: answer for cell in right if (answer := answer_in(tester.name, cell))}
     near = heapq.nlargest(nearest, by_form.values(), key=wrong.likeness)
     near = [right for right in near if len(wrong.lines) > 2 or wrong.likeness(right) >= _SAME_LINE]
+    if near:
+        tester.pace_by(Version("", near[0].text))
     tester.work_left, changes = work, dict[Version, Change]()
 
     def versions() -> Iterator[Version]:
@@ -50,10 +51,10 @@ def borrowed_to_pass(
             yield version
 
     untried = unseen(versions(), {tester.original.runs})
-    while found := tester.first_passing(untried, _PATIENCE):
+    while found := tester.first_passing(untried):
         work_left, change = tester.work_left, _least(tester, changes[found])
         if not _is_new_answer(tester, _changed(tester.original, change)):
-            return _explained(tester, change, known, work / 3)
+            return _explained(tester, change, known, work / 2)
         tester.work_left = work_left
     return None
 
@@ -108,14 +109,14 @@ def _least(tester: Tester, change: Change) -> Change:
     """The fewest hunks of a passing change that pass too."""
     for number in range(1, len(change)):
         for part in combinations(change, number):
-            if passes(tester, _changed(tester.original, part)):
+            if _passes(tester, _changed(tester.original, part)):
                 return part
     return change
 
 
-def passes(tester: Tester, version: Version) -> bool:
+def _passes(tester: Tester, version: Version) -> bool:
     tester.work_left = math.inf
-    return tester.first_passing([version], _PATIENCE) is not None
+    return tester.first_passing([version]) is not None
 
 
 def _explained(tester: Tester, change: Change, known: Collection[str], work: float) -> Version:
@@ -130,7 +131,7 @@ def _explained(tester: Tester, change: Change, known: Collection[str], work: flo
     is_one_line = len(change) == 1 and change[0].edit.kind is Kind.DIFFERS and change[0].size == 1
     if len(change) == 1 and change[0].edit.kind is Kind.NEEDLESS and change[0].size == 1:
         return mended
-    tester.work_left = min(work, _WORK_ON_ONE_LINE) if is_one_line else work
+    tester.work_left = min(work, _WORK_ON_ONE_LINE if is_one_line else _WORK_ON_ALL)
     elsewhere = () if is_one_line else map(original.after, edits)
     if edited := tester.first_passing(unseen(chain(near, elsewhere), {original.runs})):
         return edited
@@ -157,7 +158,7 @@ def _is_new_answer(tester: Tester, mended: Version) -> bool:
     has_loop = any(isinstance(statement, ast.For | ast.While) for statement in dropped)
     if not new or (not has_loop and 2 * len(dropped) < statements):
         return False
-    return tester.passes_small(Version("", ast.unparse(tree)), _PATIENCE)
+    return tester.passes_small(Version("", ast.unparse(tree)))
 
 
 def _does_work(statement: ast.stmt) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gridlab.errors import Ungradable
-from gridlab.grading.borrowing import borrowed_to_pass, passes
+from gridlab.grading.borrowing import borrowed_to_pass
 from gridlab.grading.grader import Grader
 from gridlab.grading.plain_tests import look_again
 from gridlab.repair.cells import Repaired
@@ -27,7 +27,7 @@ class _Effort(NamedTuple):
     editing: int
 
 
-_USUAL = _Effort(30, 300_000, 600_000)
+_USUAL = _Effort(100, 500_000, 500_000)
 _IF_KNOWN = _Effort(4, 20_000, 40_000)  # A known mistake has its hint already.
 
 
@@ -97,7 +97,7 @@ def _search(
     known = {name for piece in repaired.pieces if piece.runs for name in bindings(piece.source)}
     effort = _IF_KNOWN if verdict.mistake else _USUAL
     mended = (
-        (lent.alike if lent.alike and passes(tester, lent.alike) else None)
+        (lent.alike if lent.alike and tester.passes_all(lent.alike) else None)
         or borrowed_to_pass(tester, lent.right, known, effort.nearest, effort.borrowing)
         or edited_to_pass(tester, known, effort.editing)
     )

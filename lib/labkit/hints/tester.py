@@ -24,7 +24,7 @@ _WORK_PER_PROBE = 10_000  # It may call the answer any number of times, where no
 _WORK_PER_FULL_CHECK = 100_000
 _WORK_PER_ACCIDENT = 1_000_000
 _STEPS = 1500  # For one small case, unless the answer as it stands needs more.
-_MOST_STEPS = 300_000
+_FEWEST_STEPS, _MOST_STEPS = 300, 300_000
 _FEW_CASES, _SMALL_CASES = 3, 12
 _CHUNK = 48
 _BATCH = 8
@@ -118,9 +118,16 @@ class Tester:
             self.is_wrong = True
             self.small.append(case)
             [before] = self.run([original], self.small)
-        finished = len(before.outcomes) == len(self.small)
-        self._steps_per_case = max(_STEPS, before.steps if finished else 0)
+        self._own_steps = before.steps if len(before.outcomes) == len(self.small) else 0
+        self._steps_per_case = max(_STEPS, self._own_steps)
         self._on_small = {original.runs: before}
+
+    def pace_by(self, right: Version) -> None:
+        """Allow one case the steps that a right answer takes over all the small ones, so endless loops cost little."""
+        usual, self._steps_per_case = self._steps_per_case, _MOST_STEPS
+        [run] = self.run([right], self.small)
+        is_right = run.passed == len(self.small)
+        self._steps_per_case = max(_FEWEST_STEPS, run.steps, self._own_steps) if is_right else usual
 
     def failing(self, version: Version) -> Failing:
         """One case shows that a version is wrong, unless it only fails after other calls."""
@@ -137,24 +144,23 @@ class Tester:
             self._failing[version.runs] = Failing(before, telling, alone)
         return self._failing[version.runs]
 
-    def first_passing(self, versions: Iterable[Version], patience: int = 1) -> Version | None:
-        """`patience` multiplies the steps that each may take."""
+    def first_passing(self, versions: Iterable[Version]) -> Version | None:
         telling, untried = self.failing(self.original).telling, iter(versions)
         size = 2  # The first few are by far the likeliest.
         while self.work_left > 0 and (batch := [*islice(untried, size)]):
-            for version, run in zip(batch, self.run(batch, telling, patience)):
-                if run.passed == len(telling) and self.passes_small(version, patience) and self.passes_all(version):
+            for version, run in zip(batch, self.run(batch, telling)):
+                if run.passed == len(telling) and self.passes_small(version) and self.passes_all(version):
                     return version
             size = _BATCH
         return None
 
-    def passes_small(self, version: Version, patience: int = 1) -> bool:
+    def passes_small(self, version: Version) -> bool:
         """Most that pass one case by chance fail one of the next few."""
         parts = self.small[:_FEW_CASES], self.small
-        return all(self.run([version], cases, patience)[0].passed == len(cases) for cases in parts)
+        return all(self.run([version], cases)[0].passed == len(cases) for cases in parts)
 
     def passes_all(self, version: Version) -> bool:
-        """For a version that passes the small cases. A case that catches it is asked early from then on."""
+        """Steps are not counted, so it is for a version that is likely to pass. A case that catches it joins the small ones."""
         if version.runs not in self._passes:
             failing = self._first_failure(version, 0)
             self._passes[version.runs] = not failing
@@ -163,9 +169,8 @@ class Tester:
                 self.small.append(failing)
         return self._passes[version.runs]
 
-    def run(self, versions: Sequence[Version], cases: Sequence[Case], patience: int = 1) -> list[Results]:
-        """With no patience, steps are not counted."""
-        most = min(_MOST_STEPS, patience * self._steps_per_case * len(cases))
+    def run(self, versions: Sequence[Version], cases: Sequence[Case], is_metered: bool = True) -> list[Results]:
+        most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else 0
         packed = pickle.dumps(([case.request for case in cases], most))
         runs: list[Results] = []
         while len(runs) < len(versions):
@@ -180,7 +185,7 @@ class Tester:
     def _first_failure(self, version: Version, first: int) -> Case | None:
         for start in range(first, len(self._cases), _CHUNK):
             cases = self._cases[start : start + _CHUNK]
-            [run] = self.run([version], cases, patience=0)
+            [run] = self.run([version], cases, is_metered=False)
             if run.passed < len(cases):
                 return cases[run.first_failure]
         return None
