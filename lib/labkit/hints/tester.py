@@ -25,8 +25,8 @@ _WORK_PER_FULL_CHECK = 100_000
 _WORK_PER_ACCIDENT = 1_000_000
 _STEPS = 1500  # For one small case, unless the answer as it stands needs more.
 _FEWEST_STEPS, _MOST_STEPS = 300, 300_000
-_FEW_CASES, _SMALL_CASES = 3, 12
-_CHUNK = 48
+_FEW_CASES, _SMALLEST_CASES, _SMALL_CASES = 3, 8, 12
+_CHUNK = 16
 _BATCH = 8
 # A changed copy could collect all of such an iterator in one step, until memory ran out.
 _ENDLESS = re.compile(r"(?:itertools\.|(?<![\w.]))(?:count|cycle|repeat)\(")
@@ -108,13 +108,15 @@ class Tester:
 
     def __init__(self, name: str, cases: Sequence[Case], original: Version, runner: Runner) -> None:
         self.name, self.original, self.work_left = name, original, 0.0
-        self.small = [*cases[:_SMALL_CASES]]
+        # The smallest inputs seldom show an endless loop, and one that is found unmetered costs seconds.
+        stride = max(1, (len(cases) // 2 - _SMALLEST_CASES) // (_SMALL_CASES - _SMALLEST_CASES))
+        self.small = [*cases[:_SMALLEST_CASES], *cases[_SMALLEST_CASES + stride - 1 :: stride]][:_SMALL_CASES]
         self._cases, self._runner, self._steps_per_case = cases, runner, _MOST_STEPS
         self._failing: dict[str, Failing] = {}
         self._passes: dict[str, bool] = {}
         [before] = self.run([original], self.small)
         self.is_wrong = before.passed < len(self.small)
-        if not self.is_wrong and (case := self._first_failure(original, _SMALL_CASES)):
+        if not self.is_wrong and (case := self._first_failure(original, _SMALLEST_CASES)):
             self.is_wrong = True
             self.small.append(case)
             [before] = self.run([original], self.small)
@@ -135,7 +137,7 @@ class Tester:
             before = self._on_small.get(version.runs) or self.run([version], self.small)[0]
             place = before.first_failure
             if before.passed == len(self.small):
-                telling = [self._first_failure(version, _SMALL_CASES) or self.small[-1]]
+                telling = [self._first_failure(version, _SMALLEST_CASES) or self.small[-1]]
             else:
                 telling = [self.small[place]]
             [alone] = self.run([version], telling)
@@ -151,6 +153,8 @@ class Tester:
             for version, run in zip(batch, self.run(batch, telling)):
                 if run.passed == len(telling) and self.passes_small(version) and self.passes_all(version):
                     return version
+                if self.work_left <= -_WORK_PER_FULL_CHECK:
+                    return None
             size = _BATCH
         return None
 
@@ -160,7 +164,7 @@ class Tester:
         return all(self.run([version], cases)[0].passed == len(cases) for cases in parts)
 
     def passes_all(self, version: Version) -> bool:
-        """Steps are not counted, so it is for a version that is likely to pass. A case that catches it joins the small ones."""
+        """Steps are not counted here. A case that catches the version is one of the small ones from then on."""
         if version.runs not in self._passes:
             failing = self._first_failure(version, 0)
             self._passes[version.runs] = not failing
