@@ -10,6 +10,7 @@ from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
 from gridlab.repair.cells import Added, Versions
 from labkit.checks.behaviour import short_digest
 from labkit.checks.verdict import Failure, Verdict
+from labkit.source import definitions, global_names
 
 # A mark's result may gain other kinds of flag, which are never stored.
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ class Result:
     @property
     def failed_checks(self) -> dict[str, Verdict]:
         """For a plain test of an answer, all that is known is its message."""
-        verdicts = {key: task.verdict or _of_plain_test(key, task) for key, task in self.tasks.items()}
+        verdicts = {key: task.verdict or _of_plain_test(key, self.tasks) for key, task in self.tasks.items()}
         return {key: verdict for key, verdict in verdicts.items() if verdict and verdict.status == "failed"}
 
     def to_json(self) -> str:
@@ -80,9 +81,13 @@ class Result:
         return json.dumps(msgspec.to_builtins(self))
 
 
-def _of_plain_test(key: str, task: TaskResult) -> Verdict | None:
-    has_failed = task.code and task.message and task.score is not None and not task.doubtful
-    return Verdict(key, "failed", failure=Failure(problem=task.message)) if has_failed else None
+def _of_plain_test(key: str, tasks: dict[str, TaskResult]) -> Verdict | None:
+    task = tasks[key]
+    if not task.code or not task.group or task.doubtful:
+        return None
+    wrong = {name for other in tasks.values() if other.group for name in definitions(other.code)}
+    helpers = (wrong - definitions(task.code)) & global_names(task.code)
+    return Verdict(key, "failed", failure=Failure(problem=task.message), helper=min(helpers, default=""))
 
 
 def read_result(text: str) -> Result:

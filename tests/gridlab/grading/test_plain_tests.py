@@ -100,6 +100,10 @@ def test_no_page_shows_a_hidden_tests_text(course):
     assert [secret for secret in ("by_rule(", "+ 1000", "assert best") if secret in page] == []
 
 
+def test_an_answer_is_not_blamed_for_its_wrong_helper(course):
+    assert "Look at line" not in text(section(course, "takes_more"))
+
+
 def test_json_and_the_class_report_treat_them_like_checks(course):
     [student] = json.loads((course / "hints.json").read_text())["students"]
     assert student["tasks"]["squares"]["lines"] == [3]
