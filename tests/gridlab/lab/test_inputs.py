@@ -5,7 +5,7 @@ import pytest
 
 from gridlab.errors import GridlabError
 from gridlab.lab.inputs.clues import Clues, clues_in
-from gridlab.lab.inputs.file import read_input, read_inputs, without_input, written_input
+from gridlab.lab.inputs.file import read_input, read_inputs, written_input
 from gridlab.lab.inputs.inference import shape_of
 from gridlab.lab.inputs.shapes import Dice
 from gridlab.lab.inputs.ties import rounding_versions, tie_versions
@@ -80,12 +80,6 @@ def test_the_file_may_be_saved_by_any_editor(encoding):
     content = '[Hidden] \r\n  f( "é" )\r\nf("é")\r\n# f(2)\r\n\r\n[practice]\r\nf("é")\r\nf(3)'.encode(encoding)
     inputs = read_inputs("file", content, "f")
     assert [[line.arguments for line in lines] for lines in (inputs.hidden, inputs.practice)] == [[("é",)], [(3,)]]
-
-
-def test_a_withdrawn_input_is_gone_wherever_it_stood():
-    content = without_input("file", b"f(1)\nf(2)\nf( 2 )\n[practice]\nf(2)\n", "f", (2,))
-    inputs = read_inputs("file", content, "f")
-    assert [line.text for line in inputs.hidden + inputs.practice] == ["f(1)"]
 
 
 @pytest.mark.parametrize("line", ["f([1, 2)", "g(1)", "f(x)", "[hiden]", "f(n=1)"])

@@ -119,17 +119,6 @@ def authors_lines(content: bytes, inputs: Inputs) -> dict[str, list[str]]:
     return sections
 
 
-def without_input(file: str, content: bytes, name: str, arguments: tuple[Any, ...]) -> bytes:
-    """The file with this input withdrawn, as its author would do it."""
-    lines, unwanted = _decoded(content).split("\n"), written_input(name, arguments)
-    while True:
-        inputs = read_inputs(file, content, name)
-        if not (numbers := [line.number for line in inputs.hidden + inputs.practice if line.text == unwanted]):
-            return content
-        lines[numbers[0] - 1] = f"# withdrawn: {lines[numbers[0] - 1]}"
-        content = "\n".join(lines).encode()
-
-
 def written_input(name: str, arguments: tuple[Any, ...]) -> str:
     """A call, or else the steps or what a program is given."""
     listed = ", ".join(map(written, arguments))
