@@ -24,21 +24,19 @@ from gridlab.intake.fetch import Fetched, fetch
 from gridlab.intake.uploads import Intake
 from gridlab.lab.plans import require_inputs
 from gridlab.lab.source import Source
-from gridlab.lms.api import Connection
+from gridlab.lms.connection import Connection
 from gridlab.reports.feedback import Written, write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.sending import Delivery, Outbox, State
-from gridlab.store import removed, replaced, update
+from gridlab.store import removed, update
 from gridlab.store.attempts import update_submitted
-from gridlab.store.backups import back_up
-from gridlab.store.database import update_lab
-from gridlab.store.decisions import to_grade
+from gridlab.store.database import back_up, update_lab
+from gridlab.store.decisions import to_grade, update_flags
 from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
-from gridlab.store.flags import update_flags
-from gridlab.store.help import keep_help, lacking_help, peers_of, with_help
-from gridlab.store.lateness import Lateness
+from gridlab.store.lateness import Lateness, save_earned, ungraded_attempts
 from gridlab.store.marks import StudentMark
+from gridlab.store.results import keep_help, lacking_help, peers_of, with_help
 from gridlab.store.submissions import submitted_files
 from gridlab.store.totals import bonus_tasks, class_marks
 from gridlab.store.update import Batch, GradingReport
@@ -254,10 +252,10 @@ def _graded(work: OpenLab, students: Sequence[str], options: Options) -> Iterato
 
 def _grade_replaced(work: OpenLab, options: Options) -> None:
     """Grade the other attempts of late students, each once: one may have earned more."""
-    attempts = replaced.ungraded_attempts(work.course, work.entries, work.enrolment)
+    attempts = ungraded_attempts(work.course, work.entries, work.enrolment)
     if not (first := next(attempts, None)):
         return
     needs_protection = _guard(work, options)
     jobs = (Job(key, files, needs_protection=needs_protection) for key, files in chain([first], attempts))
     for (student, key), graded in grade_all(work.lab, jobs, 1, options.scheduler):
-        replaced.save_earned(work.entries, student, key, graded.result)
+        save_earned(work.entries, student, key, graded.result)

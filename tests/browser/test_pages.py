@@ -18,10 +18,9 @@ from gridlab.grading.result import Result
 from gridlab.grading.workers import grade
 from gridlab.notes import EmptyFile, OtherRepair
 from gridlab.reports.hidden_tests import HiddenTests
-from gridlab.reports.pages.as_notebook import as_notebook
 from gridlab.reports.pages.class_report import Tally, class_report, extract_of
 from gridlab.reports.pages.outline import outline_of
-from gridlab.reports.pages.student import student_page
+from gridlab.reports.pages.student import as_notebook, student_page
 from gridlab.store.marks import StudentMark, TaskMark
 
 # Every address is relative, so it could lead only to the test's own folder.

@@ -10,12 +10,11 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.render.text import figure
-from gridlab.reports.finished import unfinished
 from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import Exported, write_sheet
 from gridlab.store.database import open_gradebook
-from gridlab.store.totals import bonus_tasks
+from gridlab.store.totals import bonus_tasks, unfinished
 
 
 def export(

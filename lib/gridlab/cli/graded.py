@@ -7,7 +7,7 @@ from gridlab.cli.terminal import count
 from gridlab.course.folder import Course
 from gridlab.lab.source import load_source
 from gridlab.pipeline import OpenLab
-from gridlab.store.groups import GroupDoubts
+from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks
 from gridlab.store.update import store_penalties

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from gridlab import pipeline
-from gridlab.cli.summary import Summary, print_json, unused_files
+from gridlab.cli.grading import Summary, print_json, unused_files
 from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.lab.source import load_source
-from gridlab.lms.api import Connection
-from gridlab.lms.canvas_api import CanvasConnection
+from gridlab.lms.canvas.api import CanvasConnection
+from gridlab.lms.connection import Connection
 from gridlab.render.text import figure
 from gridlab.reports.sending import Delivery, State
 from gridlab.store.database import open_gradebook

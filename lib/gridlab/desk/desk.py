@@ -17,14 +17,13 @@ from gridlab.lab.plans import Plans, load_plans
 from gridlab.lab.source import load_source
 from gridlab.reports.pages.class_report import example_size
 from gridlab.reports.pages.outline import outline_of
+from gridlab.store.decisions import update_flags
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.entries import Entries
-from gridlab.store.flags import update_flags
+from gridlab.store.entries import Entries, Writer
 from gridlab.store.lateness import Lateness
 from gridlab.store.marks import StudentMark
 from gridlab.store.results import seal_of, stored_result
 from gridlab.store.totals import student_mark
-from gridlab.store.writer import Writer
 
 _Stamp = tuple[int, int, int]
 

@@ -11,9 +11,8 @@ from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake.corrections import ListedAttempt, OpenFile, attempts_of, open_files
 from gridlab.notes import AnswersInFile, BlankNotebook, ExtraFile, Flag, Note, RivalNotebooks
-from gridlab.store.decisions import Decision, decisions_of, task_in, work_on_disk
-from gridlab.store.flags import FlaggedByHand, is_flagged_by_hand
-from gridlab.store.groups import GroupDoubts, GroupId
+from gridlab.store.answer_groups import GroupDoubts, GroupId
+from gridlab.store.decisions import Decision, FlaggedByHand, decisions_of, is_flagged_by_hand, task_in, work_on_disk
 from gridlab.store.marks import StudentMark
 from gridlab.store.totals import class_marks
 

@@ -15,8 +15,8 @@ from gridlab.desk.question import Question
 from gridlab.errors import GridlabError
 from gridlab.lab.desk_files import HINTS, ClassHint
 from gridlab.render.text import counted
+from gridlab.store.answer_groups import GroupId
 from gridlab.store.decisions import to_grade
-from gridlab.store.groups import GroupId
 from gridlab.store.submissions import submitted_files
 from labkit.checks.behaviour import short_digest
 from labkit.runner.faults import exception_text

@@ -12,7 +12,7 @@ from gridlab.errors import GridlabError
 from gridlab.grading.result import TaskResult
 from gridlab.lab.desk_files import ClassHint
 from gridlab.reports.pages.class_report import mistake_title
-from gridlab.store.groups import GroupId, class_hint
+from gridlab.store.answer_groups import GroupId, class_hint
 from labkit.checks.behaviour import read_behaviour
 from labkit.checks.plan import Plan, bulk
 from labkit.checks.verdict import CaseKind

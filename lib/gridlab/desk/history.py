@@ -11,10 +11,8 @@ from sqlalchemy import Column, Integer, String, Table, Text, insert, select, upd
 
 from gridlab.errors import GridlabError
 from gridlab.store.decisions import Decision
-from gridlab.store.entries import Entries
-from gridlab.store.records import VERSION, require_version
-from gridlab.store.tables import SCHEMA
-from gridlab.store.writer import Writer
+from gridlab.store.entries import Entries, Writer
+from gridlab.store.tables import SCHEMA, VERSION, require_version
 
 CHANGES = Table(
     "gridlab_change",

@@ -6,8 +6,7 @@ from typing import Any
 from gridlab.desk.history import Change, Conflict, Edit
 from gridlab.desk.rubric import Item, follow_table, table_of
 from gridlab.errors import GridlabError
-from gridlab.store.entries import Entries
-from gridlab.store.writer import Writer
+from gridlab.store.entries import Entries, Writer
 
 _MAX_COMMENT = 20_000
 _MAX_ITEMS = 50

@@ -12,8 +12,8 @@ from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
 from gridlab.notes import NoMark, Note
-from gridlab.store.decisions import Decision, task_in, work_on_disk
-from gridlab.store.flags import FlaggedByHand
+from gridlab.store.decisions import Decision, FlaggedByHand, task_in, work_on_disk
+from gridlab.store.entries import Writer
 from gridlab.store.intake_flags import (
     LaterAttemptUngradable,
     LossByResubmitting,
@@ -21,7 +21,6 @@ from gridlab.store.intake_flags import (
     RivalWork,
     UnorderedAttempts,
 )
-from gridlab.store.writer import Writer
 
 _MAX_REASON = 2000
 _ABOUT_ATTEMPTS = LaterAttemptUngradable, LossByResubmitting, ReplacedCopy, RivalWork, UnorderedAttempts

@@ -16,8 +16,8 @@ from gridlab.desk.rubric import Item
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
 from gridlab.lab.desk_files import ClassHint, WithdrawnInput
-from gridlab.store.groups import GroupId
-from gridlab.store.writer import Writer
+from gridlab.store.answer_groups import GroupId
+from gridlab.store.entries import Writer
 
 
 def undo(desk: Desk, who: str, target: Change) -> None:

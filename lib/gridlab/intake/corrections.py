@@ -14,8 +14,7 @@ from typing import Any
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
-from gridlab.intake.contents import arrange
-from gridlab.intake.files import on_disk
+from gridlab.intake.files import arrange, on_disk
 from gridlab.store.attempts import Attempts, attempt_of, given_as, keep
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.identity import Sender

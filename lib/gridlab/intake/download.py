@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from gridlab.course.folder import Course
+from gridlab.disk import safe_name
 from gridlab.errors import GridlabError
 from gridlab.intake.files import DOWNLOAD, File, in_folder, in_zip, on_disk
 from gridlab.intake.folders import Expected, find_items, lms_of
 from gridlab.intake.layouts import read_layout
-from gridlab.intake.uploads import Intake, UnusedFile, Upload, notebook_names, take_in
-from gridlab.intake.wrong_lab import require_this_lab
+from gridlab.intake.uploads import Intake, UnusedFile, Upload, notebook_names, require_this_lab, take_in
 from gridlab.lab.model import Lab
+from gridlab.render.text import printable
 from gridlab.store.attempts import Attempts, UnmatchedFile, given_as, keep
 from gridlab.store.enrolment import course_roster
 from gridlab.store.identity import Identities
-from gridlab.store.names import printable, safe_name
 from gridlab.store.submissions import SUBMISSION
 
 _NOBODY = "Its name fits no student. Say whose it is in `gridlab mark`, or take it in alone as <student id>.ipynb."

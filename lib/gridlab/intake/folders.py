@@ -9,9 +9,9 @@ from gridlab.errors import GridlabError
 from gridlab.intake.files import DOWNLOAD, File, in_zip
 from gridlab.lms import SYSTEMS
 from gridlab.lms.spelling import words
+from gridlab.render.text import printable
 from gridlab.store.identity import Identities
-from gridlab.store.names import printable
-from gridlab.store.submissions import SUBMISSION, Limits
+from gridlab.store.submissions import SUBMISSION, SizeLimit
 
 _MAX_DEPTH = 6
 _ENDINGS = re.compile(r"(\.ipynb)?(\.tar)?\.[^.]*$", re.IGNORECASE)
@@ -164,7 +164,7 @@ def _items(files: list[File], above: tuple[str, ...]) -> list[Item]:
     return [Item(name, above, own, any(file.is_work for file in own)) for (name, _), own in named.items()]
 
 
-def _inside(item: Item, limits: Limits, stack: ExitStack) -> list[File]:
+def _inside(item: Item, limits: SizeLimit, stack: ExitStack) -> list[File]:
     files = item.files if item.is_folder else in_zip(item.files[0], limits, stack)
     return [file.at(file.parts[1:]) for file in files if len(file.parts) > 1]
 

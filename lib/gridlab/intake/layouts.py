@@ -15,8 +15,8 @@ from gridlab.intake.uploads import Upload
 from gridlab.lms import SYSTEMS, blackboard, canvas, moodle
 from gridlab.lms.base import DownloadName
 from gridlab.lms.times import from_timestamp, read_time
+from gridlab.render.text import printable
 from gridlab.store.identity import Sender
-from gridlab.store.names import printable
 from gridlab.store.submissions import TIMESTAMP
 
 _Named = list[tuple[Item, DownloadName]]

@@ -1,27 +1,26 @@
 """The one way in: who handed in which files, and when, becomes attempts. A download and an LMS's API both end here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from gridlab.errors import Ungradable
-from gridlab.intake.contents import Contents, arrange
-from gridlab.intake.counting import choose, flagged, is_current
-from gridlab.intake.files import File
+from gridlab.errors import GridlabError, Ungradable
+from gridlab.intake.counting import choose, flagged, is_current, is_other_lab
+from gridlab.intake.files import Contents, File, arrange
 from gridlab.lab.model import Lab
 from gridlab.lms import canvas, moodle
-from gridlab.notes import NoMark
+from gridlab.notes import MayBeWrongFile, NoMark
+from gridlab.render.text import printable
 from gridlab.repair.matching import match_notebooks
 from gridlab.repair.notebook_file import MAX_BYTES, read_notebook
 from gridlab.store.attempts import Attempt, Attempts, Work, attempt_of, keep, update_submitted
 from gridlab.store.enrolment import course_roster, with_worksheet
 from gridlab.store.identity import Sender, ids_for
 from gridlab.store.intake_flags import ArrivalFlag, UnclearTime, UnorderedAttempts
-from gridlab.store.names import printable
 from gridlab.store.submissions import files_in
 
 
@@ -73,13 +72,19 @@ class _Arrival:
     attempt: Attempt
 
 
+@dataclass(frozen=True)
+class _Misfit:
+    said: str
+    is_other_lab: bool
+
+
 def take_in(attempts: Attempts, lab: Lab, uploads: Sequence[Upload]) -> Intake:
     """Keep each upload as an attempt, and let the right ones count. Taking the same ones in again changes nothing.
 
     It is one transaction, with whatever the caller has changed in `attempts`. The caller holds the course's lock.
     """
     intake = Intake(uploads[0].sender.source if uploads else "plain")
-    for name, own in by_sender(attempts, uploads, intake.notes).items():
+    for name, own in _by_sender(attempts, uploads, intake.notes).items():
         intake.files[name] = sum(len(upload.files) for upload in own)
         _take(attempts, lab, name, own, intake)
     _name_anonymous_work(attempts, intake)
@@ -90,7 +95,7 @@ def take_in(attempts: Attempts, lab: Lab, uploads: Sequence[Upload]) -> Intake:
     return intake
 
 
-def by_sender(attempts: Attempts, uploads: Sequence[Upload], notes: list[str]) -> dict[str, list[Upload]]:
+def _by_sender(attempts: Attempts, uploads: Sequence[Upload], notes: list[str]) -> dict[str, list[Upload]]:
     """Each sender's, from the latest back."""
     course, known = attempts.course, {*attempts.senders, *attempts.with_submission()}
     ids = ids_for(course, course_roster(course), known, [upload.sender for upload in uploads])
@@ -102,7 +107,7 @@ def by_sender(attempts: Attempts, uploads: Sequence[Upload], notes: list[str]) -
     return dict(sorted(found.items()))
 
 
-def arranged(lab: Lab, upload: Upload, stack: ExitStack) -> Contents:
+def _arranged(lab: Lab, upload: Upload, stack: ExitStack) -> Contents:
     """The upload's files as they will lie in its folder."""
     files, notebooks = upload.files, notebook_names(lab)
     if upload.sender.source == "canvas" and not all(file.is_notebook for file in files):
@@ -113,6 +118,35 @@ def arranged(lab: Lab, upload: Upload, stack: ExitStack) -> Contents:
 
 def notebook_names(lab: Lab) -> list[str]:
     return [f"{notebook.name}.ipynb" for notebook in lab.notebooks]
+
+
+def require_this_lab(attempts: Attempts, lab: Lab, uploads: Sequence[Upload]) -> None:
+    """Refuse uploads that are mostly another lab's, or of which none can be graded. A few wrong files are fine."""
+    course, senders = attempts.course, _by_sender(attempts, uploads, [])
+    others = {path.name for other in course.labs() for path in course.folder("source", other).glob("*.ipynb")}
+    others.difference_update(notebook_names(lab))
+    right, faults = 0, []
+    for name, (latest, *_) in senders.items():
+        work = attempts.works.get(name, Work())
+        with ExitStack() as stack:
+            contents = _arranged(lab, latest, stack)
+            files = {path: file.head(MAX_BYTES + 1) for path, file in contents.files.items() if path.endswith(".ipynb")}
+        if not (fault := _misfit(lab, files, others, bool(work.current))):
+            right += 1
+        elif attempt_of(contents.hashes).digest not in {attempt.digest for attempt in work.attempts.values()}:
+            faults.append((name, fault))
+        if 2 * right >= len(senders):
+            return
+    wrong = [(name, fault) for name, fault in faults if fault.is_other_lab or (not right and len(faults) > 2)]
+    if len(wrong) > max(1, right):
+        name, fault = wrong[0]
+        raise GridlabError(
+            printable(
+                f"This does not look like a download of {lab.name}: the work of {len(wrong)} of its {len(senders)} "
+                f"senders does not fit that lab. For {name}: {fault.said} Nothing was taken in. Check the lab's name "
+                "and the download. If both are right, take those students' files in one by one."
+            )
+        )
 
 
 def _take(attempts: Attempts, lab: Lab, name: str, uploads: list[Upload], intake: Intake) -> None:
@@ -145,7 +179,7 @@ def _take(attempts: Attempts, lab: Lab, name: str, uploads: list[Upload], intake
 
 def _keep(home: Path, lab: Lab, work: Work, upload: Upload) -> _Arrival:
     with ExitStack() as stack:
-        contents, time = arranged(lab, upload, stack), upload.time and upload.time.astimezone(UTC)
+        contents, time = _arranged(lab, upload, stack), upload.time and upload.time.astimezone(UTC)
         attempt = replace(attempt_of(contents.hashes, upload.number), source=upload.sender.source, late=upload.late)
         attempt = replace(attempt, time=time, given_time=time, modified=upload.modified)
         if known := work.attempts.get(attempt.folder):
@@ -250,3 +284,16 @@ def _code(lab: Lab, files: list[File]) -> str:
             except Ungradable:
                 continue
     return "\n".join(texts)
+
+
+def _misfit(lab: Lab, files: dict[str, bytes], others: Collection[str], has_work: bool) -> _Misfit | None:
+    """Two labs may share tasks, so the names of the other labs' notebooks count too."""
+    try:
+        matches = match_notebooks(lab, files).values()
+    except Ungradable as error:
+        return _Misfit(error.cause.fact, is_other_lab(error.cause))
+    names = [match.file.name for match in matches]
+    if all(name not in notebook_names(lab) and (name in others or canvas.first_name(name) in others) for name in names):
+        return _Misfit(f"{names[0]} has the name of another lab's notebook.", True)
+    scant = [flag for match in matches for flag in match.flags if isinstance(flag, MayBeWrongFile)]
+    return _Misfit(scant[0].fact, True) if has_work and len(scant) == len(matches) else None

@@ -13,7 +13,7 @@ import requests
 import urllib3
 
 from gridlab.course.settings import is_loopback
-from gridlab.lms.api import LmsError
+from gridlab.lms.connection import LmsError
 
 _T = TypeVar("_T")
 
@@ -28,7 +28,7 @@ _MAX_REPLY = 100_000_000
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     """`location` and `next_page` are whole URLs, or empty."""
 
     status: int
@@ -67,14 +67,14 @@ class Web:
         """A file may lie on another host."""
         self._get(url, target=target, most=most)
 
-    def read(self, reply: Reply, kind: type[_T]) -> _T:
+    def read(self, reply: HttpReply, kind: type[_T]) -> _T:
         try:
             return msgspec.json.decode(reply.body, type=kind, strict=False)
         except msgspec.MsgspecError as error:
             fault = self._safe(str(error))
             raise LmsError(f"{self.url} gave a reply that cannot be read ({fault}). Check the url.") from None
 
-    def request(self, method: str, url: str, *, repeatable: bool = True, signed: bool = True, **more: Any) -> Reply:
+    def request(self, method: str, url: str, *, repeatable: bool = True, signed: bool = True, **more: Any) -> HttpReply:
         """It follows no redirect. One that is not `repeatable` is tried again only if it was turned away unread."""
         url, start = urljoin(self.url, url), monotonic()
         host = self._safe(_origin(url))
@@ -105,7 +105,7 @@ class Web:
         self._lost += monotonic() - start
         raise LmsError(f"{host} {fault}. Try again later.")
 
-    def _get(self, url: str, **more: Any) -> Reply:
+    def _get(self, url: str, **more: Any) -> HttpReply:
         for _ in range(_MAX_REDIRECTS):
             if "target" not in more and not self._is_own(url := urljoin(self.url, url)):
                 other = self._safe(_origin(url))
@@ -118,7 +118,7 @@ class Web:
 
     def _once(
         self, method: str, url: str, signed: bool, target: IO[bytes] | None = None, most: int = _MAX_REPLY, **more: Any
-    ) -> Reply:
+    ) -> HttpReply:
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
             request.headers.update({"Authorization": f"Bearer {self._token}"} if signed else {})
             return request
@@ -137,12 +137,14 @@ class Web:
         links = response.headers.get("Location"), response.links.get("next", {}).get("url")
         location, next_page = (urljoin(url, link) if link else "" for link in links)
         wait = response.headers.get("Retry-After", "").partition(".")[0]
-        return Reply(response.status_code, body.getvalue(), location, next_page, int(wait) if wait.isdecimal() else 0)
+        return HttpReply(
+            response.status_code, body.getvalue(), location, next_page, int(wait) if wait.isdecimal() else 0
+        )
 
     def _is_own(self, url: str) -> bool:
         return _origin(url) == _origin(self.url)
 
-    def _reason(self, reply: Reply) -> str:
+    def _reason(self, reply: HttpReply) -> str:
         """With the server's own words, if it gave any."""
         said = ""
         with suppress(msgspec.MsgspecError, LookupError, TypeError, AttributeError):

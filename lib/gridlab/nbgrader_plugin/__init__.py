@@ -10,9 +10,8 @@ from traitlets.config.loader import LazyConfigValue
 from gridlab.lab.stubs import MakeStubs
 from gridlab.nbgrader_plugin.converters import Autograder, FeedbackWriter, Releaser
 from gridlab.nbgrader_plugin.exchange import ReleaseAssignment
-from gridlab.nbgrader_plugin.formgrader import show_totals_in_formgrader
 from gridlab.nbgrader_plugin.sources import read_sources_as_gridlab_does
-from gridlab.nbgrader_plugin.totals import ExportTotals
+from gridlab.nbgrader_plugin.totals import ExportTotals, show_totals_in_formgrader
 from gridlab.store.database import find_alembic
 from gridlab.store.results import SEAL
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,17 @@ from nbgrader.converters import NbGraderException
 
 from gridlab import pipeline
 from gridlab.authoring.release import prepare_release, write_release
-from gridlab.course.folder import exclusively
+from gridlab.course.folder import Course, exclusively
+from gridlab.course.settings import load_settings
 from gridlab.errors import GridlabError
 from gridlab.lab.source import Source, load_source
-from gridlab.nbgrader_plugin.totals import course_of
 from gridlab.reports.feedback import write_page
 from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.pages.student import student_page
 from gridlab.store.database import open_gradebook, update_lab
-from gridlab.store.help import with_help
+from gridlab.store.results import with_help
 from gridlab.store.totals import bonus_tasks, student_mark
+from gridlab.upgrade import upgrade
 
 
 class _Exporter(NotebookExporter):
@@ -154,6 +156,15 @@ class FeedbackWriter(_ClassExporter):
             self.log.warning("%s", work.hidden.notice)
         self.log.info("For a zip of the pages and the class report, run `gridlab feedback %s`.", lab.name)
         return []
+
+
+def course_of(app: Any) -> Course:
+    """The course that an app of nbgrader's works on, in today's format."""
+    course = Course(app.config, app.coursedir, load_settings(Path(app.coursedir.root)))
+    notes = upgrade(course)
+    for note in notes:
+        app.log.warning("%s", note)
+    return replace(course, settings=load_settings(course.root)) if notes else course
 
 
 @contextmanager

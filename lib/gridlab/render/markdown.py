@@ -3,10 +3,10 @@
 import functools
 import html
 import re
+from html import escape, unescape
 from typing import Any
 from urllib.parse import quote
-
-from gridlab.render.formulas import formula
+from xml.etree.ElementTree import Element
 
 # The parser spends its time on these characters, and fills a table's short rows up to its widest.
 _MARKS = "\n\r[]!*_~`<>|&\\#$"
@@ -19,6 +19,16 @@ _PICTURE = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml);base64,[A-Za-z
 _IMG_TAG = re.compile(r"<img\s[^<>]{1,2000}>", re.IGNORECASE)
 _FILE = re.compile(r"[\w%-][\w%./-]*")
 _SIZE = re.compile(r"\d{1,4}(\.\d+)?(px|%)?")
+
+_MAX_FORMULA = 3000
+_DEFINITION = re.compile(r"\\(def|newcommand|newenvironment)")  # A few of these can unfold into any length.
+_MATHML_TAG = re.compile(r"m[a-z]+|none")
+# Not the colours, links and styles that TeX can ask for.
+_MATHML_ATTRIBUTES = (
+    "accent columnalign display displaystyle fence form largeop linethickness mathvariant maxsize minsize "
+    "movablelimits notation scriptlevel stretchy width"
+)
+_MATHML_VALUE = re.compile(r"[a-z][a-z -]*|\d(\.\d+)?[a-z]*")
 
 
 def safe_markdown(text: str, links: bool = False, files: bool = False, breaks: bool = False) -> str:
@@ -68,6 +78,22 @@ def with_pictures(markdown: str, attachments: Any) -> str:
     return markdown
 
 
+def formula(tex: str, is_block: bool) -> str:
+    """One that cannot be typeset is shown as typed. Otherwise what was typed shows under the pointer."""
+    from latex2mathml.converter import convert_to_element
+
+    dollars = "&#36;" * (1 + is_block)  # As entities, so that no later Markdown pass takes them up again.
+    typed = escape(tex.strip()).replace("$", "&#36;")
+    as_typed = f"<code>{dollars}{typed}{dollars}</code>"
+    if len(tex) > _MAX_FORMULA or _DEFINITION.search(tex) or re.search(r"(?<!\\)%", tex):  # A % hides the rest.
+        return as_typed
+    try:
+        element = convert_to_element(tex, display="block" if is_block else "inline")
+        return f'<span title="{typed}">{_mathml(element)}</span>'
+    except Exception:  # The library's errors have no common base.
+        return as_typed
+
+
 @functools.cache
 def _parser(tags: bool, links: bool, breaks: bool) -> Any:
     from markdown_it import MarkdownIt
@@ -79,7 +105,7 @@ def _parser(tags: bool, links: bool, breaks: bool) -> Any:
     # Without digits beside the signs, "$5 or $10" is money.
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True).use(amsmath_plugin)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
-        parser.add_render_rule(kind, _formula)
+        parser.add_render_rule(kind, _math_token)
     if not links:
         parser.disable(["link", "autolink"])
     if not tags:
@@ -91,7 +117,7 @@ def _parser(tags: bool, links: bool, breaks: bool) -> Any:
     return parser
 
 
-def _formula(_: Any, tokens: Any, index: int, *__: Any) -> str:
+def _math_token(_: Any, tokens: Any, index: int, *__: Any) -> str:
     return formula(tokens[index].content, is_block=tokens[index].type != "math_inline")
 
 
@@ -126,3 +152,15 @@ def _image(_: Any, tokens: Any, index: int, __: Any, given: Any) -> str:
 
 def _can_show(source: str, given: Any) -> bool:
     return source in given["pictures"] or bool(given["files"] and _FILE.fullmatch(source) and ".." not in source)
+
+
+def _mathml(element: Element) -> str:
+    """The library's own writer leaves a formula's text unescaped."""
+    tag = element.tag if _MATHML_TAG.fullmatch(element.tag) else "mrow"
+    kept = [
+        (name, value)
+        for name, value in element.items()
+        if name in _MATHML_ATTRIBUTES.split() and _MATHML_VALUE.fullmatch(value)
+    ]
+    attributes = "".join(f' {name}="{value}"' for name, value in kept)
+    return f"<{tag}{attributes}>{escape(unescape(element.text or ''))}{''.join(map(_mathml, element))}</{tag}>"

@@ -20,3 +20,7 @@ def counted(count: float, noun: str) -> str:
 def sentence(text: str) -> Markup:
     """Plain text, in which `this` is code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)

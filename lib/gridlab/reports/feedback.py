@@ -16,10 +16,9 @@ from gridlab.lab.model import Lab
 from gridlab.lms import SYSTEMS
 from gridlab.render.zips import add_file, zipped
 from gridlab.reports.hidden_tests import HiddenTests
-from gridlab.reports.pages.as_notebook import as_notebook
 from gridlab.reports.pages.class_report import Tally, class_report, extract_of
 from gridlab.reports.pages.outline import outline_of
-from gridlab.reports.pages.student import student_page
+from gridlab.reports.pages.student import as_notebook, student_page
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import EXCHANGE_FILES

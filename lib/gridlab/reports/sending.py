@@ -12,19 +12,18 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from gridlab.course.folder import Course
-from gridlab.lms.api import Connection, LmsError, Student
+from gridlab.lms.connection import Connection, LmsError, Student
 from gridlab.render.text import figure
 from gridlab.reports.feedback import write_page
-from gridlab.reports.finished import unfinished
 from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.pages.student import student_page
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
-from gridlab.store.help import with_help
 from gridlab.store.marks import StudentMark
+from gridlab.store.results import with_help
 from gridlab.store.synced import SENT, Sent
-from gridlab.store.totals import bonus_tasks
+from gridlab.store.totals import bonus_tasks, unfinished
 
 _STAMP = re.compile(r"\(gridlab ([0-9a-f]{10})\)")
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import sqlite3
 import sysconfig
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import datetime
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,13 @@ from sqlalchemy.exc import DatabaseError
 
 from gridlab.course.folder import Course
 from gridlab.course.settings import FORMAT
+from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.lab.source import Source
-from gridlab.store.format import Format, set_format
 from gridlab.store.removed import keep
-from gridlab.store.tables import SCHEMA
+from gridlab.store.tables import SCHEMA, Format, set_format
+
+_NEWEST_KEPT = 10
 
 
 def find_alembic() -> None:
@@ -45,20 +49,6 @@ def gradebook_file(course: Course) -> Path | None:
     """None for a database on a server."""
     url = course.layout.db_url
     return Path(url.removeprefix("sqlite:///")).absolute() if url.startswith("sqlite:///") else None
-
-
-def _create(path: Path, version: int) -> None:
-    """nbgrader would start `alembic` to learn its tables' version, which takes seconds."""
-    from alembic.migration import MigrationContext
-    from alembic.script import ScriptDirectory
-
-    draft = path.with_name(path.name + ".new")
-    draft.unlink(missing_ok=True)
-    with create_engine(f"sqlite:///{draft}", poolclass=NullPool).begin() as connection:
-        set_format(connection, Format(version))
-        api.Base.metadata.create_all(connection)
-        MigrationContext.configure(connection).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
-    draft.rename(path)
 
 
 @contextmanager
@@ -106,6 +96,38 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
     cells = ", ".join(sorted(removed))
     kept = "The marks and comments entered there are kept, and come back if the cell's id does."
     return [f"Gone from the lab: {cells}. {kept}"] if cells else []
+
+
+def back_up(course: Course) -> Path | None:
+    """The copy, or None for a database on a server. Each day's first is kept for good: damage may be noticed late."""
+    url, folder = course.layout.db_url, course.root / ".gridlab" / "backups"
+    if not url.startswith("sqlite:///"):
+        return None
+    copy = folder / f"gradebook-{datetime.now():%Y%m%d-%H%M%S-%f}.db"
+    try:
+        with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database:
+            write_if_changed(copy, database.serialize())
+        older = sorted(folder.glob("gradebook-*-*.db"))[:-_NEWEST_KEPT]
+        for before, path in zip(older, older[1:]):
+            if before.name.split("-")[1] == path.name.split("-")[1]:
+                path.unlink()
+    except (OSError, sqlite3.Error) as error:
+        raise GridlabError(f"The gradebook could not be copied to {folder} ({error}). Put that right first.") from None
+    return copy
+
+
+def _create(path: Path, version: int) -> None:
+    """nbgrader would start `alembic` to learn its tables' version, which takes seconds."""
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    draft = path.with_name(path.name + ".new")
+    draft.unlink(missing_ok=True)
+    with create_engine(f"sqlite:///{draft}", poolclass=NullPool).begin() as connection:
+        set_format(connection, Format(version))
+        api.Base.metadata.create_all(connection)
+        MigrationContext.configure(connection).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
+    draft.rename(path)
 
 
 def _follow_renames(stored: list[Any], source: Source) -> None:

@@ -1,19 +1,22 @@
-"""What markers decided about doubts, and how that reaches a student's mark.
+"""What markers decided about doubts, how that reaches a student's mark, and the flag that the formgrader shows.
 
-A decision is about one doubt in one piece of work. It stands for as long as both stay the same.
+A decision is about one doubt in one piece of work. It stands for as long as both stay the same. The flag is up while a
+doubt is open, and one that a person raised is theirs.
 """
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from gridlab.errors import Ungradable
 from gridlab.notes import CodeBelowStub, Flag, Note, TaskInDoubt
 from gridlab.store.attempts import Attempts
+from gridlab.store.entries import Entries, Writer
 from gridlab.store.marks import StudentMark, TaskMark
-from gridlab.store.records import Records
 from gridlab.store.submissions import EXCHANGE_FILES, files_in
+from gridlab.store.tables import Records
 
 
 class TotalLapsed(Flag, frozen=True):
@@ -38,6 +41,14 @@ class Decision:
     @property
     def needs_grading(self) -> bool:
         return bool(self.chosen or self.left_out)
+
+
+class FlaggedByHand(Flag, frozen=True):
+    says = "It is flagged in the formgrader."
+
+    @property
+    def for_student(self) -> str:
+        return ""
 
 
 def decisions_of(records: Records, student: str) -> dict[str, Decision]:
@@ -102,6 +113,37 @@ def task_in(doubt: Note) -> str:
     return doubt.task if isinstance(doubt, TaskInDoubt | CodeBelowStub) else ""
 
 
+def update_flags(entries: Entries, marks: Iterable[StudentMark]) -> None:
+    """A flag that a person has cleared stays cleared while the work and its doubts are the same."""
+    doubts: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for mark in marks:
+        if mark.work_of in entries.students:
+            doubts[mark.work_of, mark.result.work].update(doubt.key for doubt in mark.doubts)
+    writer, moved = Writer(entries), []
+    for (student, work), keys in doubts.items():
+        old, is_up = entries.records.get("flag", student, ""), _is_up(entries, student)
+        known = old["doubts"] if old and old["work"] in (work, "") else ()
+        raising = not is_up and not keys.issubset(known)
+        is_ours = raising or (is_up and not is_flagged_by_hand(entries, student))
+        if raising or (is_ours and not keys):
+            writer.set_flagged(student, raising)
+            moved.append(student)
+        if (new := flag_record(work, keys, is_ours)) != old:
+            entries.records.put("flag", student, "", new)
+    writer.commit()
+    if moved:
+        entries.read_students(moved)
+
+
+def flag_record(work: str, doubts: set[str], raised: bool) -> dict[str, object] | None:
+    """The keys of the doubts that were open when last seen, and whether the flag was `raised` for them."""
+    return {"work": work, "doubts": sorted(doubts), "raised": raised} if doubts else None
+
+
+def is_flagged_by_hand(entries: Entries, student: str) -> bool:
+    return _is_up(entries, student) and not (entries.records.get("flag", student, "") or {}).get("raised")
+
+
 def _standing(attempts: Attempts, mark: StudentMark, decisions: Mapping[str, Decision]) -> dict[str, Decision]:
     """Those that count now. `mark` is as the grader left it."""
     if not decisions:
@@ -135,3 +177,8 @@ def _with_ticks(records: Records, student: str, key: str, task: TaskMark) -> Tas
     if lines and (rest := round(ticks["score"] - sum(points for _, points, ticked in lines if ticked), 4)):
         lines.append(("Apart from these", rest, True))
     return replace(task, rubric=tuple(lines))
+
+
+def _is_up(entries: Entries, student: str) -> bool:
+    entry = entries.students.get(student)
+    return entry is not None and any(notebook.flagged for notebook in entry.notebooks.values())

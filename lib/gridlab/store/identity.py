@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gridlab.course.folder import Course
+from gridlab.disk import safe_name
 from gridlab.errors import GridlabError
 from gridlab.lms.roster import Person, Roster, names_of
 from gridlab.lms.spelling import loose, name_key, squashed, squashed_forms, words
-from gridlab.store.names import printable, safe_name
+from gridlab.render.text import printable
 
 _Key = tuple[str, str]  # A way of knowing someone, and its value.
 

@@ -1,6 +1,11 @@
-"""What lateness costs a student. A synced LMS's policy comes first, then gridlab.toml's, then nbgrader's plugin."""
+"""When work is due, and what lateness costs, also beside the attempt that late work replaced.
+
+A synced LMS's policy comes first, then gridlab.toml's, then nbgrader's plugin.
+"""
 
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -10,13 +15,19 @@ from nbgrader.preprocessors import AssignLatePenalties
 
 from gridlab.course import late
 from gridlab.course.folder import QUIET, Course
-from gridlab.errors import GridlabError
-from gridlab.store.due import due_date
+from gridlab.errors import GridlabError, Ungradable
+from gridlab.grading.result import Result
+from gridlab.store.attempts import Work
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
+from gridlab.store.intake_flags import LossByResubmitting
 from gridlab.store.marks import Late
+from gridlab.store.submissions import files_in
+from gridlab.store.tables import Rows
 
 _SETTING = "AssignLatePenalties.plugin_class in nbgrader_config.py"
+
+COPIED = Rows("gridlab_copied_due_date", datetime)
 
 
 @dataclass(frozen=True)
@@ -102,3 +113,108 @@ class Lateness:
             raise GridlabError(f"The late plugin cannot be loaded: {cause}. Correct it, or {_SETTING}.") from None
         finally:
             sys.path.remove(root)
+
+
+@dataclass(frozen=True)
+class Due:
+    """`note` says so if the two places disagree."""
+
+    date: datetime | None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Earned:
+    """An attempt's automatic points, under the version of the lab that has this `fingerprint`."""
+
+    points: float
+    fingerprint: str = ""
+    time: datetime | None = None  # Only of an attempt whose files were not kept.
+
+
+EARNED = Rows("gridlab_attempt_points", Earned)
+
+
+def due_date(course: Course, entries: Entries) -> Due:
+    """It can be set in gridlab.toml and in the formgrader, and the later change counts.
+
+    The formgrader shows the gradebook's date, so the file's is copied there. A record of that copy shows which changed.
+    """
+    written, stored, copied = course.settings.lab(entries.lab.name).due, entries.due, _last_copied(entries)
+    if _same(stored, copied) or _same(stored, written):
+        return Due(written)
+    if not written:
+        return Due(stored)
+    ours, theirs = (
+        f"{date.astimezone(course.settings.timezone):%Y-%m-%d %H:%M %Z}" for date in (written, stored or written)
+    )
+    if not stored:
+        cleared = (
+            f"The due date was cleared in the formgrader, but {ours} in gridlab.toml still counts. Remove it there."
+        )
+        return Due(written, cleared if _same(written, copied) else "")
+    if _same(written, copied):
+        advice = "Write it there too, so that the students' notebook shows it."
+        return Due(
+            stored,
+            f"The due date saved in the formgrader, {theirs}, counts in place of {ours} in gridlab.toml. {advice}",
+        )
+    advice = "If the formgrader's is the right one, write it in gridlab.toml."
+    return Due(written, f"The due date in gridlab.toml, {ours}, has replaced {theirs} from the formgrader. {advice}")
+
+
+def record_copy(course: Course, entries: Entries) -> None:
+    """Call this in the transaction that gives the gradebook the date that counts."""
+    if not _same(written := course.settings.lab(entries.lab.name).due, _last_copied(entries)):
+        COPIED.put(entries.db, entries.lab.name, "", written)
+
+
+def loss_by_resubmitting(
+    entries: Entries, enrolment: Enrolment, lateness: Lateness, student: str
+) -> LossByResubmitting | None:
+    """For a late submission: a flag if an attempt that it replaced would have earned more."""
+    entry, work = entries.students[student], enrolment.attempts.works.get(student, Work())
+
+    def net(points: float, time: datetime | None) -> float:
+        return round(points - (lateness.cost(student, points, lateness.delay(student, time, entry)) or 0), 2)
+
+    best = now = net(sum(grade.auto or 0.0 for grade in entry.grades.values()), entry.timestamp)
+    for key, earned in EARNED.by_name(entries.db, entries.lab.name, student)[student].items():
+        time = work.attempts[key].time if key in work.attempts else earned.time
+        time = time and time.astimezone(UTC).replace(tzinfo=None)
+        if key != work.counts and not (time and entry.timestamp and time > entry.timestamp):
+            best = max(best, net(earned.points, time))
+    return LossByResubmitting(now, best) if best > now else None
+
+
+def ungraded_attempts(
+    course: Course, entries: Entries, enrolment: Enrolment
+) -> Iterator[tuple[tuple[str, str], dict[str, bytes]]]:
+    """The other attempts of late students that this version of the lab has not graded, as (student, key), files."""
+    lab, lateness, attempts = entries.lab, Lateness(course, entries, enrolment), enrolment.attempts
+    known = EARNED.by_name(entries.db, lab.name)
+    for student in sorted(enrolment.submitted & entries.students.keys() & attempts.works.keys()):
+        work = attempts.works[student]
+        for key, attempt in work.attempts.items() if lateness.how_late(student, entries.students[student]) else ():
+            is_known = key in known[student] and known[student][key].fingerprint == lab.fingerprint
+            if key != work.counts and attempt.has_notebook and not is_known:
+                with suppress(Ungradable):
+                    yield (student, key), files_in(attempts.folder(student, key, work), course.layout.ignore)
+
+
+def save_earned(entries: Entries, student: str, key: str, result: Result) -> None:
+    if not result.retry:
+        earned = Earned(sum(task.score or 0.0 for task in result.tasks.values()), entries.lab.fingerprint)
+        EARNED.put(entries.db, entries.lab.name, student, earned, key)
+        entries.db.commit()
+
+
+def _last_copied(entries: Entries) -> datetime | None:
+    return COPIED.by_student(entries.db, entries.lab.name).get("")
+
+
+def _same(one: datetime | None, other: datetime | None) -> bool:
+    """The formgrader's form drops the seconds."""
+    if not one or not other:
+        return one is other
+    return abs(one.timestamp() - other.timestamp()) < 60

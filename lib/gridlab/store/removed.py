@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gridlab.course.folder import Course
-from gridlab.store.entries import Entries
+from gridlab.store.entries import Entries, Writer
 from gridlab.store.results import stored_result
 from gridlab.store.tables import Rows
-from gridlab.store.writer import Writer
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from gridlab.repair.notebook_file import MAX_BYTES
 
 
 @dataclass(frozen=True)
-class Limits:
+class SizeLimit:
     files: int
     size: int
 
 
 MB = 1_000_000
-SUBMISSION = Limits(2_000, 500 * MB)  # For intake and grading alike.
+SUBMISSION = SizeLimit(2_000, 500 * MB)  # For intake and grading alike.
 TIMESTAMP = "timestamp.txt"
 EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from gridlab.lms.api import Connection, Student
+from gridlab.lms.connection import Connection, Student
 from gridlab.lms.roster import Person, Roster
 from gridlab.lms.table import Table
 from gridlab.store.tables import Rows

@@ -1,10 +1,11 @@
 """gridlab's own tables in the gradebook. They lie beside nbgrader's, so that one transaction can change both."""
 
+import json
 from collections import defaultdict
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
-from sqlalchemy import Column, MetaData, String, Table, Text, delete, insert, select
+from sqlalchemy import Column, Integer, MetaData, String, Table, Text, delete, insert, inspect, select
 from sqlalchemy.dialects.mysql import LONGTEXT
 
 from gridlab.errors import GridlabError
@@ -13,6 +14,18 @@ SCHEMA = MetaData()
 JSON = Text().with_variant(LONGTEXT(), "mysql")  # MySQL's TEXT holds only 64 kB.
 
 _T = TypeVar("_T")
+
+VERSION = 2
+
+RECORDS = Table(
+    "gridlab_record",
+    SCHEMA,
+    *(Column(name, String(190), primary_key=True) for name in ("lab", "kind", "student", "name")),
+    Column("version", Integer, nullable=False),
+    Column("value", Text, nullable=False),
+)
+
+_FORMAT = Table("gridlab_format", MetaData(), Column("version", Integer), Column("steps", Integer))
 
 
 class Rows(Generic[_T]):
@@ -47,3 +60,56 @@ class Rows(Generic[_T]):
         db.execute(delete(self._table).filter_by(**key))
         if value is not None:
             db.execute(insert(self._table).values(**key, value=msgspec.json.encode(value).decode()))
+
+
+class Records:
+    """One lab's records. `kind` is rubric, ticks, decision, flag or hint. `student` is '' for what is no student's."""
+
+    def __init__(self, db: Any, lab: str) -> None:
+        self._db, self._lab = db, lab
+        self._stored: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        for row in db.execute(select(RECORDS).where(RECORDS.c.lab == lab)).all():
+            require_version(row.version)
+            self._stored[row.kind, row.student][row.name] = row.value
+
+    def get(self, kind: str, student: str, name: str) -> Any:
+        return json.loads(self._stored[kind, student].get(name, "null"))
+
+    def all_of(self, kind: str, student: str) -> dict[str, Any]:
+        return {name: json.loads(text) for name, text in self._stored[kind, student].items()}
+
+    def put(self, kind: str, student: str, name: str, value: Any) -> None:
+        """None removes the record. The caller commits."""
+        key = {"lab": self._lab, "kind": kind, "student": student, "name": name}
+        self._db.execute(delete(RECORDS).filter_by(**key))
+        self._stored[kind, student].pop(name, None)
+        if value is not None:
+            self._stored[kind, student][name] = text = json.dumps(value)
+            self._db.execute(insert(RECORDS).values(**key, version=VERSION, value=text))
+
+
+class Format(NamedTuple):
+    """`steps` counts those that an unfinished upgrade from `version` has made."""
+
+    version: int
+    steps: int = 0
+
+
+def require_version(version: int) -> None:
+    if version != VERSION:
+        raise GridlabError(
+            f"The gradebook holds marking records of version {version}, but this gridlab reads version {VERSION}. "
+            "Upgrade gridlab."
+        )
+
+
+def format_of(connection: Any) -> Format | None:
+    row = connection.execute(select(_FORMAT)).first() if inspect(connection).has_table(_FORMAT.name) else None
+    return Format(*row) if row else None
+
+
+def set_format(connection: Any, stored: Format) -> None:
+    """The caller commits."""
+    _FORMAT.create(connection, checkfirst=True)
+    connection.execute(delete(_FORMAT))
+    connection.execute(insert(_FORMAT).values(stored._asdict()))

@@ -1,21 +1,31 @@
 """Work out each student's mark from the grader's result, the gradebook and the deadline. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from enum import Enum
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
 from gridlab.notes import NotGradedYet, NothingUsable
-from gridlab.store.decisions import with_decisions
+from gridlab.store.answer_groups import class_hint
+from gridlab.store.decisions import is_flagged_by_hand, with_decisions
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Entry
-from gridlab.store.groups import class_hint
-from gridlab.store.lateness import Lateness
+from gridlab.store.lateness import Lateness, loss_by_resubmitting
 from gridlab.store.marks import StudentMark, TaskMark, maximum_of
-from gridlab.store.replaced import loss_by_resubmitting
 from gridlab.store.results import stored_result
+
+
+class Unfinished(Enum):
+    """What a mark still waits for. Each value says so to the instructor."""
+
+    EXCUSED = "the student is excused"
+    NO_MARK = "the work could not be graded"
+    REGRADE = "the lab or the work has changed since it was graded"
+    DOUBT = "a doubt is not settled"
+    MARKER = "an answer waits for a marker"
 
 
 def class_marks(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> Iterator[StudentMark]:
@@ -41,6 +51,19 @@ def bonus_tasks(course: Course, lab: Lab) -> frozenset[str]:
     if bonus and not maximum_of(lab, bonus):
         raise GridlabError(f"{where} leaves the lab with a maximum of 0. Keep a task that has points out of it.")
     return frozenset(bonus)
+
+
+def unfinished(mark: StudentMark, entries: Entries, out_of_date: Collection[str]) -> Unfinished | None:
+    """None if the mark is finished. `out_of_date` are those whose work is to be graded again."""
+    if mark.is_excused:
+        return Unfinished.EXCUSED
+    if mark.incomplete:
+        return Unfinished.NO_MARK
+    if mark.work_of in out_of_date:
+        return Unfinished.REGRADE
+    if mark.flagged or is_flagged_by_hand(entries, mark.work_of):
+        return Unfinished.DOUBT
+    return Unfinished.MARKER if mark.waiting else None
 
 
 def _mark_of(

@@ -1,4 +1,4 @@
-"""Tell what needs grading, and save what grading gives."""
+"""Tell what needs grading, save what grading gives, and tell which of a person's marks that calls into question."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -6,16 +6,14 @@ from dataclasses import dataclass, field, replace
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import Graded
+from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
 from gridlab.store import results, submissions
 from gridlab.store.attempts import Attempts
 from gridlab.store.decisions import to_grade, work_digest
-from gridlab.store.due import record_copy
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.entries import Entries
-from gridlab.store.lateness import Lateness
-from gridlab.store.staleness import changed_tasks, stale_marks
-from gridlab.store.writer import Writer
+from gridlab.store.entries import Entries, Grade, Writer
+from gridlab.store.lateness import Lateness, record_copy
 
 _Files = dict[str, bytes]
 Batch = list[tuple[str, _Files, Graded]]
@@ -57,6 +55,47 @@ def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrol
     return [lateness.due.note] if lateness.due.note else []
 
 
+def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: Batch, changes: GradingReport) -> None:
+    """Into the gradebook in one transaction, and then into autograded/."""
+    lab, writer = entries.lab, Writer(entries)
+    to_store = {}
+    for student, files, graded in batch:
+        before = results.stored_result(course, lab.name, student, entries.db)
+        now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
+        to_store[student] = replace(graded, result=now)
+        results.put_result(entries.db, lab.name, student, now)
+        stale = _stale_marks(entries, student, before, now)
+        changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
+        submitted = submissions.submitted_at(files, course.settings.timezone)
+        review = _changed_tasks(entries, student, before, now)
+        writer.enter_result(student, enrolment.name(student), submitted, now, review)
+    writer.commit()
+    for student, files, graded in batch:
+        results.write_autograded(course, lab, student, to_store[student], files)
+        changes.graded.append(student)
+        changes.unprotected.update(graded.unprotected)
+
+
+def _stale_marks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
+    """By task, why a person's mark wants another look."""
+    entry, stale = entries.students.get(student), {}
+    for key, grade in entry.grades.items() if entry else ():
+        if grade.manual is not None and (change := _change(key, grade, entries.lab, before, now)):
+            stale[key] = f"the manual mark {grade.manual:g} stands over {change}"
+    return stale
+
+
+def _changed_tasks(entries: Entries, student: str, before: Result | None, now: Result) -> set[str]:
+    """Where a person's mark would want another look. One may have been given since `entries` was read."""
+    grades = entries.students[student].grades if student in entries.students else {}
+    return {key for key, grade in grades.items() if _change(key, grade, entries.lab, before, now)}
+
+
+def _is_new_work(before: Result, now: Result) -> bool:
+    """A result that has no digest of its work cannot tell."""
+    return bool(before.work) and before.work != now.work
+
+
 def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> bool:
     result, entry = results.stored_result(course, lab.name, student, entries.db), entries.students.get(student)
     if not result or result.retry or not entry or not results.is_written(course, lab.name, student, result):
@@ -79,22 +118,26 @@ def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str
     return submissions.fingerprint(entries.lab, counted)
 
 
-def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: Batch, changes: GradingReport) -> None:
-    """Into the gradebook in one transaction, and then into autograded/."""
-    lab, writer = entries.lab, Writer(entries)
-    to_store = {}
-    for student, files, graded in batch:
-        before = results.stored_result(course, lab.name, student, entries.db)
-        now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
-        to_store[student] = replace(graded, result=now)
-        results.put_result(entries.db, lab.name, student, now)
-        stale = stale_marks(entries, student, before, now)
-        changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
-        submitted = submissions.submitted_at(files, course.settings.timezone)
-        review = changed_tasks(entries, student, before, now)
-        writer.enter_result(student, enrolment.name(student), submitted, now, review)
-    writer.commit()
-    for student, files, graded in batch:
-        results.write_autograded(course, lab, student, to_store[student], files)
-        changes.graded.append(student)
-        changes.unprotected.update(graded.unprotected)
+def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result) -> str:
+    task, maximum = now.tasks.get(key), lab.tasks[key][1].points
+    score = task.score if task else None
+    if before and before.failure and not now.failure:
+        return "work that could not be graded then" + ("" if score is None else f", and now earns {score:g}")
+    if before and now.failure and (now.failure != before.failure or _is_new_work(before, now)):
+        return "new work that cannot be graded"
+    if score != grade.auto:
+        old, new = ("none" if points is None else f"{points:g}" for points in (grade.auto, score))
+        return f"an automatic one that went from {old} to {new}"
+    if task and before and key in before.tasks and before.tasks[key].code != task.code:
+        return "an answer that has changed since"
+    if task and before and key in before.tasks and _looks_different(before.tasks[key], task, before, now):
+        return "work that has changed since"
+    if (grade.manual or 0) > maximum:
+        return f"a task that is now worth {maximum:g}"
+    return ""
+
+
+def _looks_different(old: TaskResult, new: TaskResult, before: Result, now: Result) -> bool:
+    """New work can change what an unchanged answer shows, and a task with no answer cell marks the whole of it."""
+    shown = [(task.printed, task.pictures, task.drawings) for task in (old, new)]
+    return _is_new_work(before, now) and (not new.code or shown[0] != shown[1])

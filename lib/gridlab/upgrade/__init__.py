@@ -13,11 +13,10 @@ from gridlab.course.settings import FORMAT
 from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.store.database import explaining_errors, gradebook_file, open_gradebook
-from gridlab.store.format import Format, format_of, set_format
+from gridlab.store.tables import Format, format_of, set_format
 from gridlab.upgrade.changes import KEPT, Changes, change_file, change_recorded_files, kept_copy, record_files
-from gridlab.upgrade.decisions import upgrade_decisions
 from gridlab.upgrade.labs import is_traced, rewrite_labs, upgrade_labs
-from gridlab.upgrade.results import upgrade_results
+from gridlab.upgrade.results import upgrade_decisions, upgrade_results
 from gridlab.upgrade.store import upgrade_store
 
 # Each finds the work of those before it on disk. A course may lack any of the files and tables that they change.

@@ -8,9 +8,8 @@ import pytest
 from builders import tree
 from downloads import LAB, MOODLE, NB, NEW, OLD, STAMP, Inbox, zipped
 from gridlab.errors import GridlabError
-from gridlab.intake import contents
 from gridlab.store.identity import Sender
-from gridlab.store.submissions import Limits
+from gridlab.store.submissions import SizeLimit
 
 
 @pytest.mark.parametrize("packing", ["zip", "folder", "zip in a zip", "folder in a zip"])
@@ -257,7 +256,7 @@ def link(name):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unsafe_entry_is_refused_by_name_and_costs_no_one_else(inbox, monkeypatch, name, data, reason):
-    monkeypatch.setattr(contents, "SUBMISSION", Limits(5, 10_000))
+    monkeypatch.setattr("gridlab.intake.files.SUBMISSION", SizeLimit(5, 10_000))
     [problem] = inbox.take({"s001.ipynb": NEW, name: data}).unused
     assert problem.file.startswith(getattr(name, "filename", name))
     assert reason in problem.reason

@@ -8,7 +8,7 @@ from canvas_stand_in import DUE, TOKEN, reply, serving
 from gridlab.course import tokens
 from gridlab.course.settings import load_settings
 from gridlab.errors import GridlabError
-from gridlab.lms.canvas_api import CanvasConnection
+from gridlab.lms.canvas.api import CanvasConnection
 
 DAY = timedelta(days=1)
 

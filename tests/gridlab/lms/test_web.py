@@ -5,7 +5,7 @@ import pytest
 
 from canvas_stand_in import LOST, TOKEN, refusal, reply, serving
 from gridlab.lms import web
-from gridlab.lms.api import LmsError
+from gridlab.lms.connection import LmsError
 
 COURSE = "/api/v1/courses/123"
 THROTTLED = [reply("", 429), (403, b"403 Forbidden (Rate Limit Exceeded)", {})]

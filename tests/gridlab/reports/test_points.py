@@ -3,7 +3,7 @@
 import random
 
 from gridlab.grading.result import TaskResult
-from gridlab.reports.pages.points import Term, terms_of
+from gridlab.reports.pages.render import Term, terms_of
 from labkit.checks.verdict import Part, Verdict
 
 EXAMPLE, HIDDEN = Part("example 1", 0.1, 1, 1, 1, 0, True), Part("any shape", 0.9, 0.5 * 6 / 7, 7, 8, 1, False)

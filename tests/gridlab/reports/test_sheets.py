@@ -3,11 +3,11 @@ import csv
 import pytest
 
 from gridlab.errors import GridlabError
-from gridlab.reports.finished import Unfinished
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import write_sheet
 from gridlab.store.identity import Sender
 from gridlab.store.marks import Late
+from gridlab.store.totals import Unfinished
 
 # In each export, {} stands for Student A's mark.
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (4000),Lab 2 (4001),Current Score

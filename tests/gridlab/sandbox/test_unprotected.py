@@ -13,7 +13,7 @@ from gridlab.errors import Unprotected
 from gridlab.grading.workers import Job, grade_all
 from gridlab.sandbox import landlock, process
 from gridlab.sandbox.hosts import Hosts
-from gridlab.store.backups import back_up
+from gridlab.store.database import back_up
 
 NO_LANDLOCK = "import sys; sys.modules['py_landlock'] = None"
 WRONG = "def row_sums(m):\n    return []"

@@ -35,7 +35,7 @@ _TROUBLES = {
 
 
 @dataclass
-class Mistake:
+class SharedMistake:
     """Answers to one task that give the same wrong results. The example fails on the smallest input."""
 
     task: Task
@@ -76,7 +76,7 @@ class Tally:
         self.scores: list[float] = []
         self.tasks = [TaskTally(task) for task in outline.tasks]
         self.attention: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._mistakes: dict[tuple[str, str], Mistake] = {}
+        self._mistakes: dict[tuple[str, str], SharedMistake] = {}
 
     def add(self, student: StudentMark) -> None:
         self.names[student.id] = student.name
@@ -94,7 +94,7 @@ class Tally:
             if state in ("part", "none") and tally.task.is_test and mark.result.group and not mark.result.doubtful:
                 self._add_mistake(tally.task, mark, student.id)
 
-    def mistakes(self) -> list[Mistake]:
+    def mistakes(self) -> list[SharedMistake]:
         """The commonest first. No two in a task have the same title."""
         titled = [replace(mistake, title=_title(mistake)) for mistake in self._mistakes.values()]
         mistakes = sorted(titled, key=lambda m: (-len(m.students), not m.is_known, -m.points_lost))
@@ -108,7 +108,9 @@ class Tally:
         result, lost = mark.result, mark.maximum - mark.score + mark.extra
         is_known = bool(result.verdict and result.verdict.mistake)
         mend = None if is_known else mark.help.mend
-        mistake = self._mistakes.setdefault((task.key, result.group), Mistake(task, "", is_known, result, student))
+        mistake = self._mistakes.setdefault(
+            (task.key, result.group), SharedMistake(task, "", is_known, result, student)
+        )
         mistake.students.append(student)
         mistake.points_lost += lost
         mistake.edits.add(mend.mistake if mend else "")
@@ -202,13 +204,13 @@ def _listed(attention: dict[str, dict[str, list[str]]]) -> list[_Trouble]:
     return troubles
 
 
-def _title(mistake: Mistake) -> str:
+def _title(mistake: SharedMistake) -> str:
     """A kind of change names the group only if it mends every one of them."""
     edit, *others = mistake.edits
     return edit if edit and not others else mistake_title(mistake.example)
 
 
-def _told_apart(alike: list[Mistake]) -> list[str]:
+def _told_apart(alike: list[SharedMistake]) -> list[str]:
     """Titles for mistakes that share one: each with what first differs between them, or else with a number."""
     title = alike[0].title
     if len(alike) == 1:

@@ -9,12 +9,11 @@ from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.lms.roster import Roster, read_roster
 from gridlab.lms.table import Table, as_file, has_formulas
-from gridlab.reports.finished import Unfinished
-from gridlab.reports.sheets.figures import Figures, LabFigures
+from gridlab.render.text import figure
+from gridlab.reports.sheets.figures import Figures, LabFigures, SheetLine, lines_of
 from gridlab.reports.sheets.for_lms import Entered, into_export, sheets_of, without_export
-from gridlab.reports.sheets.lines import lines_of
-from gridlab.reports.sheets.plain import lab_sheet, term_sheet
 from gridlab.store.identity import label, missing_students
+from gridlab.store.totals import Unfinished
 
 
 @dataclass
@@ -64,6 +63,32 @@ def write_sheet(
     if any(map(has_formulas, files.values())):
         done.warnings.append("Cells that a spreadsheet would run as formulas now start with an apostrophe.")
     return done
+
+
+def lab_sheet(lab: LabFigures, lines: Sequence[SheetLine]) -> Table:
+    """A last column holds the markers' reasons, if they gave any."""
+    tasks = list(dict.fromkeys(task for student in lab.students for task in student.tasks))
+    header = ["id", "name", "status", "score", "max", "penalty", *tasks]
+    if any(student.reason for student in lab.students):
+        header.append("reason")
+    rows = []
+    for line in lines:
+        cells = ["missing"]
+        if mark := line.marks.get(lab.name):
+            cells = ["failed" if mark.score is None else "graded", lab.cell(mark), figure(lab.top)]
+            cells += [figure(mark.penalty, 4), *(figure(mark.tasks.get(task)) for task in tasks), mark.reason]
+        rows.append([line.id, line.name, *cells, *[""] * len(header)][: len(header)])
+    return Table(header, rows)
+
+
+def term_sheet(labs: Sequence[LabFigures], lines: Sequence[SheetLine]) -> Table:
+    """The total adds up the cells as they are shown, and is blank if they all are."""
+    maximum, rows = figure(sum(lab.top for lab in labs)), []
+    for line in lines:
+        cells = [line.cell(lab) for lab in labs]
+        total = figure(sum(float(cell) for cell in cells if cell)) if any(cells) else ""
+        rows.append([line.id, line.name, *cells, total, maximum])
+    return Table(["id", "name", *(lab.name for lab in labs), "total", "max"], rows)
 
 
 def _only_finished(lab: LabFigures) -> LabFigures:

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from gridlab.course.settings import Settings
 from gridlab.course.tokens import VARIABLES, token_for
 from gridlab.errors import GridlabError
-from gridlab.lms.api import Assignment, Attachment, HandIn, LmsError, Student
+from gridlab.lms.connection import Assignment, Attachment, HandIn, LmsError, Student
 from gridlab.lms.web import Web
 
 _Time = Annotated[datetime, Meta(tz=True)]

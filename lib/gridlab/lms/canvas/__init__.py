@@ -1,4 +1,4 @@
-"""Canvas."""
+"""Canvas's downloads, sheets and feedback files. api.py has its REST API."""
 
 import re
 from collections.abc import Collection, Sequence

@@ -11,7 +11,7 @@ from gridlab.lab.desk_files import HINTS, ClassHint
 from gridlab.notes import Flag
 from gridlab.store.entries import Entries
 from gridlab.store.marks import StudentMark
-from gridlab.store.records import Records
+from gridlab.store.tables import Records
 from labkit.checks.behaviour import short_digest
 
 _FEWEST = 3

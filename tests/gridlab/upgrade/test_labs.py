@@ -2,7 +2,7 @@
 
 import pytest
 
-from gridlab.upgrade.sources import names_of_check, with_all_rules, with_moved_modules
+from gridlab.upgrade.labs import names_of_check, with_all_rules, with_moved_modules
 
 OTHERS = '"new": True, "lists": True, "bool": True'
 
