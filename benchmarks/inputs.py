@@ -47,7 +47,7 @@ def generated_lab(name, model, examples, allows="", on=""):
     header = f"# %%writefile {name}\n" if name.endswith(".py") else ""
     check = [f'check = Check("{name}", points=1, seconds=0.5)', examples, allows and f"check.allows({allows})"]
     cells = [
-        IMPORTS + "\nimport pandas as pd" * ("pd." in examples),
+        IMPORTS + "\nimport pandas as pd" * ("pd." in examples) + "\nimport numpy as np" * ("np." in examples),
         f"{header}### BEGIN SOLUTION\n{model}\n### END SOLUTION",
         "\n".join([*check, f"check.agrees_with(MODEL, {on})", "check.report()"]),
     ]

@@ -148,6 +148,15 @@ ACCOUNT = """class Account:
 BARS = "import matplotlib.pyplot as plt\ndef f(xs):\n    plt.bar(range(len(xs)), xs)\n    plt.title('Mine')"
 ROOT = "def f(x):\n    if x < 0:\n        raise ValueError\n    return x * x"
 KINDS = {
+    "a method that only the stub shows": (
+        [
+            "class C:\n    n = 3\n    def twice(self):\n"
+            "        ### BEGIN SOLUTION\n        return 6\n        ### END SOLUTION",
+            task("C", "", 'check.example(Steps("c = C()", "c.n"), gives=3)', AGREES)[1],
+        ],
+        "class C:\n    n, twice = 3, lambda self: 2 * self.n",
+        "class C:\n    n, twice = 3, lambda self: 9",
+    ),
     "a class": (
         task("Account", ACCOUNT, 'check.example(Steps("a = Account()", "a.pay(5)", "a.balance"), gives=5)', AGREES),
         ACCOUNT.replace("history", "_log") + "\n        return self",

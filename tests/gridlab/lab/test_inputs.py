@@ -36,6 +36,8 @@ def rising(xs):
         ([["S.#", "..E"], ["S#", ".#", ".E"]], Clues(), lambda rows: "".join(rows).count("S") == 1),
         ([[(1, 3), (2, 8)], [(4, 4), (0, 9)]], Clues(), lambda spans: all(a <= b for a, b in spans)),
         ([{"a": ["b"], "b": []}, {"c": ["c"]}], Clues(), lambda g: all(x in g for xs in g.values() for x in xs)),
+        ([[{"id": "a", "n": 1}, {"id": "b", "n": 1}]], Clues(), lambda xs: len({x["id"] for x in xs}) == len(xs)),
+        ([([["X", "O"]], "O"), ([["X"], ["."]], "X")], Clues(), lambda p: p[1] in "XO"),
         ([{1, 2}, {7}], Clues(), lambda s: type(s) is set and min(s) > 0),
         (["the cat", "sat"], Clues(), lambda t: t.islower() and all(map(str.isalpha, t.split(" ")))),
         (["01:30", "12:05"], Clues(), lambda t: len(t) == 5 and int(t[:2]) < 24 and int(t[3:]) < 60),

@@ -220,16 +220,8 @@ def _items(samples: list[list[Any]], clues: Clues, is_ordered: bool = True, item
     items = [x for sample in samples for x in sample]
     shape = Items(item or (shape_of(items, clues) if items else Number([1, 2], clues)))
     shape.usual = 11 if all(type(x) in (int, float, str, bool) for x in items) else 7
-    traits = order_traits(lambda x: x)
-    if isinstance(shape.item, Record):
-        names = shape.item.names
-        traits = [t for n, name in enumerate(names) for t in order_traits(itemgetter(n), name)] or traits
-    elif any(type(x) not in (int, float, str) for x in items):
-        traits = order_traits(lambda x: x[0], "the first item") if all(type(x) is list and x for x in items) else []
-        traits = traits[1:2] if clues.is_positional else []
-    if len({*map(_family, items)}) > 1 or not is_ordered:
-        traits = []
-    shape.tidy = [trait for trait in traits if isinstance(shape.item, (Number, Text))]
+    traits = _list_traits(shape.item, items, clues) if is_ordered else []
+    shape.tidy = traits if isinstance(shape.item, (Number, Text)) else []
     if clues.assumes:
         lengths = {len(sample) for sample in samples}
         shape.least = min(1, *lengths)
@@ -238,16 +230,29 @@ def _items(samples: list[list[Any]], clues: Clues, is_ordered: bool = True, item
             shape.least = shape.most = min(lengths)
         shared = [trait for trait in traits if max(lengths) > 1 and all(map(trait.is_met_by, samples))]
         shape.traits = _without_clashes(shared, samples)
-        if not shape.traits and not is_ordered:
-            shape.tidy = []
     return shape
 
 
+def _list_traits(item: Shape, items: list[Any], clues: Clues) -> list[Trait]:
+    """Those that a list of these items might have."""
+    record, opened = (item.inner, item.opened) if isinstance(item, Coded) else (item, tuple)
+    if isinstance(record, Record):
+
+        def part(place: int) -> Callable[[Any], Any]:
+            return lambda whole: opened(whole)[place]
+
+        # One of a few choices, such as a command, is bound to come again.
+        free = [place for place, field in enumerate(record.fields) if not isinstance(field, Choice)]
+        return [trait for place in free for trait in order_traits(part(place), record.names[place])]
+    if all(type(x) in (int, float) for x in items) or all(type(x) is str for x in items):
+        return order_traits(lambda x: x)
+    return []
+
+
 def _without_clashes(traits: list[Trait], samples: list[list[Any]]) -> list[Trait]:
-    """Records are sorted by one thing at most, and two of them are always in some order."""
-    orders = [trait for trait in traits if trait.holds.startswith("sorted")]
-    orders = [t for t in orders if any(not t.is_met_by(sample[::-1]) for sample in samples)]
-    return [trait for trait in traits if not trait.holds.startswith("sorted")] + orders[:1]
+    """Records are sorted by one thing at most, and equal items show no order."""
+    orders = [t for t in traits if t.is_order and any(not t.is_met_by(sample[::-1]) for sample in samples)]
+    return [trait for trait in traits if not trait.is_order] + orders[:1]
 
 
 def _grid(samples: list[list[list[Any]]], clues: Clues) -> Grid:

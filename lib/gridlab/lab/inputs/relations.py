@@ -72,7 +72,7 @@ def _between(pairs: list[tuple[Any, Any]], is_asked: bool, is_first: bool) -> It
             families.append([("the rows of {a} are as long as {b}", lambda a, b: len(a[0]) == len(b))])
         if a == b == "grid" and is_first:
             families.append([("{a} is as wide as {b}", lambda a, b: len(a[0]) == len(b[0]))])
-    if a in ("number", "text") and b in ("list", "dict", "table") or a == b == "text":
+    if a in ("number", "text") and b in ("list", "dict", "table", "grid") or a == b == "text":
         families.append([("{a} is in {b}", _is_in)])
     if a in ("list", "dict") and b == "dict":
         families.append([("all of {a} is in {b}", lambda a, b: all(key in b for key in a))])
@@ -92,7 +92,7 @@ def _kind(value: Any) -> str:
 def _is_in(value: Any, whole: Any) -> bool:
     if hasattr(whole, "columns"):
         return value in whole.columns or any(value in column.tolist() for _, column in whole.items())
-    return value in whole or (type(whole) is list and any(type(x) is tuple and value in x for x in whole))
+    return value in whole or (type(whole) is list and any(type(x) in (list, tuple) and value in x for x in whole))
 
 
 def _is_place(place: Any, grid: Any) -> bool:

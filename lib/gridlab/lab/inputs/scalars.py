@@ -4,11 +4,10 @@ import math
 import re
 import string
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from gridlab.lab.inputs.clues import Clues
-from gridlab.lab.inputs.shapes import Assumption, Choice, Dice, Scalar, Trait, edited
+from gridlab.lab.inputs.shapes import Assumption, Choice, Dice, Scalar, Trait, edited, mended
 
 _USUAL = 100
 _PLENTY = 25  # So many values show their own range.
@@ -208,10 +207,7 @@ class Text(Scalar):
         return "".join(edited(list(text), Choice(self._letters(dice)), dice))
 
     def _tidied(self, text: str) -> str:
-        for trait in self._traits:
-            with suppress(TypeError):
-                text = trait.mend(text) if trait.mend else text
-        return text
+        return str(mended(text, self._traits))
 
 
 def _classes(seen: set[str], clues: Clues) -> dict[str, str]:

@@ -139,6 +139,7 @@ class Trait(NamedTuple):
     holds: str
     test: Callable[[Any], Any]
     mend: Callable[[Any], Any] | None = None
+    is_order: bool = False
 
     def is_met_by(self, value: Any) -> bool:
         try:
@@ -159,11 +160,13 @@ def order_traits(key: Callable[[Any], Any], by: str = "") -> list[Trait]:
             f"sorted{by and ' by '}{by}",
             lambda xs: all(key(a) <= key(b) for a, b in pairwise(xs)),
             lambda xs: sorted(xs, key=key),
+            is_order=True,
         ),
         Trait(
             f"sorted from the largest{by and ' by '}{by}",
             lambda xs: all(key(a) >= key(b) for a, b in pairwise(xs)),
             lambda xs: sorted(xs, key=key, reverse=True),
+            is_order=True,
         ),
     ]
 

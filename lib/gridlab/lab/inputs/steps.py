@@ -35,7 +35,6 @@ class Sequences(Shape):
         self._add_uncalled(name, methods, values)
         self._moves = list(dict.fromkeys(self._moves))
         self._shapes = {blank: shape_of(own) for blank, own in values.items()}
-        self._examples = values
 
     def fits(self, value: Any) -> bool:
         return isinstance(value, Steps) and all(
@@ -93,7 +92,6 @@ class Sequences(Shape):
             if is_asked and not is_called and all(parameter in values for parameter in parameters):
                 self._blanks[template] = [*parameters]
                 self._moves.append(template)
-                self._last += [template] * (not parameters and not call.endswith(")"))
 
 
 def template_of(line: str) -> str:
