@@ -127,6 +127,9 @@ def _of_list(items: list[Any], clues: Clues, depth: int) -> Iterator[Hashable]:
         yield from (("lengths", own) for own in _of_order([*map(len, items)]))
         if type(items[0]) is not str:
             yield "size", min(len(items), 4), min(len(items[0]), 4)
+            if type(items[0]) is list and len(items) > 2:
+                lines = [*items, *zip(*items)]
+                yield "lines of one value", *(n for n, line in enumerate(lines) if len({*map(repr, line)}) == 1)
             for place, column in enumerate(zip(*items)):
                 yield from ((min(place, 2), own) for own in _of_list([*column], clues, 1))
 
