@@ -40,7 +40,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/profile_grading.py --students 50
 	$(BIN)/python benchmarks/redraw.py
-	$(BIN)/python benchmarks/site.py
+	$(BIN)/python benchmarks/waits.py
 	$(BIN)/python benchmarks/desk.py
 	$(BIN)/python benchmarks/sync.py
 
