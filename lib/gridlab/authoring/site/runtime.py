@@ -11,6 +11,7 @@ from typing import Any
 from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL, PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
 
 import labkit
+from gridlab.authoring.site.bytecode import compiled
 from gridlab.authoring.site.downloads import npm_package, wheels
 from gridlab.disk import list_files
 from gridlab.render.zips import zipped
@@ -37,6 +38,9 @@ def runtime(kernel_extension: Path, per_lab: Mapping[str, bytes]) -> tuple[dict[
     carried = {path.name: path.read_bytes() for path in paths}
     carried |= _wheel("jedi", {})  # The kernel insists on this name, but works without its 1.5 MB.
     carried |= _wheel("labkit", _our_files(per_lab))
+    scripts = {"load.mjs": asset("load.js"), "compile.mjs": asset("compile.mjs")}
+    pyodide["python_stdlib.zip"], bytecode = compiled(pyodide | carried | scripts)
+    carried |= _wheel("gridlab_bytecode", bytecode)
 
     for package in lock["packages"].values():
         package["file_name"] = f"{PYODIDE_CDN_URL}/{package['file_name']}"
