@@ -25,7 +25,7 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.mentions import with_folders
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
-from gridlab.lab.source import Source
+from gridlab.lab.source import Source, load_source
 from gridlab.lab.time_limits import timed_plans
 from gridlab.render.zips import zipped
 from labkit.checks import practice, released_limits
@@ -59,13 +59,14 @@ def prepare_release(source: Source) -> Release:
     return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)], inputs)
 
 
-def write_release(source: Source, release: Release) -> list[str]:
+def write_release(source: Source, release: Release, built_practice: bytes = b"") -> list[str]:
     """Write release/<lab>/, its zip, its standalone notebooks and any new inputs. Gives the lines that say so."""
     assert release.inputs and not release.faults
-    source = replace(source, lab=release.inputs.lab)
-    lab, files = source.lab, released_files(source, release.handout)
     for name, content in release.inputs.files.items():
-        write_if_changed(source.course.folder("source", lab.name) / name, content)
+        write_if_changed(source.course.folder("source", source.lab.name) / name, content)
+    if release.inputs.files:  # What is worked out below is then kept under the fingerprint that later runs find.
+        source = load_source(source.course, source.lab.name)
+    lab, files = source.lab, released_files(source, release.handout, built_practice)
     with replacing(folder := source.course.folder("release", lab.name)) as new:
         write_files(new, files)
     _remove_other_standalones(folder, write_standalone(folder, files))
@@ -124,14 +125,16 @@ def _out_of_reach(notebook: Notebook, test: Cell) -> str:
     return f" It runs apart from the other cells, so define {', '.join(sorted(taken))} in it too."
 
 
-def released_files(source: Source, handout: Handout | None = None) -> dict[str, bytes]:
+def released_files(source: Source, handout: Handout | None = None, built_practice: bytes = b"") -> dict[str, bytes]:
+    """A shipped lab comes with its practice checks built."""
     lab, handout = source.lab, handout or handout_of(source)
     notebooks = {name: f"{nbformat.writes(notebook)}\n".encode() for name, notebook in handout.notebooks.items()}
     kit = labkit_files(lab)
     plans = [plan for plan in timed_plans(lab).values() if isinstance(plan, Plan) and not plan.is_variable]
     wanted = source.course.settings.lab(lab.name).practice
     if kit and (wanted or (wanted is None and any(group.practice for plan in plans for group in plan.groups))):
-        kit[f"labkit/{practice.FILE}"] = practice_file(_without_what_stays(lab, handout), bool(wanted))
+        content = built_practice or practice_file(_without_what_stays(lab, handout), bool(wanted))
+        kit[f"labkit/{practice.FILE}"] = content
     if grown := {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}:
         kit[f"labkit/{released_limits.FILE}"] = json.dumps(grown).encode()
     return {**notebooks, **handout.files, **kit}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
+from labkit.checks import practice
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the labs inside the package; a checkout has them at its top.
@@ -45,6 +46,11 @@ def start_course(root: Path) -> None:
     for name in ("nbgrader_config.py", "gridlab.toml"):
         shutil.copyfile(STARTER / name, root / name)
     (root / ".gitignore").write_text(_GITIGNORE, encoding="utf-8")
+
+
+def shipped_practice(lab: str) -> bytes:
+    """Building it takes most of a release's time. A test holds it to what the lab's source gives."""
+    return (STARTER / "release" / lab / "labkit" / practice.FILE).read_bytes()
 
 
 def free_folder(course: Course, name: str) -> Path:

@@ -11,14 +11,14 @@ from gridlab.authoring.inputs.keeping import with_generated_inputs
 from gridlab.authoring.mutant_count import MutantCount, count_mutants
 from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import prepare_release, write_release
-from gridlab.authoring.starter import start_course, start_lab
+from gridlab.authoring.starter import LABS, shipped_practice, start_course, start_lab
 from gridlab.cli.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans, require_inputs
-from gridlab.lab.source import load_source
+from gridlab.lab.source import Source, load_source
 from gridlab.render.text import counted
 from gridlab.reports.gradescope import hidden_tests_of, write_autograder
 from gridlab.store.database import open_gradebook, update_lab
@@ -36,7 +36,7 @@ _FALSE_HINTS = "false hints, each given for unrelated changes (add an input that
 
 def init(root: Path) -> int:
     start_course(root)
-    status = release([], root, gradescope=False, with_mutants=False)
+    status = release_shipped(root)
     say("\nThe course is ready. Hand out a zip, or the _standalone.ipynb beside it for Colab and VS Code.")
     say(f"When the work is in:\n  cd {shlex.quote(str(root))}")
     say("  gridlab grade LAB PATH")
@@ -64,28 +64,41 @@ def import_lab(path: Path, name: str, root: Path) -> int:
     return int(bool(imported.faults))
 
 
-def release(names: list[str], root: Path, gradescope: bool, with_mutants: bool = True) -> int:
+def release(names: list[str], root: Path, gradescope: bool) -> int:
     course = open_course(root)
     with exclusively(course):
-        released = [_release(course, course.require(name), gradescope, with_mutants) for name in names or course.labs()]
+        released = [_release(course, course.require(name), gradescope) for name in names or course.labs()]
     return int(not all(released))
 
 
-def _release(course: Course, name: str, gradescope: bool, with_mutants: bool) -> bool:
-    refuse_otter(course.folder("source", name))
-    source = load_source(course, name)
+def release_shipped(root: Path) -> int:
+    """Release a new course's labs. Grading runs those of their known mistakes that it comes to need."""
+    course = open_course(root)
+    released = [_hand_out(load_source(course, name), shipped_practice(name)) for name in LABS]
+    return int(not all(released))
+
+
+def _hand_out(source: Source, built_practice: bytes = b"") -> bool:
+    course, name = source.course, source.lab.name
     release = prepare_release(source)
     if release.faults:
         section(f"{name} was not released, and its last release is untouched:", release.faults, aside=True, most=None)
         return False
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
-    for line in write_release(source, release):
+    for line in write_release(source, release, built_practice):
         say(line)
-    source = load_source(course, name)  # With the inputs that the release has just written.
-    if with_mutants and (count := count_mutants(source.lab)).tried:
-        say(_mutants_line(name, count))
     section(f"Warnings about {name}:", release.warnings, aside=True, most=None)
+    return True
+
+
+def _release(course: Course, name: str, gradescope: bool) -> bool:
+    refuse_otter(course.folder("source", name))
+    if not _hand_out(load_source(course, name)):
+        return False
+    source = load_source(course, name)  # With the inputs that the release has just written.
+    if (count := count_mutants(source.lab)).tried:
+        say(_mutants_line(name, count))
     run_known_mistakes(source.lab, load_plans(source.lab))
     if gradescope:
         say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")

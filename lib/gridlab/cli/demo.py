@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from gridlab.authoring.starter import start_course
-from gridlab.cli.authoring import release
+from gridlab.cli.authoring import release_shipped
 from gridlab.cli.export import export
 from gridlab.cli.feedback import feedback
 from gridlab.cli.grading import grade
@@ -26,7 +26,7 @@ def demo(output: Path | None) -> int:
     root = (output or Path(tempfile.mkdtemp(prefix="gridlab-demo-"))).resolve()
     start_course(root)
     say("$ gridlab release")
-    status = release([], root, gradescope=False, with_mutants=False)
+    status = release_shipped(root)
     course = open_course(root)
     for name in course.labs():
         download = root / "downloads" / name

@@ -6,20 +6,37 @@ import pytest
 from builders import LABS, ROOT, cell_of, editing_source, graded, hand_in, lab_of, run, solved, tree
 from gridlab.authoring.release import released_files
 from gridlab.authoring.review import stale_headings
+from gridlab.authoring.starter import shipped_practice
 from gridlab.course.folder import open_course
 from gridlab.disk import list_files, write_files
+from gridlab.lab.folder import LabFolder
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import load_source
+from labkit.checks.practice import read_practice
 from small_labs import ANSWER, code, notebook_of, source_with
 
 
 @pytest.mark.parametrize("name", LABS)
 def test_the_checkouts_release_is_up_to_date(name):
     wanted = released_files(load_source(open_course(ROOT), name))
-    # labkit is not tracked, and nor is what running the notebook in place leaves behind.
+    # Of labkit only the practice checks are tracked. Nor is what running the notebook in place leaves behind.
     found = list_files(ROOT / "release" / name, ["labkit", "__pycache__", ".*", *programs_of(lab_of(name).notebooks)])
     same = {file: path.read_bytes() for file, path in found} == {f: c for f, c in wanted.items() if "labkit/" not in f}
     assert same, "Run `gridlab release`, and commit release/."
+    with LabFolder(lab_of(name).files).entered():  # The cases name the judges in visible/.
+        shipped, built = map(practice_in, [shipped_practice(name), wanted["labkit/practice.json"]])
+    assert shipped == built, "Run `gridlab release`, and commit release/."
+
+
+def practice_in(content):
+    """Equal cases need not give equal pickles."""
+    data = json.loads(content)
+    for entry in data["tasks"].values():
+        entry["groups"] = [
+            (group.about, [(case.key, repr(case.expected), case.options) for case in group.cases])
+            for group in read_practice(entry).groups
+        ]
+    return data
 
 
 @pytest.mark.parametrize("name", LABS)
