@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from gridlab.lab.source import Source
 from gridlab.lms.connection import Connection
 from gridlab.reports.feedback import Written, write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
+from gridlab.reports.pages.outline import Outline, outline_of
 from gridlab.reports.sending import Delivery, Outbox, State
 from gridlab.store import removed, update
 from gridlab.store.attempts import update_submitted
@@ -62,12 +63,19 @@ class OpenLab:
     @cached_property
     def stale(self) -> set[str]:
         """Whose work, or lab, is not the one that was graded."""
-        return self.enrolment.submitted.intersection(update.out_of_date(self.course, self.lab, self.entries))
+        return update.out_of_date(self.course, self.entries, self.enrolment)
 
     @cached_property
     def hidden(self) -> HiddenTests:
         last_due = Lateness(self.course, self.entries, self.enrolment).last_due
         return HiddenTests(self.lab, last_due and last_due.astimezone(self.course.settings.timezone))
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_of(self.lab, bonus_tasks(self.course, self.lab))
+
+    def marks(self) -> Iterator[StudentMark]:
+        return class_marks(self.course, self.entries, self.enrolment)
 
 
 def _unseen(title: str) -> AbstractContextManager[Callable[[int, int], None]]:
@@ -88,7 +96,10 @@ class Options:
 
 def grade(work: OpenLab, path: Path | None, layout: str, options: Options) -> tuple[Intake, GradingReport]:
     """A download becomes marks in the gradebook."""
-    intake = take_in(work, path, layout, options) if path else Intake("plain")
+    intake = Intake()
+    if path:
+        intake = take_download(work.course, work.lab, work.book.db, path, layout)
+        options.took_in(intake)
     warnings = follow_source(work)
     changes = grade_students(work, sorted(work.stale), options)
     changes.notes[:0] = warnings
@@ -100,8 +111,15 @@ def give_feedback(
 ) -> tuple[Written, list[str]]:
     """Marks become pages, and go back to the students. `seen` gets each mark with its help. Also gives warnings."""
     warnings = find_help(work, work.enrolment.submitted, options)
-    written = return_pages(work, marks, options, seen)
-    return written, warnings
+    with options.progress("Writing feedback") as progress:
+
+        def helped() -> Iterator[StudentMark]:
+            for done, mark in enumerate(marks, 1):
+                seen(mark := with_help(work.course, work.lab.name, mark))
+                yield mark
+                progress(done, len(work.enrolment.students))
+
+        return write_feedback(work.course, work.outline, work.hidden, work.enrolment, helped()), warnings
 
 
 def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[Fetched, GradingReport, list[Delivery]]:
@@ -112,9 +130,8 @@ def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[
     _, changes = grade(work, None, "", options)
     if changes.graded:
         work.read()
-    outbox = Outbox(work.course, work.entries, work.enrolment, work.hidden, lms, students)
-    marks = class_marks(work.course, work.lab, work.entries, work.enrolment)
-    deliveries = {mark.id: outbox.plan(mark, work.stale, fetched.failed) for mark in marks}
+    outbox = Outbox(work.course, work.entries, work.enrolment, work.outline, work.hidden, lms, students)
+    deliveries = {mark.id: outbox.plan(mark, work.stale, fetched.failed) for mark in work.marks()}
     waiting = [each for each in deliveries.values() if each.state is State.TO_SEND]
     changes.notes += find_help(work, [each.mark.work_of for each in waiting if each.with_page], options)
     with options.progress("Sending" if post else "Writing feedback") as progress:
@@ -122,13 +139,6 @@ def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[
             deliveries[each.mark.id] = outbox.send(each) if post else outbox.draft(each)
             progress(done, len(waiting))
     return fetched, changes, list(deliveries.values())
-
-
-def take_in(work: OpenLab, path: Path, layout: str, options: Options) -> Intake:
-    """Sort a download into the students' folders."""
-    intake = take_download(work.course, work.lab, work.book.db, path, layout)
-    options.took_in(intake)
-    return intake
 
 
 def follow_source(work: OpenLab) -> list[str]:
@@ -152,8 +162,8 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
     changes.notes, back = removed.restore(course, entries)
     changes.overridden += back
     _grade_replaced(work, options)
-    changes.notes += update.store_penalties(course, work.lab, entries, work.enrolment)
-    update_flags(entries, class_marks(course, work.lab, entries, work.enrolment))
+    changes.notes += update.store_penalties(course, entries, work.enrolment)
+    update_flags(entries, work.marks())
     return changes
 
 
@@ -188,23 +198,6 @@ def find_help(work: OpenLab, students: Iterable[str], options: Options) -> list[
                 helped[student] = found
             progress(done, len(wanted))
     return warnings
-
-
-def return_pages(
-    work: OpenLab, marks: Iterable[StudentMark], options: Options, seen: Callable[[StudentMark], None]
-) -> Written:
-    """Write the pages and the class report, and release what came through nbgrader's exchange."""
-
-    def helped() -> Iterator[StudentMark]:
-        for mark in marks:
-            seen(mark := with_help(work.course, work.lab.name, mark))
-            yield mark
-
-    done, total = count(1), len(work.enrolment.students)
-    with options.progress("Writing feedback") as progress:
-        return write_feedback(
-            work.course, work.lab, work.hidden, work.enrolment, helped(), lambda: progress(next(done), total)
-        )
 
 
 def _guard(work: OpenLab, options: Options) -> bool:

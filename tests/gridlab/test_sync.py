@@ -3,16 +3,18 @@
 import json
 import os
 import shutil
-import signal
-import sys
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
-from itertools import count
 
 import pytest
 
 from builders import graded, mark_by_hand, run, solved, tree
 from canvas_stand_in import DUE, LOST, TOKEN, refusal, serving
+from gridlab.course.folder import open_course
 from gridlab.disk import write_files
+from gridlab.store.database import open_gradebook
+from gridlab.store.results import stored_result
+from gridlab.store.tables import Records
 from small_labs import code, notebook_of, source_with
 
 DAY = timedelta(days=1)
@@ -298,49 +300,66 @@ def test_another_labs_assignment_is_refused_whole(course, canvas):
     assert not canvas.writes() and not (course.root / "attempts").exists()
 
 
-# Kills the command before its nth write: a file that takes its place, a commit, or a request that is not a GET.
-KILLER = """
-import os, signal, sys, sqlalchemy
-def write(*_, left=[{}]):
-    left[0] -= 1
-    if not left[0]:
-        os.kill(os.getpid(), signal.SIGKILL)
+# Before each write, copies the course as a kill would leave it. A write is a file that takes its place, a commit, or a
+# request that is not a GET. A copy is named for how many such requests have gone.
+COPIER = """
+import shutil, sys, sqlalchemy, tempfile
+def write(*_):
+    shutil.copytree({root!r}, tempfile.mkdtemp(prefix=f"{{sys.requests_sent}}-", dir={copies!r}), dirs_exist_ok=True)
 def heard(event, arguments):
-    if event == "os.rename" or (event == "http.client.send" and arguments[1].startswith((b"PUT ", b"POST "))):
+    if event == "os.rename":
         write()
-if not hasattr(sys, "is_doomed"):
-    sys.is_doomed = True
+    elif event == "http.client.send" and arguments[1].startswith((b"PUT ", b"POST ")):
+        write()
+        sys.requests_sent += 1
+if not hasattr(sys, "requests_sent"):
+    sys.requests_sent = 0
     sys.addaudithook(heard)
     sqlalchemy.event.listen(sqlalchemy.Engine, "commit", write)
 """
 
 
-def kill_at_each_write(course, canvas, scores, pages):
-    """Gives how many writes there were."""
-    start, config = shutil.copytree(course.root, course.root.with_name("start")), course.root / "nbgrader_config.py"
-    seats = {student: (seat.entered, list(seat.comments)) for student, seat in canvas.seats.items()}
-    for nth in count(1):
-        shutil.rmtree(course.root)
-        shutil.copytree(start, course.root)
-        for student, (entered, said) in seats.items():
-            canvas.seats[student].entered, canvas.seats[student].comments = entered, list(said)
-        config.write_text(CONFIG + KILLER.format(nth))
-        status = course.sync("--post", status=None).returncode
-        config.write_text(CONFIG)
-        course.post()
-        assert (canvas.scores(), comments(canvas)) == (scores, pages), nth
-        if status != -signal.SIGKILL:
-            break
-    return nth
+def left_by_a_kill(course, canvas):
+    """Runs once. Gives a copy of the course, with Canvas's seats, for each moment before a write."""
+    (copies := course.root.with_name("copies")).mkdir()
+    (course.root / "nbgrader_config.py").write_text(CONFIG + COPIER.format(root=str(course.root), copies=str(copies)))
+    seats = []
+    canvas.fault = lambda request: None if request.method == "GET" else seats.append(deepcopy(canvas.seats))
+    course.post()
+    canvas.fault = lambda request: None
+    seats.append(deepcopy(canvas.seats))
+    return [(copy, seats[int(copy.name.partition("-")[0])]) for copy in copies.iterdir()]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="There is no SIGKILL.")
 def test_killed_at_any_write_the_next_run_finishes_and_sends_no_comment_twice(course, canvas):
     canvas.enrol(1001, 1002, group=1)
     canvas.hand_in(1001, course.half)
     course.post()
     mark_by_hand(course.root, "hw", "1001", "squares_checks", 1)
-    assert kill_at_each_write(course, canvas, {1001: 7.5, 1002: 7.5}, {1001: 2, 1002: 2}) > 10
+    finished = {1001: 7.5, 1002: 7.5}, {1001: 2, 1002: 2}
+    moments = left_by_a_kill(course, canvas)
+    assert len(moments) > 10 and (canvas.scores(), comments(canvas)) == finished
+    different = {repr((sorted(tree(copy).items()), seats)): (copy, seats) for copy, seats in moments}
+    for copy, seats in different.values():
+        shutil.rmtree(course.root)
+        copy.rename(course.root)
+        (course.root / "nbgrader_config.py").write_text(CONFIG)
+        canvas.seats = deepcopy(seats)
+        course.post()
+        assert (canvas.scores(), comments(canvas)) == finished, copy.name
+
+
+def test_a_hint_that_is_written_later_reaches_the_student(course, canvas):
+    canvas.hand_in(1001, course.half)
+    course.post()
+    (course.root / "nbgrader_config.py").write_text(CONFIG.splitlines()[0])
+    with open_gradebook(opened := open_course(course.root)) as book:
+        group = stored_result(opened, "hw", "1001", book.db).tasks["squares"].group
+        Records(book.db, "hw").put("hint", "", "h", {"task": "squares", "group": group, "hint": "Keep every digit."})
+        book.db.commit()
+    course.set()
+    assert course.post() == {"1001": "sent"} and "Keep every digit." in canvas.pages(1001)[-1]
+    assert course.post() == {"1001": "unchanged"}
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc"), reason="It looks into /proc.")

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridlab.cli.graded import GradedLab
-from gridlab.cli.terminal import count, say, section
+from gridlab.cli.terminal import say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
-from gridlab.render.text import figure
-from gridlab.reports.pages.outline import outline_of
+from gridlab.render.text import counted, figure
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import Exported, write_sheet
 from gridlab.store.database import open_gradebook
-from gridlab.store.totals import bonus_tasks, unfinished
+from gridlab.store.totals import unfinished
 
 
 def export(
@@ -48,7 +47,7 @@ def export(
     doubts = [line for line in doubts if line not in done.warnings]  # Both may speak of the same roster.
     section("Warnings:", done.warnings + doubts, aside=True, most=None)
     section("Left out until they are finished, or you give --unfinished:", done.held_back, aside=True, most=None)
-    say(f"Wrote {output}, from {count(sum(len(lab.students) for lab in labs), 'submission')}.")
+    say(f"Wrote {output}, from {counted(sum(len(lab.students) for lab in labs), 'submission')}.")
     if to in SYSTEMS:
         _say_what_goes(done, SYSTEMS[to].how_to_import)
     return 0
@@ -57,15 +56,14 @@ def export(
 def _say_what_goes(done: Exported, how_to_import: str) -> None:
     for lab in done.entered:
         out_of = "on its scale" if lab.column.scale else f"out of {figure(lab.out_of)}"
-        say(f'{lab.lab} is in "{lab.column.title}", {out_of}: {count(len(lab.cells), "mark")}.')
+        say(f'{lab.lab} is in "{lab.column.title}", {out_of}: {counted(len(lab.cells), "mark")}.')
     title = "A blank cell can erase a mark, so those who lack one in some lab have their own sheets. Import these too:"
     section(title, list(map(str, done.extra_files)))
     say(how_to_import if any(lab.cells for lab in done.entered) else "The sheet holds no mark yet.")
 
 
 def _figures(graded: GradedLab, column: str | None, out_of: float | None) -> LabFigures:
-    lab, enrolment = graded.lab, graded.enrolment
-    outline = outline_of(lab, bonus_tasks(graded.course, lab))
+    lab, outline, enrolment = graded.lab, graded.outline, graded.enrolment
     students = [Figures.of(mark, unfinished(mark, graded.entries, graded.stale)) for mark in graded.marks()]
     if graded.is_empty:
         graded.warnings.append("Nothing of it has been graded, so it has no marks.")

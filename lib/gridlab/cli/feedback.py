@@ -1,17 +1,17 @@
 """`gridlab feedback`."""
 
 import json
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gridlab import pipeline
 from gridlab.cli.graded import GradedLab
-from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
+from gridlab.cli.terminal import json_output, progress_bar, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
+from gridlab.render.text import counted
 from gridlab.reports.feedback import Written
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
@@ -21,7 +21,7 @@ from labkit.checks.hinting import with_mend
 
 def feedback(name: str, root: Path, jobs: int = 1, as_json: bool = False, is_own_code: bool = False) -> int:
     options = pipeline.Options(jobs, progress=progress_bar, warn=partial(say, aside=True), is_own_code=is_own_code)
-    with reserved_stdout() if as_json else nullcontext() as json_out:
+    with json_output(as_json) as json_out:
         hints = _write(open_course(root), name, options)
         if json_out:
             print(json.dumps({"version": 1, "students": hints}), file=json_out)
@@ -41,7 +41,7 @@ def _write(course: Course, name: str, options: pipeline.Options) -> list[dict[st
             raise GridlabError(f"Nothing of {name} has been graded. Run `gridlab grade {name} PATH` first.")
         written, warnings = pipeline.give_feedback(graded, graded.marks(), options, note_hints)
     section("Warnings:", warnings + graded.warnings, aside=True)
-    say(f"Wrote {count(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
+    say(f"Wrote {counted(written.pages, 'page')} to {course.folder('feedback', name, '<student>')}")
     say(f"Class report: {written.report}")
     say(f"All pages:    {written.archive}")
     if notice := graded.hidden.notice:
@@ -69,7 +69,7 @@ def _say_where_they_go(written: Written, enrolment: Enrolment) -> None:
     if written.released:
         say(f"Released {len(written.released)} of them through nbgrader's exchange, where students can fetch them.")
     for source, number in written.attached.items():
-        say(f"\nFor {count(number, 'student')}: {SYSTEMS[source].how_to_return_pages}")
+        say(f"\nFor {counted(number, 'student')}: {SYSTEMS[source].how_to_return_pages}")
     if written.by_hand and (written.released or written.attached):
         title = "That will not reach these, who sent nothing that way themselves. Give them their pages by hand:"
         section(title, list(map(enrolment.label, written.by_hand)), most=None)

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gridlab.cli.terminal import count
 from gridlab.course.folder import Course
 from gridlab.lab.source import load_source
 from gridlab.pipeline import OpenLab
+from gridlab.render.text import counted
 from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.marks import StudentMark
-from gridlab.store.totals import class_marks
 from gridlab.store.update import store_penalties
+
+_NAMED = 10
 
 
 class GradedLab(OpenLab):
@@ -27,13 +28,13 @@ class GradedLab(OpenLab):
     def marks(self) -> Iterator[StudentMark]:
         course, lab, entries, enrolment = self.course, self.lab, self.entries, self.enrolment
         if stale := self.stale:
-            changed = f"The lab or the work has changed since {count(len(stale), 'submission')} got marks."
+            changed = f"The lab or the work has changed since {counted(len(stale), 'submission')} got marks."
             self.warnings.append(f"{changed} Run `gridlab grade {lab.name}`.")
         if entries.lab_id:
-            self.warnings += store_penalties(course, lab, entries, enrolment)
+            self.warnings += store_penalties(course, entries, enrolment)
         waiting, again, flagged = set(), [], []
         agreeing = GroupDoubts()
-        for mark in class_marks(course, lab, entries, enrolment):
+        for mark in super().marks():
             yield mark
             agreeing.add(mark)
             if mark.result.flags:
@@ -49,7 +50,7 @@ class GradedLab(OpenLab):
                     )
         look = f"See `gridlab mark {lab.name}`."
         if waiting:
-            answers = count(len(waiting), "answer")
+            answers = counted(len(waiting), "answer")
             self.warnings.append(f"Totals may be too low. Waiting to be marked: {answers}. {look}")
         if again:
             self.warnings.append(f"Manual marks that count, but want another look: {_some(again, '; ')}. {look}")
@@ -59,6 +60,6 @@ class GradedLab(OpenLab):
         self.warnings += enrolment.notes()
 
 
-def _some(names: list[str], separator: str, most: int = 10) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return separator.join(names[:most]) + rest
+def _some(names: list[str], separator: str) -> str:
+    rest = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return separator.join(names[:_NAMED]) + rest

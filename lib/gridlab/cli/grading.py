@@ -3,7 +3,6 @@
 import json
 import shlex
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,20 +10,20 @@ from statistics import mean, median
 from typing import Any, TextIO
 
 from gridlab import pipeline
-from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section, table
+from gridlab.cli.terminal import json_output, progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.intake.uploads import Intake, UnusedFile
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
 from gridlab.lms.moodle import is_group_id
+from gridlab.render.text import counted, figure
 from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.database import open_gradebook
 from gridlab.store.decisions import decisions_of
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.marks import StudentMark
-from gridlab.store.totals import class_marks
 
 _ROWS = 40  # A larger class gets figures per task only.
 
@@ -57,8 +56,7 @@ class Summary:
         self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
         self.maximum = mark.maximum
         if mark.lateness and mark.entered is None:
-            unit = "point" if mark.penalty == 1 else "points"
-            cost = f", {mark.penalty:g} {unit} off" if mark.penalty else "; no points off"
+            cost = f", {counted(mark.penalty, 'point')} off" if mark.penalty else "; no points off"
             self.late.append(f"{who}: {mark.lateness}{'; Canvas deducts for that' if mark.lateness.by_lms else cost}")
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
@@ -66,8 +64,9 @@ class Summary:
             self.totals.append(mark.score)
         for key, task in mark.tasks.items():
             self.scores.setdefault(key, []).append(task.score)
-        shown = "failed" if mark.score is None else f"{mark.score:g}"
-        self.rows.append([who, shown, f"{mark.maximum:g}", str(mark.waiting or ""), str(len(mark.result.notes) or "")])
+        shown = "failed" if mark.score is None else figure(mark.score)
+        waiting, notes = str(mark.waiting or ""), str(len(mark.result.notes) or "")
+        self.rows.append([who, shown, figure(mark.maximum), waiting, notes])
 
 
 def grade(
@@ -84,7 +83,7 @@ def grade(
         raise GridlabError("--from says how to read a download. Give its PATH too.")
     warn = partial(say, aside=True)
     options = pipeline.Options(jobs, scheduler, progress_bar, lambda intake: say(_described(intake)), warn, is_own_code)
-    with reserved_stdout() if as_json else nullcontext() as json_out:
+    with json_output(as_json) as json_out:
         return _grade(open_course(root), name, path, layout, options, json_out)
 
 
@@ -116,11 +115,11 @@ def unused_files(files: Iterable[UnusedFile]) -> list[dict[str, str]]:
     return [{"file": file.file, "student": file.student, "reason": file.reason} for file in files]
 
 
-def print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
+def _print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
     if not summary.rows:
         say(f"{lab.name} has no submissions yet. Give a folder or zip: gridlab grade {lab.name} PATH")
         return
-    say(f"{lab.name}: {count(len(summary.rows), 'submission')}, {graded_now} new or changed.")
+    say(f"{lab.name}: {counted(len(summary.rows), 'submission')}, {graded_now} new or changed.")
     if len(summary.rows) <= _ROWS:
         table(["student", "score", "out of", "to mark", "notes"], summary.rows)
     if summary.totals:
@@ -128,17 +127,17 @@ def print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
         table(
             ["task", "mean", "median", "out of", "full marks"],
             [
-                [key, f"{mean(scores):.1f}", f"{median(scores):.1f}", f"{top:g}", str(sum(s >= top for s in scores))]
+                [key, f"{mean(scores):.1f}", f"{median(scores):.1f}", figure(top), str(sum(s >= top for s in scores))]
                 for key, scores, top in [*columns, ("total", summary.totals, summary.maximum)]
             ],
         )
 
 
-def print_next_steps(course: Course, lab: Lab, summary: Summary) -> None:
+def _print_next_steps(course: Course, lab: Lab, summary: Summary) -> None:
     if summary.repaired:
-        say(f"\n{count(summary.repaired, 'notebook')} needed repairs. The class report and --json list each one.")
+        say(f"\n{counted(summary.repaired, 'notebook')} needed repairs. The class report and --json list each one.")
     if summary.waiting:
-        say(f"\nWaiting to be marked by a person: {count(summary.waiting, 'answer')}.")
+        say(f"\nWaiting to be marked by a person: {counted(summary.waiting, 'answer')}.")
     if summary.waiting or summary.flagged or summary.failed:
         where = "" if course.root == Path.cwd() else f" --course {shlex.quote(str(course.root))}"
         say(f"\nTo mark by hand and to settle doubts: gridlab mark {lab.name}{where}")
@@ -160,14 +159,14 @@ def _grade(
         moved = _moved(before, _totals(entries), enrolment)
         missing = enrolment.missing()
         summary = Summary()
-        marks = class_marks(course, lab, entries, enrolment)
+        marks = work.marks()
         if json_out:
             files = unused_files(unused)
             print_json(json_out, lab, marks, summary, missing=missing, unused_files=files, graded_now=graded_now)
         else:
             for mark in marks:
                 summary.add(mark)
-            print_tables(lab, summary, graded_now)
+            _print_tables(lab, summary, graded_now)
 
     summary.flagged[:0] = summary.agreeing.unsettled(entries.records)
     section("Marks that moved, before any late penalty:", moved, most=None)
@@ -180,7 +179,7 @@ def _grade(
     section("Notes:", changes.notes + intake.notes + enrolment.notes(), most=None)
     section("Protection that is missing here:", sorted(changes.unprotected), aside=True)
     if not json_out:
-        print_next_steps(course, lab, summary)
+        _print_next_steps(course, lab, summary)
     left_out = decisions_of(entries.records, "")  # By a marker.
     lost = any(file.is_work and file.key not in left_out for file in unused)
     return int(summary.incomplete or lost)
@@ -189,8 +188,8 @@ def _grade(
 def _described(intake: Intake) -> str:
     groups = sum(map(is_group_id, intake.files)) if intake.source == "moodle" else 0
     counts = {"student": len(intake.files) - groups, "group": groups}
-    senders = " and ".join(count(number, thing) for thing, number in counts.items() if number) or "no students"
-    return f"{intake.source.title()} download: {senders}, {count(sum(intake.files.values()), 'file')}"
+    senders = " and ".join(counted(number, thing) for thing, number in counts.items() if number) or "no students"
+    return f"{intake.source.title()} download: {senders}, {counted(sum(intake.files.values()), 'file')}"
 
 
 def _totals(entries: Entries) -> dict[str, float]:

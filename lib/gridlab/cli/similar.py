@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
-from gridlab.cli.terminal import count, reserved_stdout, say, section
+from gridlab.cli.terminal import json_output, say, section
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import CAUTION, Similarities, class_answers, find_similar
 from gridlab.errors import GridlabError
 from gridlab.lab.source import load_source
+from gridlab.render.text import counted
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
 
@@ -18,7 +18,7 @@ _SHOWN = 20
 
 
 def similar(name: str, root: Path, as_json: bool) -> int:
-    with reserved_stdout() if as_json else nullcontext() as json_out:
+    with json_output(as_json) as json_out:
         course = open_course(root)
         lab = load_source(course, course.require(name)).lab
         with open_gradebook(course) as book:
@@ -43,7 +43,8 @@ def _print_similar(lab: str, found: Similarities, enrolment: Enrolment) -> None:
 
     pairs = [f"{pair.score:.2f}  {line(pair.students, pair.tasks)}" for pair in found.pairs]
     copies = [line([copy.student], copy.tasks) for copy in found.model_copies]
-    say(f"{count(len(pairs), 'pair')} with rare code in common; {count(len(copies), 'student')} with the model's code.")
+    sharing, copying = counted(len(pairs), "pair"), counted(len(copies), "student")
+    say(f"{sharing} with rare code in common; {copying} with the model's code.")
     section("Pairs, strongest first. Below 0.5, a likeness may well be chance:", pairs, most=_SHOWN)
     section("Like the model answers:", copies, most=_SHOWN)
     say(f"\n{CAUTION}\nTo see a pair side by side: gridlab mark {lab}")

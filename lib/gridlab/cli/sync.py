@@ -1,19 +1,18 @@
 """`gridlab sync`."""
 
 from collections import defaultdict
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
 from gridlab import pipeline
 from gridlab.cli.grading import Summary, print_json, unused_files
-from gridlab.cli.terminal import count, progress_bar, reserved_stdout, say, section
+from gridlab.cli.terminal import json_output, progress_bar, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.lab.source import load_source
 from gridlab.lms.canvas.api import CanvasConnection
 from gridlab.lms.connection import Connection
-from gridlab.render.text import figure
+from gridlab.render.text import counted, figure
 from gridlab.reports.sending import Delivery, State
 from gridlab.store.database import open_gradebook
 
@@ -31,7 +30,7 @@ _COUNTED = {
 
 def sync(name: str, root: Path, jobs: int, post: bool, as_json: bool) -> int:
     options = pipeline.Options(jobs, progress=progress_bar, warn=partial(say, aside=True))
-    with reserved_stdout() if as_json else nullcontext() as json_out:
+    with json_output(as_json) as json_out:
         course = open_course(root)
         return _sync(course, course.require(name), post, options, json_out)
 
@@ -58,7 +57,7 @@ def _sync(course: Course, name: str, post: bool, options: pipeline.Options, json
         print_json(json_out, work.lab, marks, Summary(), **about, marks_in_lms=list(map(_as_json, deliveries)))
 
     is_new = fetched.attempts or changes.graded
-    news = f"{count(fetched.attempts, 'attempt')} fetched, {len(changes.graded)} graded" if is_new else "no new work"
+    news = f"{counted(fetched.attempts, 'attempt')} fetched, {len(changes.graded)} graded" if is_new else "no new work"
     counts = ", ".join(f"{len(by_state[state])} {words}" for state, words in _COUNTED.items() if by_state[state])
     say(f'{name} and "{lms.assignment.title}": {news}. Marks: {counts or "none"}.')
     section("Sent:", lines[State.SENT])

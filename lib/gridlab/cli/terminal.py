@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import monotonic
 from typing import TextIO
 
@@ -42,10 +42,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     Console(width=None if sys.stdout.isatty() else 160).print(grid)
 
 
-def count(number: int, thing: str) -> str:
-    return f"1 {thing}" if number == 1 else f"{number} {thing}s"
-
-
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of how many are done and how many there are. Only a terminal shows the bar."""
@@ -62,6 +58,10 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
                 drawn = monotonic()
 
         yield advance
+
+
+def json_output(is_wanted: bool) -> AbstractContextManager[TextIO | None]:
+    return reserved_stdout() if is_wanted else nullcontext()
 
 
 @contextmanager

@@ -104,7 +104,7 @@ class Desk:
         entries.read_students(students)
         entries.records = self.entries.records
         owners = [owner for student in students for owner in self.owners.get(student, ())]
-        return [student_mark(self.course, self.lab, entries, self.enrolment, owner) for owner in owners]
+        return [student_mark(self.course, entries, self.enrolment, owner) for owner in owners]
 
     def mark_if_late(self, student: str) -> StudentMark | None:
         is_late = Lateness(self.course, self.entries, self.enrolment).how_late(student, self.entries.students[student])

@@ -135,7 +135,7 @@ Case = SubmissionCase | FileCase
 
 
 def all_cases(desk: Desk) -> list[Case | GroupCase]:
-    marks = {mark.id: mark for mark in class_marks(desk.course, desk.lab, desk.entries, desk.enrolment)}
+    marks = {mark.id: mark for mark in class_marks(desk.course, desk.entries, desk.enrolment)}
     submissions = [SubmissionCase(desk, [marks[owner] for owner in owners]) for owners in desk.owners.values()]
     agreeing = GroupDoubts()
     for mark in marks.values():

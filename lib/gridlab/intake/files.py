@@ -26,7 +26,6 @@ from gridlab.store.submissions import MB, SUBMISSION, TIMESTAMP, SizeLimit
 _UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", ".git", ".venv", ".virtual_documents"}
-_LEADS_OUT = "its path leads out of the folder"
 _LINK = "it is a link or a device, not a file"
 
 
@@ -43,6 +42,7 @@ class File:
     size: int = 0
     modified: float = 0  # 0 when not known.
     refused: str = ""
+    leads_out: bool = False
 
     def at(self, parts: tuple[str, ...]) -> "File":
         return replace(self, parts=parts)
@@ -71,10 +71,6 @@ class File:
     @property
     def refusal(self) -> str:
         return f"Refused: {self.refused}."
-
-    @property
-    def leads_out(self) -> bool:
-        return self.refused is _LEADS_OUT
 
     @property
     def is_zip(self) -> bool:
@@ -190,8 +186,8 @@ def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File
     if not parts or path.endswith("/") or (_is_clutter(parts) and ".." not in parts):
         return None
     refused = ""
-    if ".." in parts or re.match(r"/|[A-Za-z]:/", path):
-        refused = _LEADS_OUT
+    if leads_out := ".." in parts or bool(re.match(r"/|[A-Za-z]:/", path)):
+        refused = "its path leads out of the folder"
     elif stat.S_IFMT(info.external_attr >> 16) not in (0, stat.S_IFREG):
         refused = _LINK
     elif info.flag_bits & 1:
@@ -203,7 +199,7 @@ def _member(file: File, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> File
     except ValueError:
         modified = 0
     shown = f"{file.shown}/{name}" if file.parts else name
-    return File(shown, file.parts + parts, partial(archive.open, info), info.file_size, modified, refused)
+    return File(shown, file.parts + parts, partial(archive.open, info), info.file_size, modified, refused, leads_out)
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -15,13 +15,13 @@ from gridlab.authoring.release import prepare_release, write_release
 from gridlab.course.folder import Course, exclusively
 from gridlab.course.settings import load_settings
 from gridlab.errors import GridlabError
-from gridlab.lab.source import Source, load_source
+from gridlab.lab.source import load_source
+from gridlab.render.text import figure
 from gridlab.reports.feedback import write_page
-from gridlab.reports.pages.outline import outline_of
 from gridlab.reports.pages.student import student_page
 from gridlab.store.database import open_gradebook, update_lab
 from gridlab.store.results import with_help
-from gridlab.store.totals import bonus_tasks, student_mark
+from gridlab.store.totals import student_mark
 from gridlab.upgrade import upgrade
 
 
@@ -90,9 +90,9 @@ class _ClassExporter(_Exporter):
     def convert(self, name: str, students: set[str]) -> list[str]:
         source = load_source(self._course, name)
         with open_gradebook(self._course) as book:
-            return self.serve(book, source, students)
+            return self.serve(pipeline.OpenLab(self._course, book, source), students)
 
-    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
+    def serve(self, work: pipeline.OpenLab, students: set[str]) -> list[str]:
         raise NotImplementedError
 
     @contextmanager
@@ -110,9 +110,9 @@ class _ClassExporter(_Exporter):
 
 
 class Autograder(_ClassExporter):
-    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
-        course, lab = self._course, source.lab
-        notes = pipeline.follow_source(work := pipeline.OpenLab(course, book, source))
+    def serve(self, work: pipeline.OpenLab, students: set[str]) -> list[str]:
+        course, lab = work.course, work.lab
+        notes = pipeline.follow_source(work)
         entries, enrolment = work.entries, work.enrolment
         notes += [f"{s} is skipped: dropped, or a group mate's work counts." for s in students - enrolment.submitted]
         unknown = set() if self._converter.create_student else students - entries.names.keys()
@@ -125,11 +125,11 @@ class Autograder(_ClassExporter):
             self.log.warning("%s", note)
         failures = [f"No student with ID '{student}' exists in the database." for student in sorted(unknown)]
         for student in sorted(students):
-            mark = student_mark(course, lab, entries, enrolment, student)
+            mark = student_mark(course, entries, enrolment, student)
             if mark.failed:
                 failures.append(f"{student} has no mark. {mark.result.failure}")
             elif student in wanted:
-                self.log.info("%s: %g out of %g", student, mark.score, mark.maximum)
+                self.log.info("%s: %s out of %s", student, figure(mark.score), figure(mark.maximum))
                 for said in mark.result.notes:
                     self.log.warning("%s: %s", student, said)
         return failures
@@ -138,11 +138,9 @@ class Autograder(_ClassExporter):
 class FeedbackWriter(_ClassExporter):
     """Writes the same pages as `gridlab feedback`, and leaves releasing them to nbgrader's own next step."""
 
-    def serve(self, book: Any, source: Source, students: set[str]) -> list[str]:
-        course, lab = self._course, source.lab
-        work = pipeline.OpenLab(course, book, source)
+    def serve(self, work: pipeline.OpenLab, students: set[str]) -> list[str]:
+        course, lab = work.course, work.lab
         entries, enrolment = work.entries, work.enrolment
-        outline = outline_of(lab, bonus_tasks(course, lab))
         wanted = [student for student in enrolment.students if students & {student, enrolment.work_of(student)}]
         for warning in pipeline.find_help(
             work, map(enrolment.work_of, wanted), pipeline.Options(warn=self.log.warning)
@@ -150,8 +148,9 @@ class FeedbackWriter(_ClassExporter):
             self.log.warning("%s", warning)
         with self._as_nbgrader_would(lab.name, wanted):
             for student in wanted:
-                mark = with_help(course, lab.name, student_mark(course, lab, entries, enrolment, student))
-                self.log.info("Wrote %s", write_page(course, lab, student, student_page(outline, mark, work.hidden)))
+                mark = with_help(course, lab.name, student_mark(course, entries, enrolment, student))
+                page = student_page(work.outline, mark, work.hidden)
+                self.log.info("Wrote %s", write_page(course, lab, student, page))
         if work.hidden.notice:
             self.log.warning("%s", work.hidden.notice)
         self.log.info("For a zip of the pages and the class report, run `gridlab feedback %s`.", lab.name)

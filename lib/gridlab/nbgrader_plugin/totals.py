@@ -46,7 +46,7 @@ class LabTotals:
         self._totals: dict[tuple[str, str], _Total] = {}
         lateness = Lateness(course, entries, enrolment)
         for student in {*enrolment.students, *enrolment.submitted}.intersection(students):
-            mark = student_mark(course, lab, entries, enrolment, student)
+            mark = student_mark(course, entries, enrolment, student)
             if mark.score is None:
                 continue
             self._totals[student, ""] = whole = _Total(mark.earned, mark.score, mark.maximum)
@@ -165,7 +165,7 @@ def totals_of(app: Any, name: str, students: Iterable[str], store: bool = False)
         entries, enrolment = Entries(book, lab), Enrolment(course, name, book.db)
         if not entries.lab_id:
             return None
-        for note in store_penalties(course, lab, entries, enrolment) if store else ():
+        for note in store_penalties(course, entries, enrolment) if store else ():
             app.log.warning("%s", note)
         return LabTotals(course, entries, enrolment, students)
 

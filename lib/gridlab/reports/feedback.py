@@ -17,12 +17,11 @@ from gridlab.lms import SYSTEMS
 from gridlab.render.zips import add_file, zipped
 from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.class_report import Tally, class_report, extract_of
-from gridlab.reports.pages.outline import outline_of
+from gridlab.reports.pages.outline import Outline
 from gridlab.reports.pages.student import as_notebook, student_page
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import StudentMark
 from gridlab.store.submissions import EXCHANGE_FILES
-from gridlab.store.totals import bonus_tasks
 
 _MAX_STAMP = 1000
 
@@ -40,17 +39,13 @@ class Written:
 
 
 def write_feedback(
-    course: Course,
-    lab: Lab,
-    hidden: HiddenTests,
-    enrolment: Enrolment,
-    marks: Iterable[StudentMark],
-    progress: Callable[[], None],
+    course: Course, outline: Outline, hidden: HiddenTests, enrolment: Enrolment, marks: Iterable[StudentMark]
 ) -> Written:
     """Goes through `marks` once."""
+    lab = hidden.lab
     reports = course.root / "reports" / lab.name
     written, extracts = Written(reports / "feedback.zip", reports / "report.html"), []
-    tally = Tally(outline := outline_of(lab, bonus_tasks(course, lab)))
+    tally = Tally(outline)
     page_of = partial(student_page, outline, hidden=hidden)
     try:
         reports.mkdir(parents=True, exist_ok=True)
@@ -67,7 +62,6 @@ def write_feedback(
                 written.pages += 1
                 tally.add(mark)
                 extracts.append(extract_of(outline, mark, os.path.relpath(path, course.root)))
-                progress()
         draft.replace(written.archive)
         write_if_changed(written.report, class_report(tally, enrolment.missing(), extracts))
         # nbgrader's release_feedback would hand out a page from before.

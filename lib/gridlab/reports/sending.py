@@ -16,14 +16,14 @@ from gridlab.lms.connection import Connection, LmsError, Student
 from gridlab.render.text import figure
 from gridlab.reports.feedback import write_page
 from gridlab.reports.hidden_tests import HiddenTests
-from gridlab.reports.pages.outline import outline_of
+from gridlab.reports.pages.outline import Outline
 from gridlab.reports.pages.student import student_page
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries
 from gridlab.store.marks import StudentMark
 from gridlab.store.results import with_help
 from gridlab.store.synced import SENT, Sent
-from gridlab.store.totals import bonus_tasks, unfinished
+from gridlab.store.totals import unfinished
 
 _STAMP = re.compile(r"\(gridlab ([0-9a-f]{10})\)")
 
@@ -61,13 +61,13 @@ class Outbox:
         course: Course,
         entries: Entries,
         enrolment: Enrolment,
+        outline: Outline,
         hidden: HiddenTests,
         lms: Connection,
         students: Sequence[Student],
     ) -> None:
         self._course, self._entries, self._enrolment, self._hidden, self._lms = course, entries, enrolment, hidden, lms
-        self._lab, self._assignment = entries.lab, lms.assignment
-        self._outline = outline_of(self._lab, bonus_tasks(course, self._lab))
+        self._lab, self._outline, self._assignment = entries.lab, outline, lms.assignment
         self._nothing_held = HiddenTests(self._lab, None)
         self._students = {student.id: student for student in students}
         self._groups = defaultdict(list)
@@ -186,4 +186,5 @@ def _stamp(shown: StudentMark, student: Student, score: str) -> str:
         result = task.result
         has_output = bool(result.printed or result.pictures or result.drawings)
         facts += [key, task.score, task.maximum, task.comment, task.rubric, result.message, result.code, has_output]
+        facts += [task.hint.hint] if task.hint else []
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:10]

@@ -98,15 +98,20 @@ def update_lab(course: Course, book: Any, source: Source, removing: bool = True)
     return [f"Gone from the lab: {cells}. {kept}"] if cells else []
 
 
+def copy_gradebook(original: Path, copy: Path) -> None:
+    """Through SQLite, since another program may be writing to it."""
+    with closing(sqlite3.connect(original)) as database:
+        write_if_changed(copy, database.serialize() if original.stat().st_size else b"")
+
+
 def back_up(course: Course) -> Path | None:
     """The copy, or None for a database on a server. Each day's first is kept for good: damage may be noticed late."""
-    url, folder = course.layout.db_url, course.root / ".gridlab" / "backups"
-    if not url.startswith("sqlite:///"):
+    if not (original := gradebook_file(course)):
         return None
+    folder = course.root / ".gridlab" / "backups"
     copy = folder / f"gradebook-{datetime.now():%Y%m%d-%H%M%S-%f}.db"
     try:
-        with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as database:
-            write_if_changed(copy, database.serialize())
+        copy_gradebook(original, copy)
         older = sorted(folder.glob("gradebook-*-*.db"))[:-_NEWEST_KEPT]
         for before, path in zip(older, older[1:]):
             if before.name.split("-")[1] == path.name.split("-")[1]:

@@ -4,18 +4,18 @@ A decision is about one doubt in one piece of work. It stands for as long as bot
 doubt is open, and one that a person raised is theirs.
 """
 
-import hashlib
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+
+import msgspec
 
 from gridlab.errors import Ungradable
 from gridlab.notes import CodeBelowStub, Flag, Note, TaskInDoubt
 from gridlab.store.attempts import Attempts
 from gridlab.store.entries import Entries, Writer
 from gridlab.store.marks import StudentMark, TaskMark
-from gridlab.store.submissions import EXCHANGE_FILES, files_in
+from gridlab.store.submissions import files_in, work_digest
 from gridlab.store.tables import Records
 
 
@@ -53,18 +53,8 @@ class FlaggedByHand(Flag, frozen=True):
 
 def decisions_of(records: Records, student: str) -> dict[str, Decision]:
     """By name, the earliest first, whether they still stand or not."""
-    found = [(name, Decision(**fields)) for name, fields in records.all_of("decision", student).items()]
+    found = [(name, msgspec.convert(fields, Decision)) for name, fields in records.all_of("decision", student).items()]
     return dict(sorted(found, key=lambda item: item[1].time))
-
-
-def work_digest(files: Mapping[str, bytes]) -> str:
-    """A corrected time of submission is still the same work."""
-    digest = hashlib.sha256()
-    for name, content in sorted(files.items()):
-        if name not in EXCHANGE_FILES:
-            digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
-            digest.update(content)
-    return digest.hexdigest()
 
 
 def work_on_disk(attempts: Attempts, student: str) -> str:

@@ -12,7 +12,7 @@ from gridlab.course.late import Deadline
 from gridlab.errors import GridlabError
 from gridlab.lms import canvas, moodle
 from gridlab.lms.roster import Person, Roster, read_roster
-from gridlab.lms.spelling import GROUP_WORDS, loose, squashed, squashed_forms
+from gridlab.lms.spelling import loose
 from gridlab.notes import Flag
 from gridlab.store import intake_flags
 from gridlab.store.attempts import Attempt, Attempts
@@ -255,15 +255,11 @@ class Enrolment:
         return key.casefold() in map(str.casefold, self._course.settings.dropped)
 
     def _canvas_groups(self) -> list[str]:
-        """Canvas names a group's file after the group, with the id of one member."""
         found = []
         for student in self.students:
             sender, person = self.sender(student), self.identities.people.get(student)
             if sender.file_id and sender.name and len(self._groups.get(student, ())) < 2:
-                if person and person.name:
-                    is_group = not any(squashed(sender.name) in form for form in squashed_forms(person.name))
-                else:
-                    is_group = any(word in sender.name for word in GROUP_WORDS)
+                is_group = canvas.is_group_name(sender.name, person.name if person else "")
                 found += [label(student, self.senders)] if is_group else []
         # Among the names of students, a few may have changed since the roster was made.
         if 2 * len(found) <= len(self.submitted) - len({self.work_of(student) for student in self._groups}):

@@ -103,5 +103,5 @@ class StudentMark:
 
 
 def maximum_of(lab: Lab, bonus: Collection[str]) -> float:
-    """What a mark is out of."""
-    return sum(cell.points for key, (_, cell) in lab.tasks.items() if key not in bonus)
+    """What a mark is out of. It is rounded as a score is, so that full marks equal it."""
+    return round(sum(cell.points for key, (_, cell) in lab.tasks.items() if key not in bonus), 4)

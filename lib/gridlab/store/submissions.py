@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -9,7 +10,6 @@ from pathlib import Path
 from gridlab.course.folder import Course
 from gridlab.disk import list_files, to_text
 from gridlab.errors import Ungradable
-from gridlab.lab.model import Lab
 from gridlab.lms.times import from_timestamp
 from gridlab.notes import CannotOpen, SubmissionTooLarge, UnclearTimestamp
 from gridlab.repair.notebook_file import MAX_BYTES
@@ -52,7 +52,7 @@ def files_in(folder: Path, ignore: list[str], zone: tzinfo = UTC) -> dict[str, b
     return files
 
 
-def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None:
+def submitted_at(files: dict[str, bytes], zone: tzinfo) -> datetime | None:
     """The time of submission as nbgrader keeps it, in UTC without a zone. `zone` is the course's."""
     data = files.get(TIMESTAMP, b"")
     if time := from_timestamp(data, zone):
@@ -62,8 +62,13 @@ def submitted_at(files: dict[str, bytes], zone: tzinfo = UTC) -> datetime | None
     return None
 
 
-def fingerprint(lab: Lab, files: dict[str, bytes]) -> str:
-    digest = hashlib.sha256(lab.fingerprint.encode())
+def work_digest(files: Mapping[str, bytes]) -> str:
+    """A corrected time of submission is still the same work."""
+    return digest_of({name: content for name, content in files.items() if name not in EXCHANGE_FILES})
+
+
+def digest_of(files: Mapping[str, bytes], prefix: str = "") -> str:
+    digest = hashlib.sha256(prefix.encode())
     for name, content in sorted(files.items()):
         digest.update(os.fsencode(f"{name}\0{len(content)}\0"))
         digest.update(content)

@@ -63,7 +63,10 @@ class Rows(Generic[_T]):
 
 
 class Records:
-    """One lab's records. `kind` is rubric, ticks, decision, flag or hint. `student` is '' for what is no student's."""
+    """What one lab's markers record beyond nbgrader's marks and comments.
+
+    `kind` is rubric, ticks, decision, flag or hint. `student` is '' for what is no student's.
+    """
 
     def __init__(self, db: Any, lab: str) -> None:
         self._db, self._lab = db, lab
@@ -89,7 +92,7 @@ class Records:
 
 
 class Format(NamedTuple):
-    """`steps` counts those that an unfinished upgrade from `version` has made."""
+    """That of the course's stored data. `steps` counts those that an unfinished upgrade from `version` has made."""
 
     version: int
     steps: int = 0

@@ -28,15 +28,16 @@ class Unfinished(Enum):
     MARKER = "an answer waits for a marker"
 
 
-def class_marks(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> Iterator[StudentMark]:
+def class_marks(course: Course, entries: Entries, enrolment: Enrolment) -> Iterator[StudentMark]:
     """Everyone who sent something, or whose group did, in order of id."""
-    lateness, bonus = Lateness(course, entries, enrolment), bonus_tasks(course, lab)
+    lateness, bonus = Lateness(course, entries, enrolment), bonus_tasks(course, entries.lab)
     return (_mark_of(course, entries, enrolment, lateness, bonus, student) for student in enrolment.students)
 
 
-def student_mark(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment, student: str) -> StudentMark:
+def student_mark(course: Course, entries: Entries, enrolment: Enrolment, student: str) -> StudentMark:
     """`student` may also be the id under which a group's work lies."""
-    return _mark_of(course, entries, enrolment, Lateness(course, entries, enrolment), bonus_tasks(course, lab), student)
+    lateness, bonus = Lateness(course, entries, enrolment), bonus_tasks(course, entries.lab)
+    return _mark_of(course, entries, enrolment, lateness, bonus, student)
 
 
 def bonus_tasks(course: Course, lab: Lab) -> frozenset[str]:
@@ -70,7 +71,7 @@ def _mark_of(
     course: Course, entries: Entries, enrolment: Enrolment, lateness: Lateness, bonus: frozenset[str], student: str
 ) -> StudentMark:
     lab, work = entries.lab, enrolment.work_of(student)
-    result, entry = _result_of(course, lab, entries, enrolment, work)
+    result, entry = _result_of(course, entries, enrolment, work)
     flags, tasks, penalty, how_late = enrolment.flags(student), {}, 0.0, None
     if entry:
         tasks, how_late = _task_marks(entries, entry, result, bonus), lateness.how_late(work, entry)
@@ -92,12 +93,11 @@ def _mark_of(
     return with_decisions(enrolment.attempts, entries.records, mark)
 
 
-def _result_of(
-    course: Course, lab: Lab, entries: Entries, enrolment: Enrolment, student: str
-) -> tuple[Result, Entry | None]:
+def _result_of(course: Course, entries: Entries, enrolment: Enrolment, student: str) -> tuple[Result, Entry | None]:
     """The result, with the entry if its grades count."""
     if student not in enrolment.submitted:
         return Result(failure=NothingUsable(enrolment.sender(student).problem)), None
+    lab = entries.lab
     entry, result = entries.students.get(student), stored_result(course, lab.name, student, entries.db)
     if not result and course.folder("autograded", lab.name, student).is_dir():
         result = Result()  # nbgrader's own executor graded it, and leaves no result.

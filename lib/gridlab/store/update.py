@@ -9,11 +9,11 @@ from gridlab.grading.grader import Graded
 from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
 from gridlab.store import results, submissions
-from gridlab.store.attempts import Attempts
-from gridlab.store.decisions import to_grade, work_digest
+from gridlab.store.decisions import to_grade
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.entries import Entries, Grade, Writer
 from gridlab.store.lateness import Lateness, record_copy
+from gridlab.store.submissions import work_digest
 
 _Files = dict[str, bytes]
 Batch = list[tuple[str, _Files, Graded]]
@@ -29,17 +29,15 @@ class GradingReport:
     notes: list[str] = field(default_factory=list)
 
 
-def out_of_date(course: Course, lab: Lab, entries: Entries) -> list[str]:
+def out_of_date(course: Course, entries: Entries, enrolment: Enrolment) -> set[str]:
     """The students whose submission, or whose lab, is not the one that was graded."""
-    coming = {name for name, work in Attempts(course, lab.name, entries.db).works.items() if work.outdated}
-    return [
-        s
-        for s in sorted({*course.students(lab.name), *coming})
-        if s in coming or not _is_current(course, lab, entries, s)
-    ]
+    coming = {name for name, work in enrolment.attempts.works.items() if work.outdated}
+    return {
+        student for student in enrolment.submitted if student in coming or not _is_current(course, entries, student)
+    }
 
 
-def store_penalties(course: Course, lab: Lab, entries: Entries, enrolment: Enrolment) -> list[str]:
+def store_penalties(course: Course, entries: Entries, enrolment: Enrolment) -> list[str]:
     """Copy the due date and the penalties into the gradebook, where nbgrader's own commands look for them.
 
     Returns what the instructor should know.
@@ -64,10 +62,11 @@ def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: 
         now = replace(graded.result, fingerprint=_fingerprint(entries, student, files), work=work_digest(files))
         to_store[student] = replace(graded, result=now)
         results.put_result(entries.db, lab.name, student, now)
-        stale = _stale_marks(entries, student, before, now)
-        changes.overridden += [(student, f"{key}: {reason}") for key, reason in stale.items()]
-        submitted = submissions.submitted_at(files, course.settings.timezone)
         review = _changed_tasks(entries, student, before, now)
+        for key, change in review.items():
+            if (manual := entries.students[student].grades[key].manual) is not None:
+                changes.overridden.append((student, f"{key}: the manual mark {manual:g} stands over {change}"))
+        submitted = submissions.submitted_at(files, course.settings.timezone)
         writer.enter_result(student, enrolment.name(student), submitted, now, review)
     writer.commit()
     for student, files, graded in batch:
@@ -76,19 +75,10 @@ def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: 
         changes.unprotected.update(graded.unprotected)
 
 
-def _stale_marks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
-    """By task, why a person's mark wants another look."""
-    entry, stale = entries.students.get(student), {}
-    for key, grade in entry.grades.items() if entry else ():
-        if grade.manual is not None and (change := _change(key, grade, entries.lab, before, now)):
-            stale[key] = f"the manual mark {grade.manual:g} stands over {change}"
-    return stale
-
-
-def _changed_tasks(entries: Entries, student: str, before: Result | None, now: Result) -> set[str]:
-    """Where a person's mark would want another look. One may have been given since `entries` was read."""
+def _changed_tasks(entries: Entries, student: str, before: Result | None, now: Result) -> dict[str, str]:
+    """By task, why a person's mark would want another look. One may have been given since `entries` was read."""
     grades = entries.students[student].grades if student in entries.students else {}
-    return {key for key, grade in grades.items() if _change(key, grade, entries.lab, before, now)}
+    return {key: why for key, grade in grades.items() if (why := _change(key, grade, entries.lab, before, now))}
 
 
 def _is_new_work(before: Result, now: Result) -> bool:
@@ -96,7 +86,8 @@ def _is_new_work(before: Result, now: Result) -> bool:
     return bool(before.work) and before.work != now.work
 
 
-def _is_current(course: Course, lab: Lab, entries: Entries, student: str) -> bool:
+def _is_current(course: Course, entries: Entries, student: str) -> bool:
+    lab = entries.lab
     result, entry = results.stored_result(course, lab.name, student, entries.db), entries.students.get(student)
     if not result or result.retry or not entry or not results.is_written(course, lab.name, student, result):
         return False
@@ -115,7 +106,7 @@ def _fingerprint(entries: Entries, student: str, files: dict[str, bytes]) -> str
     counted, chosen = to_grade(entries.records, student, files)
     if chosen:
         counted = {**counted, "/chosen": json.dumps(chosen, sort_keys=True).encode()}
-    return submissions.fingerprint(entries.lab, counted)
+    return submissions.digest_of(counted, entries.lab.fingerprint)
 
 
 def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result) -> str:

@@ -1,8 +1,7 @@
 """An older course becomes today's, once. The rest of gridlab knows only today's format."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -10,9 +9,8 @@ from sqlalchemy import NullPool, create_engine, inspect
 
 from gridlab.course.folder import Course, exclusively
 from gridlab.course.settings import FORMAT
-from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
-from gridlab.store.database import explaining_errors, gradebook_file, open_gradebook
+from gridlab.store.database import copy_gradebook, explaining_errors, gradebook_file, open_gradebook
 from gridlab.store.tables import Format, format_of, set_format
 from gridlab.upgrade.changes import KEPT, Changes, change_file, change_recorded_files, kept_copy, record_files
 from gridlab.upgrade.labs import is_traced, rewrite_labs, upgrade_labs
@@ -77,8 +75,7 @@ def _start_copy(course: Course) -> None:
         kept.rename(f"{kept}-{datetime.now():%Y%m%d-%H%M%S-%f}")
     kept.mkdir(mode=0o700)
     if (path := gradebook_file(course)) and path.is_file():
-        with closing(sqlite3.connect(path)) as database:
-            write_if_changed(kept_copy(course, path), database.serialize() if path.stat().st_size else b"")
+        copy_gradebook(path, kept_copy(course, path))
 
 
 def _rewrite_labs_again(course: Course) -> list[str]:

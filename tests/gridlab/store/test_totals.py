@@ -4,7 +4,8 @@ import json
 import re
 import zipfile
 
-from builders import gradebook, graded, mark_by_hand, run, sheet, solved
+from builders import gradebook, graded, hand_in, mark_by_hand, run, sheet, solved
+from small_labs import code, source_with
 from teaching import exported, run_grade
 
 SETTINGS = 'timezone = "Europe/London"\ngrace_minutes = 15\npenalty_per_day = 10\n[labs.lab4]\ndue = "{}"\n'
@@ -96,3 +97,12 @@ def test_an_extension_or_a_later_due_date_takes_a_penalty_off_again(small_course
     assert "s003: 1 day late, 0.4 points off" in said
     assert "s004" in said.partition("No submission")[2]
     assert in_gradebook() == [0, 0, 0.4]
+
+
+def test_thirds_of_a_point_are_shown_rounded_and_still_make_full_marks(tmp_path):
+    answer = code("### BEGIN SOLUTION\none = 1\n### END SOLUTION", "one", solution=True)
+    lab = source_with(tmp_path, answer, code("assert one == 1", "one_checks", points=1 / 3, locked=True)).lab
+    hand_in(tmp_path, "hw", "s001", solved(lab))
+    rows = [line.split() for line in run("gridlab", "grade", "hw", cwd=tmp_path).stdout.splitlines()]
+    assert ["s001", "2.33", "2.33"] in rows and ["total", "2.3", "2.3", "2.33", "1"] in rows
+    assert ["0.3", "0.3", "0.33", "1"] in [row[1:] for row in rows]

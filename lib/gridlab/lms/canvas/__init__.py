@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Recipient, Roles, headed, plain, without_underscores
-from gridlab.lms.spelling import squashed, words
+from gridlab.lms.spelling import GROUP_WORDS, squashed, squashed_forms, words
 from gridlab.lms.table import Table
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
@@ -103,6 +103,13 @@ class Canvas(Lms):
 
 def is_anonymous(student: str) -> bool:
     return bool(re.fullmatch(r"anon_[A-Za-z0-9]{5}", student))
+
+
+def is_group_name(name: str, on_roster: str) -> bool:
+    """Canvas names a group's file after the group, with the id of one member. `on_roster` is that member's name."""
+    if on_roster:
+        return not any(squashed(name) in form for form in squashed_forms(on_roster))
+    return any(word in name for word in GROUP_WORDS)
 
 
 def starts_with_course_code(name: DownloadName) -> bool:
