@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from labkit import explore
-from labkit.runner.here import answers
+from labkit.runner.perform import answers
 
 ROOT = Path(__file__).parents[1]
 LAB, TASKS = "lab2_mazes", ("solvable", "trace_path")

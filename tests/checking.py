@@ -4,7 +4,7 @@ import linecache
 
 from labkit import Check
 from labkit.checks.trial import run_trial
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 
 def verdict_on(source, check):

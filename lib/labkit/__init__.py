@@ -1,7 +1,7 @@
 """What students get: checks, pictures and explorers. It holds no solution to any task."""
 
 from labkit.check import Check
-from labkit.checks.expected import MODEL, RAISES
+from labkit.checks.options import MODEL, RAISES
 from labkit.checks.plots import Plot
 from labkit.notebook.progress import progress
 from labkit.notebook.where_to_look import where_to_look

@@ -9,11 +9,9 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from labkit.checks.case_maker import CaseMaker
 from labkit.checks.cases import Judge
-from labkit.checks.expected import ANYTHING, MODEL, Raises
-from labkit.checks.options import Options, chosen_rules, chosen_tolerance
-from labkit.checks.plan import Deferred, Group, Plan, as_arguments
+from labkit.checks.options import ANYTHING, MODEL, CheckOptions, Raises, chosen_rules, chosen_tolerance
+from labkit.checks.plan import CaseMaker, Deferred, Group, Plan, as_arguments
 from labkit.checks.shrinking import Smaller
 from labkit.checks.verdict import CaseKind
 from labkit.notebook.report import report
@@ -63,7 +61,7 @@ class Check:
             raise ValueError(f"seconds is the time that one call may take, from above 0 to 3600, not {seconds!r}.")
         self._plan = Plan(name, title or name, points, look, seconds=seconds, partial_credit=partial_credit)
         self._plan.forbids, self._plan.requires, self._plan.leans_on = map(_names, (forbids, requires, leans_on))
-        self._options = Options(
+        self._options = CheckOptions(
             chosen_rules(rules), chosen_tolerance(tolerance), changes, asks, plot, look, self._plan.requires
         )
         self._maker = CaseMaker(name, self._options)

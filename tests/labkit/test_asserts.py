@@ -10,8 +10,8 @@ from labkit.asserts.explaining import failure_of
 from labkit.asserts.instrumenting import PlainTest
 from labkit.asserts.judging import PASSED
 from labkit.asserts.watching import Observation
-from labkit.runner.here import run_here
 from labkit.runner.messages import Request, RequestKind, read_reply
+from labkit.runner.perform import run_here
 from labkit.source import bindings
 
 SETUP = """

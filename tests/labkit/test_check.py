@@ -10,7 +10,7 @@ from labkit import RAISES, Check, Given
 from labkit.checks.card import card
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Verdict
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 
 def flip(m):

@@ -11,7 +11,7 @@ import ipywidgets
 import pytest
 
 from labkit import explore
-from labkit.explore import hands, job, notes, rarity
+from labkit.explore import hands, job, mazes, notes
 
 RIGHT = """
 from gridlab.reference.buildings import numbering
@@ -88,7 +88,7 @@ def write(monkeypatch, tmp_path):
     student = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", student)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(rarity, "_ROUNDS", 3)
+    monkeypatch.setattr(mazes, "_ROUNDS", 3)
     monkeypatch.setattr(hands, "_DEALS", 2000)
     exec(RIGHT, vars(student))
     return lambda code: exec(code, vars(student))
@@ -387,7 +387,7 @@ def test_without_ipywidgets_an_explorer_says_what_to_install(monkeypatch, capsys
 
 
 def test_a_hopeless_search_gives_up(write, monkeypatch):
-    monkeypatch.setattr(rarity, "_MOST_TRIES", 5)
+    monkeypatch.setattr(mazes, "_MOST_TRIES", 5)
     assert "far too many tries" in rerun(explore.search())
 
 

@@ -9,7 +9,7 @@ from labkit import Check, Given
 from labkit.checks.trial import run_trial
 from labkit.hints.kinds import Kind
 from labkit.hints.search import find_mend
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 DICE = random.Random(0)
 LISTS = [[], [4], *([DICE.randrange(-9, 9) for _ in range(DICE.randrange(2, 7))] for _ in range(20))]

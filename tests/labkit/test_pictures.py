@@ -15,10 +15,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from labkit import pictures
-from labkit.pictures.canvas import RED, YELLOW
-from labkit.pictures.render import to_svg
-from labkit.pictures.routes import in_order
-from labkit.pictures.shapes import Box
+from labkit.pictures.canvas import RED, YELLOW, Box, to_svg
+from labkit.pictures.mazes import in_order
 
 # The arguments of each picture, and something that its alt text must say.
 EXAMPLES = {

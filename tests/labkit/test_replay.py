@@ -9,11 +9,10 @@ import pytest
 
 from labkit import Check, Given
 from labkit.checks.trial import run_trial
-from labkit.replay.recording import MAX_STEPS, Value, unpack
-from labkit.replay.snapshot import snapshot
+from labkit.replay.recording import MAX_STEPS, Value, snapshot, unpack
 from labkit.replay.view import replay, view
-from labkit.runner.here import run_here
 from labkit.runner.messages import read_reply
+from labkit.runner.perform import run_here
 
 
 def replayed(source, *arguments, name="f"):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from labkit.runner.timeout import PATIENCE, TooSlow, paused, time_limit
+from labkit.runner.timeout import PATIENCE, TimeIsUp, paused, time_limit
 
 SECONDS = 0.4
 TOO_LONG = SECONDS * PATIENCE + 0.2
@@ -18,7 +18,7 @@ def spin():
 
 def test_a_pause_is_not_counted_and_the_clock_runs_on_after_it():
     waited = False
-    with pytest.raises(TooSlow), time_limit(SECONDS):
+    with pytest.raises(TimeIsUp), time_limit(SECONDS):
         with paused():
             time.sleep(TOO_LONG)
         waited = True
@@ -29,7 +29,7 @@ def test_a_pause_is_not_counted_and_the_clock_runs_on_after_it():
 @pytest.mark.parametrize("gives_way", [True, False])
 def test_an_outer_limit_counts_an_inner_one_unless_it_gives_way(gives_way):
     finished = False
-    with pytest.raises(TooSlow), time_limit(SECONDS, gives_way):
+    with pytest.raises(TimeIsUp), time_limit(SECONDS, gives_way):
         with time_limit(60):
             time.sleep(TOO_LONG if gives_way else 30)
         finished = True

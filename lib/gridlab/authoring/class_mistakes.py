@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from gridlab.authoring.practice import build_practice
-from gridlab.grading.evidence import Evidence, Rivals
+from gridlab.grading.diagnosis import Evidence, Rivals
 from gridlab.grading.executor import Executor
 from gridlab.lab.desk_files import ClassHint
 from gridlab.lab.inputs.file import written_input

@@ -7,7 +7,7 @@ from typing import Any
 from gridlab.lab.model import Cell
 from labkit.checks.cases import Case
 from labkit.checks.compare import same, words_and_numbers
-from labkit.checks.expected import ANYTHING, Raises
+from labkit.checks.options import ANYTHING, Raises
 from labkit.checks.plan import Group, Plan
 from labkit.checks.plots import listed
 from labkit.checks.verdict import CaseKind

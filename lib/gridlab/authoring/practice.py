@@ -15,7 +15,7 @@ from typing import Any
 
 from gridlab.authoring.practice_cases import Pick, affordable, counterexample, samples, table_share
 from gridlab.authoring.practice_hints import ClassMistakes
-from gridlab.grading.evidence import Evidence, Rivals
+from gridlab.grading.diagnosis import Evidence, Rivals
 from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.desk_files import HINTS

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations, pairwise
 
-from gridlab.grading.differences import Answer, Hunk, hunks
+from gridlab.grading.differences import AnswerLines, Hunk, hunks
 from labkit.hints.code import Code, Edit
 from labkit.hints.kinds import Kind
 from labkit.hints.search import Mend, edits_of, unseen
@@ -27,9 +27,9 @@ Change = tuple[Hunk, ...]
 
 
 @functools.lru_cache(maxsize=5000)
-def answer_in(name: str, cell: str) -> Answer | None:
+def answer_in(name: str, cell: str) -> AnswerLines | None:
     version = runnable(name, cell)
-    return Answer(version.runs, name) if version else None
+    return AnswerLines(version.runs, name) if version else None
 
 
 def borrowed_to_pass(
@@ -79,7 +79,7 @@ def stands_alone(mended: Version) -> bool:
     return all(node.id in code.defined for node in code.parents if isinstance(node, ast.Name))
 
 
-def _changes(wrong: Answer, near: Sequence[Answer]) -> Iterator[Change]:
+def _changes(wrong: AnswerLines, near: Sequence[AnswerLines]) -> Iterator[Change]:
     """The likeliest first. Most mends come from the very nearest, so the others are compared only when needed."""
     most, compared = min(_MOST_LINES, len(wrong.lines) // 2), 0
     costs: dict[Change, float] = {}

@@ -22,7 +22,7 @@ _ALIKE = 0.3  # The share of their tokens that two lines need in common for one 
 Tokens = tuple[str, ...]
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     """A statement, or the head of a block. `start` and `end` are places in the text."""
 
     tokens: Tokens
@@ -38,7 +38,7 @@ class Hunk(NamedTuple):
     size: int
 
 
-class Answer:
+class AnswerLines:
     """An answer's lines, without comments and docstrings."""
 
     def __init__(self, text: str, name: str) -> None:
@@ -75,11 +75,11 @@ class Answer:
         lines = [(line.depth, shape) for line, shape in zip(self.lines, self._shapes)]
         return frozenset([*pairs, *self._shapes, *lines, *enumerate(shape[0] for shape in self._shapes)])
 
-    def likeness(self, other: "Answer") -> float:
+    def likeness(self, other: "AnswerLines") -> float:
         shared = len(self._features & other._features)
         return shared / (len(self._features) + len(other._features) - shared or 1)
 
-    def names_from(self, other: "Answer") -> dict[str, str]:
+    def names_from(self, other: "AnswerLines") -> dict[str, str]:
         """For each of the other's variables, the one here that is used most like it, or else a free name."""
         pairs = [
             (sum(min(count, uses[use]) for use, count in other._uses[theirs].items()), theirs, ours)
@@ -94,13 +94,13 @@ class Answer:
         return {theirs: names.get(theirs, f"{theirs}_" if theirs in taken else theirs) for theirs in other._uses}
 
 
-def hunks(wrong: Answer, right: Answer) -> list[Hunk]:
+def hunks(wrong: AnswerLines, right: AnswerLines) -> list[Hunk]:
     """The edits that together make the wrong answer into the right one, in the wrong one's own names."""
     return list(_Comparison(wrong, right).hunks())
 
 
 class _Comparison:
-    def __init__(self, wrong: Answer, right: Answer) -> None:
+    def __init__(self, wrong: AnswerLines, right: AnswerLines) -> None:
         self._wrong, self._right, self._names = wrong, right, wrong.names_from(right)
         self._ours = [line.tokens for line in wrong.lines]
         self._theirs = [_renamed(line.tokens, self._names) for line in right.lines]
@@ -184,15 +184,15 @@ class _Comparison:
         own = (self._wrong.text[self._margin(line) : line.start] for line in self._wrong.lines if line.depth == depth)
         return next(own, "") or (self._indent(depth - 1) + "    " if depth > 0 else "")
 
-    def _margin(self, line: Line) -> int:
+    def _margin(self, line: CodeLine) -> int:
         return self._wrong.text.rfind("\n", 0, line.start) + 1
 
-    def _end(self, line: Line) -> int:
+    def _end(self, line: CodeLine) -> int:
         """After any comment."""
         return f"{self._wrong.text}\n".index("\n", line.end)
 
 
-def _statements(lines: Sequence[Line], start: int, stop: int) -> list[range]:
+def _statements(lines: Sequence[CodeLine], start: int, stop: int) -> list[range]:
     """These lines in groups: each with those that stand in its block."""
     heads: list[int] = []
     for place in range(start, stop):
@@ -225,8 +225,8 @@ def _tokens(text: str, start: int, end: int) -> list[re.Match[str]]:
     return [match for match in _TOKEN.finditer(text, start, end) if match[0][0] not in "#\\\n"]
 
 
-def _lines(text: str) -> list[Line]:
-    lines: list[Line] = []
+def _lines(text: str) -> list[CodeLine]:
+    lines: list[CodeLine] = []
     indents, brackets, found = [0], 0, list[re.Match[str]]()
     for match in _TOKEN.finditer(f"{text}\n"):
         if match[0][0] not in "#\\\n":
@@ -239,6 +239,6 @@ def _lines(text: str) -> list[Line]:
             is_docstring = len(tokens) == 1 and tokens[0][-1] in "'\""
             is_filler = tokens == ("pass",) and not (lines and lines[-1].tokens[-1] == ":")
             if not is_docstring and not is_filler:
-                lines.append(Line(tokens, len(indents) - 1, start, found[-1].end()))
+                lines.append(CodeLine(tokens, len(indents) - 1, start, found[-1].end()))
             found = []
     return lines

@@ -13,8 +13,8 @@ from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.model import Cell, Lab
 from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, CodeBelowStub, GraderFault, NotHandedIn, TaskInDoubt
 from gridlab.repair.submission import repair
-from gridlab.sandbox.folder import Files, first_files
 from gridlab.sandbox.messages import SandboxError
+from gridlab.sandbox.scratch import Files, first_files
 from labkit.runner.faults import exception_text
 
 _TRIES = 2

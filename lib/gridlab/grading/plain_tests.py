@@ -24,7 +24,7 @@ from labkit.asserts.instrumenting import PlainTest
 from labkit.asserts.judging import PASSED
 from labkit.asserts.watching import Call, Observation
 from labkit.checks.cases import Case
-from labkit.checks.options import Options, Rules
+from labkit.checks.options import CheckOptions, Rules
 from labkit.checks.plan import Group, Plan
 from labkit.checks.verdict import Verdict
 from labkit.replay.recording import unpack
@@ -43,7 +43,7 @@ def plain_plan(lab: Lab, repaired: Repaired, test: Cell, answer: Cell) -> Plan:
     nodes = [node for source in (plain.helpers, plain.source) for node in ast.walk(parse(source))]
     repeats = any(isinstance(node, (ast.For, ast.While, ast.FunctionDef)) for node in nodes)
     count = _SINGLE_CLAIMS if repeats else sum(bool(claims(node)) for node in nodes if isinstance(node, ast.stmt))
-    name, options = _tested_name(plain, answer), Options(Rules(repeatable=False))
+    name, options = _tested_name(plain, answer), CheckOptions(Rules(repeatable=False))
     cases = [
         Case(
             Request(RequestKind.CLAIM, name, pickle.dumps((plain, turn, test.points))), (turn,), PASSED, options=options

@@ -15,9 +15,9 @@ from gridlab.disk import write_files
 from gridlab.lab.folder import LabFolder
 from gridlab.lab.known_answers import cells_of
 from gridlab.lab.model import Cell, Notebook
-from labkit.runner.here import run_here
 from labkit.runner.messages import Runner
-from labkit.runner.timeout import TooSlow, time_limit
+from labkit.runner.perform import run_here
+from labkit.runner.timeout import TimeIsUp, time_limit
 from labkit.source import bindings, parse, written_file, written_files
 
 FILE_PREFIX = "<known answer"  # Of the file names that its code has.
@@ -67,7 +67,7 @@ class AnswerRunner:
 
     def run_cells(self, sources: list[str], namespace: dict[str, Any], timed: Collection[str] = ()) -> None:
         quiet = contextlib.redirect_stdout(io.StringIO())
-        with contextlib.suppress(TooSlow), quiet, time_limit(_STATEMENT_SECONDS, patience=PATIENCE) as restart:
+        with contextlib.suppress(TimeIsUp), quiet, time_limit(_STATEMENT_SECONDS, patience=PATIENCE) as restart:
             for is_timed, statement in [(text in timed, code) for text in sources for code in _compiled(text)]:
                 restart()
                 start = time.process_time()

@@ -10,7 +10,7 @@ from gridlab.lab.inputs.file import Line, file_of, read_inputs, written_input
 from gridlab.lab.model import Lab
 from gridlab.lab.model_answer import ModelAnswer, NoResult
 from labkit.checks.cases import Case
-from labkit.checks.expected import Raises
+from labkit.checks.options import Raises
 from labkit.checks.plan import Deferred, Group, Plan
 from labkit.checks.shrinking import Smaller
 from labkit.checks.verdict import CaseKind

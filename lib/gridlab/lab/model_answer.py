@@ -12,15 +12,14 @@ from gridlab.errors import GridlabError
 from gridlab.lab.answer_runner import PATIENCE, AnswerRunner
 from gridlab.lab.model import Cell, Lab, Notebook
 from labkit.checks import plots
-from labkit.checks.case_maker import calls_a_command
 from labkit.checks.cases import Case
 from labkit.checks.compare import Tolerance
-from labkit.checks.expected import ANYTHING, Raises
-from labkit.checks.plan import Plan
+from labkit.checks.options import ANYTHING, Raises
+from labkit.checks.plan import Plan, calls_a_command
 from labkit.checks.verdict import CaseKind
 from labkit.runner import programs
-from labkit.runner.here import run_here
 from labkit.runner.messages import Fault, FaultKind, Reply, Request, as_reply, read_reply
+from labkit.runner.perform import run_here
 from labkit.runner.values import Opaque, leaves
 from labkit.source import bindings, global_names, without_writefile, written_file
 

@@ -16,7 +16,7 @@ from gridlab.lab.plans import Plans, load_plans
 from labkit.checks.plan import Plan
 from labkit.runner.messages import CALL_SECONDS, Limits, read_reply
 from labkit.runner.perform import perform
-from labkit.runner.timeout import TooSlow, time_limit
+from labkit.runner.timeout import TimeIsUp, time_limit
 
 _MARGIN = 5  # An answer may be at least this many times slower than the model.
 _SLOWEST_MODEL = 20.0  # Seconds for a call, unless the author has set more.
@@ -67,6 +67,6 @@ def _times(lab: Lab, notebook: Notebook, test: Cell, plan: Plan) -> list[float]:
                     restart()
 
                 perform(plan.requests, namespace, note)
-        except TooSlow:
+        except TimeIsUp:
             return []
     return [] if read_reply(line).had_accident else [end - start for start, end in pairwise(clock)]

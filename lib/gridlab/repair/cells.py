@@ -1,11 +1,11 @@
-"""What repair comes to: the cells to run, and what was found and done on the way."""
+"""The cells of a notebook under repair, and what repair comes to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from gridlab.lab.model import Cell
-from gridlab.notes import AnyFlag, AnyRepair, CellName
+from gridlab.notes import AnyFlag, AnyRepair, CellAction, CellName, CellRepair
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,3 +74,45 @@ def name_of(cell: Cell) -> CellName:
     if cell.is_answer or cell.is_test:
         return CellName("answer" if cell.is_answer else "test", cell.task_id)
     return CellName("supplied", cell.source.strip().partition("\n")[0][:40].replace("`", ""))
+
+
+@dataclass(eq=False)
+class DraftCell:
+    """A piece while it can still be changed. Nothing outside this package sees one."""
+
+    kind: str
+    source: str
+    origin: Cell | None = None
+    runs: bool = True
+    attachments: Any = None
+    copy_of: Cell | None = None
+    parts: int = 1
+    was_missing: bool = False
+
+    def __post_init__(self) -> None:
+        self.runs = self.runs and self.kind == "code"
+
+    @property
+    def is_students(self) -> bool:
+        return is_students(self.origin)
+
+
+@dataclass
+class Draft:
+    """`intact` means that the lab's cells came back once each, with their ids and in order.
+
+    `elsewhere` has the cells that hold an answer whose own cell does not.
+    """
+
+    intact: bool
+    repairs: list[AnyRepair]
+    flags: list[AnyFlag]
+    pieces: list[DraftCell] = field(default_factory=list)
+    elsewhere: dict[Cell, list[DraftCell]] = field(default_factory=dict)
+    versions: dict[str, Versions] = field(default_factory=dict)
+
+    def piece_of(self, cell: Cell | None) -> DraftCell | None:
+        return next((piece for piece in self.pieces if piece.origin is cell), None) if cell else None
+
+    def did(self, action: CellAction, cell: Cell | None) -> None:
+        self.repairs.append(CellRepair(action, name_of(cell) if cell else None))

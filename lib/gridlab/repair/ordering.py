@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Mapping
 
 from gridlab.lab.model import Cell, Notebook
-from gridlab.repair.draft import Draft, DraftCell
+from gridlab.repair.cells import Draft, DraftCell
 from gridlab.repair.matching import answer_names, in_order, matters
 from gridlab.repair.versions import settle, versions_of
 from labkit.source import answer_state, bindings, definitions, global_names, is_stub, words

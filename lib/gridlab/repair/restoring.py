@@ -4,11 +4,9 @@ import re
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.notes import AnyRepair, KindRestored, LabelsMissing, OtherKernel, OtherName, WritefileRestored
-from gridlab.repair.cells import name_of
-from gridlab.repair.draft import Draft, DraftCell
+from gridlab.repair.cells import Draft, DraftCell, name_of
 from gridlab.repair.matching import Match, as_code, fills_in, holds_answer, in_order, matters
 from gridlab.repair.notebook_file import SubmittedCell
-from gridlab.repair.splits import continues
 from labkit.source import (
     bare,
     bindings,
@@ -16,9 +14,11 @@ from labkit.source import (
     definitions,
     essence,
     global_names,
+    is_cut_short,
     same,
     statements,
     with_writefile,
+    without_writefile,
     words,
     written_file,
 )
@@ -26,6 +26,10 @@ from labkit.source import (
 _MAX_PARTS = 12
 _BROWSER_KERNEL = "python"
 _COPY_NUMBERS = r"(?:[ _+]?\(\d+\)|-\d{1,3}|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}){0,4}"
+_LONGEST = 20_000
+_MID_STATEMENT = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
+_INSIDE = re.compile(r"[ \t]+(?:return\b|def \w+\(self\b|@)")
+_PRINTS = re.compile(r"\bprint *\(|\bstdout\b")
 
 
 def restore_cells(notebook: Notebook, match: Match) -> Draft:
@@ -100,7 +104,7 @@ def _rejoin(notebook: Notebook, draft: Draft, cell: SubmittedCell, copy_of: Cell
     if not last or not last.runs or not last.is_students or cell.kind != "code" or last.parts >= _MAX_PARTS:
         return False
     answer = last.origin or last.copy_of
-    if copy_of not in (None, answer) or not continues(last.source, cell.source, certain=bool(copy_of)):
+    if copy_of not in (None, answer) or not _continues(last.source, cell.source, certain=bool(copy_of)):
         return False
     # A pasted answer may be indented as a whole.
     answers = [c for c in notebook.cells if c.is_answer and definitions(c.source)]
@@ -171,3 +175,52 @@ def _borrow_from_demonstrations(draft: Draft) -> None:
             needed = "".join(statement for statement in statements(piece.source) if statement in binding)
             draft.pieces.insert(draft.pieces.index(piece), DraftCell("code", needed))
             bound |= offered
+
+
+def _continues(first: str, second: str, certain: bool) -> bool:
+    """Whether `second` only works as the rest of `first`. That is `certain` if both carry one answer's label."""
+    if len(first) > _LONGEST or not second.strip() or second.lstrip().startswith(("%", "!")):
+        return False
+    if definitions(first) & definitions(second):
+        return False
+    head, tail = _lines(first), _lines(second)
+    if is_cut_short(first):
+        is_middle = (certain or second[0].isspace()) and '"""' not in second
+        return is_middle or not is_cut_short(f"{first}\n{second}")
+    if not head or not tail:
+        return certain and bool(written_file(first))
+    if _MID_STATEMENT.match(tail[0]) or head[-1].startswith("@"):
+        return True
+    if tail[0][0].isspace():
+        return _goes_on_inside(head, tail, certain)
+    return bool(written_file(first)) and (certain or _completes_program(without_writefile(first), second))
+
+
+def _lines(source: str) -> list[str]:
+    return [line.rstrip() for line in bare(source).split("\n") if line.strip()]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _goes_on_inside(head: list[str], tail: list[str], certain: bool) -> bool:
+    """IPython also runs a cell that is indented as a whole, such as a pasted try-out."""
+    if not _indent(head[-1]):
+        return head[-1].endswith(":")
+    has_ended = head[-1].lstrip().startswith(("return", "raise")) and _indent(head[-1]) <= _indent(tail[0])
+    return certain or not has_ended or bool(_INSIDE.match(tail[0]))
+
+
+def _completes_program(program: str, rest: str) -> bool:
+    """A program is one file. One that prints is complete, and what follows it is a try-out."""
+    printers = {name for name in definitions(program) if _PRINTS.search(bindings(program)[name])}
+
+    def prints(source: str) -> bool:
+        code = "".join(bare(statement) for statement in statements(source) if not definitions(statement))
+        return bool(_PRINTS.search(code) or printers & words(code))
+
+    if prints(program):
+        return False
+    uses_program = not words(bare(rest)).isdisjoint(bindings(program))
+    return uses_program or len(_lines(rest)) > 3

@@ -4,8 +4,7 @@ import re
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.notes import AnyFlag, CodeInTextCell, DifferentVersions
-from gridlab.repair.cells import Versions
-from gridlab.repair.draft import Draft, DraftCell
+from gridlab.repair.cells import Draft, DraftCell, Versions
 from gridlab.repair.matching import answer_names, as_code, holds_answer
 from gridlab.repair.notebook_file import SubmittedCell
 from labkit.source import bare, bindings, definitions, essence, is_stub, is_unfilled, same, words

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from gridlab.errors import Unprotected
 from gridlab.lab.model import Lab, Notebook
-from gridlab.sandbox.folder import Files
 from gridlab.sandbox.messages import CannotStart, Order, Response, SandboxError
+from gridlab.sandbox.scratch import Files
 
 if TYPE_CHECKING or hasattr(os, "fork"):
     import pwd

@@ -24,7 +24,7 @@ class CannotStart(SandboxError):
     """This system cannot run a sandbox at all."""
 
 
-class Start(NamedTuple):
+class StartSession(NamedTuple):
     """To the template: fork a session in this folder, with these modules loaded, as this user and group if any."""
 
     folder: str
@@ -33,7 +33,7 @@ class Start(NamedTuple):
     owner: tuple[int, int] | None
 
 
-class Stop(NamedTuple):
+class StopSession(NamedTuple):
     """To the template: end the session. It answers with the exit status, if the session ended by itself in time."""
 
     patience: float

@@ -21,9 +21,9 @@ from gridlab.disk import folder_with
 from gridlab.errors import Ungradable
 from gridlab.notes import KernelDied, TooSlow
 from gridlab.sandbox import scratch
-from gridlab.sandbox.folder import Files, lay_out, left_in
 from gridlab.sandbox.messages import Finished, Order, Perform, Report, Response, SandboxError
 from gridlab.sandbox.meter import POLL, Meter
+from gridlab.sandbox.scratch import Files, lay_out, left_in
 
 _UNPROTECTED = (
     "student code runs in a Jupyter kernel as you, so it can read and change your files, use the network, "

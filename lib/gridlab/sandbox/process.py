@@ -22,7 +22,6 @@ import psutil
 from gridlab.errors import Ungradable
 from gridlab.notes import TooMuchLeft
 from gridlab.sandbox import landlock, scratch, seccomp
-from gridlab.sandbox.folder import Files, lay_out, left_in
 from gridlab.sandbox.messages import (
     DISK_FULL,
     REPORTS,
@@ -33,12 +32,13 @@ from gridlab.sandbox.messages import (
     Response,
     SandboxError,
     SignalledItself,
-    Start,
-    Stop,
+    StartSession,
+    StopSession,
     read_report,
     report_line,
 )
 from gridlab.sandbox.meter import POLL, Meter
+from gridlab.sandbox.scratch import Files, lay_out, left_in
 
 _MAX_TASKS = 64  # Threads and processes alive at once.
 _MAX_REPORTS = 16_000_000
@@ -110,7 +110,7 @@ class Sandbox:
         session, theirs = socket.socketpair()
         with theirs, suppress(ConnectionError):
             socket.send_fds(self._channel, [b"."], [theirs.fileno(), self._reports])
-        self._pid = self._tell(Start(str(self._folder), list(modules), memory_mb, self._owner))
+        self._pid = self._tell(StartSession(str(self._folder), list(modules), memory_mb, self._owner))
         self._session, self._spawns = session, 0
         if not select.select([session], [], [], _START_SECONDS)[0] or not session.recv(1):
             raise _killed(self._stop(_DYING_SECONDS)) or self._did_not_start()
@@ -153,7 +153,7 @@ class Sandbox:
         with self._session:
             self._session = None
             os.close(self._reports)
-            status: int | None = self._tell(Stop(patience))
+            status: int | None = self._tell(StopSession(patience))
         return status
 
     def _see_through(self, order: Order, meter: Meter) -> tuple[str, bytes]:
@@ -259,10 +259,10 @@ class Sandbox:
         errors = (self.root / "errors").read_text(errors="replace").strip()
         return CannotStart("the sandbox did not start: " + errors.rpartition("\n")[2])
 
-    def _tell(self, message: Start | Stop) -> Any:
+    def _tell(self, message: StartSession | StopSession) -> Any:
         """The template's answer. When it starts a session, its own forks need leave too."""
         channel = self._channel.fileno()
-        listener = self._listener if isinstance(message, Start) else []
+        listener = self._listener if isinstance(message, StartSession) else []
         with suppress(ConnectionError, EOFError):
             self._control.send(message)
             while readable := select.select([channel, *listener], [], [], _START_SECONDS)[0]:

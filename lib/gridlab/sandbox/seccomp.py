@@ -112,14 +112,14 @@ def install() -> int | None:
     return listener if listener >= 0 else None
 
 
-class Call(NamedTuple):
+class SystemCall(NamedTuple):
     """A system call that waits for leave. Any but a spawn is for an internet socket."""
 
     id: bytes
     is_spawn: bool
 
 
-def waiting_call(listener: int) -> Call | None:
+def waiting_call(listener: int) -> SystemCall | None:
     request = bytearray(80)
     try:
         fcntl.ioctl(listener, _RECEIVE, request)
@@ -127,10 +127,10 @@ def waiting_call(listener: int) -> Call | None:
         return None
     column = _MACHINES[platform.machine()][1]
     [number] = struct.unpack_from("i", request, 16)
-    return Call(bytes(request[:8]), any(number == numbers[column] for numbers in _SPAWNING.values()))
+    return SystemCall(bytes(request[:8]), any(number == numbers[column] for numbers in _SPAWNING.values()))
 
 
-def answer(listener: int, call: Call) -> None:
+def answer(listener: int, call: SystemCall) -> None:
     """Let a thread or process start, and refuse anything else."""
     error, go_on = (0, 1) if call.is_spawn else (-errno.EPERM, 0)
     with suppress(OSError):

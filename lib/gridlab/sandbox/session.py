@@ -12,7 +12,6 @@ from gridlab.lab.model import Lab, Notebook
 from gridlab.notes import ACCIDENT_TEXT, TooManyAccidents, TooSlow
 from gridlab.repair.cells import Piece
 from gridlab.sandbox import scratch
-from gridlab.sandbox.folder import Files
 from gridlab.sandbox.hosts import Hosts
 from gridlab.sandbox.messages import (
     CellToRun,
@@ -25,6 +24,7 @@ from gridlab.sandbox.messages import (
     Started,
 )
 from gridlab.sandbox.outputs import Output
+from gridlab.sandbox.scratch import Files
 from labkit.runner.messages import FaultKind, Limits, Request, Runner, fault_line, read_reply
 from labkit.source import written_file
 

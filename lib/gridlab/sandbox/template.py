@@ -29,7 +29,17 @@ import psutil
 
 from gridlab.sandbox import landlock, locks, seccomp, watch
 from gridlab.sandbox.kernel import Kernel
-from gridlab.sandbox.messages import DISK_FULL, REPORTS, Exhausted, Order, Perform, Report, Start, Stop, report_line
+from gridlab.sandbox.messages import (
+    DISK_FULL,
+    REPORTS,
+    Exhausted,
+    Order,
+    Perform,
+    Report,
+    StartSession,
+    StopSession,
+    report_line,
+)
 from labkit.runner.calls import identity
 
 _MAX_FILE = 64_000_000
@@ -70,7 +80,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
     try:
         while True:
             _, (orders, reports), _, _ = socket.recv_fds(channel, 1, 2)
-            start: Start = control.recv()
+            start: StartSession = control.recv()
             _preload(kernel, start.modules)
             gc.freeze()  # Collecting would touch every page of the fork, and so copy it.
             size = psutil.Process().memory_info().vms
@@ -88,7 +98,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
             os.close(reports)
             control.send(pid)
             try:
-                stop: Stop = control.recv()
+                stop: StopSession = control.recv()
                 status = _wait_for(pid, stop.patience)
             finally:
                 _end_all(pid)
@@ -134,7 +144,7 @@ def _preload(kernel: Kernel, modules: Sequence[str]) -> None:
                     kernel.warm_up([_FIRST_PLOT])
 
 
-def _enter(scratch: str, start: Start, size: int, confine: Callable[[], None]) -> None:
+def _enter(scratch: str, start: StartSession, size: int, confine: Callable[[], None]) -> None:
     os.setsid()
     os.chdir(start.folder)
     gc.enable()  # The template makes next to no garbage, and starts sooner without looking for it.

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from labkit.asserts.claims import Relation
-from labkit.asserts.watching import Call, Observation, Side, Source
+from labkit.asserts.watching import Call, Observation, Side, ValueSource
 from labkit.checks import problems
 from labkit.checks.cases import Case, Outcome
 from labkit.checks.compare import Tolerance, other_container, same
-from labkit.checks.expected import RAISES, Raises
 from labkit.checks.explain import explain
-from labkit.checks.options import Options
+from labkit.checks.options import RAISES, CheckOptions, Raises
 from labkit.checks.panels import clip, compared, input_panel, is_grid, result_panel
 from labkit.checks.verdict import CaseKind, Failure, Panel
 from labkit.runner.messages import Reply, Request, RequestKind, as_reply
@@ -38,7 +37,7 @@ _WANTED = {
     Relation.TRUE: "True, or a value that counts as true",
     Relation.FALSE: "False, or a value that counts as false",
 }
-_LABELS = {Source.VARIABLE: "yours", Source.ARGUMENT: "argument after", Source.PRINTED: "printed"}
+_LABELS = {ValueSource.VARIABLE: "yours", ValueSource.ARGUMENT: "argument after", ValueSource.PRINTED: "printed"}
 _PLAIN_WORDS = {
     *vars(builtins),
     "result",
@@ -125,16 +124,16 @@ def _results(seen: Observation, reply: Reply, is_hidden: bool) -> Failure:
         failure = _explained(reply, problems.Faulted(reply.fault), None)
         return replace(failure, results=() if own.text else _wanted(seen))
     label = _label(own, is_hidden)
-    panels = [result_panel("returned", reply.value)] if _shows_result(own, reply, seen) else []
+    panels = [result_panel("returned", reply.value)] if _shows_result(own, reply) else []
     failure = Failure()
     if is_match and own.is_known:
-        if not own.text and wanted.source is not Source.RESULT and seen.is_refuted:
+        if not own.text and wanted.source is not ValueSource.RESULT and seen.is_refuted:
             failure = _in_words(seen, reply, tolerance)
         panels += compared((label, _wanted_label(seen)), (own.value, wanted.value), tolerance, _are_lines(own, wanted))
     else:
         panels += [result_panel(label, own.value)] if own.is_known else []
         panels += _wanted(seen) if own.is_known or not own.text else ()
-    if own.source is Source.RESULT and len(own.calls) == 1 and reply.changed:
+    if own.source is ValueSource.RESULT and len(own.calls) == 1 and reply.changed:
         changed = [after for before, after in zip(own.calls[0].arguments, reply.changed) if repr(before) != repr(after)]
         panels += [result_panel("argument after", after) for after in changed[:1] if not same(after, reply.value)]
     return replace(failure, results=tuple(panels))
@@ -144,18 +143,24 @@ def _in_words(seen: Observation, reply: Reply, tolerance: Tolerance) -> Failure:
     """What a check would say of the two values, where the test compares them as a check does."""
     value, expected = seen.own.value, seen.wanted.value
     is_alike = type(value) is type(expected) or value is None
-    if seen.own.source is Source.PRINTED or not (is_alike or seen.relation is Relation.EQUAL):
+    if seen.own.source is ValueSource.PRINTED or not (is_alike or seen.relation is Relation.EQUAL):
         return Failure()
     problem: problems.Problem = problems.Mismatch(as_lists(value), expected)
     if same(as_lists(value), as_lists(expected), tolerance):
         if seen.relation is not Relation.EQUAL or not (containers := other_container(value, expected)):
             return Failure()
         problem = problems.WrongContainer(*containers)
-    if seen.own.source is Source.ARGUMENT:
+    if seen.own.source is ValueSource.ARGUMENT:
         is_as_before = reply.changed is None
-        return _explained(Reply(), problem, expected, value, options=Options(changes=0)) if is_as_before else Failure()
-    kind = CaseKind.VARIABLE if seen.own.source is Source.VARIABLE else CaseKind.CALL
-    return _explained(replace(reply, value=value), problem, expected, options=Options(tolerance=tolerance), kind=kind)
+        return (
+            _explained(Reply(), problem, expected, value, options=CheckOptions(changes=0))
+            if is_as_before
+            else Failure()
+        )
+    kind = CaseKind.VARIABLE if seen.own.source is ValueSource.VARIABLE else CaseKind.CALL
+    return _explained(
+        replace(reply, value=value), problem, expected, options=CheckOptions(tolerance=tolerance), kind=kind
+    )
 
 
 def _explained(reply: Reply, problem: problems.Problem, expected: Any, *arguments: Any, **how: Any) -> Failure:
@@ -163,11 +168,13 @@ def _explained(reply: Reply, problem: problems.Problem, expected: Any, *argument
     return explain(Case(Request(RequestKind.CALL, "", b""), arguments, expected, **how), Outcome(reply, problem), "")
 
 
-def _shows_result(own: Side, reply: Reply, seen: Observation) -> bool:
+def _shows_result(own: Side, reply: Reply) -> bool:
     """Whether what the call returned needs a panel beside the value that was tested."""
     is_other = bool(own.text) or not own.is_known
     is_telling = not isinstance(reply.value, Opaque) or not own.is_known
-    return own.source is Source.RESULT and len(own.calls) == 1 and is_other and is_telling and not own.calls[0].makes
+    return (
+        own.source is ValueSource.RESULT and len(own.calls) == 1 and is_other and is_telling and not own.calls[0].makes
+    )
 
 
 def _shows_a_difference(seen: Observation, failure: Failure) -> bool:
@@ -206,7 +213,7 @@ def _wanted(seen: Observation) -> tuple[Panel, ...]:
 
 def _wanted_label(seen: Observation) -> str:
     wanted, (relative, absolute) = seen.wanted, seen.tolerance
-    if wanted.source is Source.RESULT and not wanted.text and len(wanted.calls) == 1:
+    if wanted.source is ValueSource.RESULT and not wanted.text and len(wanted.calls) == 1:
         return f"expected, from your {clip(_written(wanted.calls[0], {}), _MAX_LABEL)}"
     return f"expected, within {absolute:g}" if absolute and not relative else "expected"
 

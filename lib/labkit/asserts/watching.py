@@ -27,7 +27,7 @@ _KEPT_CALLS = 30
 _UNCHANGEABLE = (int, float, str, bytes, tuple, type(None))
 
 
-class Source(IntEnum):
+class ValueSource(IntEnum):
     """How a value comes from the answer. Of a claim's two sides, the one with the higher is the answer's."""
 
     NONE = 0
@@ -54,7 +54,7 @@ class Side:
     """One side of a claim. `text` is the test's expression for it, or '' if it is just what its source gave."""
 
     value: Any = None
-    source: Source = Source.NONE
+    source: ValueSource = ValueSource.NONE
     calls: list[Call] = field(default_factory=list)
     text: str = ""
     is_known: bool = False  # It is not, if an error came first.
@@ -117,7 +117,7 @@ class _Made:
 
 @dataclass(frozen=True)
 class _Origin:
-    source: Source = Source.NONE
+    source: ValueSource = ValueSource.NONE
     made: tuple[_Made, ...] = ()
     is_direct: bool = False
     variable: str = ""
@@ -243,8 +243,8 @@ class _Watch(Listener):
             made.owner = value
         for touched in (*given, *named.values(), owner):
             if not isinstance(touched, _UNCHANGEABLE):
-                self._touched[identity(touched)] = touched, _Origin(Source.ARGUMENT, (made,), touched is not owner)
-        self._touched[identity(sys.stdout)] = sys.stdout, _Origin(Source.PRINTED, (made,))
+                self._touched[identity(touched)] = touched, _Origin(ValueSource.ARGUMENT, (made,), touched is not owner)
+        self._touched[identity(sys.stdout)] = sys.stdout, _Origin(ValueSource.PRINTED, (made,))
         return value
 
     # Where a value comes from.
@@ -255,23 +255,25 @@ class _Watch(Listener):
         if made := [made for made in self._made if made.call.number > mark]:
             outer = next((n for n in inside if isinstance(n, ast.Call) and n.func is made[-1].site), None)
             nested = set(ast.walk(outer)) - {made[-1].site} if outer else set()
-            return _Origin(Source.RESULT, tuple(m for m in made if m.site not in nested), outer is node, is_fresh=True)
+            return _Origin(
+                ValueSource.RESULT, tuple(m for m in made if m.site not in nested), outer is node, is_fresh=True
+            )
         origins = [self._origin_of(name.id, frame) for name in inside if isinstance(name, ast.Name)]
         origin = max(origins, key=lambda origin: (origin.rank, origin.variable), default=_Origin())
         match node:
-            case ast.Call(ast.Attribute(ast.Name(), "getvalue")) if origin.source is Source.PRINTED:
+            case ast.Call(ast.Attribute(ast.Name(), "getvalue")) if origin.source is ValueSource.PRINTED:
                 return replace(origin, is_direct=True)
         return origin if isinstance(node, ast.Name) else replace(origin, is_direct=False)
 
     def _origin_of(self, name: str, frame: FrameType) -> _Origin:
         value = frame.f_locals.get(name, frame.f_globals.get(name))
         held, (_, touched) = self._variables.get(name), self._touched.get(identity(value), (None, None))
-        if held and held.source is Source.RESULT:
+        if held and held.source is ValueSource.RESULT:
             last = touched.made[-1] if touched else held.made[-1]
             is_later = last.call.number > held.made[-1].call.number
             return touched if touched and is_later and (last.owner is value or "changed" in last.call.reply) else held
         if not held and name in self._answers and not callable(value) and not inspect.ismodule(value):
-            held = _Origin(Source.VARIABLE, is_direct=True, variable=name) if name in self._namespace else None
+            held = _Origin(ValueSource.VARIABLE, is_direct=True, variable=name) if name in self._namespace else None
         return touched or held or _Origin()
 
     # What is told of a failure.
@@ -281,7 +283,7 @@ class _Watch(Listener):
         if claim.relation is Relation.RAISES:
             kinds = self._side(claim.right, mark, frame)[0].value
             made = tuple(made for made in self._made if made.call.number > mark)[-1:]
-            own = Side(None, Source.RESULT if made else Source.NONE, [m.call for m in made])
+            own = Side(None, ValueSource.RESULT if made else ValueSource.NONE, [m.call for m in made])
             seen = Observation(claim.relation, own, Side(kinds), has_message=bool(claim.message))
             return replace(seen, earlier=self._earlier(made))
         has_raised = bool(self._made) and self._made[-1].error is error
@@ -320,7 +322,9 @@ class _Watch(Listener):
                 self._origin(node, sites[-1] - 1 if sites else self._count, frame),
             )
         value, calls = encode(values[0]) if values else None, [made.call for made in origin.made]
-        is_altered = values and origin.source is Source.RESULT and repr(value) != repr(calls[-1].reply.get("value"))
+        is_altered = (
+            values and origin.source is ValueSource.RESULT and repr(value) != repr(calls[-1].reply.get("value"))
+        )
         text = "" if origin.is_direct and not is_altered else _worded(node, origin)
         return Side(value, origin.source, calls, text, bool(values), origin.variable), origin
 
@@ -336,7 +340,7 @@ class _Watch(Listener):
         alone = any([part for part in ast.walk(node) if part in sites] == [last.site] for node in here)
         if last.error is not error and not alone:
             return Observation()
-        return Observation(own=Side(None, Source.RESULT, [last.call]), earlier=self._earlier((last,)))
+        return Observation(own=Side(None, ValueSource.RESULT, [last.call]), earlier=self._earlier((last,)))
 
     def _earlier(self, made: tuple[_Made, ...]) -> list[Call]:
         if not made or made[-1].owner is None:

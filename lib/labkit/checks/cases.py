@@ -8,8 +8,7 @@ from typing import Any
 from labkit.checks import plots, problems
 from labkit.checks.behaviour import input_key
 from labkit.checks.compare import EXACT, Tolerance, may_be_same, other_container, same, same_text
-from labkit.checks.expected import ANYTHING, Raises
-from labkit.checks.options import Options
+from labkit.checks.options import ANYTHING, CheckOptions, Raises
 from labkit.checks.problems import Problem
 from labkit.checks.verdict import CaseKind
 from labkit.runner.calls import inside, split_given
@@ -52,7 +51,7 @@ class Case:
     expected: Any = None
     judge: Judge | None = None
     kind: CaseKind = CaseKind.CALL
-    options: Options = Options()
+    options: CheckOptions = CheckOptions()
     returns: Any = ANYTHING  # Where the result is a changed argument: what the function must return besides.
     home: str = field(default="", compare=False)  # The lab's folder, where a judge finds its data files.
     # A class gives few different replies to one input, so each is judged once.

@@ -1,18 +1,21 @@
 """Choose the hint. One that names a cause needs evidence about this code: a wrong helper, a known mistake or a mend."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import Any
 
 from labkit.checks.cases import Outcome
-from labkit.checks.patterns import pattern
 from labkit.checks.plan import Plan, Tried
-from labkit.checks.problems import NO_RAISE
+from labkit.checks.problems import NO_RAISE, Mismatch
 from labkit.checks.verdict import CaseKind, Verdict
 from labkit.runner.messages import Request, RequestKind, Runner, read_reply
 
 UNKNOWN = "?"  # The trace at a step that came after the mistake was recorded.
+_FEWEST = 3  # Fewer wrong results than this show no pattern.
+_SHORT = 40  # Characters in a result that is quoted.
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def with_hint(
     elif diagnose and (known := diagnose(traces(step.outcome for step in tried))):
         hint, verdict = known.hint, replace(verdict, mistake=known.name, hint_is_weak=known.is_weak)
     else:
-        hint = failure.hint or pattern(tried)
+        hint = failure.hint or _pattern(tried)
     return replace(verdict, failure=replace(failure, hint=hint))
 
 
@@ -93,3 +96,48 @@ def _wrong_helper(plan: Plan, tried: list[Tried], runner: Runner, earlier: Mappi
     ]
     used = read_reply(runner([Request(RequestKind.USES, plan.name, b"")])[0]).value if wrong else None
     return next((name for name in wrong if isinstance(used, list) and name in used), "")
+
+
+def _pattern(tried: Sequence[Tried]) -> str:
+    """One sentence, or ''."""
+    steps = [step for step in tried if step.case.kind in (CaseKind.CALL, CaseKind.RUN)]
+    failed = [step.outcome.problem for step in steps if not step.outcome.right]
+    wrong = [(problem.actual, problem.expected) for problem in failed if type(problem) is Mismatch]
+    if len(wrong) < max(_FEWEST, len(failed)):
+        return ""
+    given = {repr(case.result(outcome.reply)) for _, case, outcome in steps}
+    if len(given) == 1:
+        said = "printed nothing" if given == {"''"} and steps[0].case.kind is CaseKind.RUN else f"gave {min(given)}"
+        return f"It {said if len(said) < _SHORT else 'gave the same result'} for every input that was tried."
+    if len(wanted := {repr(expected) for _, expected in wrong}) == 1 and len(min(wanted)) < _SHORT:
+        return f"In these checks it went wrong only where the result should be {min(wanted)}."
+    pairs = [(_items(result), _items(expected)) for result, expected in wrong]
+    if all(result != expected and Counter(result) == Counter(expected) for result, expected in pairs):
+        return "Each wrong result has all the right values, but in another order."
+    return _numbers_off(pairs)
+
+
+def _numbers_off(pairs: list[tuple[list[str], list[str]]]) -> str:
+    """For results of the right size, whose numbers all err in one way."""
+    try:
+        off = [
+            (float(a), float(b)) for result, expected in pairs for a, b in zip(result, expected, strict=True) if a != b
+        ]
+    except ValueError:
+        return ""
+    if len(off) < _FEWEST:
+        return ""
+    if all(ours == -right != 0 for ours, right in off):
+        return "Each wrong number has the right size and the wrong sign."
+    if all(ours < right for ours, right in off):
+        return "Each wrong number is too small."
+    return "Each wrong number is too large." if all(ours > right for ours, right in off) else ""
+
+
+def _items(value: Any) -> list[str]:
+    """A text's lines, or all that lies in a list at any depth."""
+    if isinstance(value, str):
+        return value.splitlines()
+    if isinstance(value, (list, tuple)):
+        return [text for item in value for text in (_items(item) if isinstance(item, (list, tuple)) else [repr(item)])]
+    return [repr(value)]

@@ -1,11 +1,14 @@
-"""The author's choices, by which all the cases of one check are judged."""
+"""What an author can choose in a check: general rules, a tolerance, and stand-ins for an expected value."""
 
 from __future__ import annotations  # In `Rules`, the name bool is a field too.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from enum import Enum
+from typing import Any
 
 from labkit.checks.compare import Tolerance
+from labkit.runner.messages import Fault, FaultKind
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Options:
+class CheckOptions:
     """See `Check`. `tolerance` is None if the author chose none."""
 
     rules: Rules = Rules()
@@ -62,3 +65,50 @@ def chosen_tolerance(choice: float | Mapping[str, float] | None) -> Tolerance | 
 
 def _is_amount(value: object) -> bool:
     return isinstance(value, (int, float)) and not isinstance(value, bool) and value >= 0
+
+
+@dataclass(frozen=True)
+class Raises:
+    """An exception of one of these types or, if `or_any_refusal`, any that is raised on purpose.
+
+    Types go by name, since the student's class is not the author's.
+    """
+
+    types: tuple[str, ...] = ()
+    or_any_refusal: bool = True
+
+    def __call__(self, *types: type[Exception] | str) -> Raises:
+        names = tuple(map(_name, types))
+        return RAISES if not names or "Exception" in names else Raises(names, or_any_refusal=False)
+
+    def __repr__(self) -> str:
+        return "an exception" if self.or_any_refusal else " or ".join(self.types)
+
+    def is_met_by(self, fault: Fault) -> bool:
+        is_named = not set(self.types).isdisjoint(fault.counts_as)
+        return fault.kind is FaultKind.RAISED and (is_named or (self.or_any_refusal and fault.is_deliberate))
+
+
+RAISES: Any = Raises()
+"""In place of an expected value: the answer must raise an exception. `RAISES(ValueError)` names its type."""
+
+
+class _StandIn(Enum):
+    ANYTHING = "anything"
+    MODEL = "MODEL"
+
+    def __repr__(self) -> str:
+        return self.value
+
+
+ANYTHING: Any = _StandIn.ANYTHING
+MODEL: Any = _StandIn.MODEL
+"""Stands for the model answer. It holds no code: only `release` and the grader know what it gives."""
+
+
+def _name(kind: type[Exception] | str) -> str:
+    if isinstance(kind, str) and kind.isidentifier():
+        return kind
+    if isinstance(kind, type) and issubclass(kind, Exception):
+        return kind.__name__
+    raise TypeError(f'RAISES takes types of exception or their names, as in RAISES(ValueError, "Empty"), not {kind!r}.')

@@ -7,11 +7,10 @@ from labkit.checks.behaviour import behaviour_text
 from labkit.checks.cases import Outcome, surplus
 from labkit.checks.explain import explain, own_plot
 from labkit.checks.hinting import Diagnose, traces, with_hint
-from labkit.checks.kept_state import with_calls_before
 from labkit.checks.plan import Plan, Tried, bulk
 from labkit.checks.problems import NO_RAISE, ExtraLines, KeptState, Mismatch, Undecided, WrongConstruct
 from labkit.checks.scoring import keeps_state, score
-from labkit.checks.shrinking import shrink
+from labkit.checks.shrinking import shrink, with_calls_before
 from labkit.checks.verdict import CaseKind, Verdict
 from labkit.runner.messages import FaultKind, Runner
 

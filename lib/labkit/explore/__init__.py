@@ -11,10 +11,8 @@ from typing import Any
 
 _MODULES = {
     "grids": ["halloween", "numbering", "bingo", "tic_tac_toe", "sudoku"],
-    "matrices": ["transpose", "product", "minor", "rotation"],
-    "determinants": ["determinant"],
-    "mazes": ["random_maze", "maze", "route"],
-    "rarity": ["search", "density"],
+    "matrices": ["transpose", "product", "minor", "rotation", "determinant"],
+    "mazes": ["random_maze", "maze", "route", "search", "density"],
     "review": ["minefield", "nesting", "farey"],
     "hands": ["poker", "odds"],
     "plain": ["still"],

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Collection
 from itertools import count
 
-from labkit.explore.notes import Note, a_table, ask, run, size_notes
+from labkit.explore.notes import Footnote, a_table, ask, run, size_notes
 from labkit.explore.panel import Explorer, View
 from labkit.pictures import building
 from labkit.pictures.boards import draw_bingo, draw_board, draw_building, draw_sudoku
@@ -35,11 +35,11 @@ def halloween(name: str = "halloween.py") -> Explorer:
         known = {str(number) for _, number in cells(floors)}
         if strange := [line for line in lines if line not in known]:
             notes = [
-                Note("This line is not one apartment of the building:", "bad", short(repr(strange[0]), 60)),
+                Footnote("This line is not one apartment of the building:", "bad", short(repr(strange[0]), 60)),
                 *notes,
             ]
         elif lines:
-            notes = [Note(f"Your {name} prints, one to a line:", code=short("  ".join(lines), 200))]
+            notes = [Footnote(f"Your {name} prints, one to a line:", code=short("  ".join(lines), 200))]
         return View(draw_building(floors, lines), notes)
 
     return explorer.show(draw)
@@ -57,8 +57,8 @@ def numbering(name: str = "numbering") -> Explorer:
             return View(building([["?"] * apartments.value] * floors.value, title=title), answer.notes)
         notes = size_notes(answer.value, floors.value, apartments.value)
         if strange := [entry for _, entry in cells(answer.value) if not isinstance(entry, str)]:
-            notes.append(Note("Each entry should be a string, and this one is not:", "bad", short(strange[0], 40)))
-        notes.append(Note("The first row of your result is", code=short(answer.value[0], 120)))
+            notes.append(Footnote("Each entry should be a string, and this one is not:", "bad", short(strange[0], 40)))
+        notes.append(Footnote("The first row of your result is", code=short(answer.value[0], 120)))
         return View(building([row or [""] for row in answer.value], title=title), notes + answer.notes)
 
     return explorer.show(draw)
@@ -139,7 +139,7 @@ def tic_tac_toe(name: str = "tic_tac_toe.py") -> Explorer:
         picture, grid = draw_board(board)
         picture.titled("The board is full" if len(moves) == 9 else f"{players[len(moves) % 2]} to play")
         answer = run(name, Given(variables={"matrix": board}))
-        return View(picture, [*answer.notes, Note("It was run with", code=f"matrix = {board}")], grid)
+        return View(picture, [*answer.notes, Footnote("It was run with", code=f"matrix = {board}")], grid)
 
     return explorer.show(draw, play)
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from labkit.explore.job import Halt, Job
-from labkit.explore.notes import Note, ask, misshapen
+from labkit.explore.job import Halt, LongWork
+from labkit.explore.notes import Footnote, ask, misshapen
 from labkit.explore.panel import Explorer, View
 from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
@@ -58,9 +58,9 @@ def poker(name: str = "poker_hand_ranking") -> Explorer:
             )
             picture.text(*grid.centre(cell), card[:-1] + pip, 12, colour, card in hand)
         if len(hand) < 5:
-            return View(picture, [Note(f"Pick {5 - len(hand)} more.", "waiting")], grid)
+            return View(picture, [Footnote(f"Pick {5 - len(hand)} more.", "waiting")], grid)
         answer = ask(name, hand, wants=_a_ranking)
-        notes = [Note(f"Your {name} returns", code=repr(answer.value))] if answer.ok else []
+        notes = [Footnote(f"Your {name} returns", code=repr(answer.value))] if answer.ok else []
         return View(picture, notes + answer.notes, grid)
 
     return explorer.show(draw, pick, names=DECK)
@@ -86,19 +86,19 @@ def odds(name: str = "poker_hand_ranking") -> Explorer:
             counts[ranking] += 1
             yield
 
-    job = Job(explorer, "Start dealing", name, work, clear)
+    job = LongWork(explorer, "Start dealing", name, work, clear)
 
     def draw() -> View:
         seen = {ranking: counts[ranking] for ranking in _HANDS}
         dealt, notes = sum(seen.values()), list(job.notes)
         if notes and notes[0].kind == "bad" and hand:
-            notes.append(Note("The hand was", code=str(hand)))
+            notes.append(Footnote("The hand was", code=str(hand)))
         if far := [ranking for ranking in _HANDS if _is_far(seen[ranking], dealt * _HANDS[ranking] / _ALL)]:
-            notes.append(Note(f"Too far from the true odds to be luck: {', '.join(far)}.", "bad"))
+            notes.append(Footnote(f"Too far from the true odds to be luck: {', '.join(far)}.", "bad"))
         elif dealt == _DEALS:
-            notes.append(Note("Your counts are as near to the true odds as luck allows.", "good"))
+            notes.append(Footnote("Your counts are as near to the true odds as luck allows.", "good"))
         elif not notes:
-            notes.append(Note("Dealing…" if job.running else "Press the button to deal.", "waiting"))
+            notes.append(Footnote("Dealing…" if job.running else "Press the button to deal.", "waiting"))
         return View(_chart(seen, far), notes)
 
     return explorer.show(draw, rerun=False)

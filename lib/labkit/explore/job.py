@@ -14,11 +14,11 @@ from types import FunctionType
 from typing import Any
 
 from labkit.explore import notes
-from labkit.explore.notes import Note
+from labkit.explore.notes import Footnote
 from labkit.explore.panel import Explorer
 from labkit.notebook.current import CurrentAnswer
 from labkit.runner import faults
-from labkit.runner.here import answers
+from labkit.runner.perform import answers
 from labkit.runner.timeout import time_limit
 
 _FRAME = 0.15  # Seconds between redraws.
@@ -37,16 +37,16 @@ class Pause(BaseException):
     """Ends a batch from inside the student's code."""
 
 
-class Job:
+class LongWork:
     """Runs `work`, which calls the student's function `name`, and yields often. `clear` forgets its results."""
 
-    _latest: "Job | None" = None
+    _latest: "LongWork | None" = None
 
     def __init__(
         self, explorer: Explorer, label: str, name: str, work: Callable[[], Iterator[None]], clear: Callable[[], None]
     ) -> None:
         self.running = False
-        self.notes: list[Note] = []  # Why the last run ended early, if it did.
+        self.notes: list[Footnote] = []  # Why the last run ended early, if it did.
         self.scope: dict[str, Any] = {}
         self._explorer, self._label, self._name, self._work, self._clear = explorer, label, name, work, clear
         self._stopping = self._outdated = False
@@ -65,7 +65,7 @@ class Job:
     def tick(self) -> None:
         """Show progress, and prove that the student's code is not stuck. Raises Pause when a batch is over."""
         if self._stopping or self._explorer.closed:
-            raise Halt(Note("Stopped.", "waiting"))
+            raise Halt(Footnote("Stopped.", "waiting"))
         if time.monotonic() > self._batch_ends:
             raise Pause
         self._restart_clock()
@@ -75,15 +75,15 @@ class Job:
             self._drawn = time.monotonic()
 
     def _start_or_stop(self) -> None:
-        if Job._latest:
-            Job._latest._stopping = True
+        if LongWork._latest:
+            LongWork._latest._stopping = True
         if self.running:
             return
         answer = CurrentAnswer(self._name)
         self.notes = notes.syntax_error(answer)
         if self.notes:
             return
-        Job._latest = self
+        LongWork._latest = self
         self.running, self._stopping, self._outdated = True, False, False
         self._button.description = "Stop"
         self._clear()
@@ -116,7 +116,7 @@ class Job:
     def _count_write(self) -> None:
         self._writes += 1
         if self._writes - self._writes_at_tick > _WRITES_PER_TICK or self._writes > _WRITES:
-            raise Halt(Note(f"{self._name} kept printing, so it was stopped. Take out its print calls.", "bad"))
+            raise Halt(Footnote(f"{self._name} kept printing, so it was stopped. Take out its print calls.", "bad"))
 
     def _finish(self) -> None:
         self.running, self._button.description = False, self._label
@@ -128,7 +128,7 @@ class Job:
         self._stopping = self._outdated = True
         if self.scope and not self.running:
             self._clear()
-            self.notes = [Note("Your code has changed. Press the button to run it again.", "waiting")]
+            self.notes = [Footnote("Your code has changed. Press the button to run it again.", "waiting")]
 
 
 def _copy_of_answers() -> dict[str, Any]:

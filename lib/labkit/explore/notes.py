@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from labkit.notebook.current import CurrentAnswer
 from labkit.pictures.grid import shape, short
-from labkit.runner.here import safe_call
 from labkit.runner.messages import CALL_SECONDS, Fault, FaultKind, Given
+from labkit.runner.perform import safe_call
 from labkit.runner.values import stand_in_for_list
 
 SECONDS = CALL_SECONDS
@@ -15,7 +15,7 @@ _NAME_THE_ANSWER = (FaultKind.MISSING, FaultKind.REPLACED, FaultKind.SIGNATURE)
 _SIGNS = {"plain": "", "good": "✓ ", "bad": "✗ ", "waiting": "○ "}
 
 
-class Note(NamedTuple):
+class Footnote(NamedTuple):
     """A sentence under the picture, perhaps with code or output after it."""
 
     text: str
@@ -37,7 +37,7 @@ class Returned(NamedTuple):
 
     ok: bool
     value: Any
-    notes: list[Note]
+    notes: list[Footnote]
 
 
 # Given a value that cannot be drawn, says what was wanted instead.
@@ -53,7 +53,7 @@ def ask(name: str, *arguments: Any, wants: _Wants) -> Returned:
         result = safe_call(name, *arguments, seconds=SECONDS)
     if result.fault:
         return Returned(False, None, [trouble(name, result.fault)])
-    printed = [Note(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
+    printed = [Footnote(f"{name} printed", code=_first_lines(result.printed, 4))] if result.printed else []
     remarks = [*printed, *_warnings(answer.warning())]
     if wanted := wants(result.value):
         return Returned(False, None, [misshapen(name, wanted, result.value), *remarks])
@@ -73,24 +73,26 @@ def run(program: str, given: Given) -> Returned:
         return Returned(False, None, [trouble(program, result.fault), *remarks])
     verb = "prints" if result.printed else "prints nothing."
     return Returned(
-        True, result.printed, [Note(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
+        True, result.printed, [Footnote(f"Your {program} {verb}", code=_first_lines(result.printed, 12)), *remarks]
     )
 
 
-def syntax_error(answer: CurrentAnswer) -> list[Note]:
+def syntax_error(answer: CurrentAnswer) -> list[Footnote]:
     """A note if Python could not read the answer's cell."""
     error = answer.syntax_error()
-    return [Note(f"{answer.name}: {error.reason}.", "bad", error.code)] if error else []
+    return [Footnote(f"{answer.name}: {error.reason}.", "bad", error.code)] if error else []
 
 
-def trouble(name: str, fault: Fault) -> Note:
+def trouble(name: str, fault: Fault) -> Footnote:
     if fault.kind is FaultKind.UNWRITTEN:
-        return Note(f"{name} is not attempted yet. Write it, run its cell, then try again here.", "waiting")
-    return Note(fault.sentence if fault.kind in _NAME_THE_ANSWER else f"{name}: {fault.sentence}", "bad", fault.place)
+        return Footnote(f"{name} is not attempted yet. Write it, run its cell, then try again here.", "waiting")
+    return Footnote(
+        fault.sentence if fault.kind in _NAME_THE_ANSWER else f"{name}: {fault.sentence}", "bad", fault.place
+    )
 
 
-def misshapen(name: str, wanted: str, value: object) -> Note:
-    return Note(f"{name} should return {wanted}, but it returned", "bad", short(repr(value), 120))
+def misshapen(name: str, wanted: str, value: object) -> Footnote:
+    return Footnote(f"{name} should return {wanted}, but it returned", "bad", short(repr(value), 120))
 
 
 def a_table(value: Any) -> str:
@@ -109,17 +111,17 @@ def yes_or_no(value: Any) -> str:
     return "" if isinstance(value, bool) else "True or False"
 
 
-def size_notes(table: list[list[Any]], rows: int, columns: int) -> list[Note]:
+def size_notes(table: list[list[Any]], rows: int, columns: int) -> list[Footnote]:
     """A note if the table is not of this size."""
     if len(set(map(len, table))) > 1:
-        return [Note("The rows of your result differ in length.", "bad")]
+        return [Footnote("The rows of your result differ in length.", "bad")]
     if shape(table) != (rows, columns):
-        return [Note(f"Your result is {len(table)}×{len(table[0])}, but it should be {rows}×{columns}.", "bad")]
+        return [Footnote(f"Your result is {len(table)}×{len(table[0])}, but it should be {rows}×{columns}.", "bad")]
     return []
 
 
-def _warnings(*remarks: str) -> list[Note]:
-    return [Note(remark, "waiting") for remark in remarks if remark]
+def _warnings(*remarks: str) -> list[Footnote]:
+    return [Footnote(remark, "waiting") for remark in remarks if remark]
 
 
 def _first_lines(text: str, count: int) -> str:

@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 from IPython.display import display
 
-from labkit.explore.notes import Note
+from labkit.explore.notes import Footnote
 from labkit.notebook.cards import HIDE_LOST_WIDGET, WIDGET_TYPE, show_widget, widget_view
 from labkit.notebook.history import history
-from labkit.pictures.canvas import BLUE, Picture
+from labkit.pictures.canvas import BLUE, Picture, to_svg
 from labkit.pictures.grid import Cell, Grid, place
-from labkit.pictures.render import to_svg
 from labkit.runner.dependencies import names_used
 from labkit.runner.faults import exception_text
-from labkit.runner.here import answers
+from labkit.runner.perform import answers
 
 _STYLE = f"""<style>
 .labkit {{ gap: 4px; padding: 4px 0 }}
@@ -56,7 +55,7 @@ class View(NamedTuple):
     """What an explorer shows now. The cells of `grid` can be clicked."""
 
     picture: Picture
-    notes: list[Note]
+    notes: list[Footnote]
     grid: Grid | None = None
 
 
@@ -136,7 +135,9 @@ class Explorer:
                     action()
                 self._paint(self._draw())
             except Exception as error:
-                self._paint(self.view._replace(notes=[Note("This could not be drawn.", "bad", exception_text(error))]))
+                self._paint(
+                    self.view._replace(notes=[Footnote("This could not be drawn.", "bad", exception_text(error))])
+                )
             finally:
                 self._acting = False
 

@@ -8,7 +8,7 @@ from typing import Any
 from labkit.notebook.current import CurrentAnswer
 from labkit.runner import faults
 from labkit.runner.console import Screen
-from labkit.runner.here import answers
+from labkit.runner.perform import answers
 from labkit.runner.timeout import time_limit
 
 _SECONDS = 8.0  # The answer may have to import matplotlib first.

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from labkit import pictures
-from labkit.explore.notes import Note, a_table, ask, size_notes
+from labkit.explore.notes import Footnote, a_table, ask, size_notes
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.boards import draw_minefield
 from labkit.pictures.canvas import BLUE
@@ -47,7 +47,7 @@ def nesting(name: str = "freq_count") -> Explorer:
         nested, element = _literal(typed_list.value), _literal(typed_element.value)
         if not isinstance(nested, list) or isinstance(element, list) or element is None:
             advice = "Type a short list such as [1, ['a', 1]], and an element such as 1 or 'a'. Strings need quotes."
-            return View(explorer.view.picture, [Note(advice, "bad")])
+            return View(explorer.view.picture, [Footnote(advice, "bad")])
         picture = pictures.nesting(nested, element)
         levels, x = round(picture.bottom / LEVEL), picture.right + 20
         answer = ask(name, nested, element, wants=_level_counts)
@@ -57,9 +57,9 @@ def nesting(name: str = "freq_count") -> Explorer:
         for level in range(levels):
             words = f"you count {short(counts[level])}" if level in counts else "no count"
             picture.text(x, level * LEVEL + 17, words, 13, BLUE, True, "start")
-        notes = [Note(f"Your {name} returns", code=short(answer.value, 200))]
+        notes = [Footnote(f"Your {name} returns", code=short(answer.value, 200))]
         if [level for level, _ in answer.value] != list(range(levels)):
-            notes.append(Note(f"The list has levels 0 to {levels - 1}. Each should appear once, in order.", "bad"))
+            notes.append(Footnote(f"The list has levels 0 to {levels - 1}. Each should appear once, in order.", "bad"))
         return View(picture, notes + answer.notes)
 
     return explorer.show(draw)
@@ -77,11 +77,11 @@ def farey(name: str = "farey") -> Explorer:
         texts = answer.value
         before = ask(name, n.value - 1, wants=_fractions).value if n.value > 1 else None
         picture = draw_number_line(texts, set(texts) - set(before or texts))
-        notes = [Note(f"Your {name}({n.value}) returns {len(texts)} fractions:", code=short("  ".join(texts), 160))]
+        notes = [Footnote(f"Your {name}({n.value}) returns {len(texts)} fractions:", code=short("  ".join(texts), 160))]
         sizes = [a / b for a, b in map(parse_fraction, texts)]
         for k in [k for k in range(1, len(texts)) if sizes[k] <= sizes[k - 1]][:1]:
             fault = "are the same number" if sizes[k] == sizes[k - 1] else "are in the wrong order"
-            notes.append(Note(f"{texts[k - 1]} and {texts[k]} {fault}.", "bad"))
+            notes.append(Footnote(f"{texts[k - 1]} and {texts[k]} {fault}.", "bad"))
         return View(picture, notes + answer.notes)
 
     return explorer.show(draw)

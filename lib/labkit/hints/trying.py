@@ -13,18 +13,18 @@ from typing import Any
 
 from labkit.runner.messages import FaultKind, Request, read_reply
 from labkit.runner.perform import perform
-from labkit.runner.timeout import TooSlow
+from labkit.runner.timeout import TimeIsUp
 
 _FILE = "<changed answer>"
 _LARGEST = 100_000  # Items in a list, or bits in a number. A change may make either double without end.
 _WEIGH_EVERY = 8
 
 
-class _Exhausted(TooSlow):
+class _OutOfSteps(TimeIsUp):
     """The changed answer has used up its steps."""
 
 
-class _Meter:
+class _StepCounter:
     """A tracer for the student's own lines."""
 
     def __init__(self, most: int, file: str) -> None:
@@ -47,7 +47,7 @@ class _Meter:
         if frame.f_code.co_filename == self._file:
             self.lines.add(frame.f_lineno)
         if self.steps > self._most or (self.steps % _WEIGH_EVERY == 0 and any(map(_is_huge, _values(frame)))):
-            raise _Exhausted
+            raise _OutOfSteps
         return self._step
 
 
@@ -76,8 +76,8 @@ def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dic
 
 
 @contextmanager
-def _metered(most: int, file: str) -> Iterator[_Meter]:
-    meter = _Meter(most, file)
+def _metered(most: int, file: str) -> Iterator[_StepCounter]:
+    meter = _StepCounter(most, file)
     with meter.running():
         yield meter
     linecache.cache.pop(file, None)
@@ -101,7 +101,7 @@ def _define(source: str, scope: dict[str, Any], is_metered: bool) -> bool:
         scope.setdefault("range", _short_range)
     try:
         exec(code, scope)
-    except _Exhausted:
+    except _OutOfSteps:
         return False
     except (Exception, SystemExit):
         pass  # What was defined before the error still counts, as in a notebook.
@@ -112,7 +112,7 @@ def _short_range(*bounds: int) -> range:
     """`sum(range(n))` is one step, however long it takes."""
     numbers = range(*bounds)
     if numbers[10 * _LARGEST :]:
-        raise _Exhausted
+        raise _OutOfSteps
     return numbers
 
 

@@ -15,7 +15,7 @@ WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 _SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
 
 
-class Line(NamedTuple):
+class TaskLine(NamedTuple):
     """`state` is a verdict's status, 'waiting' or 'by a person'."""
 
     title: str
@@ -43,8 +43,8 @@ def show_widget(widget: Any) -> None:
     show({WIDGET_TYPE: widget_view(widget), "text/html": "<span></span>", "text/plain": ""})
 
 
-def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> Line:
-    return Line(title, "failed" if obstacle.is_error else "waiting", obstacle.reason, optional)
+def obstacle_line(title: str, obstacle: Obstacle, optional: bool = False) -> TaskLine:
+    return TaskLine(title, "failed" if obstacle.is_error else "waiting", obstacle.reason, optional)
 
 
 def obstacle_card(title: str, obstacle: Obstacle) -> str:
@@ -53,7 +53,7 @@ def obstacle_card(title: str, obstacle: Obstacle) -> str:
     return box("failed" if obstacle.is_error else "unattempted", parts)
 
 
-def line_html(line: Line) -> str:
+def line_html(line: TaskLine) -> str:
     return f"<div>{state_sign(line.state)} <b>{escape(line.label)}</b>: {escape(line.words)}</div>"
 
 

@@ -1,20 +1,136 @@
 """Run an answer as the grader will find it: the version above its check, and nothing that no cell defines any more."""
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from labkit.notebook.history import CellRun, history
-from labkit.notebook.order import CodeCell, attempts, counts_for, order_for
-from labkit.notebook.saved import Saved
+from labkit.notebook.saved import Saved, SavedCell
 from labkit.runner import programs
-from labkit.runner.here import answers
-from labkit.source import with_writefile, without_writefile, words, written_files
+from labkit.runner.perform import answers
+from labkit.source import (
+    answer_state,
+    bindings,
+    check_cell,
+    definitions,
+    essence,
+    global_names,
+    with_writefile,
+    without_writefile,
+    words,
+    written_files,
+)
 
+_FORGOTTEN = -1  # The place of a run whose cell was not there when the notebook was next saved.
 _NOTHING = object()
 _NOT_RUN = "its cell has not been run since the kernel started"
+
+
+@dataclass(frozen=True, eq=False)
+class CodeCell:
+    """A cell as it was last run, or else as it was saved. A new cell has no `place` until one can be told."""
+
+    source: str
+    run: CellRun | None
+    saved: SavedCell | None
+    place: float | None
+
+    def is_stub_of(self, name: str) -> bool:
+        is_released = self.saved and self.saved.marks.get("solution") and self.saved.was_released_as(self.source)
+        return bool(is_released) or answer_state(name, self.source) == "unwritten"
+
+
+class CellOrder(NamedTuple):
+    """The cells before and after the check of the answer `name`. `needs` has the names that the answer leads to."""
+
+    name: str
+    before: list[CodeCell]
+    after: list[CodeCell]
+    needs: list[str]
+    is_late: bool  # The answer stands only below its check, which the grader therefore runs later.
+
+    def versions(self) -> list[CodeCell]:
+        """The cells that attempt this function, class or program."""
+        cells = [cell for cell in attempts(self.name, self.before + self.after) if cell.place != _FORGOTTEN]
+        found = [cell for cell in cells if self.name in definitions(cell.source)]
+        # Where cells are known only by their text, a new version cannot be told from an edit.
+        return found if history.knows_cell_ids or all(cell.saved for cell in found) else []
+
+    def rivals(self) -> int:
+        """How many versions there are, if they differ. Otherwise 0."""
+        count = len({essence(bindings(cell.source)[self.name]) for cell in self.versions()})
+        return count if count > 1 else 0
+
+
+def order_for(name: str, saved: Saved, title: str = "") -> CellOrder:
+    """A check runs at its place. Like the grader, it waits for an answer or a helper that only comes further down."""
+    places = [task.place for task in saved.tasks if task.name == name and title in ("", task.title)]
+    check = places[0] if places else len(saved.cells)
+
+    def position(cell: CodeCell) -> float:
+        if cell.place is not None:
+            return cell.place
+        # With no notebook to read, as in Colab, the order of the runs is all there is to go by.
+        ran_later = cell.run and cell.run.cell_id and cell.run.number > history.checked_at.get(title, cell.run.number)
+        return check + 0.1 if ran_later and not saved.cells else check - 0.1
+
+    cells = sorted(_code_cells(saved), key=position)
+    end = at_check = sum(position(cell) <= check for cell in cells)
+    needs, is_late = [name], False
+    for needed in needs:
+        found = [cells.index(cell) for cell in attempts(needed, cells)]
+        # A later `list = [1, 2]` is not what an answer means by `list`.
+        if found and (found[0] < end or needed == name or not hasattr(builtins, needed)):
+            end, is_late = max(end, found[0] + 1), is_late or (needed == name and found[0] >= at_check)
+            last = cells[max(index for index in found if index < end)]
+            needs += sorted(global_names(bindings(last.source)[needed]).difference(needs))
+    return CellOrder(name, cells[:end], cells[end:], needs, is_late)
+
+
+def attempts(name: str, cells: Sequence[CodeCell]) -> list[CodeCell]:
+    """Those of the student's cells that bind the name, stubs apart."""
+    binding = [cell for cell in cells if name in bindings(cell.source) and not check_cell(cell.source)]
+    return [cell for cell in binding if counts_for(name, cell)]
+
+
+def counts_for(name: str, cell: CodeCell) -> bool:
+    """The grader lets no stub undo an answer, and of a demonstration runs only the functions typed into it."""
+    is_skipped = cell.saved and cell.saved.is_demonstration and name not in definitions(cell.source)
+    return not is_skipped and not cell.is_stub_of(name)
+
+
+def _code_cells(saved: Saved) -> Iterator[CodeCell]:
+    known = [
+        CodeCell(run.source if (run := history.last_run(cell)) else cell.source, run, cell, place)
+        for place, cell in enumerate(saved.cells)
+        if cell.is_code and cell.id not in history.deleted
+    ]
+    yield from known
+    seen, between = {cell.run for cell in known}, _places_from_run_all(known)
+    for key, run in history.runs.items():
+        if run not in seen:
+            is_forgotten = saved.cells and run.stamp != (saved.path, saved.stamp)
+            yield CodeCell(run.source, run, None, _FORGOTTEN if is_forgotten else between.get(key))
+
+
+def _places_from_run_all(known: Sequence[CodeCell]) -> dict[str, float]:
+    """The places of unsaved cells that ran in their turn: among three saved ones that ran from top to bottom."""
+    runnable = [cell for cell in known if cell.source.strip()]
+    ranks = {cell.saved.id: rank for rank, cell in enumerate(runnable) if cell.saved}
+    places: dict[str, float] = {}
+    unsaved: list[str] = []
+    latest = [-2, -1]
+    for key in [*history.order, history.cell_id()]:
+        if key not in ranks:
+            unsaved.append(key)
+            continue
+        if latest == [ranks[key] - 2, ranks[key] - 1]:
+            places.update(dict.fromkeys(unsaved, (runnable[ranks[key]].place or 0) - 0.5))
+        unsaved, latest = [], [latest[1], ranks[key]]
+    return places
 
 
 class Obstacle(NamedTuple):
@@ -26,7 +142,7 @@ class Obstacle(NamedTuple):
     is_error: bool = False
 
 
-class Script(NamedTuple):
+class ProgramText(NamedTuple):
     """A program's text, or None for what its file holds. It is `waiting` if its cell has yet to be run."""
 
     text: str | None = None
@@ -88,27 +204,27 @@ class CurrentAnswer:
             f"Only the {which} its check is marked, so that one is used here. Keep just one, and save."
         )
 
-    def script(self) -> Script:
+    def script(self) -> ProgramText:
         """The program, if the answer is one, and what the student should know of where it comes from."""
         name = self.name
         if not history.shell or not name.endswith(".py"):
-            return Script()
+            return ProgramText()
         if writers := self._writers():
             text = written_files(run.source for run in writers)[name]
             if _file_text(name) in (None, text.strip()) or self._order.rivals():
-                return Script(_numbered_as_its_cell(text))
+                return ProgramText(_numbered_as_its_cell(text))
             remark = f"The file {name} differs from its cell. Only the cell is marked, so the cell's code is used."
-            return Script(_numbered_as_its_cell(text), remark)
+            return ProgramText(_numbered_as_its_cell(text), remark)
         if run := _cell_without_its_line(name, self.saved):
             remark = f"Put %%writefile {name} back as the very first line of your answer. "
             text = without_writefile(with_writefile(run.source, name))
-            return Script(text, f"{remark}The cell's code is used meanwhile.")
+            return ProgramText(text, f"{remark}The cell's code is used meanwhile.")
         if self._own or name in history.written:
             remark = f"Run the cell that starts with %%writefile {name}, and keep that line as its first."
-            return Script(None, remark, True)
+            return ProgramText(None, remark, True)
         if self.saved.cells or _file_text(name) is None:
-            return Script()
-        return Script(None, f"No cell has written {name} since the kernel started, so an earlier file is used.")
+            return ProgramText()
+        return ProgramText(None, f"No cell has written {name} since the kernel started, so an earlier file is used.")
 
     def source(self) -> str:
         """The text of the cell that defines the function or writes the program, as it was last run, or ''."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from labkit.checks.card import box
-from labkit.notebook.cards import Line, line_html, obstacle_line, show, state_sign
+from labkit.notebook.cards import TaskLine, line_html, obstacle_line, show, state_sign
 from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
 from labkit.notebook.saved import Saved, SavedCell, SavedTask
@@ -22,7 +22,7 @@ def progress(*titles: str) -> None:
     show({"text/plain": text, "text/html": _progress_card(lines, headline, remark)})
 
 
-def _progress_line(task: SavedTask) -> Line:
+def _progress_line(task: SavedTask) -> TaskLine:
     if not task.name:
         return _plain_test(task, task.test) if task.test else _for_a_person(task)
     plan = plans.get(task.title)
@@ -30,12 +30,16 @@ def _progress_line(task: SavedTask) -> Line:
     if obstacle := answer.obstacle() if plan else answer.syntax_error():
         return obstacle_line(task.title, obstacle, task.optional)
     if not plan:
-        return Line(task.title, "waiting", "its check cell has not been run since the kernel started", task.optional)
+        return TaskLine(
+            task.title, "waiting", "its check cell has not been run since the kernel started", task.optional
+        )
     # A later cell may have changed a variable's value itself, as list.sort() does.
     is_past = plan.is_variable and not answer.is_below_its_check
     if not (verdict := verdict_at_check(plan, answer) if is_past else judge(plan, answer)):
-        return Line(task.title, "waiting", "its check cell has not been run since its answer was", task.optional)
-    return Line(task.title, verdict.status, ". ".join(filter(None, [verdict.headline, verdict.note])), task.optional)
+        return TaskLine(task.title, "waiting", "its check cell has not been run since its answer was", task.optional)
+    return TaskLine(
+        task.title, verdict.status, ". ".join(filter(None, [verdict.headline, verdict.note])), task.optional
+    )
 
 
 def _listed_tasks(titles: Sequence[str], saved: Saved) -> list[SavedTask]:
@@ -53,29 +57,29 @@ def _listed_tasks(titles: Sequence[str], saved: Saved) -> list[SavedTask]:
     return [t for t in saved.tasks if t.title in titles or (t.place < here and (everything or not t.name))]
 
 
-def _plain_test(task: SavedTask, test: SavedCell) -> Line:
+def _plain_test(task: SavedTask, test: SavedCell) -> TaskLine:
     """A cell of asserts cannot be run again from here, so its last run counts."""
     run, answers = history.last_run(test), [history.last_run(cell) for cell in task.answers]
     if not run or any(answer and answer.number > run.number for answer in answers):
-        return Line(task.title, "waiting", "its test cell has not been run since its answer was", task.optional)
+        return TaskLine(task.title, "waiting", "its test cell has not been run since its answer was", task.optional)
     if answers and all(own and cell.was_released_as(own.source) for cell, own in zip(task.answers, answers)):
-        return Line(task.title, "unattempted", "not attempted yet", task.optional)
+        return TaskLine(task.title, "unattempted", "not attempted yet", task.optional)
     if run.error:
-        return Line(task.title, "failed", f"its test cell stopped with {run.error}", task.optional)
-    return Line(task.title, "passed", "its test cell ran without an error", task.optional)
+        return TaskLine(task.title, "failed", f"its test cell stopped with {run.error}", task.optional)
+    return TaskLine(task.title, "passed", "its test cell ran without an error", task.optional)
 
 
-def _for_a_person(task: SavedTask) -> Line:
+def _for_a_person(task: SavedTask) -> TaskLine:
     words = "a person marks this"
     if task.answers:
         cell = task.answers[0]
         run = history.runs.get(cell.id)
         if cell.was_released_as(cell.source) and (not run or run.source == cell.source):
             words += ". It was not attempted yet when the notebook was last saved"
-    return Line(task.title, "by a person", words, task.optional)
+    return TaskLine(task.title, "by a person", words, task.optional)
 
 
-def _summary(lines: Sequence[Line]) -> str:
+def _summary(lines: Sequence[TaskLine]) -> str:
     checked = [line for line in lines if line.state != "by a person"]
     words = f"{sum(line.state == 'passed' for line in checked)} of {len(checked)} tasks pass their visible checks."
     if waiting := sum(line.state == "waiting" for line in checked):
@@ -85,7 +89,7 @@ def _summary(lines: Sequence[Line]) -> str:
     return words
 
 
-def _advice(lines: Sequence[Line], saved: Saved) -> str:
+def _advice(lines: Sequence[TaskLine], saved: Saved) -> str:
     """What to do about tasks that could not be checked."""
     if not any(line.state == "waiting" for line in lines):
         return ""
@@ -96,7 +100,7 @@ def _advice(lines: Sequence[Line], saved: Saved) -> str:
     return "Choose Run All Cells. If that stops at an error, mend that cell and choose it again."
 
 
-def _progress_card(lines: Sequence[Line], headline: str, remark: str) -> str:
+def _progress_card(lines: Sequence[TaskLine], headline: str, remark: str) -> str:
     bar = "".join(
         '<span style="flex:1;text-align:center;border-radius:3px;'
         f'background:rgba({_COLOURS.get(line.state, "128,128,128")},.25)">{state_sign(line.state)}</span>'

@@ -14,7 +14,7 @@ from labkit.notebook.history import history
 from labkit.notebook.line_numbers import show_line_numbers
 from labkit.notebook.verdicts import judge, note_check, runner_for
 from labkit.notebook.where_to_look import show_failed, where_to_look
-from labkit.runner.here import answers
+from labkit.runner.perform import answers
 
 
 class _Points(float):

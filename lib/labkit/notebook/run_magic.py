@@ -13,7 +13,7 @@ from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import history
 from labkit.runner import faults, programs
 from labkit.runner.console import Flood, Screen
-from labkit.runner.timeout import TooSlow, paused, time_limit
+from labkit.runner.timeout import TimeIsUp, paused, time_limit
 from labkit.source import definitions
 
 SECONDS = 5.0
@@ -59,7 +59,7 @@ def _run(shell: Any, name: str, arguments: list[str]) -> None:
     except SystemExit as ending:
         if isinstance(ending.code, str):
             print(ending.code)
-    except (TooSlow, Flood, NotImplementedError) as error:
+    except (TimeIsUp, Flood, NotImplementedError) as error:
         print(faults.describe(error, name, scope).text)
     except SyntaxError:
         shell.showsyntaxerror()

@@ -13,8 +13,8 @@ from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.history import CellRun, history
 from labkit.runner.dependencies import names_used
 from labkit.runner.faults import exception_text
-from labkit.runner.here import answers, run_here
 from labkit.runner.messages import Runner
+from labkit.runner.perform import answers, run_here
 
 plans: dict[str, Plan] = {}  # By title.
 _verdicts: dict[str, Verdict] = {}

@@ -16,8 +16,8 @@ from labkit.notebook.cards import HIDE_LOST_WIDGET, show, show_widget
 from labkit.notebook.current import CurrentAnswer
 from labkit.notebook.verdicts import judge, plans, runner_for
 from labkit.runner.dependencies import names_used
-from labkit.runner.here import answers, run_here
 from labkit.runner.messages import Request, Runner
+from labkit.runner.perform import answers, run_here
 from labkit.runner.timeout import paused
 
 UNASKED_SECONDS = 1.0

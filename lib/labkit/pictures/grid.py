@@ -6,8 +6,7 @@ import reprlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture, text_width
-from labkit.pictures.shapes import Point
+from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture, Point, text_width
 
 Cell = tuple[int, int]
 Rows = Sequence[Sequence[Any]]

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
 
-from labkit.replay.recording import MAX_STEPS, Recording, Step, Value, pack
-from labkit.replay.snapshot import brief, is_data, snapshot
+from labkit.replay.recording import MAX_STEPS, Recording, Step, Value, brief, is_data, pack, snapshot
 from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.messages import FaultKind, Reply, RequestKind, read_reply
@@ -56,7 +55,7 @@ def record(
 
 
 @dataclass
-class _Call:
+class _OpenCall:
     number: int
     text: str
     lines: range
@@ -69,7 +68,7 @@ class _Recorder:
         self._name, self._namespace, self._is_wanted = name, namespace, is_wanted
         self._first: list[Step] = []
         self._last: deque[Step] = deque(maxlen=_LAST_STEPS)
-        self._stack: list[_Call] = []
+        self._stack: list[_OpenCall] = []
         self._steps = self._work = 0
         self._error: BaseException | None = None
 
@@ -97,7 +96,7 @@ class _Recorder:
             text = f"{code.co_name}({', '.join(brief(value, 50) for value in values[:6])})"
         else:
             return None
-        self._stack.append(_Call(self._steps, text, _lines_of(code)))
+        self._stack.append(_OpenCall(self._steps, text, _lines_of(code)))
         return self._trace
 
     def _trace(self, frame: FrameType, event: str, detail: Any) -> Any:
@@ -122,7 +121,7 @@ class _Recorder:
             self._stack.pop()
         return self._trace
 
-    def _note(self, frame: FrameType, call: _Call, says: str) -> None:
+    def _note(self, frame: FrameType, call: _OpenCall, says: str) -> None:
         variables = tuple((name, snapshot(value)) for name, value in _variables(frame)[:_MAX_VARIABLES])
         self._spend(_STEP_WORK + sum(1 + len(v.text) // 4 + sum(map(len, v.rows)) for _, v in variables))
         self._steps += 1

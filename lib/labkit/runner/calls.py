@@ -1,4 +1,4 @@
-"""Call the student's function, and note what it did besides returning."""
+"""Read the student's variable, or call their function and note what it did besides returning."""
 
 import json
 import os
@@ -11,8 +11,9 @@ from typing import Any
 
 from labkit.runner import faults
 from labkit.runner.console import Console
-from labkit.runner.messages import Given, Sharing
+from labkit.runner.messages import Fault, FaultKind, Given, Sharing
 from labkit.runner.values import encode
+from labkit.source import undefined_state
 
 # The lists returned so far by identity, each kept alive beside the result that it was part of.
 Earlier = dict[int, tuple[Any, Any]]
@@ -50,6 +51,19 @@ def call(
     if type(reply["value"]) is list and (shares := _shares(value, reply["value"], lists, earlier)):
         reply["shares"] = shares
     return value, reply
+
+
+def value_of(name: str, namespace: dict[str, Any]) -> Any:
+    value = namespace.get(name, ...)
+    if value is not ...:
+        return value
+    others = tuple(key for key in namespace if key != name and not key.startswith("_"))
+    misspelling = faults.misspelt_among(name, others)
+    cells = [*map(str, namespace.get("In", ()))]
+    if not misspelling and (name in namespace or undefined_state(name, cells) == "unwritten"):
+        raise faults.Unusable(faults.unwritten(name))
+    advice = misspelling or "Run the cell that sets it, and keep the name that the task gives."
+    raise faults.Unusable(Fault(FaultKind.MISSING, f"There is no variable called {name}. {advice}", undefined=name))
 
 
 def split_given(arguments: tuple[Any, ...]) -> tuple[Given | None, tuple[Any, ...]]:

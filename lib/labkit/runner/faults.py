@@ -14,7 +14,7 @@ from typing import Any
 from labkit.runner.console import Flood
 from labkit.runner.dependencies import body_of, walk
 from labkit.runner.messages import Fault, FaultKind
-from labkit.runner.timeout import TooSlow
+from labkit.runner.timeout import TimeIsUp
 from labkit.runner.values import is_library
 from labkit.source import stub_state
 
@@ -103,7 +103,7 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> Faul
         if misspelling := _misspelling(name, namespace):  # Python still remembers the stub from an earlier run.
             return Fault(FaultKind.MISSING, f"The function called {name} is still the unwritten one. {misspelling}")
         return unwritten(name)
-    if isinstance(error, TooSlow):
+    if isinstance(error, TimeIsUp):
         return Fault(FaultKind.TIMEOUT, TOO_SLOW, place)
     if isinstance(error, Flood):
         return Fault(FaultKind.FLOOD, "It kept printing without end, so it was stopped.", place)

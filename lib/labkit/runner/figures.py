@@ -15,13 +15,12 @@ from matplotlib import category, collections, container, dates, ticker
 from matplotlib.figure import Figure
 
 from labkit.runner import faults
-from labkit.runner.calls import call
+from labkit.runner.calls import call, value_of
 from labkit.runner.console import Console
 from labkit.runner.messages import Request, RequestKind
 from labkit.runner.perform import fresh_figures
 from labkit.runner.programs import Program
 from labkit.runner.values import encode
-from labkit.runner.variables import value_of
 
 _PICTURE_WIDTH = 640
 _ON_TICK, _BESIDE_TICK = 1e-9, 0.5  # Bars that stand side by side share the tick between them.

@@ -37,7 +37,7 @@ class RequestKind(str, Enum):
     RUN = "run"
     PROBE = "probe"
     USES = "uses"
-    VARIABLE = "labkit.runner.variables"
+    VARIABLE = "variable"
     STEPS = "labkit.runner.steps"
     CONSTRUCTS = "labkit.runner.constructs"
     FIGURES = "labkit.runner.figures"

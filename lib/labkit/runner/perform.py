@@ -1,4 +1,4 @@
-"""Carry out requests beside the student's code. The kernel and the sandbox both use this."""
+"""Carry out requests beside the student's code: for the sandbox, or in a student's own kernel under a time limit."""
 
 import functools
 import importlib
@@ -9,17 +9,20 @@ import pickle
 import random
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
 from labkit.runner import faults
-from labkit.runner.calls import Earlier, call
-from labkit.runner.console import Console
+from labkit.runner.calls import Earlier, call, value_of
+from labkit.runner.console import Console, tidy_output
 from labkit.runner.dependencies import names_used
-from labkit.runner.messages import FaultKind, RequestKind
+from labkit.runner.faults import TOO_SLOW
+from labkit.runner.messages import CALL_SECONDS, Fault, FaultKind, Request, RequestKind, fault_line, read_reply
 from labkit.runner.programs import Program
+from labkit.runner.timeout import PATIENCE, TimeIsUp, time_limit
 from labkit.runner.values import encode
 
 _RECURSION_DEPTH = 3000  # What a Jupyter kernel allows.
@@ -57,6 +60,8 @@ def perform(
                 elif kind == RequestKind.PROBE:
                     console.reset()
                     reply = {"value": encode(_snippet(target)(namespace, *pickle.loads(packed)))}
+                elif kind == RequestKind.VARIABLE:
+                    reply = {"value": encode(value_of(target, namespace))}
                 elif kind == RequestKind.USES:
                     reply = {"value": sorted(names_used(target, namespace))}
                 else:
@@ -141,3 +146,49 @@ def _snippet(source: str) -> Any:
     scope: dict[str, Any] = {}
     exec(compiled_snippets.get(source) or compile_snippet(source), scope)
     return next(value for value in reversed(scope.values()) if inspect.isfunction(value))
+
+
+def answers() -> dict[str, Any]:
+    """The namespace that the student's cells run in."""
+    return vars(sys.modules["__main__"])
+
+
+def run_here(
+    requests: Sequence[Request],
+    namespace: dict[str, Any],
+    seconds: float = CALL_SECONDS,
+    seed: int | None = 0,
+    patience: float = PATIENCE,
+) -> list[str]:
+    """Answer requests in this process, giving each a few seconds."""
+    lines: list[str] = []
+    try:
+        with time_limit(seconds, patience=patience) as restart:
+
+            def send(line: str) -> None:
+                restart()
+                lines.append(line)
+
+            perform(requests, namespace, send, seed)
+    except TimeIsUp:
+        lines.append(fault_line(FaultKind.TIMEOUT, TOO_SLOW))
+    return lines[: len(requests)]
+
+
+@dataclass(frozen=True)
+class SafeCall:
+    """What came of a safe call. There is no value if there is a fault."""
+
+    value: Any
+    printed: str
+    fault: Fault | None
+
+
+def safe_call(name: str, *arguments: Any, seconds: float = CALL_SECONDS) -> SafeCall:
+    """Call the student's function on a copy of the arguments, or run their program with a `Given`."""
+    request = Request(RequestKind.RUN if name.endswith(".py") else RequestKind.CALL, name, pickle.dumps(arguments))
+    reply = read_reply(run_here([request], answers(), seconds, seed=None)[0])
+    fault = (
+        Fault(FaultKind.UNWRITTEN, f"{name} prints nothing: it is not attempted yet.") if reply.stub else reply.fault
+    )
+    return SafeCall(reply.value, tidy_output(reply.printed), fault)

@@ -17,7 +17,7 @@ _TICK = 0.05
 _IN_BROWSER = sys.platform == "emscripten"
 
 
-class TooSlow(BaseException):
+class TimeIsUp(BaseException):
     """The time is up. Not an Exception, so that `except Exception` lets it pass."""
 
 
@@ -42,16 +42,16 @@ class _Limit:
         self._warned = wall
         return True
 
-    def stop(self) -> type[TooSlow]:
+    def stop(self) -> type[TimeIsUp]:
         """The exception to raise. A bare `except:` swallows one, so a tracer raises again from inside that handler."""
         limit = self
 
         def raise_again(frame: FrameType, event: str, _: object) -> Any:
             if event == "line" and not limit.done:
-                raise TooSlow
+                raise TimeIsUp
             return raise_again
 
-        class Stop(TooSlow):
+        class Stop(TimeIsUp):
             def __init__(self) -> None:
                 frame = sys._getframe().f_back
                 while frame and frame is not limit.owner and not limit.done:
@@ -68,7 +68,7 @@ _limits: list[_Limit] = []
 
 @contextmanager
 def time_limit(seconds: float, gives_way: bool = False, patience: float = PATIENCE) -> Iterator[Callable[[], None]]:
-    """Raise TooSlow in the block once it has run for `seconds`. Gives a function that restarts the clock.
+    """Raise TimeIsUp in the block once it has run for `seconds`. Gives a function that restarts the clock.
 
     The clock of a limit that `gives_way` stands still while another limit runs inside it.
     """

@@ -13,7 +13,7 @@ from labkit import Check
 from labkit.hints import search
 from labkit.hints.kinds import Kind
 from labkit.hints.tester import runnable
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 LISTS = [[], [1], [1, 1], [2, 1], [1, 2, 1], [3, 1, 1, 2], [2, 2, 0, 2, 5, 0], [0, 0, 0], [4, 3, 3, 4, 9]]
 

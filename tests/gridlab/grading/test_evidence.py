@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gridlab.grading.evidence import Evidence, Rivals
+from gridlab.grading.diagnosis import Evidence, Rivals
 from gridlab.lab.answer_runner import AnswerRunner
 from labkit import Check
 from labkit.checks.hinting import traces

@@ -65,7 +65,7 @@ WITHOUT_GRIDLAB = "import sys; sys.modules['gridlab'] = None; from dask.__main__
 @pytest.mark.parametrize("lost", ["worker", "scheduler"])
 def test_a_scheduler_needs_no_gridlab_and_a_lost_cluster_is_reported(lost, lab4, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("gridlab.grading.cluster._PATIENCE_SECONDS", 1)
+    monkeypatch.setattr("gridlab.grading.workers._PATIENCE_SECONDS", 1)
     options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     options += ["--scheduler-file", tmp_path / "address"]
     commands = {

@@ -8,7 +8,7 @@ from labkit.checks.card import card
 from labkit.checks.hinting import Mistake, with_mend
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Verdict
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 LISTS = [[3, 1], [5, 2, 4], [9, 8], [7, 1, 6], [2, 0, 1, 8]]
 

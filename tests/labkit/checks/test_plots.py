@@ -9,7 +9,7 @@ from checking import example, verdict_on
 from labkit import Check, Given, Plot
 from labkit.checks.card import card
 from labkit.checks.trial import passes, try_cases
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 matplotlib.use("agg")
 IMPORTS = "import matplotlib.pyplot as plt\n"

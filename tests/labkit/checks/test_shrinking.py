@@ -9,7 +9,7 @@ import pytest
 from checking import verdict_on
 from labkit import RAISES, Check, Given, Steps
 from labkit.checks.trial import run_trial
-from labkit.runner.here import run_here
+from labkit.runner.perform import run_here
 
 STACK = """
 class Stack:

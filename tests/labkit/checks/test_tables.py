@@ -112,7 +112,7 @@ def test_a_huge_or_ill_formed_table_is_not_passed_on():
 
 def test_a_plain_check_loads_nothing_heavy():
     script = (
-        "import sys, labkit; from labkit.checks.trial import run_trial; from labkit.runner.here import run_here\n"
+        "import sys, labkit; from labkit.checks.trial import run_trial; from labkit.runner.perform import run_here\n"
         "check = labkit.Check('f', points=1); check.example([1.5], gives=[2.5])\n"
         "run_trial(check._plan, lambda requests: run_here(requests, {'f': list}), {})\n"
         "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TypeVar
 
-from labkit.runner.timeout import TooSlow, time_limit
+from labkit.runner.timeout import TimeIsUp, time_limit
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -35,7 +35,7 @@ def each_bounded(job: Callable[[_Item], _Result], items: Sequence[_Item], second
 
 
 def _in_time(job: Callable[[_Item], _Result], item: _Item, seconds: float) -> _Result | None:
-    with suppress(TooSlow), time_limit(seconds):
+    with suppress(TimeIsUp), time_limit(seconds):
         return job(item)
     return None
 

@@ -22,7 +22,7 @@ from labkit.checks.cases import Case
 from labkit.runner.messages import Given, Request, read_reply
 from labkit.runner.perform import perform
 from labkit.runner.tables import Table
-from labkit.runner.timeout import TooSlow
+from labkit.runner.timeout import TimeIsUp
 from labkit.runner.values import leaves
 
 _ROUNDS, _TRIES = 4, 8
@@ -234,7 +234,7 @@ def _traced(request: Request, namespace: dict[str, Any], most_lines: int) -> _Ru
             jumps[frame.f_code.co_name, last, line] += 1
             last, lines = line, lines + 1
             if lines > most_lines:
-                raise TooSlow
+                raise TimeIsUp
             return stepping
 
         return stepping

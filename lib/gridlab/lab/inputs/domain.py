@@ -14,7 +14,7 @@ from gridlab.lab.inputs.steps import template_of
 from gridlab.lab.inputs.ties import rounding_versions, tie_versions
 from gridlab.lab.model_answer import ModelAnswer, NoResult
 from labkit.checks.cases import Case
-from labkit.checks.expected import Raises
+from labkit.checks.options import Raises
 from labkit.checks.plan import Plan
 from labkit.checks.shrinking import Smaller
 from labkit.checks.verdict import CaseKind

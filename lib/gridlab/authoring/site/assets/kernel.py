@@ -19,7 +19,7 @@ from IPython.core import interactiveshell
 from pyodide.ffi import create_proxy
 
 import labkit
-from labkit.runner.timeout import PATIENCE, TooSlow, paused, time_limit
+from labkit.runner.timeout import PATIENCE, TimeIsUp, paused, time_limit
 from labkit.source import imported
 
 _SECONDS, _FRAMES = 15, 6
@@ -61,7 +61,7 @@ def _prepare(shell: Any, cell: str) -> None:
         try:
             with time_limit(seconds / PATIENCE, gives_way=True):
                 exec(code, *namespaces)
-        except TooSlow:
+        except TimeIsUp:
             raise Stopped(
                 f"This cell was still running after {seconds} seconds, so it was stopped. "
                 "Look for a loop that never ends.\n"
