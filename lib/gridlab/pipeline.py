@@ -29,9 +29,10 @@ from gridlab.reports.feedback import Written, write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.outline import Outline, outline_of
 from gridlab.reports.sending import Delivery, Outbox, State
-from gridlab.store import removed, update
+from gridlab.store import update
 from gridlab.store.attempts import update_submitted
-from gridlab.store.database import back_up, update_lab
+from gridlab.store.cells import restore_entered, update_lab
+from gridlab.store.database import back_up
 from gridlab.store.decisions import to_grade, update_flags
 from gridlab.store.enrolment import Enrolment, remember_worksheet
 from gridlab.store.entries import Entries
@@ -159,7 +160,7 @@ def grade_students(work: OpenLab, students: Sequence[str], options: Options) -> 
     for batch in _graded(work, students, options):
         update.save_results(course, entries, work.enrolment, batch, changes)
     entries.read()
-    changes.notes, back = removed.restore(course, entries)
+    changes.notes, back = restore_entered(course, entries)
     changes.overridden += back
     _grade_replaced(work, options)
     changes.notes += update.store_penalties(course, entries, work.enrolment)

@@ -21,7 +21,8 @@ from gridlab.lab.plans import load_plans, require_inputs
 from gridlab.lab.source import Source, load_source
 from gridlab.render.text import counted
 from gridlab.reports.gradescope import hidden_tests_of, write_autograder
-from gridlab.store.database import open_gradebook, update_lab
+from gridlab.store.cells import update_lab
+from gridlab.store.database import open_gradebook
 
 _AUDITED = {
     "wrong": "mistakes caught",

@@ -23,7 +23,7 @@ from gridlab.store.submissions import SUBMISSION
 _NOBODY = "Its name fits no student. Say whose it is in `gridlab mark`, or take it in alone as <student id>.ipynb."
 
 
-def take_download(course: Course, lab: Lab, db: Any, path: Path, layout: str = "") -> Intake:
+def take_download(course: Course, lab: Lab, db: Any, path: Path, layout: str) -> Intake:
     """Take in a folder, a zip or one notebook. `layout` is what --from says. The caller holds the course's lock."""
     submitted = course.root / course.layout.submitted_directory
     if course.folder("submitted", lab.name, "s") != submitted / "s" / lab.name:

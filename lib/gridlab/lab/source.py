@@ -17,8 +17,7 @@ from nbgrader.nbgraderformat import SchemaTooOldError
 from nbgrader.preprocessors import ClearSolutions, Execute, IgnorePattern, SaveCells
 from traitlets.utils.importstring import import_item
 
-from gridlab.course.folder import QUIET, Course
-from gridlab.course.notebooks import notebook_files
+from gridlab.course.folder import QUIET, Course, notebook_files
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
 from gridlab.lab.answer_files import answer_files, answer_notebooks

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from gridlab.lms.spelling import squashed, words
-from gridlab.lms.table import Table, number
+from gridlab.lms.table import CsvTable, number
 
 NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -104,19 +104,19 @@ class Lms(ABC):
     # Its export.
 
     @abstractmethod
-    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+    def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         """None if the table is not this LMS's. `roles` are as in any class list."""
 
     @abstractmethod
-    def columns(self, export: Table, roles: Roles) -> list[Column]:
+    def columns(self, export: CsvTable, roles: Roles) -> list[Column]:
         """Those that take marks."""
 
-    def identities(self, export: Table, roles: Roles) -> list[int]:
+    def identities(self, export: CsvTable, roles: Roles) -> list[int]:
         """The columns that go back beside the marks. An export goes stale, so these are as few as will do."""
         places = list(map(squashed, export.header))
         return [places.index(heading) for heading in map(squashed, self.headings) if heading in places]
 
-    def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
+    def objection(self, export: CsvTable, roles: Roles, row: Sequence[str], column: Column) -> str:
         """Why the student in this row must not get a mark, or ''."""
         is_excused = column.index is not None and words(row[column.index]) in (["ex"], ["excused"], ["exempt"])
         return f"is excused in {self.title}" if is_excused else ""
@@ -124,7 +124,7 @@ class Lms(ABC):
     # Its sheet.
 
     @abstractmethod
-    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> CsvTable:
         """In place of an export: a row for each student, who is given by their name and their cells under `ids`."""
 
     def new_column(self, title: str, maximum: str) -> Column:
@@ -134,12 +134,12 @@ class Lms(ABC):
         """What the sheet has for such a mark, and what the instructor should know of it, if anything."""
         return mark, ""
 
-    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+    def sheet(self, identities: CsvTable, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> CsvTable:
         """`marks` has a row for each of those in `identities`."""
         spelt = {squashed(heading): heading for heading in self.headings}
         header = [*identities.header, *(column.heading for column in columns)]
         rows = [[*map(_as_exported, who), *cells] for who, cells in zip(identities.rows, marks, strict=True)]
-        return Table([spelt.get(squashed(heading), heading.strip()) for heading in header], rows)
+        return CsvTable([spelt.get(squashed(heading), heading.strip()) for heading in header], rows)
 
     # Its feedback.
 
@@ -148,7 +148,7 @@ class Lms(ABC):
         return ""
 
 
-def headed(export: Table, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+def headed(export: CsvTable, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
     """The columns whose headings fit."""
     for index, heading in enumerate(export.header):
         if found := pattern.fullmatch(plain(heading)):

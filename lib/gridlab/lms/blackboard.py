@@ -8,7 +8,7 @@ from datetime import datetime
 
 from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Roles, headed
 from gridlab.lms.spelling import squashed
-from gridlab.lms.table import Table
+from gridlab.lms.table import CsvTable
 
 _ITEM = re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+")
 
@@ -41,11 +41,11 @@ class Blackboard(Lms):
         when = f"{found['day']} {found['clock'].replace('-', ':')}"
         return [DownloadName(found["id"], "", found["file"] or "", when)]
 
-    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+    def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         is_telling = any(headed(export, _ITEM)) or {"lastaccess", "availability"} & set(map(squashed, export.header))
         return roles if "username" in roles and is_telling else None
 
-    def columns(self, export: Table, roles: Roles) -> list[Column]:
+    def columns(self, export: CsvTable, roles: Roles) -> list[Column]:
         columns = []
         for index, found in headed(export, _ITEM):
             heading, maximum = export.header[index], (found["maximum"] or "").strip()
@@ -56,13 +56,13 @@ class Blackboard(Lms):
             columns.append(Column(index, heading, found["title"], figures[0] if figures else maximum, point))
         return columns
 
-    def identities(self, export: Table, roles: Roles) -> list[int]:
+    def identities(self, export: CsvTable, roles: Roles) -> list[int]:
         return [roles[role] for role in ("last", "first", "name", "username", "number") if role in roles]
 
-    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
-        return Table([*self.ids], [ids for _, ids in students])
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> CsvTable:
+        return CsvTable([*self.ids], [ids for _, ids in students])
 
-    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+    def sheet(self, identities: CsvTable, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> CsvTable:
         return replace(super().sheet(identities, columns, marks), quoted=True, tabs_in=".xls")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, headed
 from gridlab.lms.spelling import squashed
-from gridlab.lms.table import Table
+from gridlab.lms.table import CsvTable
 
 _ITEM = re.compile(r"(?P<title>.+) Points Grade(?:\s*<.*?Max ?Points: ?(?P<maximum>[\d.,]+).*>)?", re.IGNORECASE)
 
@@ -35,21 +35,21 @@ class Brightspace(Lms):
         folder = name[: found.end("when")]
         return [DownloadName(found["id"], found["name"], found["file"] or "", found["when"], folder=folder)]
 
-    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+    def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         return roles if {"endoflineindicator", "orgdefinedid"} & set(map(squashed, export.header)) else None
 
-    def columns(self, export: Table, roles: Roles) -> list[Column]:
+    def columns(self, export: CsvTable, roles: Roles) -> list[Column]:
         return [
             Column(i, export.header[i], found["title"], found["maximum"] or "") for i, found in headed(export, _ITEM)
         ]
 
-    def identities(self, export: Table, roles: Roles) -> list[int]:
+    def identities(self, export: CsvTable, roles: Roles) -> list[int]:
         """Its import wants no names or emails."""
         return [roles[role] for role in self.ids.values() if role in roles]
 
-    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> CsvTable:
         used = [index for index in (0, 1) if any(ids[index] for _, ids in students)] or [1]
-        return Table([*self.ids], [ids for _, ids in students]).cut_to(used)
+        return CsvTable([*self.ids], [ids for _, ids in students]).cut_to(used)
 
     def new_column(self, title: str, maximum: str) -> Column:
         return Column(None, f"{title} Points Grade", title, maximum)
@@ -57,9 +57,9 @@ class Brightspace(Lms):
     def above_maximum(self, mark: str, maximum: str) -> tuple[str, str]:
         return mark, f'Brightspace keeps only {maximum} unless the item has "Can Exceed"'
 
-    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+    def sheet(self, identities: CsvTable, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> CsvTable:
         sheet = super().sheet(identities, columns, marks)
-        return Table([*sheet.header, "End-of-Line Indicator"], [[*row, "#"] for row in sheet.rows])
+        return CsvTable([*sheet.header, "End-of-Line Indicator"], [[*row, "#"] for row in sheet.rows])
 
     def upload_name(self, recipient: Recipient, stem: str) -> str:
         return f"{recipient.folder.replace('/', ' ')}/{stem}.html" if recipient.folder else ""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, plain, without_underscores
 from gridlab.lms.spelling import GROUP_WORDS, squashed, words
-from gridlab.lms.table import Table
+from gridlab.lms.table import CsvTable
 from gridlab.lms.times import read_time
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Moodle(Lms):
         found = _NAME.fullmatch(name)
         return [DownloadName(found["id"] or "", found["name"], found["file"] or "")] if found else []
 
-    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+    def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
         own = {role: headings.index(heading) for role, heading in _ENGLISH.items() if heading in headings}
         if not (own := own if "moodle" in own and "grade" in own else _by_their_order(export)):
@@ -57,19 +57,19 @@ class Moodle(Lms):
                 own[role] = known[0]
         return {role: index for role, index in roles.items() if index != own["moodle"]} | own
 
-    def columns(self, export: Table, roles: Roles) -> list[Column]:
+    def columns(self, export: CsvTable, roles: Roles) -> list[Column]:
         heading, rows = export.header[roles["grade"]], [row for row in export.rows if row[roles["moodle"]].strip()]
         maxima = [plain(row[roles["maximum"]]) for row in rows] if "maximum" in roles else []
         maximum = next(filter(None, maxima), "")
         point = "," if "," in maximum else "."  # It never marks thousands.
         return [Column(roles["grade"], heading, heading, maximum, point, _scale(export.header, rows, roles["grade"]))]
 
-    def identities(self, export: Table, roles: Roles) -> list[int]:
+    def identities(self, export: CsvTable, roles: Roles) -> list[int]:
         """Moodle requires the date of the grade. It would take the comments too, and put old ones over new."""
         named = [index for index, heading in enumerate(export.header) if squashed(heading) == "lastmodifiedgrade"]
         return [*(roles[role] for role in ("moodle", "name") if role in roles), *(named or _dates(export))]
 
-    def objection(self, export: Table, roles: Roles, row: Sequence[str], column: Column) -> str:
+    def objection(self, export: CsvTable, roles: Roles, row: Sequence[str], column: Column) -> str:
         """In another language, "Grade can be changed" is known by its place: after the grade and before the dates."""
         named = [index for index, heading in enumerate(export.header) if squashed(heading) == "gradecanbechanged"]
         before_dates = [index - 1 for index in _dates(export) if index > roles["grade"] + 1][:1]
@@ -77,9 +77,9 @@ class Moodle(Lms):
             return "has a locked grade (unlock it, or take off its override, and download the worksheet again)"
         return super().objection(export, roles, row, column)
 
-    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> CsvTable:
         rows = [[f"Participant {number}", name, "-"] for name, [number] in students]
-        return Table(["Identifier", "Full name", "Last modified (grade)"], rows)
+        return CsvTable(["Identifier", "Full name", "Last modified (grade)"], rows)
 
     def new_column(self, title: str, maximum: str) -> Column:
         return Column(None, "Grade", "Grade", maximum)
@@ -152,12 +152,12 @@ def _bare(name: str) -> str:
     return re.sub(r"""[\s_&<>"`|':\\/*?]""", "", name).casefold()
 
 
-def _dates(export: Table) -> list[int]:
+def _dates(export: CsvTable) -> list[int]:
     """In every language, their headings end in a word in brackets."""
     return [index for index, heading in enumerate(export.header) if plain(heading).endswith(")")]
 
 
-def _by_their_order(export: Table) -> dict[str, int]:
+def _by_their_order(export: CsvTable) -> dict[str, int]:
     """The columns of a worksheet in another language."""
     dates, rows = _dates(export), export.rows
     if not dates or not rows or not all(re.fullmatch(r"\D{3,}\d+", row[0].strip()) for row in rows):

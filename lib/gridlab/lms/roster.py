@@ -11,7 +11,7 @@ from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.lms.base import Roles
 from gridlab.lms.spelling import squashed
-from gridlab.lms.table import Table, read_table
+from gridlab.lms.table import CsvTable, read_table
 
 # Headings are compared without case, accents, spaces or punctuation.
 _HEADINGS = {
@@ -55,7 +55,7 @@ class Roster:
     path: Path
     source: str  # canvas, moodle, blackboard, brightspace or csv.
     people: list[Person]
-    table: Table
+    table: CsvTable
     columns: Mapping[str, int]  # By role: the kinds of id and name; for Moodle also grade, maximum, status and so on.
 
     @property
@@ -98,7 +98,7 @@ def names_of(person: Person | None) -> set[str]:
     return {part.casefold() for name in names for part in (name, name.partition("@")[0]) if part}
 
 
-def _layout(table: Table) -> tuple[str, Roles]:
+def _layout(table: CsvTable) -> tuple[str, Roles]:
     """Whose export it is, and what its columns hold."""
     roles: dict[str, int] = {}
     for index, heading in enumerate(map(squashed, table.header)):

@@ -16,7 +16,7 @@ _MAX_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     """Cells exactly as saved. Every row is as wide as the header, and none is empty."""
 
     header: list[str]
@@ -26,12 +26,12 @@ class Table:
     tabs_in: str = ""  # A file with this ending is written with tabs, in UTF-16.
     encoding: str = "utf-8"  # In which it was read.
 
-    def cut_to(self, columns: Sequence[int]) -> "Table":
+    def cut_to(self, columns: Sequence[int]) -> "CsvTable":
         header, *rows = ([row[index] for index in columns] for row in [self.header, *self.rows])
         return replace(self, header=header, rows=rows)
 
 
-def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
+def read_table(path: Path, is_heading: Callable[[str], bool]) -> CsvTable:
     """The header is the early row with the most known headings, under whichever delimiter finds the most."""
     text, encoding = _text(path)
     text = re.sub(r'\A"?sep=.?"?[,;\t]*(?=[\r\n])', "", text)
@@ -60,7 +60,7 @@ def read_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
             raise GridlabError(f"{path}: a quote is still open at line {line}. Close it, or export the file again.")
     width = max(index + 1 for _, row in lines for index, cell in enumerate(row) if cell.strip())
     rows = [(row + [""] * width)[:width] for _, row in lines]
-    return Table(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter, encoding=encoding)
+    return CsvTable(rows[0], [row for row in rows[1:] if row != rows[0]], delimiter, encoding=encoding)
 
 
 def number(cell: str) -> float | None:
@@ -69,7 +69,7 @@ def number(cell: str) -> float | None:
     return float(text) if re.fullmatch(r"-?\d+(\.\d+)?([eE][+-]?\d\d?)?", text) else None
 
 
-def as_file(table: Table, ending: str) -> bytes:
+def as_file(table: CsvTable, ending: str) -> bytes:
     """A cell that a spreadsheet would run as a formula gains an apostrophe."""
     rows = [[f"'{cell}" if _is_formula(cell) else cell for cell in row] for row in [table.header, *table.rows]]
     tabbed = bool(table.tabs_in) and ending.lower() == table.tabs_in
@@ -81,7 +81,7 @@ def as_file(table: Table, ending: str) -> bytes:
     return text.getvalue().encode("utf-16" if tabbed else "utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def has_formulas(table: Table) -> bool:
+def has_formulas(table: CsvTable) -> bool:
     return any(_is_formula(cell) for row in [table.header, *table.rows] for cell in row)
 
 

@@ -19,7 +19,8 @@ from gridlab.lab.source import load_source
 from gridlab.render.text import figure
 from gridlab.reports.feedback import write_page
 from gridlab.reports.pages.student import student_page
-from gridlab.store.database import open_gradebook, update_lab
+from gridlab.store.cells import update_lab
+from gridlab.store.database import open_gradebook
 from gridlab.store.results import with_help
 from gridlab.store.totals import student_mark
 from gridlab.upgrade import upgrade

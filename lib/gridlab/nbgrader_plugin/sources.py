@@ -15,7 +15,7 @@ from nbgrader.converters import GenerateAssignment, GenerateSolution, NbGraderEx
 from nbgrader.converters.base import BaseConverter
 from nbgrader.nbgraderformat import read
 
-from gridlab.course.notebooks import notebook_files
+from gridlab.course.folder import notebook_files
 from gridlab.errors import GridlabError
 from gridlab.lab.reading import read_notebook
 

@@ -61,7 +61,7 @@ class Identities:
     def people_called(self, key: str) -> list[Person]:
         return self._listed.get(key.casefold(), [])
 
-    def identify(self, key: str, source: str = "plain") -> tuple[str, Sender]:
+    def identify(self, key: str, source: str) -> tuple[str, Sender]:
         """The student whom a person means. One who has sent nothing gets the id that `source` would give."""
         found, listed = self.students_called(key), self.people_called(key)
         if len(found) == 1:

@@ -9,7 +9,7 @@ from typing import Any
 
 from gridlab.lms.connection import Connection, Student
 from gridlab.lms.roster import Person, Roster
-from gridlab.lms.table import Table
+from gridlab.lms.table import CsvTable
 from gridlab.store.tables import Rows
 
 
@@ -58,7 +58,7 @@ class Listing:
         for listed in self.students.values():
             more = next((known[pair] for pair in listed.ids.items() if pair in known and not self.is_anonymous), {})
             people.append(Person(listed.name, {**listed.ids, **more, **listed.ids}, ()))
-        return Roster(Path(), self.source, people, Table([], []), {})
+        return Roster(Path(), self.source, people, CsvTable([], []), {})
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ from gridlab.grading.result import read_result
 from gridlab.intake.files import File, in_folder
 from gridlab.lms.times import from_timestamp
 from gridlab.store.attempts import Attempt, Attempts, UnmatchedFile, Work, attempt_of, describe, keep
+from gridlab.store.cells import REMOVED, RemovedMark
 from gridlab.store.identity import Sender
 from gridlab.store.intake_flags import ArrivalFlag
 from gridlab.store.lateness import COPIED, EARNED, Earned
-from gridlab.store.removed import REMOVED, RemovedMark
 from gridlab.store.results import SEAL, put_result
 from gridlab.store.submissions import TIMESTAMP
 from gridlab.store.tables import SCHEMA

@@ -2,9 +2,9 @@
 
 from builders import cell_of, editing_source, gradebook, hand_in, mark_by_hand, solved
 from gridlab.course.folder import open_course
+from gridlab.store.cells import REMOVED, RemovedMark
 from gridlab.store.database import open_gradebook
 from gridlab.store.entries import Entries, HandMark, Writer
-from gridlab.store.removed import REMOVED, RemovedMark
 from teaching import page_text, run_feedback, run_grade, scores
 
 

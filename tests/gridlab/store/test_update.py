@@ -11,7 +11,7 @@ import pytest
 from builders import cell_of, editing_source, gradebook, hand_in, mark_by_hand, run, sheet, solved
 from gridlab.course.folder import exclusively, open_course
 from gridlab.lab.sample import sample_class
-from gridlab.store.removed import REMOVED
+from gridlab.store.cells import REMOVED
 from teaching import run_feedback, run_grade
 
 NO_NEGATIVES = "def row_sums(table):\n    return [sum(map(abs, row)) for row in table]"

@@ -12,9 +12,9 @@ from gridlab.errors import GridlabError
 from gridlab.intake.corrections import attempts_of, choose_attempt, open_files
 from gridlab.intake.download import take_download
 from gridlab.store.attempts import Attempts, update_submitted
+from gridlab.store.cells import REMOVED, RemovedMark
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.removed import REMOVED, RemovedMark
 from gridlab.upgrade import upgrade
 from stored import KEPT, unpack
 
@@ -58,7 +58,7 @@ def test_work_that_came_in_before_the_upgrade_is_known_when_it_comes_again(root,
     (path := tmp_path / "again.zip").write_bytes(zipped(files))
     with open_gradebook(course := upgraded(root)) as book:
         before = tree(root / "submitted"), tree(root / "attempts")
-        take_download(course, lab_of("lab4", root), book.db, path)
+        take_download(course, lab_of("lab4", root), book.db, path, "")
     assert (tree(root / "submitted"), tree(root / "attempts")) == before
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Recipient, Roles, headed, plain, without_underscores
 from gridlab.lms.spelling import GROUP_WORDS, squashed, squashed_forms, words
-from gridlab.lms.table import Table
+from gridlab.lms.table import CsvTable
 
 _ASSIGNMENT = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
 
@@ -55,7 +55,7 @@ class Canvas(Lms):
             return [DownloadName(found["id"], found["name"], found["file"], late=bool(found["late"]))]
         return sorted(names, key=lambda one: len(one.id) == 1)  # That is rather the end of a name, as in student_2.
 
-    def roles_in(self, export: Table, roles: Roles) -> Roles | None:
+    def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
         if not ({"id", "section"} <= set(headings) and {"student", "sisloginid"} & set(headings)):
             return None
@@ -63,7 +63,7 @@ class Canvas(Lms):
         sis = {"number": headings.index("sisuserid")} if "sisuserid" in headings else {}
         return others | sis | {"canvas": headings.index("id")}
 
-    def columns(self, export: Table, roles: Roles) -> list[Column]:
+    def columns(self, export: CsvTable, roles: Roles) -> list[Column]:
         maxima, columns = _row_of_maxima(export), []
         for index, found in headed(export, _ASSIGNMENT):
             maximum = plain(maxima[index]) if maxima else ""
@@ -72,10 +72,10 @@ class Canvas(Lms):
             columns.append(Column(index, export.header[index], found["title"], maximum, point))
         return columns
 
-    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> Table:
-        return Table(["Student", *self.ids, "Section"], [[name, *ids, ""] for name, ids in students])
+    def bare_identities(self, students: Sequence[tuple[str, list[str]]]) -> CsvTable:
+        return CsvTable(["Student", *self.ids, "Section"], [[name, *ids, ""] for name, ids in students])
 
-    def sheet(self, identities: Table, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> Table:
+    def sheet(self, identities: CsvTable, columns: Sequence[Column], marks: Sequence[Sequence[str]]) -> CsvTable:
         sheet = super().sheet(identities, columns, marks)
         # This row sets each maximum, so an assignment that is there already goes without it.
         if all(column.index is None for column in columns):
@@ -146,7 +146,7 @@ def names_before_upload(files: Collection[str], code: str, notebooks: Collection
     return names
 
 
-def _row_of_maxima(export: Table) -> list[str] | None:
+def _row_of_maxima(export: CsvTable) -> list[str] | None:
     """In another language, it is an early row that has numbers and no id."""
     named = [row for row in export.rows if ["points", "possible"] in map(words, row)]
     early = [row for row in export.rows[:2] if not any(map(str.strip, row[1:4]))]

@@ -12,7 +12,7 @@ from gridlab.errors import GridlabError
 from gridlab.lms.base import Column, Lms
 from gridlab.lms.roster import Roster
 from gridlab.lms.spelling import words
-from gridlab.lms.table import Table, number
+from gridlab.lms.table import CsvTable, number
 from gridlab.render.text import figure
 from gridlab.reports.sheets.figures import Figures, LabFigures, SheetLine, lines_of
 from gridlab.store.enrolment import status_flags
@@ -31,7 +31,7 @@ class Entered:
 
 def into_export(
     lms: Lms, roster: Roster, labs: Sequence[LabFigures], bounds: Sequence[float], warnings: list[str]
-) -> tuple[Table, list[Entered]]:
+) -> tuple[CsvTable, list[Entered]]:
     """The identities in the LMS's own export, and the marks for its columns. `bounds` divide up a scale."""
     columns = lms.columns(roster.table, roster.columns)
     entered: list[Entered] = []
@@ -50,7 +50,7 @@ def into_export(
 
 def without_export(
     lms: Lms, roster: Roster | None, labs: Sequence[LabFigures], warnings: list[str]
-) -> tuple[Table, list[Entered]]:
+) -> tuple[CsvTable, list[Entered]]:
     """Ids come from the download, or from a roster of another kind."""
     lines = _importable(lms, labs, lines_of(labs, roster, warnings), warnings)
     entered = []
@@ -63,10 +63,10 @@ def without_export(
     return lms.bare_identities([(line.name or line.id, ids) for line, ids in lines]), entered
 
 
-def sheets_of(lms: Lms, identities: Table, entered: Sequence[Entered]) -> tuple[Table, dict[str, Table]]:
+def sheets_of(lms: Lms, identities: CsvTable, entered: Sequence[Entered]) -> tuple[CsvTable, dict[str, CsvTable]]:
     """The sheet of those who have a mark in every lab that has any, and by lab a sheet of that lab's other marks."""
 
-    def sheet(labs: Sequence[Entered], rows: set[int]) -> Table:
+    def sheet(labs: Sequence[Entered], rows: set[int]) -> CsvTable:
         who = replace(identities, rows=[identities.rows[row] for row in sorted(rows)])
         return lms.sheet(who, [lab.column for lab in labs], [[lab.cells[row] for lab in labs] for row in sorted(rows)])
 

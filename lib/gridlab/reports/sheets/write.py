@@ -8,7 +8,7 @@ from gridlab.disk import write_if_changed
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.lms.roster import Roster, read_roster
-from gridlab.lms.table import Table, as_file, has_formulas
+from gridlab.lms.table import CsvTable, as_file, has_formulas
 from gridlab.render.text import figure
 from gridlab.reports.sheets.figures import Figures, LabFigures, SheetLine, lines_of
 from gridlab.reports.sheets.for_lms import Entered, into_export, sheets_of, without_export
@@ -31,8 +31,8 @@ def write_sheet(
     labs: Sequence[LabFigures],
     output: Path,
     roster_path: Path | None,
-    scale: Sequence[float] = (),
-    with_unfinished: bool = False,
+    scale: Sequence[float],
+    with_unfinished: bool,
 ) -> Exported:
     """`scale` gives the lowest per cent for each label of a scale after the first."""
     roster, lms, done = read_roster(roster_path) if roster_path else None, SYSTEMS.get(to), Exported()
@@ -65,7 +65,7 @@ def write_sheet(
     return done
 
 
-def lab_sheet(lab: LabFigures, lines: Sequence[SheetLine]) -> Table:
+def lab_sheet(lab: LabFigures, lines: Sequence[SheetLine]) -> CsvTable:
     """A last column holds the markers' reasons, if they gave any."""
     tasks = list(dict.fromkeys(task for student in lab.students for task in student.tasks))
     header = ["id", "name", "status", "score", "max", "penalty", *tasks]
@@ -78,17 +78,17 @@ def lab_sheet(lab: LabFigures, lines: Sequence[SheetLine]) -> Table:
             cells = ["failed" if mark.score is None else "graded", lab.cell(mark), figure(lab.top)]
             cells += [figure(mark.penalty, 4), *(figure(mark.tasks.get(task)) for task in tasks), mark.reason]
         rows.append([line.id, line.name, *cells, *[""] * len(header)][: len(header)])
-    return Table(header, rows)
+    return CsvTable(header, rows)
 
 
-def term_sheet(labs: Sequence[LabFigures], lines: Sequence[SheetLine]) -> Table:
+def term_sheet(labs: Sequence[LabFigures], lines: Sequence[SheetLine]) -> CsvTable:
     """The total adds up the cells as they are shown, and is blank if they all are."""
     maximum, rows = figure(sum(lab.top for lab in labs)), []
     for line in lines:
         cells = [line.cell(lab) for lab in labs]
         total = figure(sum(float(cell) for cell in cells if cell)) if any(cells) else ""
         rows.append([line.id, line.name, *cells, total, maximum])
-    return Table(["id", "name", *(lab.name for lab in labs), "total", "max"], rows)
+    return CsvTable(["id", "name", *(lab.name for lab in labs), "total", "max"], rows)
 
 
 def _only_finished(lab: LabFigures) -> LabFigures:
@@ -110,7 +110,7 @@ def _unmarked(lab: LabFigures, roster: Roster | None) -> list[str]:
     return lines
 
 
-def _save(table: Table, path: Path, roster: Roster | None) -> None:
+def _save(table: CsvTable, path: Path, roster: Roster | None) -> None:
     if roster and path.exists() and path.samefile(roster.path):
         raise GridlabError(f"{path} is the roster itself. Give another name for the sheet.")
     try:
