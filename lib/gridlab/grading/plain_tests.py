@@ -113,7 +113,7 @@ def _plain_test(lab: Lab, repaired: Repaired, test: Cell) -> PlainTest:
             functions = {name: text for name, text in functions.items() if name not in bound}
             own = [node for node in parse(piece.source).body if isinstance(node, ast.FunctionDef)] if is_labs else []
             functions |= {node.name: ast.unparse(node) for node in own if _is_plain(node)}
-    source = with_modules(_as_python(test.full), lab.hidden)
+    source = with_modules(_as_python(test.full), lab)
     helpers = ""
     while needed := [name for name in functions if name in global_names(source) | global_names(helpers)]:
         helpers += "".join(f"{functions.pop(name)}\n" for name in needed)

@@ -1,15 +1,15 @@
 """Find the files of a lab that hold its answers, such as a solutions.py, so that no submission runs beside them."""
 
+import ast
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
-from fnmatch import fnmatch
 
 from gridlab.course.folder import Course
 from gridlab.lab.giveaways import decoded, delimiters_of, given_away, places_in
-from gridlab.lab.lent_modules import module_of
-from gridlab.lab.mentions import LEFTOVERS, matches, named_in, text_in, with_folders
+from gridlab.lab.lent_modules import Import, replace_imports
+from gridlab.lab.mentions import reached, text_in
 from gridlab.lab.model import Cell, Notebook, with_tasks
-from labkit.source import bindings, definitions, imported, statements, words, written_file
+from labkit.source import bindings, definitions, imported, parse, words, written_file
 
 
 def answer_files(
@@ -18,11 +18,18 @@ def answer_files(
     """A file that students are meant to get is none of them: `release` judges those."""
     cells = [cell for notebook in notebooks for cell in notebook.cells]
     texts = [cell.source for cell in cells]
-    # A labkit check runs apart from the submission. A plain test needs what it names in the submission's folder.
-    for statement in (s for cell in cells if cell.is_test and not cell.checked_name for s in statements(cell.full)):
-        is_lent = (name := module_of(statement)) in files and _holds_answers(course, cells, name, files[name])
-        texts.append(text_in(files[name]) if is_lent else statement)
-    needed = _reached(files, listed, texts)
+    imports: list[str] = []
+
+    def set_aside(node: Import) -> str:
+        imports.append(ast.unparse(node))
+        return "()"
+
+    # A labkit check runs apart from the submission. A plain test needs what it names in the submission's folder,
+    # except for what it imports, or what those modules import as they load: that can be lent to it.
+    texts += [replace_imports(cell.full, set_aside) for cell in cells if cell.is_test and not cell.checked_name]
+    for module in (name for name in reached(files, (), imports) if name.endswith(".py")):
+        texts += [ast.unparse(node) for node in parse(text_in(files[module])).body if not isinstance(node, Import)]
+    needed = reached(files, listed, texts)
     return [name for name in files if name not in needed and _holds_answers(course, cells, name, files[name])]
 
 
@@ -32,20 +39,8 @@ def answer_notebooks(course: Course, notebooks: tuple[Notebook, ...], listed: Co
     cells = [cell for notebook in own for cell in notebook.cells]
     others = {f"{notebook.name}.ipynb": notebook for notebook in notebooks if notebook not in own}
     texts = {name: "\n".join(cell.source for cell in notebook.cells).encode() for name, notebook in others.items()}
-    needed = _reached(texts, listed, [cell.full for cell in cells])
+    needed = reached(texts, listed, [cell.full for cell in cells])
     return [others[n] for n in others if n not in needed and _holds_answers(course, cells, n, texts[n])]
-
-
-def _reached(files: Mapping[str, bytes], listed: Collection[str], texts: Sequence[str]) -> set[str]:
-    """The files that are listed, or that the texts name, or that one of those names."""
-    paths, reached = with_folders(files), set[str]()
-    named = {path for path in paths if any(fnmatch(path, posixpath.normpath(pattern)) for pattern in listed)}
-    named |= named_in("\n".join(texts), "", paths) if paths else set()
-    while new := {n for n in files.keys() - reached if with_folders([n]) & named and not matches(n, LEFTOVERS)}:
-        reached |= new
-        code = [name for name in new if name.endswith((".py", ".ipynb", ".md", ".sh"))]
-        named = {path for name in code for path in named_in(text_in(files[name]), posixpath.dirname(name), paths)}
-    return reached
 
 
 def _holds_answers(course: Course, cells: list[Cell], name: str, content: bytes) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -32,6 +32,18 @@ def named_in(text: str, home: str, paths: Collection[str]) -> set[str]:
         for name in {_plain(path), posixpath.relpath(_plain(path), _plain(home) or ".")}:
             if _is_imported(name, modules) or any(_names(text, at, name, known) for at in _places(text, name)):
                 found.add(path)
+    return found
+
+
+def reached(files: Mapping[str, bytes], listed: Collection[str], texts: Sequence[str]) -> set[str]:
+    """The files that are listed, or that the texts name, or that one of those names."""
+    paths, found = with_folders(files), set[str]()
+    named = {path for path in paths if any(fnmatch(path, posixpath.normpath(pattern)) for pattern in listed)}
+    named |= named_in("\n".join(texts), "", paths) if paths else set()
+    while new := {n for n in files.keys() - found if with_folders([n]) & named and not matches(n, LEFTOVERS)}:
+        found |= new
+        code = [name for name in new if name.endswith((".py", ".ipynb", ".md", ".sh"))]
+        named = {path for name in code for path in named_in(text_in(files[name]), posixpath.dirname(name), paths)}
     return found
 
 

@@ -156,7 +156,7 @@ class Session:
             hurry = forgiving and lost >= _HURRY_AFTER
             is_program = forgiving and bool(piece.origin and written_file(piece.origin.source))
             is_test = piece.origin and piece.origin.is_test
-            source = with_modules(piece.source, self._lab.hidden) if is_test else piece.source
+            source = with_modules(piece.source, self._lab) if is_test else piece.source
             cells.append(CellToRun(source, forgiving, frozenset(self.lost.get(piece, ())), hurry, is_program))
         return RunCells(cells)
 
