@@ -42,8 +42,9 @@ def _faults(notebook: Notebook, cell: Cell) -> Iterator[str]:
     harmless = {*answers, *_PREDICATES, *vars(builtins), "display", "format"} - {"exec", "eval", "exit"}
     calls = {called(node) for node in ast.walk(tree) if isinstance(node, ast.Call)}
     compares = any(isinstance(node, ast.expr) and _is_yes_or_no(node, checks) for node in ast.walk(tree))
+    compares |= any(isinstance(node, ast.Assert) for node in ast.walk(tree))
     if compares and calls <= harmless and not _can_fail(tree) and not _may_end_in_points(tree):
-        yield "no wrong answer can fail. Use assert, or end the cell with the number of points earned."
+        yield "no wrong answer can fail. Use an assert that nothing catches, or end the cell with the points earned."
 
 
 def _unguarded(node: ast.AST) -> Iterator[ast.AST]:
@@ -104,12 +105,18 @@ def _may_end_in_points(tree: ast.Module) -> bool:
     return False
 
 
-def _can_fail(tree: ast.AST) -> bool:
-    """By an assert, by raising, or by writing to standard error."""
-    return any(
-        isinstance(node, ast.Assert | ast.Raise) or isinstance(node, ast.keyword) and node.arg == "file"
-        for node in ast.walk(tree)
-    )
+def _can_fail(node: ast.AST, is_caught: bool = False) -> bool:
+    """By an assert that no `except` catches, by raising, or by writing to standard error."""
+    if isinstance(node, ast.Assert):
+        return not is_caught
+    if isinstance(node, ast.Raise) or isinstance(node, ast.keyword) and node.arg == "file":
+        return True
+    guarded = node.body if isinstance(node, ast.Try) and any(map(_catches_asserts, node.handlers)) else []
+    return any(_can_fail(child, is_caught or child in guarded) for child in ast.iter_child_nodes(node))
+
+
+def _catches_asserts(handler: ast.ExceptHandler) -> bool:
+    return not handler.type or bool(words(ast.unparse(handler.type)) & {"AssertionError", "Exception", "BaseException"})
 
 
 def _is_used(name: str, notebook: Notebook) -> bool:

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gridlab.authoring.handout import Handout
+from gridlab.grading.workers import grade
+from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.giveaways import Place, decoded, delimiters_of, given_away, places_in, squeezed_lines, strings_in
-from gridlab.lab.model import Cell
+from gridlab.lab.model import Cell, Lab
 from gridlab.lab.source import Source
+from labkit.source import definitions, words
 
 SHOWN_ON_PURPOSE = "worked-example"  # A cell's tag.
 _REMOVE = "Take that out of the file, or move the file to hidden/."
@@ -23,7 +26,10 @@ _MARKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _HIDDEN_HEADING = re.compile(
-    rf"^[ \t]*+#++[ \t]*+(?:{_TESTS}|hidden)[^\w\n]*+\n(?=\s*+(?:assert|check\b))", re.I | re.M
+    rf"^[ \t]*+#++[ \t]*+(?:{_TESTS}|hidden)(?: below| follow| (?:start |begin |go )?here)?[^\w\n]*+\n"
+    r"(?=\s*+(?:assert|check\b))"
+    rf"|^[ \t]*+(?:assert|check\b).*#[ \t]*+(?:{_TESTS}|hidden)[^\w\n]*+$",
+    re.IGNORECASE | re.MULTILINE,
 )
 _HIDDEN_CODE = re.compile(r"hidden/.*\.(py|toml)")
 
@@ -42,13 +48,33 @@ def leaks_in(source: Source, handout: Handout) -> Iterator[str]:
     yield from _stray_markers(places, delimiters)
     for name, cell in cells.items():
         yield from _unopened(name, cell, delimiters)
-    for place, cell in given_away([p for p in places if p.name not in shown], [*cells.values()], delimiters):
+    found = list(given_away([p for p in places if p.name not in shown], [*cells.values()], delimiters))
+    for place, cell in found:
         what = "hidden tests" if cell.is_test else "model answer" if cell.is_answer else "mark scheme"
         yield f"{place.name} holds the {what} of {cell.task_id or 'a cell'}. {_REMOVE if place.is_file else _REWRITE}"
+    settled = {*source.course.settings.lab(lab.name).hand_out, *(place.name for place, _ in found)}
+    for name, content in handout.files.items():
+        if name.endswith(".py") and name not in settled and (task := _task_solved_by(lab, decoded(content))):
+            yield (
+                f"{name} would go to students, and its code earns full marks in {task}. Move it to hidden/. If they "
+                f'are meant to have it, list it in gridlab.toml, below [labs.{lab.name}]: hand_out = ["{name}"]'
+            )
     hidden = {content: n for n, content in {**lab.files, **lab.hidden}.items() if _HIDDEN_CODE.fullmatch(n)}
     for name, content in handout.files.items():
         if content in hidden and len(squeezed_lines(decoded(content))) > 1:
             yield f"{name} is a copy of {hidden[content]}. Delete one of them."
+
+
+def _task_solved_by(lab: Lab, code: str) -> str:
+    """An answer in other words than the model's is known by its marks."""
+    models, defined = model_answers(lab), definitions(code)
+    for key, (notebook, test) in lab.tasks.items():
+        answer = notebook.answer_to(test) if test.is_test and test.points else None
+        if answer and defined & definitions(answer.model) & words(test.full):
+            task = grade(lab, submission(lab, models | {answer: code}), key).result.tasks.get(key)
+            if task and task.score == test.points:
+                return key
+    return ""
 
 
 def _stray_markers(places: list[Place], delimiters: Mapping[str, str]) -> Iterator[str]:
@@ -66,7 +92,7 @@ def _unopened(name: str, cell: Cell, delimiters: Mapping[str, str]) -> Iterator[
         if cell.model.count(end) > cell.model.count(begin) and not is_all_replaced:
             yield f'{name} has "{end}" without "{begin}". Put that above what students must not see.'
     if cell.is_test and cell.model == cell.source and (heading := _HIDDEN_HEADING.search(cell.source)):
-        yield f'{name} has tests below "{heading[0].strip()}", which hides nothing. Use {_pairs(delimiters)}.'
+        yield f'{name} has "{heading[0].strip()}", which hides nothing. Use {_pairs(delimiters)}.'
 
 
 def _places(source: Source, handout: Handout) -> Iterator[Place]:

@@ -67,6 +67,7 @@ def test_markers_that_nbgrader_does_not_know_are_refused(tmp_path):
         ),
         *("### BEIGN HIDEN TESTS ###", "### BEGIN  HIDDEN TESTS", "# HIDDEN TESTS START", "### Begin Solution"),
         *("x = 1  # end solution", "### BEGIN SOLUTON", "=== begin marking scheme ===", "# HIDDEN TESTS"),
+        *("### HIDDEN TESTS BELOW", "assert squares([7]) == 49  # HIDDEN"),
         "### Secret ones\nassert squares([7]) == 49\n### END HIDDEN TESTS",
     ]
     cells = [
@@ -79,6 +80,15 @@ def test_markers_that_nbgrader_does_not_know_are_refused(tmp_path):
 @pytest.mark.parametrize("step", ["ClearSolutions", "ClearHiddenTests"])
 def test_a_course_that_turns_off_a_step_is_refused(tmp_path, step):
     assert "has the marker" in leaks(tmp_path, config=f"c.{step}.enabled = False")
+
+
+def test_a_file_that_solves_a_task_in_other_words_goes_only_if_it_is_listed(tmp_path):
+    files = {"solutions.py": "def squares(xs):\n    return sum(x**2 for x in xs)", "buggy.py": "def squares(xs): 0"}
+    for settings, refused in [("", ["solutions.py"]), ('hand_out = ["solutions.py"]', [])]:
+        source = source_with(
+            tmp_path, text("Mend buggy.py. We post solutions.py later."), files=files, settings=settings
+        )
+        assert [line.split()[0] for line in leaks_in(source, handout_of(source))] == refused
 
 
 def test_an_honest_lab_passes(tmp_path):

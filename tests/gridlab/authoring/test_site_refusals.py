@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import zipfile
 
 import nbformat
 import pytest
@@ -56,3 +57,20 @@ def test_the_front_page_names_each_notebook_in_plain_text(prose, shown):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(prose)])
     page = front_page({"week 1/a&b.ipynb": nbformat.writes(notebook).encode()}).decode()
     assert all(part in page for part in [*shown, "?path=week%201/a%26b.ipynb"])
+
+
+def test_a_zip_with_a_file_that_is_not_for_students_is_not_published(small_course, tmp_path):
+    (small_course / "source/lab4/marks.csv").write_text("s001,5")
+    with zipfile.ZipFile(small_course / "release/lab4.zip", "a") as archive:  # As an earlier release packed it.
+        archive.writestr("lab4/marks.csv", "s001,5")
+    with pytest.raises(GridlabError, match="holds marks.csv, which is not for students"):
+        site([], small_course, tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_fresh_clone_is_searched_for_leaks(small_course, tmp_path):
+    (small_course / "release/lab4.zip").unlink()
+    (small_course / "source/lab4/numbers.txt").write_text("### BEGIN SOLUTION\n92\n### END SOLUTION")
+    with pytest.raises(GridlabError, match="In lab4, numbers.txt has the marker"):
+        site([], small_course, tmp_path / "site")
+    assert not (tmp_path / "site").exists()
