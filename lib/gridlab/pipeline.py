@@ -21,7 +21,7 @@ from gridlab.grading.peers import in_rounds
 from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
 from gridlab.intake.fetch import Fetched, fetch
-from gridlab.intake.uploads import Intake
+from gridlab.intake.uploads import Intake, take_collected
 from gridlab.lab.plans import require_inputs
 from gridlab.lab.source import Source
 from gridlab.lms.connection import Connection
@@ -30,7 +30,6 @@ from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.reports.pages.outline import Outline, outline_of
 from gridlab.reports.sending import Delivery, Outbox, State
 from gridlab.store import update
-from gridlab.store.attempts import update_submitted
 from gridlab.store.cells import restore_entered, update_lab
 from gridlab.store.database import back_up
 from gridlab.store.decisions import to_grade, update_flags
@@ -145,7 +144,7 @@ def sync(work: OpenLab, lms: Connection, post: bool, options: Options) -> tuple[
 def follow_source(work: OpenLab) -> list[str]:
     """Give the gradebook the lab's cells as they now are, and submitted/ the attempts that count. Gives warnings."""
     warnings = update_lab(work.course, work.book, work.source)
-    update_submitted(work.course, work.lab.name, work.book.db)
+    take_collected(work.course, work.lab, work.book.db)
     remember_worksheet(work.course, work.lab.name, work.book.db)
     work.read()
     return warnings

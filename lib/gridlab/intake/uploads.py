@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+from gridlab.course.folder import Course
 from gridlab.errors import GridlabError, Ungradable
 from gridlab.intake.counting import choose, flagged, is_current, is_other_lab
 from gridlab.intake.files import Contents, File, arrange
@@ -20,7 +22,7 @@ from gridlab.repair.notebook_file import MAX_BYTES, read_notebook
 from gridlab.store.attempts import Attempt, Attempts, Work, attempt_of, keep, update_submitted
 from gridlab.store.enrolment import course_roster, with_worksheet
 from gridlab.store.identity import Sender, ids_for
-from gridlab.store.intake_flags import ArrivalFlag, UnclearTime, UnorderedAttempts
+from gridlab.store.intake_flags import ArrivalFlag, LaterAttemptUngradable, UnclearTime, UnorderedAttempts
 from gridlab.store.submissions import files_in
 
 
@@ -95,6 +97,23 @@ def take_in(attempts: Attempts, lab: Lab, uploads: Sequence[Upload]) -> Intake:
     return intake
 
 
+def take_collected(course: Course, lab: Lab, db: Any) -> None:
+    """Follow submitted/. As in a download, a later attempt there that cannot be graded displaces none that can."""
+    before = Attempts(course, lab.name, db).works
+    update_submitted(course, lab.name, db)
+    attempts = Attempts(course, lab.name, db)
+    for name, work in before.items():
+        now = attempts.works[name]
+        if not (old := work.current) or not (new := now.current) or new.time in (None, old.time):
+            continue  # It was not handed in anew, though a person may have edited it.
+        if (fault := _why_not(attempts, lab, name, new)) and not _why_not(attempts, lab, name, old):
+            now = replace(now, counts=work.counts, automatic=work.automatic, outdated=True)
+            attempts.works[name] = flagged(now, LaterAttemptUngradable(fault.fact))
+    if any(work.outdated for work in attempts.works.values()):
+        attempts.save()
+        update_submitted(course, lab.name, db)
+
+
 def _by_sender(attempts: Attempts, uploads: Sequence[Upload], notes: list[str]) -> dict[str, list[Upload]]:
     """Each sender's, from the latest back."""
     course, known = attempts.course, {*attempts.senders, *attempts.with_submission()}
@@ -155,14 +174,7 @@ def _take(attempts: Attempts, lab: Lab, name: str, uploads: list[Upload], intake
     new = [a.attempt for a in arrivals[::-1] if a.contents.files and not is_current(a.attempt, before)]
     work = replace(before, attempts={a.folder: a for a in new if not before.key_of(a.folder)} | before.attempts)
 
-    @cache
-    def why_not(attempt: Attempt) -> NoMark | None:
-        try:
-            match_notebooks(lab, files_in(attempts.home(name) / attempt.folder, attempts.course.layout.ignore))
-        except Ungradable as error:
-            return error.cause
-        return None
-
+    why_not = cache(partial(_why_not, attempts, lab, name))
     best, notes = None, list[str]()
     if offered := {arrival.attempt: arrival for arrival in arrivals if arrival.attempt.has_notebook}:
         work, chosen = choose(before, work, list(offered), why_not, notes)
@@ -175,6 +187,14 @@ def _take(attempts: Attempts, lab: Lab, name: str, uploads: list[Upload], intake
     attempts.senders[name] = _sender(attempts.senders.get(name), arrivals, counts, before, work)
     intake.notes.extend(f"{name}: {note}" for note in notes)
     intake.unused.extend(UnusedFile(printable(file.shown), name, why) for file, why in _unused(arrivals, best, counts))
+
+
+def _why_not(attempts: Attempts, lab: Lab, name: str, attempt: Attempt) -> NoMark | None:
+    try:
+        match_notebooks(lab, files_in(attempts.home(name) / attempt.folder, attempts.course.layout.ignore))
+    except Ungradable as error:
+        return error.cause
+    return None
 
 
 def _keep(home: Path, lab: Lab, work: Work, upload: Upload) -> _Arrival:

@@ -2,7 +2,7 @@
 
 import json
 
-from builders import graded, run, sheet, solved
+from builders import graded, hand_in, run, sheet, solved
 from downloads import zipped
 from gridlab.cli.export import export
 
@@ -35,6 +35,15 @@ def test_a_moodle_group_download_gives_each_member_their_own_groups_mark(small_c
     assert "Moodle download: 2 groups, 2 files" in done.stderr
     export(["lab4"], small_course, "moodle", tmp_path / "out.csv", with_unfinished=True)
     assert [row["Grade"] for row in sheet(tmp_path / "out.csv", "Identifier").values()] == ["4", "1", "4"]
+
+
+def test_a_collected_attempt_that_cannot_be_graded_displaces_none_that_can(small_course, lab4):
+    for day, content in enumerate([notebook(lab4), b"", b""], 1):  # As `nbgrader collect --update` leaves them.
+        stamp = f"2030-01-0{min(day, 2)} 10:00:00.000000 UTC".encode()
+        hand_in(small_course, "lab4", "s001", {"lab4.ipynb": content, "timestamp.txt": stamp})
+        student = graded(small_course, "lab4")["s001"]
+        assert (student["score"], student["flagged"], len(student["notes"])) == (4, day > 1, day > 1)
+    assert "an earlier one counts" in student["notes"][0]
 
 
 def test_from_settles_a_download_that_is_refused_without_it(small_course, lab4, tmp_path):
