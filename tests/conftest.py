@@ -5,14 +5,14 @@ import pytest
 from filelock import FileLock
 
 from builders import ROOT, lab_of, run
-from gridlab.sandbox import landlock
+from systems import protects_files
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _graded_on_any_system(tmp_path_factory):
     """Every student here is the tests' own, so they are graded even where the sandbox cannot protect files."""
     with pytest.MonkeyPatch.context() as patch:
-        if landlock.version() < landlock.GUARDS_FILES_FROM:
+        if not protects_files():
             # Each command reads a user's own configuration, whatever process it runs in.
             config = tmp_path_factory.mktemp("jupyter") / "nbgrader_config.py"
             config.write_text("import gridlab.pipeline\ngridlab.pipeline._guard = lambda work, options: False\n")

@@ -13,6 +13,7 @@ import pytest
 
 from builders import BIN, ROOT, solved
 from gridlab.disk import write_files
+from systems import protects_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can act as other users")
 
@@ -87,6 +88,8 @@ def users(released_small_course):
         write_files(machine / "accounts", {"sitecustomize.py": ACCOUNTS.format(names=names).encode()})
         shutil.copytree(released_small_course, everyone[0].home, dirs_exist_ok=True)
         everyone[0].home.chmod(0o755)
+        if not protects_files():
+            (everyone[0].home / "gridlab.toml").write_text("[grading]\nallow_unprotected = true\n")
         for user in everyone:
             with (user.home / "nbgrader_config.py").open("a") as config:
                 config.write(f"c.CourseDirectory.course_id = 'gridlab'\nc.Exchange.root = {str(exchange)!r}\n")

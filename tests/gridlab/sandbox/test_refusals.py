@@ -7,9 +7,9 @@ import pytest
 
 from builders import lab_of, solved
 from gridlab.grading.workers import grade
-from gridlab.sandbox import landlock
+from systems import needs_whole_sandbox
 
-pytestmark = pytest.mark.skipif(bool(landlock.missing_protections()), reason="this system has no full Landlock")
+pytestmark = needs_whole_sandbox
 QUIETLY = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', {!r}], capture_output=True, check=True)"
 REFUSED = {
     "reading": ("open(PATH).read()", "outside.txt"),

@@ -14,8 +14,9 @@ from builders import ROOT, edited, lab_of, lost_points, solved
 from gridlab.grading.grader import Grader
 from gridlab.grading.workers import grade
 from gridlab.sandbox import landlock, process, seccomp
+from systems import needs_whole_sandbox
 
-pytestmark = pytest.mark.skipif(bool(landlock.missing_protections()), reason="this system has no full Landlock")
+pytestmark = needs_whole_sandbox
 RIGHT = "def transpose(m):\n    return [list(row) for row in zip(*m)]\n"
 
 
