@@ -6,7 +6,7 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.lab.source import load_source
 from gridlab.pipeline import OpenLab
-from gridlab.render.text import counted
+from gridlab.render.text import counted, figure
 from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.marks import StudentMark
 from gridlab.store.update import store_penalties
@@ -45,9 +45,8 @@ class GradedLab(OpenLab):
                 elif task.needs_marking:
                     waiting.add((mark.work_of, key))  # A group's work is marked once.
                 if task.score - task.extra > task.maximum + 1e-9:
-                    self.warnings.append(
-                        f"A mark is above its maximum: {mark.id}, {key}: {task.score:g} of {task.maximum:g}."
-                    )
+                    given, most = figure(task.score, 4), figure(task.maximum, 4)
+                    self.warnings.append(f"A mark is above its maximum: {mark.id}, {key}: {given} of {most}.")
         look = f"See `gridlab mark {lab.name}`."
         if waiting:
             answers = counted(len(waiting), "answer")

@@ -115,14 +115,8 @@ class Desk:
         entries = self._all_entries
         if change.needs_grading or not (students := [s for s in change.students if s in entries.students]):
             return
-        marks, lateness, writer = (
-            self.marks_of(students),
-            Lateness(self.course, entries, self.enrolment),
-            Writer(entries),
-        )
-        for student in students:
-            for notebook, points in lateness.penalties(student, entries.students[student]).items():
-                writer.set_penalty(student, notebook, points)
+        marks, writer = self.marks_of(students), Writer(entries)
+        Lateness(self.course, entries, self.enrolment).enter_penalties(writer, students)
         writer.commit()
         update_flags(entries, marks)
 

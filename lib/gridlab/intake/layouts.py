@@ -89,14 +89,7 @@ def _is_canvas(named: _Named, others: int, expected: Expected) -> bool:
     known_otherwise = sum(students.knows(item.stem) or students.knows(str(name.number)) for item, name in named)
     if known_otherwise > len(known) and 2 * known_otherwise >= len(named):
         return False
-    if not known and all(map(canvas.starts_with_course_code, names)):
-        return False
-    # Canvas writes one word in lower case. Names that were retyped as StudentA pass only if every file has one.
-    if all(name.name.isupper() or " " in name.name or (others and name.name != name.name.lower()) for name in names):
-        return False
-    return 2 * len({name.id for name in names}) > len(
-        {(name.id, name.name) for name in names}
-    )  # No user has two names.
+    return canvas.could_have_written(names, bool(known), bool(others))
 
 
 def _refuse_shared_ids(named: _Named, source: str, expected: Expected) -> None:

@@ -4,7 +4,7 @@ A synced LMS's policy comes first, then gridlab.toml's, then nbgrader's plugin.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -19,7 +19,7 @@ from gridlab.errors import GridlabError, Ungradable
 from gridlab.grading.result import Result
 from gridlab.store.attempts import Work
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.entries import Entries, Entry
+from gridlab.store.entries import Entries, Entry, Writer
 from gridlab.store.intake_flags import LossByResubmitting
 from gridlab.store.marks import Late
 from gridlab.store.submissions import files_in
@@ -73,6 +73,11 @@ class Lateness:
         for key, grade in entry.grades.items():
             scores[self._lab.tasks[key][0].name] += grade.score
         return {notebook: self.cost(student, score, delay) for notebook, score in scores.items()}
+
+    def enter_penalties(self, writer: Writer, students: Iterable[str]) -> None:
+        for student in students:
+            for notebook, points in self.penalties(student, self._entries.students[student]).items():
+                writer.set_penalty(student, notebook, points)
 
     def delay(self, student: str, timestamp: datetime | None, entry: Entry) -> Delay:
         deadline = self._deadline(student)

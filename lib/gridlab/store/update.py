@@ -44,9 +44,7 @@ def store_penalties(course: Course, entries: Entries, enrolment: Enrolment) -> l
     """
     lateness, writer = Lateness(course, entries, enrolment), Writer(entries)
     writer.set_due(lateness.due.date)
-    for student, entry in entries.students.items():
-        for notebook, points in lateness.penalties(student, entry).items():
-            writer.set_penalty(student, notebook, points)
+    lateness.enter_penalties(writer, entries.students)
     record_copy(course, entries)
     writer.commit()
     entries.read()

@@ -112,7 +112,18 @@ def is_group_name(name: str, on_roster: str) -> bool:
     return any(word in name for word in GROUP_WORDS)
 
 
-def starts_with_course_code(name: DownloadName) -> bool:
+def could_have_written(names: Collection[DownloadName], any_is_known: bool, beside_others: bool) -> bool:
+    """Whether names that have the form of Canvas's are likely to be its own. `beside_others` that do not have it."""
+    if not any_is_known and all(map(_starts_with_course_code, names)):
+        return False
+    # Canvas writes one word in lower case. Names that were retyped as StudentA pass only if every file has one.
+    if all(n.name.isupper() or " " in n.name or (beside_others and n.name != n.name.lower()) for n in names):
+        return False
+    users, named_users = {name.id for name in names}, {(name.id, name.name) for name in names}
+    return 2 * len(users) > len(named_users)  # No user has two names.
+
+
+def _starts_with_course_code(name: DownloadName) -> bool:
     """As cs_101_20301234_lab.ipynb does. A Canvas with that many files has few users with so low a number."""
     is_short = len(name.name) <= 4 and len(name.id) <= 3 and name.number >= 10**6
     return is_short or bool(re.fullmatch(_SUBJECTS, name.name))
