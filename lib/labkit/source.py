@@ -4,20 +4,23 @@ In order: magics, statements, names, checks, stubs and headings.
 """
 
 import ast
+import builtins
+import hashlib
 import re
 import symtable
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 STANDALONE_MARK = "# gridlab standalone"  # Starts a line of the cell that unpacks labkit and the data.
 STANDALONE_ID = "gridlab_unpack"
 
 _CACHED = 2500  # More than the cells of any one notebook.
 _LONGEST_PARSED = 20_000
+_MAX_NEEDS = 200
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 # Magics
@@ -255,6 +258,27 @@ def run_names(source: str) -> frozenset[str]:
     return frozenset(names | {f"{name.partition('.')[0]}.py" for name in imported(source)})
 
 
+def last_needed(
+    wanted: Sequence[str], binders: Mapping[str, Sequence[tuple[int, str]]], check: int, end: int, own: Collection[str]
+) -> tuple[int, list[str]]:
+    """The place of the last cell that a check must wait for, at least `end`, and the names that `wanted` lead to.
+
+    `binders` has the places and statements that bind each name. `own` are the names that the answer is to define.
+    """
+    needs = list(wanted)
+    for name in needs:
+        found = binders.get(name)
+        # A later `list = [1, 2]` is not what an answer means by `list`.
+        if not found or (found[0][0] > check and hasattr(builtins, name) and name not in own):
+            continue
+        end = max(end, found[0][0])
+        statement = [text for place, text in found if place <= end][-1]
+        # Parsing is slow, and most answers name nothing that could lead further.
+        if len(needs) < _MAX_NEEDS and any(word in binders and word not in needs for word in words(statement)):
+            needs += sorted((binders.keys() & global_names(statement)).difference(needs))[:_MAX_NEEDS]
+    return end, needs
+
+
 def _run_nodes(source: str) -> list[ast.AST]:
     nodes: list[ast.AST] = [parse(re.sub(r"\A\s*%%timeit\b", "#", source))]
     for node in nodes:
@@ -446,6 +470,16 @@ def raises_as_stub(source: str) -> bool:
     return any(isinstance(node, ast.stmt) and _is_stub_raise(node) for node in nodes)
 
 
+def checksum(source: str, kind: str, marks: dict[str, Any]) -> str:
+    """What nbgrader puts in a released cell's `marks`. Students lack nbgrader, and it costs a worker seconds."""
+    grade, solution = marks.get("grade", False), marks.get("solution", False)
+    locked = False if solution else True if grade else marks.get("locked", False)
+    points = marks.get("points")
+    scored = float(points) if grade and isinstance(points, (int, float)) and abs(points) < 1e9 else ""
+    text = f"{source}{kind}{grade}{solution}{locked}{marks.get('grade_id')}{scored}"
+    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
+
+
 def program_stub(stub: str) -> str:
     """nbgrader's stub without its `raise`, so that `%run` works on it."""
     return re.sub(rf"({_STUB_COMMENT})\n *raise {_STUB_ERROR}\(\)", r"\1", stub)
@@ -468,6 +502,8 @@ def _is_work(node: ast.stmt) -> bool:
 
 _FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(.*)", re.MULTILINE)
+_FENCED_CODE = re.compile(r"^```\w*+ *+\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_CODE_AS_HEADING = re.compile(r'''\A#{1,6} (?=def |class |import |from |%%|""")''')
 _POINTS = re.compile(r"\b(\d+(?:\.\d+)?)\s*(?:points?|pts?|marks?)\b", re.IGNORECASE)
 _ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
 # "Optional arguments" is a subject, not a choice.
@@ -492,6 +528,11 @@ class Heading:
         return bool(_OPTIONAL.search(self.text))
 
     @property
+    def subject(self) -> str:
+        """The text without whatever ends it in round brackets."""
+        return re.sub(r" *\(.*\) *$", "", self.text)
+
+    @property
     def title(self) -> str:
         """The text without its points in brackets. That a task is optional stays."""
 
@@ -506,6 +547,11 @@ class Heading:
 def headings(markdown: str) -> list[Heading]:
     found = _HEADING.findall(_FENCED.sub("", markdown))
     return [Heading(len(hashes), text.rstrip(" #\r").replace("**", "")) for hashes, text in found]
+
+
+def code_in_text(markdown: str) -> str:
+    """The code in a text cell. In Jupyter, a stray key turns the first line of a code cell into a heading."""
+    return "\n".join(_FENCED_CODE.findall(markdown)) or _CODE_AS_HEADING.sub("", markdown)
 
 
 def task_heading(above: Sequence[Heading]) -> Heading:

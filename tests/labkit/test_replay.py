@@ -40,7 +40,7 @@ def test_each_line_is_a_step_with_the_variables_as_they_stand():
     assert [step.line for step in recording.steps] == [2, 3, 2, 3, 2, 4, 4]
     assert dict(recording.steps[2].variables)["m"].rows == (("2", "2"), ("3", "4"))
     assert recording.steps[-1].says == "f returns [[2, 2], [4, 4]]."
-    assert "<tr><th>0<td class=new>2<td>2<tr><th>1<td>3<td>4" in html
+    assert "<tr><th>0<td class=new>2<td>2</tr><tr><th>1<td>3<td>4" in html
 
 
 def test_recursion_shows_the_calls_under_way():

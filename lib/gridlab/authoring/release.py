@@ -28,8 +28,8 @@ from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source, load_source
 from gridlab.lab.time_limits import timed_plans
 from gridlab.render.zips import zipped
-from labkit.checks import practice, released_limits
-from labkit.checks.plan import Plan
+from labkit.checks import practice
+from labkit.checks.plan import LIMITS_FILE, Plan
 from labkit.runner.messages import CALL_SECONDS
 from labkit.source import bindings, global_names, imported
 
@@ -136,7 +136,7 @@ def released_files(source: Source, handout: Handout | None = None, built_practic
         content = built_practice or practice_file(_without_what_stays(lab, handout), bool(wanted))
         kit[f"labkit/{practice.FILE}"] = content
     if grown := {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}:
-        kit[f"labkit/{released_limits.FILE}"] = json.dumps(grown).encode()
+        kit[f"labkit/{LIMITS_FILE}"] = json.dumps(grown).encode()
     return {**notebooks, **handout.files, **kit}
 
 

@@ -1,7 +1,6 @@
 """Work out which submitted file is which of the lab's notebooks, and which cell is which."""
 
 import ast
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -21,13 +20,12 @@ from gridlab.notes import (
     RivalNotebooks,
     TooManyNotebooks,
 )
+from gridlab.repair.cells import DraftCell
 from gridlab.repair.notebook_file import SubmittedCell, SubmittedNotebook, read_notebook
-from labkit.source import bindings, checks_in, definitions, essence, parse, same, words
+from labkit.source import bindings, checks_in, code_in_text, definitions, essence, parse, same, words
 
 _ALIKE = 0.7
 _MAX_NOTEBOOKS = 50
-_FENCED = re.compile(r"^```\w*+ *+\n(.*?)^```", re.DOTALL | re.MULTILINE)
-_HEADING = re.compile(r'''\A#{1,6} (?=def |class |import |from |%%|""")''')
 
 
 @dataclass(frozen=True)
@@ -100,11 +98,8 @@ def fills_in(source: str, supplied: Cell) -> bool:
     return bool(blanks and bindings(source)) and bindings(source).keys() <= blanks
 
 
-def as_code(cell: SubmittedCell) -> str:
-    """The code in a cell of any kind. In Jupyter, a stray key turns the first line into a heading."""
-    if cell.kind == "code":
-        return cell.source
-    return "\n".join(_FENCED.findall(cell.source)) or _HEADING.sub("", cell.source)
+def as_code(cell: SubmittedCell | DraftCell) -> str:
+    return cell.source if cell.kind == "code" else code_in_text(cell.source)
 
 
 def matters(cell: Cell) -> bool:

@@ -1,6 +1,5 @@
 """Read the cells out of a submitted notebook, however it was saved."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from gridlab.notes import (
     OlderFormat,
     OtherEncoding,
 )
-from labkit.source import STANDALONE_ID, STANDALONE_MARK
+from labkit.source import STANDALONE_ID, STANDALONE_MARK, checksum
 
 MAX_BYTES = 50_000_000
 _MAX_CELLS = 2000
@@ -103,7 +102,7 @@ def _cell(cell: dict[str, Any]) -> SubmittedCell:
         source,
         id=_text(cell.get("id") or metadata.get("id")),
         grade_id=_text(marks.get("grade_id")),
-        pristine="checksum" in marks and marks["checksum"] == _checksum(source, kind, marks),
+        pristine="checksum" in marks and marks["checksum"] == checksum(source, kind, marks),
         skipped=isinstance(tags, list) and "skip-execution" in tags,
         attachments=cell.get("attachments"),
     )
@@ -115,16 +114,6 @@ def _text(value: Any) -> str:
     # Format 3 and some converters leave out the line ends.
     glue = "" if any("\n" in line for line in lines) else "\n"
     return glue.join(lines).replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
-
-
-def _checksum(source: str, kind: str, marks: dict[str, Any]) -> str:
-    """nbgrader's checksum of a cell. Importing nbgrader for it would cost each worker seconds."""
-    grade, solution = marks.get("grade", False), marks.get("solution", False)
-    locked = False if solution else True if grade else marks.get("locked", False)
-    points = marks.get("points")
-    scored = float(points) if grade and isinstance(points, (int, float)) and abs(points) < 1e9 else ""
-    text = f"{source}{kind}{grade}{solution}{locked}{marks.get('grade_id')}{scored}"
-    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
 
 
 def _field(data: Any, key: str) -> dict[str, Any]:

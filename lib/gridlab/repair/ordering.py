@@ -1,15 +1,12 @@
 """Put a repaired notebook's cells in an order in which each test comes after what it tests."""
 
-import builtins
 from collections.abc import Mapping
 
 from gridlab.lab.model import Cell, Notebook
 from gridlab.repair.cells import Draft, DraftCell
 from gridlab.repair.matching import answer_names, in_order, matters
 from gridlab.repair.versions import settle, versions_of
-from labkit.source import answer_state, bindings, definitions, global_names, is_stub, words
-
-_MAX_NEEDS = 200
+from labkit.source import answer_state, bindings, definitions, global_names, is_stub, last_needed, words
 
 
 def arrange(notebook: Notebook, draft: Draft, chosen: Mapping[str, str]) -> None:
@@ -118,16 +115,7 @@ def _delay_test(draft: Draft, test: Cell, answer: Cell, versions: list[DraftCell
     wanted = sorted(answer_names(answer)) if versions and definitions(answer.model) else []
     if not test.checked_name:
         wanted += sorted(global_names(test.full) - bindings(test.full).keys() - answer_names(answer))
-    late = {name for name, found in binders.items() if found[0][0] > place}
-    for name in wanted:
-        # A later `list = [1, 2]` is not what an answer means by `list`.
-        if name not in binders or (name in late and hasattr(builtins, name) and name not in answer_names(answer)):
-            continue
-        needed = max(needed, binders[name][0][0])
-        statement = [text for number, text in binders[name] if number <= needed][-1]
-        # Parsing is slow, and most answers name nothing that could lead further.
-        if len(wanted) < _MAX_NEEDS and any(word in binders and word not in wanted for word in words(statement)):
-            wanted += sorted((binders.keys() & global_names(statement)).difference(wanted))[:_MAX_NEEDS]
+    needed, _ = last_needed(wanted, binders, place, needed, answer_names(answer))
     if needed > place:
         draft.pieces.insert(needed, draft.pieces.pop(place))
         draft.did("delayed", test)

@@ -6,7 +6,6 @@ from gridlab.lab.model import Cell, Notebook
 from gridlab.notes import AnyFlag, CodeInTextCell, DifferentVersions
 from gridlab.repair.cells import Draft, DraftCell, Versions
 from gridlab.repair.matching import answer_names, as_code, holds_answer
-from gridlab.repair.notebook_file import SubmittedCell
 from labkit.source import bare, bindings, definitions, essence, is_stub, is_unfilled, same, words
 
 _MOST_VERSIONS = 12
@@ -62,7 +61,7 @@ def settle(draft: Draft, answer: Cell, versions: list[DraftCell], test: DraftCel
     places = {piece: number for number, piece in enumerate(draft.pieces)}
     versions = sorted(versions, key=places.__getitem__)
     flags = _doubts(answer, versions, unrun, test)
-    offered = {_code_of(piece): piece for piece in [*(versions or [labelled]), *filter(None, [unrun])]}
+    offered = {as_code(piece): piece for piece in [*(versions or [labelled]), *filter(None, [unrun])]}
     above_test = [piece for piece in versions if not test or places[piece] < places[test]]
     counted = (above_test or versions or [labelled])[-1]
     if flags and chosen in offered:
@@ -133,7 +132,7 @@ def _doubts(
 
 def _run_last(draft: Draft, piece: DraftCell, test: DraftCell | None) -> None:
     """Have a version run right before its test or, if it has none, after all the others."""
-    piece.kind, piece.source, piece.runs = "code", _code_of(piece), True
+    piece.kind, piece.source, piece.runs = "code", as_code(piece), True
     if not test:
         draft.pieces.remove(piece)
         draft.pieces.append(piece)
@@ -154,17 +153,13 @@ def _relabel(draft: Draft, answer: Cell, labelled: DraftCell, counted: DraftCell
         labelled.origin, counted.origin = None, answer
 
 
-def _code_of(piece: DraftCell) -> str:
-    return as_code(SubmittedCell(piece.kind, piece.source))
-
-
 def _code_in_text_cell(draft: Draft, answer: Cell, versions: list[DraftCell]) -> DraftCell | None:
     """Run All passes over code in a text cell, but it may be what the student meant to hand in."""
     for piece in draft.pieces:
         if piece.kind == "code" or (piece.origin and piece.source == piece.origin.source):
             continue
         if piece.copy_of is answer or not versions:
-            code = DraftCell("code", _code_of(piece))
+            code = DraftCell("code", as_code(piece))
             is_new = not is_stub(code.source, answer.source) and not any(
                 same(code.source, other.source) for other in versions
             )

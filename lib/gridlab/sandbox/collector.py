@@ -11,7 +11,7 @@ from typing import Any
 from ipykernel.iostream import IOPubThread, OutStream
 from jupyter_client.session import Session
 
-from labkit.runner.console import Flood
+from labkit.runner.console import MAX_CHARACTERS, MAX_WRITES, Flood
 
 _MAX_OUTPUTS = 20  # Of each kind, so that pictures and prints cannot crowd out an error.
 _MAX_LINES = 1000  # nbgrader drops what is printed beyond this, stderr included, before it marks a cell.
@@ -19,8 +19,6 @@ _MAX_TEXT = 20_000
 _MAX_STREAM = 200_000
 _MAX_FORMAT = 1_000_000
 _MAX_BULK = 8_000_000  # Of all a notebook's outputs. Past it, only a little text of each is kept.
-_MAX_CHARACTERS = 50_000_000
-_MAX_WRITES = 1_000_000
 
 
 class OutputCollector(Session):
@@ -162,7 +160,7 @@ class Stream(OutStream):
             return super().write(string)
         self._characters += len(string)
         self._writes += 1
-        if self._characters > _MAX_CHARACTERS or self._writes > _MAX_WRITES:
+        if self._characters > MAX_CHARACTERS or self._writes > MAX_WRITES:
             raise Flood
         if self._unsent < _MAX_STREAM:
             if os.getpid() == self._pid:

@@ -7,13 +7,17 @@ import functools
 import json
 import marshal
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import msgspec
 
 from labkit.runner.messages import Request, RequestKind
 from labkit.runner.perform import compile_snippet
 
 REPORTS = ".reports"  # The file in the scratch folder to which they are written, so that they outlast a crash.
 DISK_FULL = 28  # The exit status of a session that found no room for a report.
+
+Exhaustion = Literal["memory", "flood"]
 
 
 class SandboxError(Exception):
@@ -78,32 +82,36 @@ def _marshalled(source: str) -> bytes:
     return marshal.dumps(compile_snippet(source))
 
 
-class Started(NamedTuple):
+class _Report(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    """It is written as its class's name, and then its fields."""
+
+
+class Started(_Report, frozen=True):
     """The statement on this line begins. Line 0 is what follows the last one, such as drawing the figures."""
 
     line: int
 
 
-class Finished(NamedTuple):
+class Finished(_Report, frozen=True):
     """The cell is done."""
 
     outputs: list[dict[str, Any]]
 
 
-class Exhausted(NamedTuple):
+class Exhausted(_Report, frozen=True):
     """The statement used up something that later ones need."""
 
-    accident: str
+    accident: Exhaustion
 
 
-class Refused(NamedTuple):
+class Refused(_Report, frozen=True):
     """The sandbox forbade something. It is `routine` if libraries try that unasked, and get by without."""
 
     what: str
     routine: bool = False
 
 
-class SignalledItself(NamedTuple):
+class SignalledItself(_Report, frozen=True):
     """If the session now dies of a signal, that did not come from outside."""
 
 
@@ -122,23 +130,13 @@ class Response(NamedTuple):
 
 
 def report_line(report: Report) -> str:
-    return json.dumps([type(report).__name__, *report])
+    return json.dumps([type(report).__name__, *msgspec.structs.astuple(report)])
 
 
 def read_report(line: str) -> Report | None:
+    # Through json, since msgspec's own decoder refuses the lone surrogates that students' code can print.
     try:
-        data = json.loads(line)
-    except (ValueError, RecursionError):
+        report: Report = msgspec.convert(json.loads(line), Report)
+    except (ValueError, RecursionError, msgspec.ValidationError):
         return None
-    match data:
-        case ["Started", int(number)]:
-            return Started(number)
-        case ["Finished", list(outputs)] if all(isinstance(output, dict) for output in outputs):
-            return Finished(outputs)
-        case ["Exhausted", "memory" | "flood" as accident]:
-            return Exhausted(accident)
-        case ["Refused", str(what), bool(routine)]:
-            return Refused(what[:200], routine)
-        case ["SignalledItself"]:
-            return SignalledItself()
-    return None
+    return Refused(report.what[:200], report.routine) if isinstance(report, Refused) else report

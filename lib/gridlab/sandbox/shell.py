@@ -19,7 +19,7 @@ from ipykernel import zmqshell
 from ipykernel.compiler import XCachingCompiler
 from IPython.core.inputtransformer2 import PromptStripper
 
-from gridlab.sandbox.messages import CellToRun, Exhausted, Refused, Report, Started
+from gridlab.sandbox.messages import CellToRun, Exhausted, Exhaustion, Refused, Report, Started
 from labkit.runner.console import Flood
 from labkit.runner.faults import exception_text
 
@@ -208,9 +208,9 @@ def _is_try_out(node: ast.stmt) -> bool:
     return True
 
 
-def _exhaustion(error: BaseException) -> str:
+def _exhaustion(error: BaseException) -> Exhaustion | None:
     if isinstance(error, MemoryError):
         return "memory"
     if isinstance(error, Flood) or (isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.EFBIG)):
         return "flood"
-    return ""
+    return None

@@ -4,6 +4,8 @@ import ast
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from labkit.source import called
+
 
 class Relation(str, Enum):
     """How a claim's left side should stand to its right."""
@@ -177,7 +179,7 @@ def _distance(node: ast.expr) -> tuple[ast.expr, ast.expr] | None:
 
 
 def _asserted_by(call: ast.Call) -> list[Claim]:
-    name, spelt = _name(call), _spelt(call)
+    name, spelt = _name(call), called(call)
     if not spelt.startswith("assert") and spelt not in ("eq_", "ok_", "raises"):
         return []
     match name, call.args:
@@ -260,9 +262,5 @@ def _keyword(call: ast.Call, *names: str) -> ast.expr | None:
     return next((keyword.value for keyword in call.keywords if keyword.arg in names), None)
 
 
-def _spelt(call: ast.Call) -> str:
-    return str(getattr(call.func, "attr", "") or getattr(call.func, "id", ""))
-
-
 def _name(call: ast.Call) -> str:
-    return _spelt(call).lower().replace("_", "").removeprefix("assert")
+    return called(call).lower().replace("_", "").removeprefix("assert")

@@ -1,10 +1,10 @@
 """A verdict as HTML. Styles are inline and colours translucent, so that it suits any page and both themes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
-from labkit.checks.verdict import BEFORE, THEN, CaseKind, Failure, Panel, Verdict
+from labkit.checks.verdict import BEFORE, THEN, CaseKind, Failure, Panel, Status, Verdict
 
 # Blue and orange stay apart for colour-blind readers, and each state has its own sign as well.
 _STATES = {
@@ -16,8 +16,13 @@ _STATES = {
 _CODE = "font-family:var(--jp-code-font-family,monospace);font-size:.95em;white-space:pre-wrap;overflow-wrap:anywhere"
 _LONG_FLOAT = re.compile(r"-?\d+\.(?!0000)\d{8,}")
 _ROW = "display:flex;flex-wrap:wrap;align-items:flex-start;gap:.6em 1.8em;max-width:100%"
-_FIRST = "grid-column-start:1;"
-_HEAD = "padding:.1em .45em;font-weight:bold;"
+# These also undo what Jupyter's style sheet does to a table.
+_TABLE = "font-size:inherit;border:0;border-collapse:collapse;table-layout:auto;width:auto;margin:1px;color:inherit"
+_CELL = (
+    "box-sizing:border-box;min-width:1.45em;max-width:none;white-space:pre;text-align:center;border:1px solid #999;"
+    "line-height:1.45;vertical-align:middle;"
+)
+_WALL, _FLOOR = "padding:0;background:#444;color:#ddd;", "padding:0;background:#fff;color:#0072b2;"
 _MARK = "background:rgba(230,159,0,.4);outline:2px solid rgb(213,94,0);outline-offset:-2px;font-weight:bold"
 
 
@@ -36,7 +41,7 @@ def card(verdict: Verdict, extra: str = "") -> str:
     return box(verdict.status, [*parts, extra])
 
 
-def box(state: str, parts: list[str]) -> str:
+def box(state: Status, parts: list[str]) -> str:
     colour = _STATES[state][1]
     style = (
         f"border-left:5px solid rgb({colour});background:rgba({colour},.08);border-radius:4px;padding:.6em .9em;"
@@ -46,7 +51,7 @@ def box(state: str, parts: list[str]) -> str:
     return f'<div class="labkit-card tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
 
 
-def sign(state: str) -> str:
+def sign(state: Status) -> str:
     return f'<span role="img" aria-label="{state}" style="font-weight:bold">{_STATES[state][0]}</span>'
 
 
@@ -98,34 +103,51 @@ def _panel(panel: Panel, look: str) -> str:
 
 def _grid(panel: Panel, look: str) -> str:
     grid, marks, (top, left) = panel.grid or [], set(panel.marks), panel.origin
-    cells = []
-    if panel.columns is not None and any(panel.columns):
-        cells.append(_cell("", _FIRST, False))
-        cells += [_cell(text, _HEAD, (-1, c) in marks) for c, text in enumerate(panel.columns, left)]
-    for r, row in enumerate(grid, top):
-        if panel.index is not None:
-            cells.append(_cell(panel.index[r - top], _FIRST + _HEAD, (r, -1) in marks))
-        for c, text in enumerate(row or [""], left):
-            style = _FIRST if c == left and panel.index is None else ""
-            if look == "maze":
-                style += "background:#444;color:#ddd;" if text == "1" else "background:#fff;color:#0072b2;"
-                text = {"0": "", "1": "1", "'.'": "●"}.get(text, text)
-            else:
-                style += "padding:.1em .45em;"
-                if (r, c) not in marks and _LONG_FLOAT.fullmatch(text):
-                    text = text[: text.index(".") + 5] + "…"
-            cells.append(_cell(text, style + "box-shadow:0 0 0 .5px #999;", (r, c) in marks))
-    width = max(map(len, grid)) if panel.columns is None else len(panel.columns) + 1
-    size = f"font-size:{0.95 if width < 16 else 0.6}em;" if look == "maze" else ""
-    # A column is never narrower than its widest cell. A grid that does not fit scrolls.
-    style = (
-        f"{_CODE};{size}white-space:pre;display:inline-grid;vertical-align:top;margin:1px;text-align:center;"
-        f"grid-template-columns:repeat({width},max-content)"
-    )
+
+    def style(r: int, c: int) -> str:
+        if r < 0 or c < 0:
+            own = "padding:.1em .45em;font-weight:bold;border:0;"
+        elif look == "maze":
+            own = _WALL if grid[r][c : c + 1] == ["1"] else _FLOOR
+        else:
+            own = "padding:.1em .45em;"
+        is_marked = (r if r < 0 else r + top, c if c < 0 else c + left) in marks
+        return f' style="{_CELL}{own}{_MARK if is_marked else ""}"'
+
+    def shown(text: str, is_marked: bool) -> str:
+        if look == "maze":
+            text = {"0": "", "'.'": "●"}.get(text, text)
+        elif not is_marked and _LONG_FLOAT.fullmatch(text):
+            text = text[: text.index(".") + 5] + "…"
+        return text or "\xa0"
+
+    rows = [
+        [shown(text, (r, c) in marks) for c, text in enumerate(row or [""], left)] for r, row in enumerate(grid, top)
+    ]
+    columns = panel.columns if any(panel.columns or ()) else None
+    size = "font-size:.6em" if look == "maze" and max(map(len, grid)) >= 16 else ""
     described = panel.text + "".join(f"; differs at {panel.place(r, c)}" for r, c in panel.marks[:3])
-    return f'<div role="img" aria-label="{escape(described)}" style="{style}">{"".join(cells)}</div>'
+    html = grid_table(rows, columns, panel.index, style, ' style="background:none;border:0"')
+    return f'<div role="img" aria-label="{escape(described)}" style="{_CODE};{size}">{html}</div>'
 
 
-def _cell(text: str, style: str, is_marked: bool) -> str:
-    style = f"box-sizing:border-box;min-width:1.45em;{style}{_MARK if is_marked else ''}"
-    return f'<span style="{style}">{escape(text) or "&nbsp;"}</span>'
+def grid_table(
+    rows: Sequence[Sequence[str]],
+    columns: Sequence[str] | None,
+    index: Sequence[str] | None,
+    attributes: Callable[[int, int], str],
+    row_attributes: str = "",
+) -> str:
+    """A grid as a table, with any headings in row -1 and labels in column -1. `attributes` are those of a place's tag.
+
+    Cells are left unclosed, as HTML allows, since a replay has tens of thousands.
+    """
+    lines = []
+    if columns is not None:
+        heads = [f"<th{attributes(-1, c)}>{escape(text)}" for c, text in enumerate(columns)]
+        lines.append(("" if index is None else f"<th{attributes(-1, -1)}>") + "".join(heads))
+    for r, row in enumerate(rows):
+        cells = [f"<td{attributes(r, c)}>{escape(text)}" for c, text in enumerate(row)] or ["<th>[]"]
+        lines.append(("" if index is None else f"<th{attributes(r, -1)}>{escape(index[r])}") + "".join(cells))
+    body = "".join(f"<tr{row_attributes}>{line}</tr>" for line in lines)
+    return f'<table style="{_TABLE}">{body}</table>'

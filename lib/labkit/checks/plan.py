@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import json
 import math
 import os
 import pickle
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import resources
 from typing import Any, NamedTuple
 
 from labkit.checks import plots
@@ -30,6 +32,7 @@ _BUGS = (NameError, AttributeError, RecursionError, SyntaxError)
 # What Python raises of its own accord for a value that it cannot find or work with.
 _LOOKUPS = Raises(("LookupError", "ArithmeticError", "StopIteration"))
 _WATCHED = 6
+LIMITS_FILE = "limits.json"  # Seconds by the check's title. There is no file if no model answer is slow.
 
 
 class CaseMaker:
@@ -295,3 +298,14 @@ def as_arguments(item: Any) -> tuple[Any, ...]:
 def bulk(case: Case) -> tuple[bool, int]:
     """Orders cases by how much there is to read. A probe shows no input, so it comes last."""
     return case.kind is CaseKind.PROBE, case.size
+
+
+def call_seconds(plan: Plan) -> float:
+    """A notebook allows a call as long as the grader does."""
+    return plan.seconds or _released_limits().get(plan.title, plan.limits.call)
+
+
+@functools.cache
+def _released_limits() -> dict[str, float]:
+    file = resources.files("labkit").joinpath(LIMITS_FILE)
+    return dict(json.loads(file.read_bytes())) if file.is_file() else {}

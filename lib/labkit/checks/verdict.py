@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 from labkit.runner.messages import FaultKind
 
 BEFORE, THEN = "Called before:", "And then:"
+
+Status = Literal["passed", "failed", "unattempted", "broken"]  # "broken": the check cannot tell, and a person must.
 
 
 class CaseKind(str, Enum):
@@ -81,10 +84,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`status` is 'passed', 'failed', 'unattempted', or 'broken' when the check cannot tell and a person must."""
+    """What came of a task's checks."""
 
     title: str
-    status: str
+    status: Status
     share: float = 0.0
     checks: tuple[tuple[str, bool], ...] = ()
     failure: Failure | None = None

@@ -11,8 +11,8 @@ from labkit.explore.notes import Footnote, ask, misshapen
 from labkit.explore.panel import Explorer, View
 from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
-from labkit.pictures.deck import DECK, RANKS, SUITS
 from labkit.pictures.grid import Cell, Grid
+from labkit.pictures.sequences import DECK, RANKS, SUITS
 from labkit.runner.values import plain
 
 _DEALS = 100_000

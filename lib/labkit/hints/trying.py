@@ -13,7 +13,7 @@ from typing import Any
 
 from labkit.runner.messages import FaultKind, Request, read_reply
 from labkit.runner.perform import perform
-from labkit.runner.timeout import TimeIsUp
+from labkit.runner.timeout import TimeIsUp, tracing
 
 _FILE = "<changed answer>"
 _LARGEST = 100_000  # Items in a list, or bits in a number. A change may make either double without end.
@@ -30,16 +30,7 @@ class _StepCounter:
     def __init__(self, most: int, file: str) -> None:
         self.steps, self.lines, self._most, self._file = 0, set[int](), most, file
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        before = sys.gettrace()
-        sys.settrace(self._enter if self._most else before)
-        try:
-            yield
-        finally:
-            sys.settrace(before)
-
-    def _enter(self, frame: FrameType, *_: object) -> Any:
+    def enter(self, frame: FrameType, *_: object) -> Any:
         return self._step if frame.f_globals.get("__name__") == "__main__" else None
 
     def _step(self, frame: FrameType, *_: object) -> Any:
@@ -78,7 +69,7 @@ def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dic
 @contextmanager
 def _metered(most: int, file: str) -> Iterator[_StepCounter]:
     meter = _StepCounter(most, file)
-    with meter.running():
+    with tracing(meter.enter if most else sys.gettrace()):
         yield meter
     linecache.cache.pop(file, None)
 

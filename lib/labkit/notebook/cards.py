@@ -1,9 +1,10 @@
 """The parts that a notebook's cards share: a line on a task, and the way to the screen."""
 
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from labkit.checks.card import box, sign
+from labkit.checks.verdict import Status
 from labkit.notebook.current import Obstacle
 
 # A notebook that is opened again has lost its widgets, and JupyterLab would put an error in each one's place.
@@ -14,12 +15,12 @@ HIDE_LOST_WIDGET = (
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
 _SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
 
+TaskState = Status | Literal["waiting", "by a person"]
+
 
 class TaskLine(NamedTuple):
-    """`state` is a verdict's status, 'waiting' or 'by a person'."""
-
     title: str
-    state: str
+    state: TaskState
     words: str
     optional: bool = False
 
@@ -57,7 +58,7 @@ def line_html(line: TaskLine) -> str:
     return f"<div>{state_sign(line.state)} <b>{escape(line.label)}</b>: {escape(line.words)}</div>"
 
 
-def state_sign(state: str) -> str:
-    if state not in _SIGNS:
+def state_sign(state: TaskState) -> str:
+    if state != "waiting" and state != "by a person":
         return sign(state)
     return '<span role="img" aria-label="{1}" style="font-weight:bold">{0}</span>'.format(*_SIGNS[state])

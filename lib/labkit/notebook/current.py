@@ -17,7 +17,7 @@ from labkit.source import (
     check_cell,
     definitions,
     essence,
-    global_names,
+    last_needed,
     with_writefile,
     without_writefile,
     words,
@@ -54,7 +54,7 @@ class CellOrder(NamedTuple):
 
     def versions(self) -> list[CodeCell]:
         """The cells that attempt this function, class or program."""
-        cells = [cell for cell in attempts(self.name, self.before + self.after) if cell.place != _FORGOTTEN]
+        cells = [cell for cell in _attempts(self.name, self.before + self.after) if cell.place != _FORGOTTEN]
         found = [cell for cell in cells if self.name in definitions(cell.source)]
         # Where cells are known only by their text, a new version cannot be told from an edit.
         return found if history.knows_cell_ids or all(cell.saved for cell in found) else []
@@ -65,7 +65,7 @@ class CellOrder(NamedTuple):
         return count if count > 1 else 0
 
 
-def order_for(name: str, saved: Saved, title: str = "") -> CellOrder:
+def _order_for(name: str, saved: Saved, title: str = "") -> CellOrder:
     """A check runs at its place. Like the grader, it waits for an answer or a helper that only comes further down."""
     places = [task.place for task in saved.tasks if task.name == name and title in ("", task.title)]
     check = places[0] if places else len(saved.cells)
@@ -78,25 +78,24 @@ def order_for(name: str, saved: Saved, title: str = "") -> CellOrder:
         return check + 0.1 if ran_later and not saved.cells else check - 0.1
 
     cells = sorted(_code_cells(saved), key=position)
-    end = at_check = sum(position(cell) <= check for cell in cells)
-    needs, is_late = [name], False
-    for needed in needs:
-        found = [cells.index(cell) for cell in attempts(needed, cells)]
-        # A later `list = [1, 2]` is not what an answer means by `list`.
-        if found and (found[0] < end or needed == name or not hasattr(builtins, needed)):
-            end, is_late = max(end, found[0] + 1), is_late or (needed == name and found[0] >= at_check)
-            last = cells[max(index for index in found if index < end)]
-            needs += sorted(global_names(bindings(last.source)[needed]).difference(needs))
-    return CellOrder(name, cells[:end], cells[end:], needs, is_late)
+    at_check = sum(position(cell) <= check for cell in cells) - 1
+    binders: dict[str, list[tuple[int, str]]] = {bound: [] for run in history.runs.values() for bound in run.values}
+    for place, cell in enumerate(cells):
+        for bound, statement in bindings(cell.source).items():
+            if _attempts(bound, [cell]):
+                binders.setdefault(bound, []).append((place, statement))
+    end, needs = last_needed([name], binders, at_check, at_check, [name])
+    is_late = any(place > at_check for place, _ in binders.get(name, [])[:1])
+    return CellOrder(name, cells[: end + 1], cells[end + 1 :], needs, is_late)
 
 
-def attempts(name: str, cells: Sequence[CodeCell]) -> list[CodeCell]:
+def _attempts(name: str, cells: Sequence[CodeCell]) -> list[CodeCell]:
     """Those of the student's cells that bind the name, stubs apart."""
     binding = [cell for cell in cells if name in bindings(cell.source) and not check_cell(cell.source)]
-    return [cell for cell in binding if counts_for(name, cell)]
+    return [cell for cell in binding if _counts_for(name, cell)]
 
 
-def counts_for(name: str, cell: CodeCell) -> bool:
+def _counts_for(name: str, cell: CodeCell) -> bool:
     """The grader lets no stub undo an answer, and of a demonstration runs only the functions typed into it."""
     is_skipped = cell.saved and cell.saved.is_demonstration and name not in definitions(cell.source)
     return not is_skipped and not cell.is_stub_of(name)
@@ -155,7 +154,7 @@ class CurrentAnswer:
 
     def __init__(self, name: str, title: str = "") -> None:
         self.name, self.saved = name, history.saved()
-        self._order = order_for(name, self.saved, title)
+        self._order = _order_for(name, self.saved, title)
         self._own = self.saved.answers_to(name)
         self.is_below_its_check = self._order.is_late
 
@@ -185,7 +184,7 @@ class CurrentAnswer:
     def syntax_error(self) -> Obstacle | None:
         """If Python could not read the answer's cell, or that of a helper."""
         before = self._order.before
-        counted = {needed: cells[-1].run for needed in self._order.needs if (cells := attempts(needed, before))}
+        counted = {needed: cells[-1].run for needed in self._order.needs if (cells := _attempts(needed, before))}
         suspects = [*counted.items(), *((self.name, run) for run in self.runs() if self.name not in counted)]
         for needed, run in suspects:
             if run and (error := run.syntax_error):
@@ -228,7 +227,7 @@ class CurrentAnswer:
 
     def source(self) -> str:
         """The text of the cell that defines the function or writes the program, as it was last run, or ''."""
-        runs = [cell.run for cell in attempts(self.name, self._order.before) if cell.run]
+        runs = [cell.run for cell in _attempts(self.name, self._order.before) if cell.run]
         run = runs[-1] if runs else _cell_without_its_line(self.name, self.saved)
         return run.source if run else ""
 
@@ -240,7 +239,7 @@ class CurrentAnswer:
         """Whether its own cells were run as released, and no other holds an answer."""
         runs = [(cell, run) for cell in self._own if (run := history.last_run(cell))]
         is_released = bool(runs) and all(cell.was_released_as(run.source) for cell, run in runs)
-        return is_released and not attempts(self.name, self._order.before)
+        return is_released and not _attempts(self.name, self._order.before)
 
     def _is_edited(self) -> bool:
         """Whether a cell that the answer rests on has been changed, and saved, since it was last run."""
@@ -275,7 +274,7 @@ class CurrentAnswer:
 
     def _writers(self) -> list[CellRun]:
         writing = [cell for cell in self._order.before if cell.run and cell.run.writes == self.name]
-        stubs_first = sorted(writing, key=lambda cell: counts_for(self.name, cell))
+        stubs_first = sorted(writing, key=lambda cell: _counts_for(self.name, cell))
         return [cell.run for cell in stubs_first if cell.run]
 
     def _stand_ins(self) -> dict[str, Any]:
@@ -295,7 +294,7 @@ class CurrentAnswer:
 
 def _value_after(name: str, before: list[CodeCell], later: list[CodeCell]) -> Any:
     binders = [(cell, cell.run) for cell in [*reversed(before), *later] if cell.run and name in cell.run.values]
-    counted = (run for cell, run in binders if cell in before and counts_for(name, cell))
+    counted = (run for cell, run in binders if cell in before and _counts_for(name, cell))
     return next(counted, binders[0][1]).values[name] if binders else _NOTHING
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from typing import Any
 
 from labkit.checks.card import card
 from labkit.checks.plan import Plan
@@ -11,10 +12,18 @@ from labkit.notebook import run_magic
 from labkit.notebook.cards import obstacle_card, show
 from labkit.notebook.current import CurrentAnswer, Obstacle
 from labkit.notebook.history import history
-from labkit.notebook.line_numbers import show_line_numbers
 from labkit.notebook.verdicts import judge, note_check, runner_for
 from labkit.notebook.where_to_look import show_failed, where_to_look
 from labkit.runner.perform import answers
+from labkit.source import definitions
+
+# An output may press a button for one of JupyterLab's commands. This one toggles, so the script looks first.
+_SWITCH = """<button hidden data-commandlinker-command="notebook:toggle-all-cell-line-numbers"></button><script>
+(button => setTimeout(() => {
+  const notebook = button?.closest(".jp-Notebook");
+  if (notebook?.offsetParent && !notebook.querySelector(".cm-lineNumbers")) button.click();
+}))(document.currentScript?.previousElementSibling)
+</script>"""
 
 
 class _Points(float):
@@ -78,7 +87,29 @@ def _follow_the_kernel() -> None:
     if hasattr(shell, "kernel") and _nbgrader_step() != "autograde":
         history.follow(shell)
         run_magic.install(shell)
-        show_line_numbers(shell)
+        _show_line_numbers(shell)
+
+
+def _show_line_numbers(shell: Any) -> None:
+    """Hints and errors cite them, and a notebook has no setting for them."""
+    _count_leading_empty_lines(shell)
+    if "JPY_SESSION_NAME" in os.environ:  # Only a Jupyter server sets that.
+        from IPython.display import display
+
+        display({"text/html": _SWITCH, "text/plain": ""}, raw=True)
+
+
+def _count_leading_empty_lines(shell: Any) -> None:
+    """IPython drops them, after which its numbers are not those beside the cell. Only a magic needs that."""
+    from IPython.core.inputtransformer2 import leading_empty_lines
+
+    def unless_above_a_definition(lines: list[str]) -> list[str]:
+        rest: list[str] = leading_empty_lines(lines)
+        is_plain = bool(rest) and rest[0][0] not in "% \t" and definitions("".join(rest))
+        return lines if is_plain else rest
+
+    steps = shell.input_transformer_manager.cleanup_transforms
+    steps[:] = [unless_above_a_definition if step is leading_empty_lines else step for step in steps]
 
 
 _follow_the_kernel()

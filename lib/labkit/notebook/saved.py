@@ -1,16 +1,14 @@
 """What the saved notebook tells of its tasks. Where there is no such file, as in Colab, it tells nothing."""
 
 import functools
-import hashlib
 import json
 import os
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from labkit.source import Heading, check_cell, checks_in, headings, task_heading
+from labkit.source import Heading, check_cell, checks_in, checksum, headings, task_heading
 
 _MAX_BYTES = 50_000_000
 _MAX_FILES = 20
@@ -28,12 +26,7 @@ class SavedCell:
 
     def was_released_as(self, source: str) -> bool:
         """Whether this text is the cell's stub, going by the checksum that nbgrader put in it."""
-        is_graded = bool(self.marks.get("grade"))
-        parts = [source, "code" if self.is_code else "markdown", is_graded, True, False, self.marks.get("grade_id")]
-        if is_graded and isinstance(points := self.marks.get("points"), (int, float)):
-            parts.append(float(points))
-        text = "".join(map(str, parts)).encode(errors="replace")
-        return hashlib.md5(text, usedforsecurity=False).hexdigest() == self.marks.get("checksum")
+        return checksum(source, "code" if self.is_code else "markdown", self.marks) == self.marks.get("checksum")
 
 
 @dataclass(frozen=True)
@@ -116,7 +109,7 @@ def _tasks(cells: tuple[SavedCell, ...]) -> tuple[SavedTask, ...]:
             heading = task_heading(found)
         optional = heading.is_optional
         if cell.marks.get("task") or (cell.marks.get("grade") and cell.marks.get("solution")):
-            title = re.sub(r" *\(.*\) *$", "", heading.text) or str(cell.marks.get("grade_id"))
+            title = heading.subject or str(cell.marks.get("grade_id"))
             own = (answers.pop(),) if cell.marks.get("solution") else ()
             tasks.append(SavedTask(title, "", optional, own, place))
         elif cell.is_code and not cell.marks.get("solution") and (checked := _checked(cell.source)):

@@ -4,9 +4,8 @@ import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from labkit.checks.plan import Plan
+from labkit.checks.plan import Plan, call_seconds
 from labkit.checks.practice import practised
-from labkit.checks.released_limits import call_seconds
 from labkit.checks.trial import run_trial
 from labkit.checks.verdict import Failure, Verdict
 from labkit.notebook.current import CurrentAnswer

@@ -5,8 +5,7 @@ import json
 import linecache
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType, FrameType
 from typing import Any
@@ -16,6 +15,7 @@ from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.messages import FaultKind, Reply, RequestKind, read_reply
 from labkit.runner.perform import perform
+from labkit.runner.timeout import tracing
 
 _LAST_STEPS = MAX_STEPS // 3  # Of a long run, the start and the end are kept.
 # The run is followed for this much work. A cell or a variable is one unit, so the same run always ends at one place.
@@ -73,7 +73,7 @@ class _Recorder:
         self._error: BaseException | None = None
 
     def follow(self, run: Callable[[], Reply]) -> Recording:
-        with _tracing(self._enter):
+        with tracing(self._enter):
             reply = run()
         if self._work > _MAX_WORK or reply.had_accident:
             ending = f"It was still going after {self._steps:,} steps, so the replay stops here."
@@ -140,16 +140,6 @@ class _Recorder:
         self._work += work
         if self._work > _MAX_WORK:
             raise _Enough
-
-
-@contextmanager
-def _tracing(tracer: Callable[..., Any]) -> Iterator[None]:
-    before = sys.gettrace()
-    sys.settrace(tracer)
-    try:
-        yield
-    finally:
-        sys.settrace(before)
 
 
 def _printed() -> str:

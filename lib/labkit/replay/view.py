@@ -9,6 +9,7 @@ import hashlib
 from collections import defaultdict
 from html import escape
 
+from labkit.checks.card import grid_table
 from labkit.checks.verdict import Verdict
 from labkit.replay.recording import Recording, Step, Value, unpack
 from labkit.runner.messages import Request, RequestKind, Runner, read_reply
@@ -43,16 +44,15 @@ _STYLE = """
 & .variables { display: flex; flex-wrap: wrap; align-items: start; align-content: start; gap: .2em 1.4em;
   max-height: 60vh; overflow-y: auto }
 & .variables .part { overflow-x: auto }
-& .code, & table { font: .92em/1.45 var(--jp-code-font-family, monospace); white-space: pre-wrap;
+& .code, & td, & th { font: .92em/1.45 var(--jp-code-font-family, monospace); white-space: pre-wrap;
   overflow-wrap: anywhere }
 & .line { padding-left: 4.5ch; text-indent: -4.5ch }
 & .line::before { content: "▶"; display: inline-block; width: 1.5ch; text-indent: 0; opacity: var(--here, 0) }
 & .line span, & th { opacity: .7 }
 & .name { font-size: .85em; opacity: .85; margin-top: .3em }
-& table { border: 0; border-collapse: collapse; table-layout: auto; width: auto; margin: 1px; white-space: pre }
 & tr { background: none; border: 0 }
 & td, & th { padding: 0 .4em; text-align: center; max-width: none; white-space: pre; border: 0; background: none }
-& th { font-size: .75em; font-weight: normal; vertical-align: middle }
+& th { font-size: .69em; font-weight: normal; vertical-align: middle }
 & td { border: 1px solid #999 }
 & .new { background: rgba(230,159,0,.4); outline: 2px solid #d55e00; outline-offset: -1px; font-weight: bold }
 & span.new { display: inline-block; margin: 1px; padding: 0 .3em }
@@ -178,15 +178,11 @@ def _value(value: Value, old: Value | None) -> str:
         return f'<span class="code{"" if value == old else " new"}">{escape(value.text)}</span>'
     before = {(r, c): cell for r, row in enumerate(old.rows if old else ()) for c, cell in enumerate(row)}
     shrank = old is not None and not all(r < len(value.rows) and c < len(value.rows[r]) for r, c in before)
-    heads = "".join(f"<th>{c}" for c in range(max(map(len, value.rows))))
-    rows = [f"<tr>{'' if value.flat else '<th>'}{heads}"]
-    for r, row in enumerate(value.rows):
-        cells = [
-            f"<td{'' if before.get((r, c)) == cell else ' class=new'}>{escape(cell)}" for c, cell in enumerate(row)
-        ]
-        rows.append(f"<tr>{'' if value.flat else f'<th>{r}'}{''.join(cells) or '<th>[]'}")
-    note = '<span class="new">shorter</span>' if shrank else ""
-    return f"<table>{''.join(rows)}</table>{note}"
+    new = {(r, c) for r, row in enumerate(value.rows) for c, cell in enumerate(row) if before.get((r, c)) != cell}
+    columns = [str(c) for c in range(max(map(len, value.rows)))]
+    index = None if value.flat else [str(r) for r in range(len(value.rows))]
+    table = grid_table(value.rows, columns, index, lambda r, c: " class=new" if (r, c) in new else "")
+    return table + ('<span class="new">shorter</span>' if shrank else "")
 
 
 def _block(label: str, text: str) -> str:

@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 _KEPT = 100_000
-_MAX_CHARACTERS = 50_000_000
-_MAX_WRITES = 1_000_000
+MAX_CHARACTERS = 50_000_000
+MAX_WRITES = 1_000_000
 
 
 class Flood(BaseException):
@@ -34,7 +34,7 @@ class Screen(io.TextIOBase):
             self._parts.append(str.__getitem__(text, slice(_KEPT)))
         self.size += len(text)
         self._writes += 1
-        if self.size > _MAX_CHARACTERS or self._writes > _MAX_WRITES:
+        if self.size > MAX_CHARACTERS or self._writes > MAX_WRITES:
             raise Flood
         return len(text)
 

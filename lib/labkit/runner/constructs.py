@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -12,6 +11,7 @@ from labkit.runner.dependencies import body_of, global_reads, globals_of, name_b
 from labkit.runner.messages import Request
 from labkit.runner.perform import perform
 from labkit.runner.programs import Program
+from labkit.runner.timeout import tracing
 from labkit.runner.values import encode
 
 _WATCHED_LINES = 20_000
@@ -130,12 +130,8 @@ def _recurses(request: Request, name: str, namespace: dict[str, Any]) -> bool:
             raise _Enough
         return on_line
 
-    tracer = sys.gettrace()
-    sys.settrace(on_call)
-    try:
+    with tracing(on_call):
         perform([request], namespace, lambda line: None)
-    finally:
-        sys.settrace(tracer)
     return found
 
 

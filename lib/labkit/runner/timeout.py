@@ -92,6 +92,17 @@ def paused() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def tracing(tracer: Callable[..., Any] | None) -> Iterator[None]:
+    """Follow the code in the block, for a bound that goes by its steps and not by the clock."""
+    before = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
+
+
 def _in_this_thread() -> list[_Limit]:
     return [limit for limit in _limits.copy() if limit.thread == threading.get_ident()]
 

@@ -1,12 +1,14 @@
 """Cards stay small, and put their words first."""
 
+import re
+
 from checking import example, verdict_on
 from labkit.checks.card import card
 
 
 def test_the_error_and_the_hint_stand_above_the_grids():
     html = card(verdict_on("def f(m): return m[9]", example([[1]], gives=[[n] for n in range(31)])))
-    assert html.index("IndexError") < html.index("Hint.") < html.index("inline-grid")
+    assert html.index("IndexError") < html.index("Hint.") < html.index("<table")
 
 
 def test_a_tall_result_is_cut_around_its_first_difference():
@@ -21,4 +23,4 @@ def test_hundreds_of_rows_make_a_short_message():
     for result in ("[[1, 2]] * 900", "[[[1]]] * 900", "'a\\n' * 900"):
         verdict = verdict_on(f"def f(): return {result}", example(gives=[[1, 2]]))
         assert len(verdict.text()) < 800
-        assert card(verdict).count("<span") < 30
+        assert len(re.findall("<span|<td", card(verdict))) < 30

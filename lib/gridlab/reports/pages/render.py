@@ -18,7 +18,7 @@ from labkit.checks.hinting import with_mend
 from labkit.checks.scoring import PARTIAL_SHARE
 from labkit.checks.verdict import CaseKind, Panel, Part, Verdict
 from labkit.hints.search import Mend
-from labkit.pictures.deck import DECK, SUITS
+from labkit.pictures.sequences import DECK, SUITS
 
 _HAND_GOES_HERE = "\0hand\0"
 _NUMBER_ROW = re.compile(r"-?\d{1,6}( -?\d{1,6}){0,19}")
