@@ -16,8 +16,7 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.errors import Ungradable
 from gridlab.grading.grader import failed
-from gridlab.grading.help import Help
-from gridlab.grading.peers import in_rounds
+from gridlab.grading.help import Help, in_rounds
 from gridlab.grading.workers import Job, grade_all, help_all
 from gridlab.intake.download import take_download
 from gridlab.intake.fetch import Fetched, fetch

@@ -17,11 +17,10 @@ from gridlab.lab.time_limits import statement_seconds, timed_plans
 from gridlab.notes import ACCIDENT_TEXT, LineLeftOut
 from gridlab.repair.cells import Piece, Repaired, name_of
 from gridlab.repair.submission import repair
-from gridlab.sandbox.hosts import Hosts
 from gridlab.sandbox.messages import SandboxError
 from gridlab.sandbox.outputs import safe_outputs
 from gridlab.sandbox.scratch import Files, first_files, notebook_file
-from gridlab.sandbox.session import Session
+from gridlab.sandbox.session import Hosts, Session
 from labkit.checks.hinting import Mistake
 from labkit.checks.plan import Plan
 from labkit.checks.scoring import score
@@ -55,7 +54,7 @@ class Executor:
                 if isinstance(plan := self._plans[test], Plan):
                     verdicts[test] = _with_model_helpers(session, test, plan, own, repaired.pieces)
             repairs, gaps = _show_accidents(session), session.missing_protections()
-            run = NotebookRun(repaired, session.outputs, verdicts, gaps, bool(session.lost), repairs, session.refused)
+            run = NotebookRun(repaired, session.outputs, verdicts, gaps, session.lost, repairs, session.refused)
             runs[session.notebook] = _fit_to_show(run)
         return runs
 

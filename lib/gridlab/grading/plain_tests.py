@@ -14,7 +14,6 @@ import msgspec
 
 from gridlab.lab.lent_modules import with_modules
 from gridlab.lab.model import Cell, Lab
-from gridlab.notes import ACCIDENT_TEXT
 from gridlab.repair.cells import Repaired
 from gridlab.sandbox.outputs import safe_outputs
 from gridlab.sandbox.session import Session
@@ -71,8 +70,8 @@ def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
 def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner: Runner) -> tuple[Verdict | None, str]:
     """The verdict, or None if the failure cannot be explained, and the replay."""
     plain, said = _plain_test(lab, repaired, test), marked.failure.problem if marked.failure else ""
-    was_endless = said.startswith(_message("Stopped: " + ACCIDENT_TEXT[FaultKind.TIMEOUT], 0, test))
-    seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if was_endless else 0
+    stopped_at = marked.failure.stopped_at if marked.failure else 0
+    seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if stopped_at else 0
 
     def watch(followed: int) -> Any:
         request = Request(RequestKind.WATCH, "", pickle.dumps((plain, seconds, followed)))
@@ -81,7 +80,7 @@ def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner
     reply = watch(0)
     try:
         seen = msgspec.convert(reply[0], Observation)
-        is_same = _never_ended(seen, said, test) if was_endless else _message(seen.error, seen.line, test) == said
+        is_same = _never_ended(seen, stopped_at, test) if stopped_at else _message(seen.error, seen.line, test) == said
         failure = failure_of(seen, said, _is_hidden(lab, test, seen.line)) if is_same else None
     except Exception:  # The test passed, or had an accident, or the reply is not one of ours.
         return None, ""
@@ -151,11 +150,11 @@ def _message(error: str, line: int, test: Cell) -> str:
     return "\n".join(safe_outputs([raised], test.full, test.source)[0]["traceback"])
 
 
-def _never_ended(seen: Observation, said: str, test: Cell) -> bool:
+def _never_ended(seen: Observation, stopped_at: int, test: Cell) -> bool:
     """Whether a call was stopped in the same statement."""
     start = max(statement.lineno for statement in parse(test.full).body if statement.lineno <= seen.line)
     fault = as_reply(seen.own.calls[-1].reply).fault
-    return bool(fault and fault.kind is FaultKind.TIMEOUT and said.endswith(_message("", start, test)))
+    return bool(fault and fault.kind is FaultKind.TIMEOUT and start == stopped_at)
 
 
 def _is_hidden(lab: Lab, test: Cell, line: int) -> bool:

@@ -33,6 +33,7 @@ class TaskResult:
     drawings: tuple[str, ...] = ()
     added: Added = Added()
     failed_line: int = 0  # Of a plain test's cell, with its hidden parts.
+    timed_out: bool = False  # The statement on that line did.
 
     @property
     def group(self) -> str:
@@ -87,7 +88,8 @@ def _of_plain_test(key: str, tasks: dict[str, TaskResult]) -> Verdict | None:
         return None
     wrong = {name for other in tasks.values() if other.group for name in definitions(other.code)}
     helpers = (wrong - definitions(task.code)) & global_names(task.code)
-    return Verdict(key, "failed", failure=Failure(problem=task.message), helper=min(helpers, default=""))
+    failure = Failure(problem=task.message, stopped_at=task.failed_line if task.timed_out else 0)
+    return Verdict(key, "failed", failure=failure, helper=min(helpers, default=""))
 
 
 def read_result(text: str) -> Result:

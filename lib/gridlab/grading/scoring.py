@@ -24,7 +24,7 @@ class NotebookRun:
     outputs: dict[Piece, list[Output]]
     verdicts: dict[Cell, Verdict]
     unprotected: list[str]
-    lost_statements: bool = False
+    lost: Mapping[Piece, Mapping[int, str]] = field(default_factory=dict)  # The accidents, by line.
     repairs: tuple[LineLeftOut, ...] = ()
     refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
     failed_lines: Mapping[Piece, int] = field(default_factory=dict)  # Where each cell's first error was raised.
@@ -50,7 +50,9 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
         return TaskResult(0.0, "Not attempted.", code=code)
     if cell.is_test:
         task = _plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr)
-        return replace(task, code=code, failed_line=run.failed_lines.get(piece, 0))
+        line = run.failed_lines.get(piece, 0)
+        timed_out = run.lost.get(piece, {}).get(line) == FaultKind.TIMEOUT
+        return replace(task, code=code, failed_line=line, timed_out=timed_out)
     if cell in run.repaired.unanswered and cell not in run.repaired.added:
         return TaskResult(0.0, "Not attempted.")
     outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
@@ -101,7 +103,7 @@ def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: NotebookRun)
             failure = replace(failure, problem=f"{failure.problem}\nA line of the answer cell failed: {cause}".strip())
         verdict = replace(verdict, failure=failure)
     # A statement that was left out for being slow may have been needed after all.
-    return TaskResult(verdict.points(test.points), verdict.text(), verdict, doubtful=undefined and run.lost_statements)
+    return TaskResult(verdict.points(test.points), verdict.text(), verdict, doubtful=undefined and bool(run.lost))
 
 
 def _showing(pieces: list[Piece], answer: Piece) -> list[Piece]:

@@ -13,8 +13,7 @@ from sqlalchemy import Column, String, Table, delete, insert, select
 from gridlab.course.folder import Course
 from gridlab.disk import replacing, write_files, write_if_changed
 from gridlab.grading.grader import Graded
-from gridlab.grading.help import Help
-from gridlab.grading.peers import Peers
+from gridlab.grading.help import Help, Peers
 from gridlab.grading.result import Result, read_result
 from gridlab.lab.cache import code_version
 from gridlab.lab.model import Lab

@@ -63,6 +63,7 @@ class Failure:
     undefined: str = ""  # The name that was needed and is not defined.
     before: str = ""  # The calls after which this one goes wrong, where the answer keeps state.
     where: str = ""  # The lines at which a small change mends the answer, each with a question.
+    stopped_at: int = 0  # The line of a plain test's statement that ran out of time.
 
     @property
     def lacks_a_name(self) -> bool:

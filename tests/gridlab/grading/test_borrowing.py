@@ -7,8 +7,7 @@ import pytest
 from builders import solved
 from gridlab.grading.borrowing import answer_in, borrowed_to_pass, mended_alike, stands_alone
 from gridlab.grading.grader import Grader
-from gridlab.grading.help import Lent, help_with
-from gridlab.grading.peers import Peers, in_rounds
+from gridlab.grading.help import Lent, Peers, help_with, in_rounds
 from labkit import Check
 from labkit.hints import search
 from labkit.hints.kinds import Kind

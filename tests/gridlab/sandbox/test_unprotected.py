@@ -12,7 +12,7 @@ from gridlab.course.folder import open_course
 from gridlab.errors import Unprotected
 from gridlab.grading.workers import Job, grade_all
 from gridlab.sandbox import landlock, process
-from gridlab.sandbox.hosts import Hosts
+from gridlab.sandbox.session import Hosts
 from gridlab.store.database import back_up
 
 NO_LANDLOCK = "import sys; sys.modules['py_landlock'] = None"
