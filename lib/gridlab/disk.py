@@ -8,7 +8,7 @@ import sys
 import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -24,6 +24,9 @@ def to_text(data: bytes) -> str:
 
 def encoding_of(data: bytes) -> str:
     """Python's name for it. Unless it `is_unicode`, it is a guess, of which the user should be told."""
+    with suppress(UnicodeDecodeError):  # Nearly every file is plain UTF-8, and needs no guess.
+        if b"\0" not in data and not data.decode().startswith("\ufeff"):
+            return "utf-8"
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
