@@ -77,7 +77,7 @@ def profile(lab: Lab, size: int) -> tuple[Counter[str], Counter[str]]:
     with (
         students_clocked(students),
         step_clocked(grader, "repair", "reading and repair", own),
-        step_clocked(executor, "load_plans", "making the plans, once", own),
+        step_clocked(executor, "timed_plans", "making the plans, once", own),
         step_clocked(Diagnosis, "__call__", "recognising known mistakes", own),
     ):
         worker = grader.Grader(lab)
