@@ -109,7 +109,7 @@ class Tester:
     def __init__(self, name: str, cases: Sequence[Case], original: Version, runner: Runner) -> None:
         self.name, self.original, self.work_left = name, original, 0.0
         # The smallest inputs seldom show an endless loop, and one that is found unmetered costs seconds.
-        stride = max(1, (len(cases) // 2 - _SMALLEST_CASES) // (_SMALL_CASES - _SMALLEST_CASES))
+        stride = max(1, (len(cases) * 4 // 5 - _SMALLEST_CASES) // (_SMALL_CASES - _SMALLEST_CASES))
         self.small = [*cases[:_SMALLEST_CASES], *cases[_SMALLEST_CASES + stride - 1 :: stride]][:_SMALL_CASES]
         self._cases, self._runner, self._steps_per_case = cases, runner, _MOST_STEPS
         self._failing: dict[str, Failing] = {}
