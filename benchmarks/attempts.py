@@ -16,7 +16,7 @@ from statistics import mean
 
 import nbformat
 from grading import beside_stock, scratch_folder, timed
-from inputs import real_attempts
+from inputs import REAL, real_attempts
 
 from gridlab.course.folder import open_course
 from gridlab.desk.similar import find_similar
@@ -163,7 +163,8 @@ def main():
     found = [json.loads(path.read_bytes()) for path in sorted(options.folder.glob("*.json"))]
     exercises = {exercise["function"]: exercise for exercise in found}
     for name, exercise in exercises.items():
-        real_attempts(name, exercise)
+        if name in REAL:
+            real_attempts(name, exercise)
     with scratch_folder() as scratch:
         lab = lab_for(exercises, course := scratch / "empty", TESTS[options.tests])
         marks_and_mends(course, lab, exercises, options.students, options.sample)

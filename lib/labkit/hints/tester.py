@@ -113,6 +113,7 @@ class Tester:
         self.small = [*cases[:_SMALLEST_CASES], *cases[_SMALLEST_CASES + stride - 1 :: stride]][:_SMALL_CASES]
         self._cases, self._runner, self._steps_per_case = cases, runner, _MOST_STEPS
         self._failing: dict[str, Failing] = {}
+        self._most_when_unmetered = 0  # No bound, until a version has had an accident. Its like would have one too.
         self._passes: dict[str, bool] = {}
         [before] = self.run([original], self.small)
         self.is_wrong = before.passed < len(self.small)
@@ -174,7 +175,7 @@ class Tester:
         return self._passes[version.runs]
 
     def run(self, versions: Sequence[Version], cases: Sequence[Case], is_metered: bool = True) -> list[Results]:
-        most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else 0
+        most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else self._most_when_unmetered
         packed = pickle.dumps(([case.request for case in cases], most))
         runs: list[Results] = []
         while len(runs) < len(versions):
@@ -200,5 +201,6 @@ class Tester:
             outcomes = [case.assess(str(reply)) for case, reply in zip(cases, replies)]
             return Results(outcomes, sum(not outcome.problem for outcome in outcomes), max(0, int(steps)), set(lines))
         except Exception:  # The run had an accident, or its result is one that the check's own judge cannot take.
-            self.work_left -= _WORK_PER_ACCIDENT if read_reply(line).fault else 0
+            if read_reply(line).fault:
+                self.work_left, self._most_when_unmetered = self.work_left - _WORK_PER_ACCIDENT, _MOST_STEPS
             return Results([], 0, 0, ())
