@@ -40,6 +40,7 @@ if TYPE_CHECKING or hasattr(os, "fork"):
     import pwd
 
     from gridlab.sandbox.process import Sandbox
+
 _HURRY_AFTER = 3
 _MAX_LOST = 40
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)\s.*", re.MULTILINE)
