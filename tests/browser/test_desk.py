@@ -492,11 +492,14 @@ def test_a_group_of_wrong_answers_is_hinted_marked_and_cleared_of_an_input_by_ke
 
     press(page, "s", "1", "Escape", "h")
     page.keyboard.insert_text(f"Which numbers count? {SCRIPT}")
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
     page.keyboard.press("Control+Enter")
     expect(page.locator("#reach")).to_contain_text(f"{SCRIPT}” It is a known mistake", timeout=60_000)
+    expect(page.get_by_text("Not saved yet")).to_be_hidden()
     expect(page.get_by_label("Score")).to_have_value("1")
     press(page, "s", "Enter")
     expect(page.get_by_role("status")).to_contain_text("1 of 2 for 2 answers")
+    expect(page.get_by_role("button", name="Give it to the unmarked")).to_be_disabled()
 
     press(other, "s", "0", "Enter")
     expect(other.get_by_role("alert")).to_contain_text("has changed since you opened it")

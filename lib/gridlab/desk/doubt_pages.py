@@ -46,11 +46,11 @@ class CasePage(DeskHandler):
             change = settle(self.desk, self.marker.name, form)
         except HasWork as question:
             self.set_status(409)
-            await self.finish({"question": str(question)})
+            await self.reply({"question": str(question)})
             return
         trouble, student = await self.grade_after(change), change.edits[-1].student
         url = f"/desk/doubts/{self.desk.alias(student) if student in self.desk.owners else case_id}"
-        await self.finish(self.receipt(change) | {"warning": trouble, "url": url})
+        await self.reply(self.receipt(change) | {"warning": trouble, "url": url})
 
 
 class Download(DeskHandler):
@@ -69,4 +69,4 @@ class Download(DeskHandler):
         self.set_header(
             "Content-Disposition", f"{'inline' if file.media_type else 'attachment'}; filename*=UTF-8''{name}"
         )
-        await self.finish(file.path.read_bytes())
+        await self.reply(file.path.read_bytes())

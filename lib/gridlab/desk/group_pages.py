@@ -53,4 +53,4 @@ class GroupPage(_GroupHandler):
             case _:
                 raise GridlabError("That is not something to do with a group. Reload the page.")
         trouble = await self.grade_after(change)
-        await self.finish(self.receipt(change) | {"warning": trouble})
+        await self.reply(self.receipt(change) | {"warning": trouble})

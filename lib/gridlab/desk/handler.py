@@ -5,6 +5,7 @@ import json
 import math
 import secrets
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from jupyter_server.base.handlers import JupyterHandler
 from markupsafe import Markup
 from sqlalchemy.exc import DatabaseError
 from tornado import web
+from tornado.iostream import StreamClosedError
 
 from gridlab.desk.desk import Desk
 from gridlab.desk.evidence import compared
@@ -77,6 +79,11 @@ class DeskHandler(JupyterHandler):
 
     def show(self, template: str, **values: object) -> None:
         self.finish(self.html(template, **values))
+
+    async def reply(self, body: dict[str, Any] | bytes) -> None:
+        """A marker who has left the page gets nothing, and what was left for afterwards is still done."""
+        with suppress(StreamClosedError):
+            await self.finish(body)
 
     def receipt(self, change: Change | None) -> dict[str, str | None]:
         """What the marker is told of a change, and what the tab keeps in order to undo it."""

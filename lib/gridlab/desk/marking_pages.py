@@ -43,7 +43,7 @@ class _QuestionHandler(DeskHandler):
     async def refuse_showing(self, conflict: Conflict, question: Question, student: str) -> None:
         """With what is stored now, so that the marker can go on from there."""
         self.set_status(409)
-        await self.finish({"error": str(conflict), **self.view(question, student)})
+        await self.reply({"error": str(conflict), **self.view(question, student)})
 
 
 class AnswerPage(_QuestionHandler):
@@ -71,7 +71,7 @@ class AnswerPage(_QuestionHandler):
         except Conflict as conflict:
             await self.refuse_showing(conflict, question, student)
             return
-        await self.finish(self.receipt(change) | self.view(question, self._go(question, student, was_waiting)))
+        await self.reply(self.receipt(change) | self.view(question, self._go(question, student, was_waiting)))
         if change:  # After the reply, so that the marker need not wait.
             self.desk.keep_in_step(change)
 
@@ -119,5 +119,5 @@ class RubricChange(_QuestionHandler):
         except Conflict as conflict:
             await self.refuse_showing(conflict, question, student)
             return
-        await self.finish(self.receipt(change) | self.view(question, student))
+        await self.reply(self.receipt(change) | self.view(question, student))
         self.desk.keep_in_step(change)

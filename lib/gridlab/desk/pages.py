@@ -68,7 +68,7 @@ class HistoryPage(DeskHandler):
         change = history.find_change(self.desk.entries, self.text("change"))
         undo(self.desk, self.marker.name, change)
         trouble = await self.grade_after(change)
-        await self.finish({"said": f"Undone: {change.summary}", "warning": trouble, "url": self._place_of(change)})
+        await self.reply({"said": f"Undone: {change.summary}", "warning": trouble, "url": self._place_of(change)})
 
     def _place_of(self, change: history.Change) -> str:
         edit, tasks = change.edits[0], list(self.desk.lab.tasks)

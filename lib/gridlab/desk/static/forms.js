@@ -44,6 +44,15 @@ for (const form of $$("form[data-post]")) {
   });
 }
 
+// The tab keeps a hint that is only typed, so its box must not look like one that the students will get.
+for (const hint of $$("#hint")) {
+  const isUnsaved = () => hint.value.trim() !== hint.defaultValue.trim();
+  const draw = () => ($("#unsaved").hidden = !isUnsaved());
+  hint.addEventListener("input", draw);
+  window.addEventListener("beforeunload", (event) => isUnsaved() && !busy && event.preventDefault());
+  draw();
+}
+
 actions.tickAll = () => {
   const boxes = $$(".inputs input"), checked = boxes.some((box) => !box.checked);
   for (const box of boxes) box.checked = checked;
