@@ -36,15 +36,19 @@ __pycache__/
 """
 
 
-def start_course(root: Path) -> None:
+def start_course(root: Path, labs: tuple[str, ...] = LABS) -> None:
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise GridlabError(f"{root} already exists and is not an empty folder. Give a new one.")
-    for lab in LABS:
+    (root / "source").mkdir(parents=True)
+    for lab in labs:
         _copy(STARTER / "source" / lab, root / "source" / lab)
         for program in (root / "source" / lab).glob("*.py"):  # Left by running the notebook in a checkout.
             program.unlink()
-    for name in ("nbgrader_config.py", "gridlab.toml"):
-        shutil.copyfile(STARTER / name, root / name)
+    shutil.copyfile(STARTER / "nbgrader_config.py", root / "nbgrader_config.py")
+    settings = (STARTER / "gridlab.toml").read_text(encoding="utf-8")
+    if not labs:  # Their sections stay as examples.
+        settings = re.sub(r"(?m)^(?=\[labs\.|practice)", "# ", settings)
+    (root / "gridlab.toml").write_text(settings, encoding="utf-8")
     (root / ".gitignore").write_text(_GITIGNORE, encoding="utf-8")
 
 

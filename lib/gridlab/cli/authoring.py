@@ -35,8 +35,12 @@ _AUDITED = {
 _FALSE_HINTS = "false hints, each given for unrelated changes (add an input that tells them apart)"
 
 
-def init(root: Path) -> int:
-    start_course(root)
+def init(root: Path, empty: bool = False) -> int:
+    start_course(root, () if empty else LABS)
+    if empty:
+        say(f"The course is ready, and has no lab yet.\n  cd {shlex.quote(str(root))}")
+        say("Then: gridlab new LAB, or gridlab import NOTEBOOK LAB")
+        return 0
     status = release_shipped(root)
     say("\nThe course is ready. Hand out a zip, or the _standalone.ipynb beside it for Colab and VS Code.")
     say(f"When the work is in:\n  cd {shlex.quote(str(root))}")
@@ -109,7 +113,7 @@ def _release(course: Course, name: str, gradescope: bool) -> bool:
 
 
 def _mutants_line(name: str, count: MutantCount) -> str:
-    sample = f", a sample of {count.made}" if count.tried < count.made else ""
+    sample = f", sampled from {count.made}" if count.tried < count.made else ""
     more = f" To see the others: gridlab audit {name}" if count.caught < count.made else ""
     return f"  The checks catch {count.caught} of {count.tried} mutants (model answers with one slip){sample}.{more}"
 

@@ -86,6 +86,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     init = command("init", "authoring", "make a course folder with the three labs", lab=False, course=False)
     init.add_argument("root", type=Path, metavar="DIR", help="a new or empty folder")
+    init.add_argument("--empty", action="store_true", help="leave the three labs out, to write or import your own")
 
     release = command("release", "authoring", "test the checks, then build the students' copy and its zip", lab=False)
     release.add_argument("names", nargs="*", metavar="LAB", help="default: every lab")

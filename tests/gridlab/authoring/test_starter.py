@@ -40,8 +40,8 @@ def test_git_sees_a_new_courses_labs_and_nothing_of_its_students(tmp_path):
 
 @pytest.mark.parametrize(("template", "points"), [("basic", 4), ("data", 5)])
 def test_a_new_lab_is_one_file_whose_untouched_release_runs_to_its_end(tmp_path, template, points):
-    (tmp_path / "source").mkdir()
-    shutil.copy(ROOT / "nbgrader_config.py", tmp_path)
+    run("gridlab", "init", tmp_path, "--empty")
+    assert not tree(tmp_path / "source")
     assert "hw.py" in run("gridlab", "new", "hw", "--template", template, "--course", tmp_path).stdout
     assert [name for name in tree(tmp_path / "source/hw") if not name.endswith((".txt", ".csv"))] == ["hw.py"]
     done = run("gridlab", "release", "hw", "--course", tmp_path)
