@@ -47,7 +47,10 @@ def _write(course: Course, name: str, options: pipeline.Options) -> list[dict[st
     if notice := graded.hidden.notice:
         again = " Run this command again after that." if graded.hidden.held_until else ""
         say(f"\n{notice}{again}\n")
-    _say_where_they_go(written, graded.enrolment)
+    if graded.enrolment.listing.students:
+        say(f"To send the finished marks with their pages: gridlab sync {name} --post")
+    else:
+        _say_where_they_go(written, graded.enrolment)
     return hints
 
 

@@ -127,7 +127,7 @@ def _print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
         table(
             ["task", "mean", "median", "out of", "full marks"],
             [
-                [key, f"{mean(scores):.1f}", f"{median(scores):.1f}", figure(top), str(sum(s >= top for s in scores))]
+                [key, figure(mean(scores)), figure(median(scores)), figure(top), str(sum(s >= top for s in scores))]
                 for key, scores, top in [*columns, ("total", summary.totals, summary.maximum)]
             ],
         )

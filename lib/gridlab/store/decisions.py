@@ -165,7 +165,7 @@ def _with_ticks(records: Records, student: str, key: str, task: TaskMark) -> Tas
         if i["id"] in ticks["items"] or not i["added"]
     ]
     if lines and (rest := round(ticks["score"] - sum(points for _, points, ticked in lines if ticked), 4)):
-        lines.append(("Apart from these", rest, True))
+        lines.append(("The marker's adjustment", rest, True))
     return replace(task, rubric=tuple(lines))
 
 

@@ -110,6 +110,8 @@ def test_a_week_with_canvas(course, canvas):
     mark_by_hand(course.root, "hw", "1002", "squares_checks", 1, "Use a loop.")
     course.post()
     assert (canvas.scores(), comments(canvas)) == ({1001: 10, 1002: 7.5, 1006: 10}, {1001: 1, 1002: 3, 1006: 1})
+    advice = run("gridlab", "feedback", "hw", "--course", course.root).stdout
+    assert "gridlab sync hw --post" in advice and "Re-Upload" not in advice
     assert "Use a loop." in canvas.pages(1002)[-1]
 
 

@@ -21,7 +21,7 @@ _TO_RETEACH = 3
 _PER_TASK = 6
 _BINS = 10
 _TROUBLES = {
-    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or give one in `gridlab mark`."),
+    "failed": ("Not graded", "They have no mark. Ask for the notebook again, or enter a mark in `gridlab mark`."),
     "flagged": ("Flagged", "These have a mark, but a person should confirm it in `gridlab mark`."),
     "waiting": ("Waiting for marks", "Mark these in `gridlab mark` or the formgrader, then write the feedback again."),
     "missing": ("Missing", "They are on the roster and handed in nothing. They have no mark."),
@@ -176,7 +176,9 @@ def mistake_title(result: TaskResult) -> str:
         return f"fails the check: {failure.about}" + (f" ({failure.fault})" if failure.fault else "")
     given = " ".join(panel.text for panel in failure.given[:1])
     shown = failure.tried if failure.case_kind in (CaseKind.CALL, CaseKind.STEPS) else given
-    return f"fails on `{_clip(shown)}`" if shown else "fails when run"
+    if shown:
+        return f"fails on `{_clip(shown)}`"
+    return "fails when run" if failure.fault else "gives a wrong result"
 
 
 def example_size(result: TaskResult) -> tuple[int, int]:

@@ -68,9 +68,12 @@ def _passed(verdict: Verdict | None) -> bool:
 
 
 def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
+    """The heading of the whole notebook names a task only if there is no other task."""
+    tops = [heading for cell in notebook.cells for heading in cell.headings if heading.level == 1]
+    whole = tops if len(tops) == 1 and sum(cell.is_graded for cell in notebook.cells) > 1 else []
     headings: list[Heading] = []
     for cell in notebook.cells:
-        headings += cell.headings
+        headings += [heading for heading in cell.headings if heading not in whole]
         if cell.is_graded and headings:
             yield cell, task_heading(headings).title
             headings = []
