@@ -70,6 +70,9 @@ class Check:
         if plot:
             importlib.import_module(RequestKind.FIGURES.value)  # Loading it must not count against the answer's time.
 
+    def __str__(self) -> str:
+        return self._plan.title
+
     def example(self, *arguments: Any, gives: Any = ANYTHING, leaves: Any = ANYTHING, about: str = "") -> None:
         """With these arguments, the answer gives this, or leaves the argument that it `changes` like this.
 

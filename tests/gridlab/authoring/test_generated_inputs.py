@@ -3,12 +3,14 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from builders import lost_points, solved, tree
 from gridlab.authoring.inputs import search
 from gridlab.authoring.inputs.bounded import each_bounded
+from gridlab.authoring.inputs.choosing import Candidate, choose
 from gridlab.authoring.inputs.keeping import task_digest, with_generated_inputs
 from gridlab.authoring.practice import build_practice
 from gridlab.authoring.release import prepare_release, write_release
@@ -145,6 +147,14 @@ ACCOUNT = """class Account:
     def pay(self, amount):
         self.balance += amount
         self.history.append(amount)"""
+SCORES = """class Scores:
+    def __init__(self):
+        self.best = {}
+    def enter(self, player, score):
+        self.best[player] = max(self.best.get(player, 0), score)
+    def of(self, player):
+        return self.best.get(player, 0)"""
+TWO_PLAYERS = 'check.example(Steps("s = Scores()", "s.enter(\'ab\', 3)", "s.enter(\'cde\', 5)", "s.of(\'ab\')"), gives=3)'
 BARS = "import matplotlib.pyplot as plt\ndef f(xs):\n    plt.bar(range(len(xs)), xs)\n    plt.title('Mine')"
 ROOT = "def f(x):\n    if x < 0:\n        raise ValueError\n    return x * x"
 KINDS = {
@@ -161,6 +171,11 @@ KINDS = {
         task("Account", ACCOUNT, 'check.example(Steps("a = Account()", "a.pay(5)", "a.balance"), gives=5)', AGREES),
         ACCOUNT.replace("history", "_log") + "\n        return self",
         ACCOUNT.replace("+=", "="),
+    ),
+    "a class whose steps come back to one key": (
+        task("Scores", SCORES, TWO_PLAYERS, AGREES),
+        SCORES.replace("best", "top"),
+        SCORES.replace("max(self.best.get(player, 0), score)", "score"),
     ),
     "a program": (
         task("p.py", "print(abs(int(input())))", 'check.example(Given(typed="-4"), gives="4")', AGREES),
@@ -287,3 +302,11 @@ def test_practice_is_drawn_from_steps_that_only_ask_for_attributes(tmp_path):
     on = 'check.agrees_with(MODEL, on=[Steps("a = Account()", "a.balance", "a.history")] * 2)'
     lab = source_of(tmp_path, task("Account", ACCOUNT, 'check.example(Steps("Account().balance"), gives=0)', on)).lab
     assert [built.cases > 0 for built in build_practice(lab).values()] == [True]
+
+
+@pytest.mark.parametrize(("catchers", "practised"), [(1, False), (2, True), (4, True)])
+def test_a_mutant_that_few_inputs_catch_is_caught_for_marks_first_and_then_in_practice(catchers, practised):
+    features = [{("own", n), ("mutant", "rare") if n < catchers else ("plain",)} for n in range(40)]
+    candidates = [Candidate(str(n), str(n), SimpleNamespace(expected=n), str(n), own) for n, own in enumerate(features)]
+    chosen = choose(candidates, (12, 8), ((), ()))
+    assert [any(("mutant", "rare") in c.features for c in own) for own in chosen] == [True, practised]

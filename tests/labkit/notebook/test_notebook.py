@@ -199,7 +199,7 @@ def test_where_to_look_names_the_line_and_never_the_change(student):
     assert "Look at line 3:  total = total - n" in (said := student.run("try", ask))
     assert "+ n" not in said
     assert said.startswith("Trying small changes")
-    assert student.run("try", "where_to_look(double)") == said
+    assert student.run("try", "where_to_look(double)") == student.run("try", "where_to_look(check)") == said
     assert re.search("These have been run: .*double", student.run("try", "where_to_look('Double')"))
     for answer, words in (("import os\n" + wrong, "your files"), (DOUBLE, "nothing to look for")):
         student.run("double", answer)

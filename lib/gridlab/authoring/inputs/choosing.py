@@ -37,8 +37,14 @@ def choose(
     weights = [_WEIGHTS.get(feature[0], 1) for feature in numbers]
     families: Counter[str] = Counter()
     hidden, practice = (_Choice(features, weights, families, texts) for texts in barred)
-    hidden.take(min(sizes[0] * 3 // 4, math.ceil(len(candidates) * 3 / 5)), only_new=True)
-    practice.take(min(sizes[1], len(candidates) * 2 // 5))
+    first = min(sizes[0] * 3 // 4, math.ceil(len(candidates) * 3 / 5))
+    practised = min(sizes[1], len(candidates) * 2 // 5)
+    # Both catch what mutants they can, before the hidden set takes every input that catches a rare one.
+    mutants = {number for feature, number in numbers.items() if feature[0] == "mutant"}
+    hidden.take(first, new_among=mutants)
+    practice.take(practised, new_among=mutants)
+    hidden.take(first, new_among=range(len(numbers)))
+    practice.take(practised)
     hidden.take(sizes[0])
     return hidden.chosen(), practice.chosen()
 
@@ -75,13 +81,14 @@ class _Choice:
         self._worths = [1000 * weight for weight in weights]  # Whole numbers add up alike in any order.
         self._results: Counter[str] = Counter()
 
-    def take(self, size: int, only_new: bool = False) -> None:
+    def take(self, size: int, new_among: Collection[int] | None = None) -> None:
+        """With `new_among`, only inputs that bring the first of one of those features."""
         # A gain only ever falls, so only the best of the old ones must be worked out anew.
         queue = [(-self._gain(c), place, c) for place, c in enumerate(self._left) if c.text not in self._barred]
         heapq.heapify(queue)
         while queue and len(self._taken) < size:
             _, place, candidate = heapq.heappop(queue)
-            if only_new and all(map(self._counts.__getitem__, self._left[candidate])):
+            if new_among is not None and all(self._counts[own] for own in self._left[candidate] if own in new_among):
                 continue
             if queue and (gain := self._gain(candidate)) < -queue[0][0]:
                 heapq.heappush(queue, (-gain, place, candidate))

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from typing import Any
 
 from gridlab.lab.inputs.clues import Clues
-from gridlab.lab.inputs.steps import template_of
+from gridlab.lab.inputs.steps import subject_of, template_of
 from labkit.runner.messages import Given
 from labkit.runner.steps import Steps
 from labkit.runner.tables import Table
@@ -77,6 +77,10 @@ def _of_value(value: Any, clues: Clues, depth: int = 0) -> Iterator[Hashable]:
         yield from pairwise(templates)
         yield from zip(templates, templates[1:], templates[2:])
         yield from ((template, min(count, 4)) for template, count in Counter(templates).items())
+        subjects = [repr(subject_of(line)) for line in value.lines]
+        for subject in set(subjects) - {"[]"}:
+            own = [template for template, about in zip(templates, subjects) if about == subject]
+            yield from (("same subject", *steps) for size in (2, 3) for steps in combinations(own, size))
     elif isinstance(value, dict):
         yield from (("keys", own) for own in _of_list([*value], clues, depth))
         yield from (("values", own) for own in _of_list([*value.values()], clues, depth))

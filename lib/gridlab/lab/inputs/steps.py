@@ -14,6 +14,7 @@ from labkit.source import bindings, parse
 _BLANK = "__blank__"
 _BUILT_IN = {"__len__": "len({})", "__str__": "str({})"}
 _LONGEST = 14
+_FOCUS = (0, 0.6, 0.9)  # The share of an input's steps that come back to an earlier subject.
 
 
 class Sequences(Shape):
@@ -47,7 +48,11 @@ class Sequences(Shape):
         moves = dice.choices(self._moves, weights, k=dice.size(0, 8)) if self._moves else []
         # The questions with which the examples end show what the steps have left behind.
         ending = [last for last in dict.fromkeys(self._last) if dice.chance(0.7)] or self._last[:1]
-        return Steps(*(self._filled(template, dice) for template in dice.choice(self._starts) + moves + ending))
+        lines: list[str] = []
+        focus = dice.choice(_FOCUS)
+        for template in dice.choice(self._starts) + moves + ending:
+            lines.append(self._filled(template, dice, lines if dice.chance(focus) else []))
+        return Steps(*lines)
 
     def vary(self, value: Any, dice: Dice) -> Any:
         lines = list(value.lines)
@@ -62,7 +67,7 @@ class Sequences(Shape):
             ]
             lines[place] = _joined(template, own)
         elif self._moves and len(lines) < _LONGEST and dice.chance(0.7):
-            lines.insert(place + 1, self._filled(dice.choice(self._moves), dice))
+            lines.insert(place + 1, self._filled(dice.choice(self._moves), dice, lines if dice.chance(0.5) else []))
         elif 0 < place < len(lines) - 1:
             del lines[place]
         return Steps(*lines)
@@ -75,8 +80,13 @@ class Sequences(Shape):
                 blank = f"value {blank[1] + 1} in {blank[0].replace(_BLANK, '…')}"
             yield from shape.assumptions(str(blank))
 
-    def _filled(self, template: str, dice: Dice) -> str:
-        return _joined(template, [self._shapes[blank].fitting(dice) for blank in self._blanks[template]])
+    def _filled(self, template: str, dice: Dice, others: list[str]) -> str:
+        """If it can be, the step is about the same thing as one of the others: that is where state shows."""
+        shapes = [self._shapes[blank] for blank in self._blanks[template]]
+        values = [shape.fitting(dice) for shape in shapes]
+        if shapes and (subjects := [x for line in others for x in subject_of(line) if shapes[0].fits(x)]):
+            values[0] = dice.choice(subjects)
+        return _joined(template, values)
 
     def _add_uncalled(self, name: str, methods: dict[str, ast.FunctionDef], values: dict[object, list[Any]]) -> None:
         made = (template for start in self._starts for template in start if f"= {name}(" in template)
@@ -96,6 +106,11 @@ class Sequences(Shape):
 
 def template_of(line: str) -> str:
     return _split(line)[0]
+
+
+def subject_of(line: str) -> list[Any]:
+    """What a step is about, such as the item in `add(item, n)`: its first value, if it has one."""
+    return _split(line)[1][:1]
 
 
 def _setting_up(steps: list[tuple[str, list[Any]]]) -> int:
