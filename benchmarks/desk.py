@@ -16,7 +16,7 @@ from browser.driving import chromium  # noqa: E402
 from builders import lab_of, run  # noqa: E402
 from desk_course import serving  # noqa: E402
 from gridlab.disk import write_files  # noqa: E402
-from gridlab.lab.sample import sample_class  # noqa: E402
+from gridlab.lab.answers import sample_class  # noqa: E402
 
 LAB = "lab2_mazes"
 

@@ -27,7 +27,7 @@ import labkit
 from gridlab.authoring.starter import start_course
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 from gridlab.lab.source import load_source
 from gridlab.store.database import find_alembic
 

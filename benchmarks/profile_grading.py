@@ -13,9 +13,9 @@ from gridlab.authoring.starter import LABS
 from gridlab.course.folder import open_course
 from gridlab.grading import executor, grader
 from gridlab.grading.diagnosis import Diagnosis, run_known_mistakes
+from gridlab.lab.answers import sample_class
 from gridlab.lab.model import Lab
 from gridlab.lab.plans import load_plans
-from gridlab.lab.sample import sample_class
 from gridlab.lab.source import load_source
 from gridlab.sandbox.messages import Order, RunCells
 from gridlab.sandbox.process import Response, Sandbox

@@ -16,7 +16,7 @@ from builders import cell_of, edited, hand_in, lab_of, run, solved
 from desk_course import serving
 from gridlab.authoring.starter import start_course
 from gridlab.disk import write_files
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 
 IMAGES = Path(__file__).parent / "images"
 LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]

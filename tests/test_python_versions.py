@@ -9,8 +9,7 @@ import pytest
 
 from builders import LABS, ROOT, lab_of, solved
 from gridlab.grading.workers import grade
-from gridlab.lab.answers import model_answers
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import model_answers, sample_class
 
 OTHER = ROOT / ".venv/other"
 GRADE = """

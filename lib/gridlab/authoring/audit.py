@@ -1,19 +1,27 @@
-"""Grade a lab's known answers and mutants with the real grader, and sort what comes of it."""
+"""Grade a lab's known answers and mutants with the real grader, on its checks and on practice, and sort the results."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import json
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
+from itertools import chain, zip_longest
 
+from gridlab.authoring.practice import Built, build_practice
 from gridlab.authoring.practice_cases import GUESS_SHARE
 from gridlab.errors import GridlabError
 from gridlab.grading.result import Result
-from gridlab.grading.workers import Job, grade_all
+from gridlab.grading.workers import Job, grade, grade_all
 from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.known_answers import known_answers
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.mutants import Mutant, are_related, mutants
 
 _MUTATED = 2  # The right answers, besides the model, whose mutants test the hints.
+
+_COUNTED = 30  # The mutants that a release tries.
+_COUNTED_IF_SLOW = 8  # Where each is graded by running the whole notebook, as plain tests need.
 
 
 class FlawKind(Enum):
@@ -62,6 +70,24 @@ class Findings:
         tally = self.counts.setdefault(kind, [0, 0])
         tally[:] = tally[0] + good, tally[1] + 1
         return good
+
+
+@dataclass(frozen=True)
+class PracticeFindings:
+    """For one task. Only a refused right answer is a fault, since practice cannot be as thorough as the hidden set."""
+
+    built: Built
+    counts: Mapping[str, list[int]]
+    faults: list[Flaw]
+    missed: list[str]
+    false_hints: list[str]
+
+
+@dataclass(frozen=True)
+class MutantCount:
+    caught: int
+    tried: int
+    made: int
 
 
 def audit(
@@ -158,3 +184,69 @@ def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None
             findings.faults.append(Flaw(FlawKind.WRONG_HINT, name, f"It is taken for {verdict.mistake!r}."))
         else:
             findings.remarks.append(f"Caught, but its results do not prove it, so it gets no hint: {name}")
+
+
+def audit_practice(
+    lab: Lab, task: str, from_hidden: bool, with_mutants: bool, workers: int, progress: Callable[[int, int], None]
+) -> dict[str, PracticeFindings]:
+    built = build_practice(lab, lab.tasks[task][1] if task else None, from_hidden)
+    if not built:
+        return {}
+    findings = audit(_as_practised(lab, built), task, with_mutants, workers, progress)
+    return {key: _sorted(built[cell], findings[key]) for key, (_, cell) in lab.tasks.items() if cell in built}
+
+
+def _as_practised(lab: Lab, built: Mapping[Cell, Built]) -> Lab:
+    """The lab with practice in place of its hidden checks, so that known answers still run in the sandbox."""
+
+    def practised(cell: Cell) -> Cell:
+        if cell not in built or not cell.check:
+            return cell
+        check = cell.check.variable
+        added = f"{check}._plan.groups += read_practice({dict(built[cell].entry)!r}).groups"
+        as_released = f"{check}._plan.do_without_model(); {check}._plan.deferred.clear()"
+        lines = [
+            cell.source,
+            as_released,
+            "from labkit.checks.practice import read_practice",
+            added,
+            f"{check}.report()",
+        ]
+        return replace(cell, full="\n".join(lines))
+
+    notebooks = tuple(replace(notebook, cells=tuple(map(practised, notebook.cells))) for notebook in lab.notebooks)
+    return replace(lab, notebooks=notebooks, fingerprint=f"{lab.fingerprint} practice")
+
+
+def _sorted(built: Built, found: Findings) -> PracticeFindings:
+    faults = [fault for fault in found.faults if fault.kind in (FlawKind.REFUSED, FlawKind.UNMARKED)]
+    missed = [fault.answer for fault in found.faults if fault.kind is FlawKind.PASSED]
+    return PracticeFindings(built, found.counts, faults, missed, found.false_hints)
+
+
+def count_mutants(lab: Lab) -> MutantCount:
+    cached = Cached(lab, "mutants", code_version("gridlab/authoring/audit.py").encode())
+    if not (content := cached.read()):
+        cached.write(content := json.dumps(_counted(lab)).encode())
+    return MutantCount(*json.loads(content))
+
+
+def _counted(lab: Lab) -> tuple[int, int, int]:
+    tests: dict[Cell, list[str]] = {}
+    for key, (notebook, cell) in lab.tasks.items():
+        if cell.is_test and cell.points and (answer := notebook.answer_to(cell)):
+            tests.setdefault(answer, []).append(key)
+    made = [[(answer, mutant.source) for mutant in mutants(answer.model)] for answer in tests]
+    for own in made:
+        random.Random(0).shuffle(own)
+    is_quick = not lab.use_kernel and all(notebook.uses_labkit for notebook, _ in lab.tasks.values())
+    tried = [*filter(None, chain(*zip_longest(*made)))][
+        : _COUNTED if is_quick else _COUNTED_IF_SLOW
+    ]  # Each answer in turn.
+    caught = sum(_is_caught(lab, {answer: source}, tests[answer]) for answer, source in tried)
+    return caught, len(tried), sum(map(len, made))
+
+
+def _is_caught(lab: Lab, answers: dict[Cell, str], keys: list[str]) -> bool:
+    result = grade(lab, submission(lab, model_answers(lab) | answers), keys[0] if len(keys) == 1 else "").result
+    return bool(result.failure) or any(result.tasks[key].score != lab.tasks[key][1].points for key in keys)

@@ -9,14 +9,12 @@ from pathlib import Path, PurePosixPath
 import nbformat
 
 import labkit
-from gridlab.authoring.empty_checks import empty_checks
-from gridlab.authoring.empty_tests import empty_tests
+from gridlab.authoring.empty_tests import empty_checks, empty_tests
 from gridlab.authoring.handout import Handout, Stays, handout_of
 from gridlab.authoring.inputs.keeping import Generated, with_generated_inputs
 from gridlab.authoring.leaks import leaks_in
 from gridlab.authoring.practice import practice_file
-from gridlab.authoring.requirements import missing_packages
-from gridlab.authoring.review import warnings_of
+from gridlab.authoring.review import missing_packages, warnings_of
 from gridlab.authoring.standalone import write_standalone
 from gridlab.course.privacy import close_to_students
 from gridlab.disk import list_files, replacing, write_files, write_if_changed

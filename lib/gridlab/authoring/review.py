@@ -1,19 +1,28 @@
-"""What `release` warns of: a lab that can be marked, but would mislead its students."""
+"""Review a lab for `release`: the packages that it declares, and what would mislead its students."""
 
 import ast
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from importlib import metadata
+from pathlib import Path
 
-from gridlab.authoring.requirements import missing_packages, undeclared_packages
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
 from gridlab.lab.known_answers import cells_of, known_answers
-from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.lab.model import Cell, Lab, Notebook, programs_of
+from gridlab.lab.packages import FILE
 from labkit import explore
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import CaseKind
 from labkit.runner.values import Instance, leaves
-from labkit.source import Heading, bindings, called, parse, text_of
+from labkit.source import Heading, bindings, called, imported, parse, text_of
 
 _KNOWN_ANSWERS = re.compile(r"hidden/([^/]+)\.toml")
+
+# What the students' page of the manual asks everyone to have.
+_ASSUMED = {"labkit", "IPython", "ipywidgets", "matplotlib", "mpl_toolkits", "numpy"}
 
 
 def warnings_of(lab: Lab, plans: Mapping[Cell, Plan | str]) -> list[str]:
@@ -119,3 +128,47 @@ def _doubts_about(plan: Plan, notebook: Notebook) -> Iterator[str]:
 
 def _names_in(notebook: Notebook) -> set[str]:
     return {name for cell in notebook.cells if cell.kind == "code" for name in bindings(cell.model)}
+
+
+def missing_packages(lab: Lab) -> Iterator[str]:
+    """A line for each declared package that grading would have to do without."""
+    for line in lab.packages:
+        try:
+            wanted = Requirement(line)
+        except InvalidRequirement:
+            yield f'"{line}" in {FILE} is not a package. Write one on each line, as in pandas>=2.'
+            continue
+        if wanted.marker and not wanted.marker.evaluate():
+            continue
+        remedy = f'Install it beside gridlab: {sys.executable} -m pip install "{line}"'
+        try:
+            version = metadata.version(wanted.name)
+        except metadata.PackageNotFoundError:
+            yield f"{FILE} asks for {line}, which is not installed. {remedy}"
+            continue
+        if not wanted.specifier.contains(version, prereleases=True):
+            yield f"{FILE} asks for {line}, but version {version} is installed. {remedy}"
+
+
+def undeclared_packages(lab: Lab) -> Iterator[str]:
+    """A line for each package that students need and are not told of."""
+    code = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
+    texts = [cell.model if cell.is_answer else cell.source for cell in code]
+    modules = {name.partition(".")[0] for text in texts for name in imported(text)}
+    own = {Path(name).parts[0].removesuffix(".py") for name in (*lab.files, *programs_of(lab.notebooks))}
+    others = modules - own - _ASSUMED - sys.stdlib_module_names
+    if not others or not any(notebook.uses_labkit for notebook in lab.notebooks):
+        return
+    declared = {canonicalize_name(_name(line)) for line in lab.packages}
+    providers = metadata.packages_distributions()
+    for module in sorted(others):
+        packages = providers.get(module, [module])
+        if declared.isdisjoint(map(canonicalize_name, packages)):
+            yield f"The lab imports {module}. To tell students, add the line {packages[0]} to its {FILE}."
+
+
+def _name(line: str) -> str:
+    try:
+        return Requirement(line).name
+    except InvalidRequirement:
+        return line

@@ -5,11 +5,10 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from gridlab.authoring.audit import MutantCount, audit_practice, count_mutants
 from gridlab.authoring.audit import audit as run_audit
 from gridlab.authoring.importing.importer import import_notebook, refuse_otter
 from gridlab.authoring.inputs.keeping import with_generated_inputs
-from gridlab.authoring.mutant_count import MutantCount, count_mutants
-from gridlab.authoring.practice_audit import audit_practice
 from gridlab.authoring.release import prepare_release, write_release
 from gridlab.authoring.starter import LABS, shipped_practice, start_course, start_lab
 from gridlab.cli.terminal import progress_bar, say, section, table

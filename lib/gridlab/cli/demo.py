@@ -15,7 +15,7 @@ from gridlab.cli.grading import grade
 from gridlab.cli.terminal import say
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 from gridlab.lab.source import load_source
 
 _CLASS_SIZE = 12

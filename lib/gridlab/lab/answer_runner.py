@@ -1,18 +1,23 @@
-"""Run one of the instructor's own answers to a task in this process: the model answer, or a known one."""
+"""Run the instructor's own code in this process, in a copy of the lab's folder: a model answer, or a known one."""
 
 import ast
 import contextlib
 import functools
 import gc
+import importlib
 import io
 import linecache
+import shutil
+import sys
+import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
-from types import CodeType
+from multiprocessing.util import Finalize
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from gridlab.disk import write_files
-from gridlab.lab.folder import LabFolder
 from gridlab.lab.known_answers import cells_of
 from gridlab.lab.model import Cell, Notebook
 from labkit.runner.messages import Runner
@@ -23,6 +28,33 @@ from labkit.source import bindings, parse, written_file, written_files
 FILE_PREFIX = "<known answer"  # Of the file names that its code has.
 _STATEMENT_SECONDS = 10
 PATIENCE = 50  # CPU time decides, however busy the machine. The clock only ends an answer that sleeps for good.
+
+
+class LabFolder:
+    """It lasts as long as this object. Labs' modules share names, so they are importable only while it is entered."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="gridlab-")).resolve()
+        # Unlike weakref's, this also runs when a worker ends, and never in a fork.
+        Finalize(self, shutil.rmtree, (self.path, True), exitpriority=0)
+        write_files(self.path, files)
+        self._names = {name.partition("/")[0].removesuffix(".py") for name in files if name.endswith(".py")}
+        self._modules: dict[str, ModuleType] = {}
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[None]:
+        before = set(sys.modules)
+        sys.modules.update({name: module for name, module in self._modules.items() if name not in before})
+        sys.path.insert(0, str(self.path))
+        importlib.invalidate_caches()
+        try:
+            with contextlib.chdir(self.path):
+                yield
+        finally:
+            sys.path.remove(str(self.path))
+            for name in sys.modules.keys() - before:
+                if name.partition(".")[0] in self._names:
+                    self._modules[name] = sys.modules.pop(name)
 
 
 class AnswerRunner:

@@ -20,10 +20,10 @@ from traitlets.utils.importstring import import_item
 from gridlab.course.folder import QUIET, Course, notebook_files
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
-from gridlab.lab.answer_files import answer_files, answer_notebooks
 from gridlab.lab.cache import code_version
 from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.desk_files import HINTS
+from gridlab.lab.giveaways import answer_files, answer_notebooks
 from gridlab.lab.model import INFERRED, Cell, Lab, Notebook, programs_of, with_tasks
 from gridlab.lab.reading import read_notebook
 from gridlab.lab.stubs import MakeStubs

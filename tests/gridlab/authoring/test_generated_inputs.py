@@ -154,7 +154,7 @@ SCORES = """class Scores:
         self.best[player] = max(self.best.get(player, 0), score)
     def of(self, player):
         return self.best.get(player, 0)"""
-TWO_PLAYERS = 'check.example(Steps("s = Scores()", "s.enter(\'ab\', 3)", "s.enter(\'cde\', 5)", "s.of(\'ab\')"), gives=3)'
+TWO_PLAYERS = 'check.example(Steps("s = Scores()", "s.enter(\'ab\', 3)", "s.enter(\'c\', 5)", "s.of(\'ab\')"), gives=3)'
 BARS = "import matplotlib.pyplot as plt\ndef f(xs):\n    plt.bar(range(len(xs)), xs)\n    plt.title('Mine')"
 ROOT = "def f(x):\n    if x < 0:\n        raise ValueError\n    return x * x"
 KINDS = {

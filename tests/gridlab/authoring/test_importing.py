@@ -7,8 +7,7 @@ from nbformat.v4 import new_output, new_raw_cell
 from builders import run, solved, tree
 from gridlab.authoring.handout import handout_of
 from gridlab.authoring.importing.importer import import_notebook
-from gridlab.authoring.importing.otter_code import answer_in
-from gridlab.authoring.importing.otter_master import read_master
+from gridlab.authoring.importing.otter_master import answer_in, read_master
 from gridlab.authoring.importing.otter_tests import tests_of as converted
 from gridlab.authoring.release import prepare_release
 from gridlab.course.folder import open_course

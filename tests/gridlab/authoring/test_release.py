@@ -9,7 +9,7 @@ from gridlab.authoring.review import stale_headings
 from gridlab.authoring.starter import shipped_practice
 from gridlab.course.folder import open_course
 from gridlab.disk import list_files, write_files
-from gridlab.lab.folder import LabFolder
+from gridlab.lab.answer_runner import LabFolder
 from gridlab.lab.model import programs_of
 from gridlab.lab.source import load_source
 from labkit.checks.practice import read_practice

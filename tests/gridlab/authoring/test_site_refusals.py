@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from builders import editing_source, tree
-from gridlab.authoring.site.front import front_page
+from gridlab.authoring.site.build import front_page
 from gridlab.cli.site import site
 from gridlab.errors import GridlabError
 
@@ -27,7 +27,7 @@ def test_a_missing_extra_is_named(small_course, tmp_path, monkeypatch):
 
 
 def test_a_missing_npm_is_named(small_course, tmp_path, monkeypatch):
-    monkeypatch.setattr("gridlab.authoring.site.downloads.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr("gridlab.authoring.site.runtime.user_cache_path", lambda _: tmp_path / "cache")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(GridlabError, match="Install Node.js"):
         site([], small_course, tmp_path / "site")

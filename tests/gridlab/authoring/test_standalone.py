@@ -12,7 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 from builders import LABS, lab_of, lost_points, tree
-from gridlab.authoring.site.downloads import wheels
+from gridlab.authoring.site.runtime import wheels
 from gridlab.authoring.standalone import standalone, write_standalone
 from gridlab.disk import write_files
 from gridlab.lab.answers import model_answers

@@ -11,7 +11,7 @@ import pytest
 
 from builders import BIN, LABS, graded, hand_in, lab_of, run, solved
 from gridlab.grading.workers import Job, grade_all
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 
 
 def scores(students):

@@ -10,7 +10,7 @@ import pytest
 
 from builders import cell_of, editing_source, gradebook, hand_in, mark_by_hand, run, sheet, solved
 from gridlab.course.folder import exclusively, open_course
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 from gridlab.store.cells import REMOVED
 from teaching import run_feedback, run_grade
 

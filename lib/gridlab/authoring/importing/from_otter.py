@@ -9,8 +9,7 @@ from typing import Any
 import nbformat
 
 from gridlab.authoring.importing.draft import Note, Trial, Try, code_cell, id_of, marked, text_cell
-from gridlab.authoring.importing.otter_code import answer_in, without_otter
-from gridlab.authoring.importing.otter_master import Master, Part, Question
+from gridlab.authoring.importing.otter_master import Master, Part, Question, answer_in, without_otter
 from gridlab.authoring.importing.otter_tests import Test, checked_points, tests_of
 from gridlab.lab.model import INFERRED, NEEDS_ATTEMPT
 from labkit.source import bindings, essence, imported

@@ -9,8 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gridlab.authoring.importing.otter_code import uses_otter
-from gridlab.authoring.importing.otter_master import Part, Question, settings_in
+from gridlab.authoring.importing.otter_master import Part, Question, settings_in, uses_otter
 from labkit.source import bindings, called, global_names, imported, parse
 
 _SETTINGS = re.compile(

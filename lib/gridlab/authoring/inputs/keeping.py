@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from gridlab.authoring.inputs.search import Found, Search, can_be_written
 from gridlab.errors import GridlabError
-from gridlab.lab.folder import LabFolder
+from gridlab.lab.answer_runner import LabFolder
 from gridlab.lab.inputs.domain import Domain
 from gridlab.lab.inputs.file import (
     HIDDEN,

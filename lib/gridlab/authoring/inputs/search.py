@@ -10,8 +10,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from gridlab.authoring.inputs.bounded import each_bounded
-from gridlab.authoring.inputs.choosing import Candidate, choose
-from gridlab.authoring.inputs.features import Feature, features_of
+from gridlab.authoring.inputs.choosing import Candidate, Feature, choose, features_of
 from gridlab.lab.answer_runner import FILE_PREFIX
 from gridlab.lab.inputs.domain import Domain
 from gridlab.lab.inputs.file import digest, read_input, written_input

@@ -3,21 +3,25 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+import jinja2
 from jupyter_core.paths import jupyter_path
 from jupyterlite_pyodide_kernel.constants import PYODIDE_KERNEL_NPM_NAME, PYODIDE_KERNEL_PLUGIN_ID
+from markdown_it.token import Token
 
-from gridlab.authoring.site.front import MARK, front_page
 from gridlab.authoring.site.runtime import FOLDER, asset, runtime
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
+from gridlab.render.markdown import markdown_tokens
 from labkit.source import STANDALONE_MARK, definitions
 
 _WIDGETS = "@jupyter-widgets/jupyterlab-manager"
@@ -36,6 +40,16 @@ _PAGE = {
     "gridlabPublishedAt": _PUBLISHED_AT,
     "gridlabStandaloneMark": STANDALONE_MARK,
 }
+
+MARK = b'<meta name="generator" content="gridlab site">'
+_LONGEST = 400
+
+
+@dataclass(frozen=True)
+class _Link:
+    path: str
+    title: str
+    about: str
 
 
 def build_site(labs: Mapping[str, Mapping[str, bytes]], output: Path) -> None:
@@ -147,3 +161,27 @@ def _publish(site: Path, output: Path) -> None:
             shutil.copytree(entry, output / entry.name, copy_function=shutil.copyfile)
         else:
             shutil.copyfile(entry, output / entry.name)
+
+
+def front_page(notebooks: Mapping[str, bytes]) -> bytes:
+    """A link to each notebook, under its first heading and with the paragraph after that."""
+    links = [_link(path, content) for path, content in notebooks.items()]
+    template = jinja2.Environment(autoescape=True).from_string(asset("front.html").decode())
+    return template.render(labs=links).encode()
+
+
+def _link(path: str, notebook: bytes) -> _Link:
+    prose = ["".join(cell["source"]) for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "markdown"]
+    tokens = markdown_tokens("\n\n".join(prose))
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and (title := _plain(tokens[index + 1])):
+            after = tokens[index + 3 : index + 5]
+            about = _plain(after[1]) if after and after[0].type == "paragraph_open" else ""
+            sentences = re.match(r".*[.?!](?= |$)", about[:_LONGEST])  # The rest may lead into a list.
+            return _Link(path, title, sentences[0] if sentences else "")
+    return _Link(path, str(PurePosixPath(path).with_suffix("")), "")
+
+
+def _plain(inline: Token) -> str:
+    parts = [part for part in inline.children or [] if part.type in ("text", "code_inline", "math_inline", "softbreak")]
+    return "".join(" " if part.type == "softbreak" else part.content for part in parts).strip()

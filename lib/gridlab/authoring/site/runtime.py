@@ -2,18 +2,23 @@
 
 import hashlib
 import json
+import shutil
+import subprocess
+import sys
 import tarfile
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_CDN_URL, PYODIDE_PYTHON_VERSION, PYODIDE_VERSION
+from platformdirs import user_cache_path
 
 import labkit
 from gridlab.authoring.site.bytecode import compiled
-from gridlab.authoring.site.downloads import npm_package, wheels
 from gridlab.disk import list_files
+from gridlab.errors import GridlabError
 from gridlab.render.zips import zipped
 
 FOLDER = "pyodide"
@@ -90,3 +95,40 @@ def _lock_entry(file_name: str, content: bytes) -> dict[str, Any]:
         "depends": [],
         "imports": [],
     }
+
+
+def wheels(pins: Sequence[str], python: str) -> list[Path]:
+    """Just these pure wheels. Their dependencies are left out, since pip would choose those for this machine."""
+    options = ["--no-deps", "--only-binary", ":all:", "--platform", "any", "--python-version", python]
+    command = ["-m", "pip", "download", "--quiet", "--disable-pip-version-check", *options, *pins]
+    return _fetched("pip", sys.executable, command)
+
+
+def npm_package(pin: str) -> Path:
+    """The package's .tgz file."""
+    [archive] = _fetched("npm", "npm", ["pack", "--ignore-scripts", "--loglevel=error", pin])
+    return archive
+
+
+def _fetched(tool: str, program: str, arguments: list[str]) -> list[Path]:
+    """The files that a command leaves in its working folder."""
+    folder = user_cache_path("gridlab") / f"{tool}-{hashlib.sha256(' '.join(arguments).encode()).hexdigest()[:16]}"
+    if not any(folder.glob("*")):
+        if not (found := shutil.which(program)):
+            raise GridlabError(
+                f"The first build of a site needs {tool}, which is not on PATH. "
+                "Install Node.js, which brings it, then try again."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as draft:
+            done = subprocess.run([found, *arguments], cwd=draft, capture_output=True, text=True, errors="replace")
+            if done.returncode:
+                said = "\n".join(done.stderr.strip().splitlines()[-4:])
+                raise GridlabError(
+                    f"{tool} could not fetch the browser's Python. Check the network and {tool}'s own settings, "
+                    f"then try again. It said:\n{said}"
+                )
+            if not any(folder.glob("*")):  # Another build may have been quicker.
+                folder.rmdir()
+                Path(draft).rename(folder)
+    return sorted(folder.iterdir())

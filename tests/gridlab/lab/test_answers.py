@@ -1,6 +1,6 @@
 """The sample class."""
 
-from gridlab.lab.sample import sample_class
+from gridlab.lab.answers import sample_class
 
 
 def test_no_two_submissions_are_alike_not_even_the_empty_ones(lab4):
