@@ -15,9 +15,9 @@ from typing import Any
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.intake.files import arrange, on_disk
+from gridlab.lms.base import Sender
 from gridlab.store.attempts import Attempts, attempt_of, given_as, keep
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.identity import Sender
 
 
 class HasWork(GridlabError):

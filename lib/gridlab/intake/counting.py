@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from gridlab.lms import SYSTEMS
 from gridlab.notes import BadFiles, NoMark, OtherLab
 from gridlab.store.attempts import Attempt, Work
 from gridlab.store.intake_flags import ArrivalFlag, LaterAttemptUngradable, ReplacedCopy
@@ -66,7 +67,7 @@ def _with_new_facts(work: Work, old: Attempt, new: Attempt) -> Work:
 
 
 def _about_replacing(old: Attempt, new: Attempt, notes: list[str]) -> list[ArrivalFlag]:
-    if new.source == "moodle" and new.time and new.time == old.time:
+    if _is_timed_apart(new) and new.time and new.time == old.time:
         notes.append("the work has changed but the worksheet's time has not. Download a new worksheet.")
     if old.time and not new.time:
         notes.append(f"the new work has no time, so no lateness is counted. The last had {old.time:%Y-%m-%d %H:%M %Z}.")
@@ -80,12 +81,17 @@ def _takes_over(new: Attempt, current: Attempt, known: Collection[Attempt], why_
     if new.number and (new.number, new.content) == (current.number, current.content):
         return all(other.digest != new.digest for other in known)  # The same upload, with better names for its files.
     if seen := [other for other in known if other.digest == new.digest or other.content == new.content]:
-        # Only proof that it was handed in again brings it back. Moodle's times may be those of another download.
-        is_comparable = new.source == current.source != "moodle"
+        # Only proof that it was handed in again brings it back.
+        is_comparable = new.source == current.source and not _is_timed_apart(new)
         return is_comparable and all(_is_surely_later(new, other) for other in [current, *seen])
-    if new.source == "moodle":
+    if _is_timed_apart(new):
         return not _has_later_date(current, new)
     return not _is_later(current, new)
+
+
+def _is_timed_apart(attempt: Attempt) -> bool:
+    """Its time may be that of another download."""
+    return attempt.source in SYSTEMS and SYSTEMS[attempt.source].times_are_apart
 
 
 def _is_later(one: Attempt, other: Attempt) -> bool:

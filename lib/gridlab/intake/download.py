@@ -10,10 +10,11 @@ from gridlab.course.folder import Course
 from gridlab.disk import safe_name
 from gridlab.errors import GridlabError
 from gridlab.intake.files import DOWNLOAD, File, in_folder, in_zip, on_disk
-from gridlab.intake.folders import Expected, find_items, lms_of
+from gridlab.intake.folders import find_items, lms_of
 from gridlab.intake.layouts import read_layout
 from gridlab.intake.uploads import Intake, UnusedFile, Upload, notebook_names, require_this_lab, take_in
 from gridlab.lab.model import Lab
+from gridlab.lms.base import Expected
 from gridlab.render.text import printable
 from gridlab.store.attempts import Attempts, UnmatchedFile, given_as, keep
 from gridlab.store.enrolment import course_roster

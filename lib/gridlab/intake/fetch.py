@@ -10,10 +10,10 @@ from gridlab.errors import GridlabError
 from gridlab.intake.files import File, on_disk
 from gridlab.intake.uploads import Intake, Upload, require_this_lab, take_in
 from gridlab.lab.model import Lab
+from gridlab.lms.base import Sender
 from gridlab.lms.connection import Attachment, Connection, HandIn, LmsError, Student
 from gridlab.render.text import printable
 from gridlab.store.attempts import Attempts, Work
-from gridlab.store.identity import Sender
 from gridlab.store.submissions import MB, SUBMISSION
 from gridlab.store.synced import FETCHED, update_listing
 

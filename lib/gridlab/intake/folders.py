@@ -1,16 +1,15 @@
 """Where in a download the students begin. A folder or zip is one student's, or is opened to find several."""
 
 import re
-from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 from gridlab.errors import GridlabError
 from gridlab.intake.files import DOWNLOAD, File, in_zip
 from gridlab.lms import SYSTEMS
+from gridlab.lms.base import Expected
 from gridlab.lms.spelling import words
 from gridlab.render.text import printable
-from gridlab.store.identity import Identities
 from gridlab.store.submissions import SUBMISSION, SizeLimit
 
 _MAX_DEPTH = 6
@@ -28,17 +27,6 @@ _WORK_WORDS = re.compile(
 
 
 @dataclass(frozen=True)
-class Expected:
-    """What is known before a download is opened."""
-
-    lab: str
-    notebooks: Sequence[str]  # The lab's own file names.
-    other_labs: Collection[str]
-    students: Identities
-    layout: str = ""  # As --from names it.
-
-
-@dataclass(frozen=True)
 class Item:
     """A file, or a folder with all that is in it."""
 
@@ -50,6 +38,13 @@ class Item:
     @property
     def is_folder(self) -> bool:
         return len(self.files[0].parts) > 1
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.files[0].is_notebook
+
+    def head(self) -> bytes:
+        return self.files[0].head()
 
     @property
     def stem(self) -> str:
@@ -88,8 +83,9 @@ def find_items(files: list[File], expected: Expected, stack: ExitStack, above: t
 
 
 def lms_of(name: str) -> str:
-    """The LMS that could have given this name, if any. Canvas's names are the least telling."""
-    return min((lms.name for lms in SYSTEMS.values() if lms.read_name(name)), key="canvas".__eq__, default="")
+    """The LMS that could have given this name, if any."""
+    fitting = sorted((lms for lms in SYSTEMS.values() if lms.read_name(name)), key=lambda lms: lms.has_plain_names)
+    return fitting[0].name if fitting else ""
 
 
 def is_student_number(name: str) -> bool:

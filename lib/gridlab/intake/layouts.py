@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from datetime import tzinfo
 from os.path import commonprefix
 from statistics import median
@@ -10,16 +9,13 @@ from statistics import median
 from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 from gridlab.intake.files import File
-from gridlab.intake.folders import Expected, Item, is_student_number
+from gridlab.intake.folders import Item, is_student_number
 from gridlab.intake.uploads import Upload
-from gridlab.lms import SYSTEMS, blackboard, canvas, moodle
-from gridlab.lms.base import DownloadName
-from gridlab.lms.times import from_timestamp, read_time
+from gridlab.lms import SYSTEMS
+from gridlab.lms.base import DownloadName, Expected, Named, Sender
+from gridlab.lms.times import from_timestamp
 from gridlab.render.text import printable
-from gridlab.store.identity import Sender
 from gridlab.store.submissions import TIMESTAMP
-
-_Named = list[tuple[Item, DownloadName]]
 
 
 def read_layout(items: list[Item], expected: Expected, zone: tzinfo) -> tuple[str, list[Upload], list[File]]:
@@ -27,22 +23,18 @@ def read_layout(items: list[Item], expected: Expected, zone: tzinfo) -> tuple[st
     source, named = _recognise(items, expected)
     if source == "plain":
         return source, *_plain_uploads(items, expected, zone)
-    attempts: dict[object, _Named] = defaultdict(list)
+    attempts: dict[object, Named[Item]] = defaultdict(list)
     for item, name in named:
         attempts[item.above, name.id, name.when].append((item, name))
-    if source == "canvas":
-        uploads = [_canvas_upload(part) for own in attempts.values() for part in _versions(own, expected)]
-    elif source == "moodle":
-        uploads = _moodle_uploads(list(attempts.values()), expected, zone)
-    elif source == "blackboard":
-        uploads = _blackboard_uploads(list(attempts.values()), expected, zone)
-    else:
-        uploads = [_timed_upload(own, source, zone) for own in attempts.values()]
+    uploads = [
+        Upload(one.sender, _files(one.named), one.time, one.number, one.late, one.unclear_time)
+        for one in SYSTEMS[source].hand_ins(list(attempts.values()), expected, zone)
+    ]
     used = {item.name for item, _ in named} | set(SYSTEMS[source].own_files)
     return source, uploads, [file for item in items if item.name not in used for file in item.files]
 
 
-def _recognise(items: list[Item], expected: Expected) -> tuple[str, _Named]:
+def _recognise(items: list[Item], expected: Expected) -> tuple[str, Named[Item]]:
     """The layout that --from names, else that of the LMS whose names most items have, else plain."""
     if expected.layout == "plain":
         return "plain", []
@@ -55,50 +47,36 @@ def _recognise(items: list[Item], expected: Expected) -> tuple[str, _Named]:
     def fit(source: str) -> tuple[int, int, bool, int]:
         """Where two fit alike, the one that leaves more to the student's own name for the file is the outer one."""
         names = [name for _, name in found[source]]
-        return len(names), len({name.id for name in names}), source != "canvas", sum(len(name.file) for name in names)
+        is_telling = not SYSTEMS[source].has_plain_names
+        return len(names), len({name.id for name in names}), is_telling, sum(len(name.file) for name in names)
 
     named = found[source := max(found, key=fit)]
-    with_work = [(item, name) for item, name in named if item.has_work]
+    lms, with_work = SYSTEMS[source], [(item, name) for item, name in named if item.has_work]
     others = sum(item.has_work for item in items) - len(with_work)
-    if source == "canvas":  # Many a plain name looks like Canvas's.
-        fits = (with_work or not others) and len(named) >= others and _is_canvas(with_work or named, others, expected)
-    else:
-        fits = len(named) >= max(others, 1) or len({name.id for _, name in named}) > 1
-    if not fits:
+    if not lms.wrote(named, others, expected):
         return "plain", []
-    _refuse_shared_ids(with_work or named if source == "canvas" else named, source, expected)
+    _refuse_shared_ids(with_work or named if lms.has_plain_names else named, source, expected)
     return source, named
 
 
-def _read_names(items: list[Item], source: str, expected: Expected) -> _Named:
-    """Where a name has more than two numbers in a row, the roster or the rest of the class tells which are Canvas's."""
+def _read_names(items: list[Item], source: str, expected: Expected) -> Named[Item]:
+    """Where a name can be read in several ways, the roster or the rest of the class tells which is right."""
     found = [(item, names) for item in items if (names := SYSTEMS[source].read_name(item.name))]
     usual = median([names[0].number for _, names in found if len(names) == 1] or [0])
 
     def fit(name: DownloadName) -> tuple[bool, bool]:
-        return expected.students.knows_in_canvas(name.name, name.id), usual / 3 < name.number < usual * 3
+        return expected.students.knows_from(source, name), usual / 3 < name.number < usual * 3
 
     return [(item, max(names, key=fit) if names[1:] else names[0]) for item, names in found]
 
 
-def _is_canvas(named: _Named, others: int, expected: Expected) -> bool:
-    names, students = [name for _, name in named], expected.students
-    if any(name.late or canvas.is_anonymous(name.id) for name in names):
-        return True
-    known = {name.id for name in names if students.knows_in_canvas(name.name, name.id)}
-    known_otherwise = sum(students.knows(item.stem) or students.knows(str(name.number)) for item, name in named)
-    if known_otherwise > len(known) and 2 * known_otherwise >= len(named):
-        return False
-    return canvas.could_have_written(names, bool(known), bool(others))
-
-
-def _refuse_shared_ids(named: _Named, source: str, expected: Expected) -> None:
+def _refuse_shared_ids(named: Named[Item], source: str, expected: Expected) -> None:
     """In one download an id has one name, and one word with a number is no class."""
     first: dict[object, tuple[Item, DownloadName]] = {}
-    is_one_word = source == "canvas" and len({name.name for _, name in named}) == 1
+    is_one_word = SYSTEMS[source].has_plain_names and len({name.name for _, name in named}) == 1
     for item, name in named:
         other, known = first.setdefault((item.above, name.id), (item, name))
-        is_odd = is_one_word and item is not other and not expected.students.knows_in_canvas(name.name, name.id)
+        is_odd = is_one_word and item is not other and not expected.students.knows_from(source, name)
         if known.name != name.name or (
             is_odd and (known.file == name.file or len(named) > len(expected.notebooks) + 1)
         ):
@@ -110,70 +88,13 @@ def _refuse_shared_ids(named: _Named, source: str, expected: Expected) -> None:
             )
 
 
-def _files(named: _Named) -> list[File]:
+def _files(named: Named[Item]) -> list[File]:
     """Under the students' own names for them."""
     return [
         file.at(tuple(filter(None, (name.file, *file.parts[1:]))) or file.parts)
         for item, name in named
         for file in item.files
     ]
-
-
-def _versions(named: _Named, expected: Expected) -> list[_Named]:
-    """Where a Canvas download has two uploads of one notebook, the earlier is an attempt of its own."""
-    known = {*expected.notebooks, *(name.file for _, name in named)}
-    seen, latest, earlier = set(), [], []
-    for item, name in sorted(named, key=lambda pair: -pair[1].number):
-        first = canvas.first_name(name.file)
-        first = first if first in known and name.file not in expected.notebooks else name.file
-        if item.has_work and first in seen:
-            earlier.append([(item, name)])
-        else:
-            latest.append((item, name))
-        seen.add(first)
-    return [latest, *earlier]
-
-
-def _canvas_upload(named: _Named) -> Upload:
-    _, main = max(named, key=lambda pair: (pair[0].files[0].is_notebook, pair[0].has_work, pair[1].number))
-    sender = Sender(main.name, "canvas", main.id, file_id=str(main.number or ""), file_name=main.file)
-    number, late = max(name.number for _, name in named), any(name.late for _, name in named)
-    return Upload(sender, _files(named), number=number, late=late)
-
-
-def _moodle_uploads(attempts: list[_Named], expected: Expected, zone: tzinfo) -> list[Upload]:
-    """Their times are in the worksheet."""
-    uploads, students, names = [], expected.students, [named[0][1] for named in attempts]
-    listed = moodle.in_worksheet(names, students.roster, students.students_called)
-    for named, name, (lms_id, text) in zip(attempts, names, listed):
-        sender, time = Sender(name.name, "moodle", lms_id), read_time(text, zone)
-        uploads.append(Upload(sender, _files(named), time, unclear_time="" if time else text))
-    return uploads
-
-
-def _timed_upload(named: _Named, source: str, zone: tzinfo) -> Upload:
-    name = named[0][1]
-    sender, time = Sender(name.name, source, name.id, folder=name.folder), read_time(name.when, zone)
-    if not time:
-        return Upload(sender, _files(named), unclear_time=name.when)
-    return Upload(sender, _files(named), time, number=int(f"{time:%Y%m%d%H%M%S}"))
-
-
-def _blackboard_uploads(attempts: list[_Named], expected: Expected, zone: tzinfo) -> list[Upload]:
-    uploads, told = [], {}
-    for named in attempts:
-        # A receipt holds the current mark, so keeping it would make marked work look like a new attempt.
-        work = [(item, name) for item, name in named if name.file or item.is_folder]
-        upload = _timed_upload(work or named, "blackboard", zone)
-        for file in [item.files[0] for item, name in named if not (name.file or item.is_folder)]:
-            receipt = blackboard.read_receipt(to_text(b"".join(file.head().splitlines(keepends=True)[:3])), upload.time)
-            told[upload.sender.lms_id] = receipt.username
-            files = upload.files if work else [file.at(("typed text",))]
-            upload = replace(upload, sender=replace(upload.sender, name=receipt.name), files=files, time=receipt.time)
-        uploads.append(upload)
-    wholes = [upload.sender.lms_id for upload in uploads]
-    names = blackboard.usernames(wholes, told, expected.lab, expected.students.knows)
-    return [replace(upload, sender=replace(upload.sender, lms_id=names[upload.sender.lms_id])) for upload in uploads]
 
 
 def _plain_uploads(items: list[Item], expected: Expected, zone: tzinfo) -> tuple[list[Upload], list[File]]:

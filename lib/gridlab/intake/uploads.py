@@ -14,14 +14,15 @@ from gridlab.errors import GridlabError, Ungradable
 from gridlab.intake.counting import choose, flagged, is_current, is_other_lab
 from gridlab.intake.files import Contents, File, arrange
 from gridlab.lab.model import Lab
-from gridlab.lms import canvas, moodle
+from gridlab.lms import SYSTEMS, canvas, moodle
+from gridlab.lms.base import Sender
 from gridlab.notes import MayBeWrongFile, NoMark
 from gridlab.render.text import printable
 from gridlab.repair.matching import match_notebooks
 from gridlab.repair.notebook_file import MAX_BYTES, read_notebook
 from gridlab.store.attempts import Attempt, Attempts, Work, attempt_of, keep, update_submitted
-from gridlab.store.enrolment import course_roster, with_worksheet
-from gridlab.store.identity import Sender, ids_for
+from gridlab.store.enrolment import course_roster
+from gridlab.store.identity import ids_for
 from gridlab.store.intake_flags import ArrivalFlag, LaterAttemptUngradable, UnclearTime, UnorderedAttempts
 from gridlab.store.submissions import files_in
 
@@ -129,9 +130,9 @@ def _by_sender(attempts: Attempts, uploads: Sequence[Upload], notes: list[str]) 
 def _arranged(lab: Lab, upload: Upload, stack: ExitStack) -> Contents:
     """The upload's files as they will lie in its folder."""
     files, notebooks = upload.files, notebook_names(lab)
-    if upload.sender.source == "canvas" and not all(file.is_notebook for file in files):
-        names = canvas.names_before_upload([file.parts[0] for file in files], _code(lab, files), notebooks)
-        files = [file.at((names[file.parts[0]], *file.parts[1:])) for file in files]
+    if (lms := SYSTEMS.get(upload.sender.source)) and not all(file.is_notebook for file in files):
+        names = lms.own_names([file.parts[0] for file in files], partial(_code, lab, files), notebooks)
+        files = [file.at((names.get(file.parts[0], file.parts[0]), *file.parts[1:])) for file in files]
     return arrange(files, notebooks, stack)
 
 
@@ -286,7 +287,7 @@ def _name_groups(attempts: Attempts, intake: Intake) -> None:
             intake.notes.append(
                 f"{number} was a group, and is now {group}. Enter again any marks that you gave {number}."
             )
-    attempts.senders = with_worksheet(senders, course_roster(attempts.course), afresh=True)
+    attempts.senders = moodle.with_worksheet(senders, course_roster(attempts.course), afresh=True)
     for name, sender in senders.items():
         if sender.members and set(sender.members) != set(members := attempts.senders[name].members):
             intake.notes.append(f"By this worksheet, the members of {sender.name} are now {', '.join(members)}.")

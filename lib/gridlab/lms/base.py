@@ -3,32 +3,40 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import CsvTable, number
+from gridlab.lms.times import read_time
+
+if TYPE_CHECKING:
+    from gridlab.lms.roster import Roster
 
 NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 Roles = Mapping[str, int]  # Which column of an export holds each kind of id and name.
+Key = tuple[str, str]  # A way of knowing someone, and its value.
 
 
-class Recipient(Protocol):
-    """What a download has told of a student, by which the LMS finds them again."""
+@dataclass(frozen=True)
+class Sender:
+    """Whoever stands behind an id in one lab: a student, a group, or a file that a marker gave to a student."""
 
-    @property
-    def name(self) -> str: ...
-    @property
-    def lms_id(self) -> str: ...
-    @property
-    def file_id(self) -> str: ...
-    @property
-    def file_name(self) -> str: ...
-    @property
-    def folder(self) -> str: ...
+    name: str = ""
+    source: str = "plain"  # Or the name of an LMS.
+    lms_id: str = ""  # Exactly as the LMS gave it.
+    problem: str = ""  # What they sent in place of a notebook; empty once one has come.
+    file_id: str = ""  # Canvas's number for the file that holds their notebook, by which it takes a file back.
+    file_name: str = ""  # That file's own name, which Canvas gives to the one that it takes back.
+    folder: str = ""  # Brightspace's name for their attempt, by which it takes a file back.
+    status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
+    members: tuple[str, ...] = ()  # Whose work this is, if the id is no student's own.
+    group: str = ""  # The Moodle group that has handed in for this student.
+    through: str = ""  # The work that a marker gave to this student, who had sent none of their own.
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,57 @@ class DownloadName:
     number: int = 0  # Canvas's id for the file.
     late: bool = False
     folder: str = ""  # Brightspace's name for the attempt.
+
+
+class Item(Protocol):
+    """A file or folder in a download."""
+
+    @property
+    def stem(self) -> str: ...
+    @property
+    def has_work(self) -> bool: ...
+    @property
+    def is_folder(self) -> bool: ...
+    @property
+    def is_notebook(self) -> bool: ...
+    def head(self) -> bytes: ...
+
+
+ItemT = TypeVar("ItemT", bound=Item)
+Named = list[tuple[ItemT, DownloadName]]
+
+
+class Students(Protocol):
+    """Those whom the course knows already."""
+
+    roster: "Roster | None"
+
+    def students_called(self, key: str) -> list[str]: ...
+    def knows(self, name: str) -> bool: ...
+    def knows_from(self, source: str, name: DownloadName) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known before a download is opened."""
+
+    lab: str
+    notebooks: Sequence[str]  # The lab's own file names.
+    other_labs: Collection[str]
+    students: Students
+    layout: str = ""  # As --from names it.
+
+
+@dataclass(frozen=True)
+class HandIn(Generic[ItemT]):
+    """The items that came from one sender at one time."""
+
+    sender: Sender
+    named: Named[ItemT]
+    time: datetime | None = None
+    number: int = 0  # Grows with each attempt.
+    late: bool = False
+    unclear_time: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,6 +150,14 @@ class Lms(ABC):
     takes_several_labs = True
     own_files: tuple[str, ...] = ()  # Those in its download that are no student's.
 
+    has_plain_names = False  # Many a file that it never wrote has a name like those in its download.
+    times_are_apart = False  # They come in another file than the download, which may be older or newer.
+    id_kind: str  # Of the ids in its download, as a class list has them.
+    ids_are_numbers = False
+    ids_have_case = False  # Two may differ in case alone.
+    ids_are_per_lab = False
+    ids_are_listed = True  # An export for the whole course has them.
+
     @property
     def title(self) -> str:
         return self.name.title()
@@ -100,6 +167,40 @@ class Lms(ABC):
     @abstractmethod
     def read_name(self, name: str) -> list[DownloadName]:
         """The ways to read a name as one of its own, the likeliest first. Only Canvas's can have several."""
+
+    def wrote(self, named: Named[ItemT], others: int, expected: Expected) -> bool:
+        """Whether a download is its own. `others` is the number of items with work whose names it cannot read."""
+        return len(named) >= max(others, 1) or len({name.id for _, name in named}) > 1
+
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+        """Each of `attempts` has the items whose names have one id and time."""
+        found = []
+        for named in attempts:
+            name = named[0][1]
+            sender, time = Sender(name.name, self.name, name.id, folder=name.folder), read_time(name.when, zone)
+            number = int(f"{time:%Y%m%d%H%M%S}") if time else 0
+            found.append(HandIn(sender, named, time, number, unclear_time="" if time else name.when))
+        return found
+
+    def own_names(self, files: Sequence[str], code: Callable[[], str], notebooks: Collection[str]) -> dict[str, str]:
+        """For each file of one upload that it may have renamed, the name by which the student's `code` knows it."""
+        return {}
+
+    # Its students.
+
+    def keys(self, own: str, name: str, kinds: Collection[str]) -> list[Key]:
+        """How to look a sender up in a class list with these kinds of id, the surest way first.
+
+        An LMS's internal number may equal someone else's student number, so it is not enough.
+        """
+        if self.name in kinds:
+            return [(self.name, own)]
+        keys = [(self.name, own), ("both", f"{squashed(name)} {own}"), ("name", squashed(name))]
+        return [*keys, ("nameless", own)] if self.ids_are_numbers else keys
+
+    def among(self, sender: Sender, places: set[int], namesakes: set[int], roster: "Roster") -> set[int]:
+        """Which of the people whom a key has found may be this sender. They are given by their place in the roster."""
+        return places
 
     # Its export.
 
@@ -143,7 +244,7 @@ class Lms(ABC):
 
     # Its feedback.
 
-    def upload_name(self, recipient: Recipient, stem: str) -> str:
+    def upload_name(self, recipient: Sender, stem: str) -> str:
         """The name by which the LMS finds whom a page is for, or ''. It ends in the form that the page must take."""
         return ""
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 
-from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Roles, headed
-from gridlab.lms.spelling import squashed
+from gridlab.disk import to_text
+from gridlab.lms.base import NUMBER, Column, DownloadName, Expected, HandIn, ItemT, Key, Lms, Named, Roles, headed
+from gridlab.lms.spelling import loose, squashed
 from gridlab.lms.table import CsvTable
 
 _ITEM = re.compile(r"(?P<title>.+?)\s*(?:\[[^\[\]:]*:\s*(?P<maximum>[^\[\]]*)\])?\s*\|\s*\d+")
@@ -33,6 +34,7 @@ class Blackboard(Lms):
     about_a_new_column = 'Blackboard will add "{title}" as a text column worth 0 points, for you to edit.'
     ids = {"Username": "username"}
     headings = ("Last Name", "First Name", "Username", "Student ID")
+    id_kind = "username"
 
     def read_name(self, name: str) -> list[DownloadName]:
         """The id is `<assignment>_<username>`. See `usernames`."""
@@ -40,6 +42,23 @@ class Blackboard(Lms):
             return []
         when = f"{found['day']} {found['clock'].replace('-', ':')}"
         return [DownloadName(found["id"], "", found["file"] or "", when)]
+
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+        found, told = [], {}
+        for one in super().hand_ins(attempts, expected, zone):
+            # A receipt holds the current mark, so keeping it would make marked work look like a new attempt.
+            work = [(item, name) for item, name in one.named if name.file or item.is_folder]
+            for item, name in [(item, name) for item, name in one.named if not (name.file or item.is_folder)]:
+                receipt = read_receipt(to_text(b"".join(item.head().splitlines(keepends=True)[:3])), one.time)
+                told[name.id], named = receipt.username, work or [(item, replace(name, file="typed text"))]
+                one = replace(one, sender=replace(one.sender, name=receipt.name), named=named, time=receipt.time)
+            found.append(one)
+        names = usernames([one.sender.lms_id for one in found], told, expected.lab, expected.students.knows)
+        return [replace(one, sender=replace(one.sender, lms_id=names[one.sender.lms_id])) for one in found]
+
+    def keys(self, own: str, name: str, kinds: Collection[str]) -> list[Key]:
+        keys = [("username", own), ("id", own), ("loose", loose(own))]
+        return keys if "username" in kinds else [*keys, ("name", squashed(name))]
 
     def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         is_telling = any(headed(export, _ITEM)) or {"lastaccess", "availability"} & set(map(squashed, export.header))

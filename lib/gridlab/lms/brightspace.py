@@ -1,9 +1,9 @@
 """Brightspace."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, headed
+from gridlab.lms.base import Column, DownloadName, Key, Lms, Roles, Sender, headed
 from gridlab.lms.spelling import squashed
 from gridlab.lms.table import CsvTable
 
@@ -28,12 +28,21 @@ class Brightspace(Lms):
     ids = {"OrgDefinedId": "number", "Username": "username"}
     headings = (*ids,)
     own_files = ("index.html",)
+    id_kind = "brightspace"
+    ids_are_listed = False
 
     def read_name(self, name: str) -> list[DownloadName]:
         if not (found := _NAMES[0].fullmatch(name) or _NAMES[1].fullmatch(name)):
             return []
         folder = name[: found.end("when")]
         return [DownloadName(found["id"], found["name"], found["file"] or "", found["when"], folder=folder)]
+
+    def keys(self, own: str, name: str, kinds: Collection[str]) -> list[Key]:
+        """Some sites put the student's number before their name."""
+        if "_" not in name:
+            return super().keys(own, name, kinds)
+        number, _, rest = name.partition("_")
+        return [("number", number), ("username", number), ("name", squashed(rest)), ("name", squashed(name))]
 
     def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         return roles if {"endoflineindicator", "orgdefinedid"} & set(map(squashed, export.header)) else None
@@ -61,5 +70,5 @@ class Brightspace(Lms):
         sheet = super().sheet(identities, columns, marks)
         return CsvTable([*sheet.header, "End-of-Line Indicator"], [[*row, "#"] for row in sheet.rows])
 
-    def upload_name(self, recipient: Recipient, stem: str) -> str:
+    def upload_name(self, recipient: Sender, stem: str) -> str:
         return f"{recipient.folder.replace('/', ' ')}/{stem}.html" if recipient.folder else ""

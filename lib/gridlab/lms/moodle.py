@@ -1,11 +1,24 @@
 """Moodle. Its export is an assignment's grading worksheet, in the language of whoever downloaded it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
-from gridlab.lms.base import Column, DownloadName, Lms, Recipient, Roles, plain, without_underscores
+from gridlab.lms.base import (
+    Column,
+    DownloadName,
+    Expected,
+    HandIn,
+    ItemT,
+    Lms,
+    Named,
+    Roles,
+    Sender,
+    plain,
+    without_underscores,
+)
 from gridlab.lms.spelling import GROUP_WORDS, squashed, words
 from gridlab.lms.table import CsvTable
 from gridlab.lms.times import read_time
@@ -41,11 +54,32 @@ class Moodle(Lms):
     about_a_new_column = f"The headings are English. To fit the assignment: {how_to_export}, and give it as --roster."
     ids = {"Identifier": "moodle"}
     headings = ("Identifier", "Full name", "Last modified (grade)", "Grade")
-    takes_several_labs = False
+    id_kind = "moodle"
+    takes_several_labs = ids_are_listed = False
+    times_are_apart = ids_are_numbers = ids_are_per_lab = True
 
     def read_name(self, name: str) -> list[DownloadName]:
         found = _NAME.fullmatch(name)
         return [DownloadName(found["id"] or "", found["name"], found["file"] or "")] if found else []
+
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+        """The worksheet has their times, and tells a group's number from a participant's."""
+        students, found = expected.students, []
+        people, listed = participants(students.roster), groups(students.roster)
+        for named in attempts:
+            name = named[0][1]
+            lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
+            person, mates = people.get(lms_id), members(name.name, listed)
+            is_group = mates or not lms_id or students.students_called(group) or {*GROUP_WORDS} & {*words(name.name)}
+            if is_group and not (person and words(person.name) == words(name.name)):
+                lms_id, person = group, next(iter(mates), None)
+            time = read_time(text := person.submitted.strip("-") if person else "", zone)
+            found.append(HandIn(Sender(name.name, self.name, lms_id), named, time, unclear_time="" if time else text))
+        return found
+
+    def among(self, sender: Sender, places: set[int], namesakes: set[int], roster: "Roster") -> set[int]:
+        places = {place for place in places if _is_participant(sender, roster, place)}
+        return places & namesakes if namesakes else places
 
     def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
@@ -88,23 +122,32 @@ class Moodle(Lms):
         """Moodle would skip the row without a word."""
         return maximum, f"Moodle takes at most {maximum}, so the sheet has that"
 
-    def upload_name(self, recipient: Recipient, stem: str) -> str:
+    def upload_name(self, recipient: Sender, stem: str) -> str:
         name = without_underscores(recipient.name) or "Participant"
         return f"{name}_{recipient.lms_id}_assignsubmission_file_{stem}.html" if recipient.lms_id.isdigit() else ""
 
 
-def in_worksheet(
-    names: Iterable[DownloadName], roster: "Roster | None", is_known: Callable[[str], object]
-) -> Iterator[tuple[str, str]]:
-    """The id of each participant or group in a download, and their time of submission as the worksheet writes it."""
+def with_worksheet(senders: Mapping[str, Sender], roster: "Roster | None", afresh: bool = False) -> dict[str, Sender]:
+    """The senders, with the groups and statuses that the worksheet gives. What it does not list stays as it was.
+
+    The next lab's worksheet may have the same groups, so known members give way to others only `afresh`.
+    """
     people, listed = participants(roster), groups(roster)
-    for name in names:
-        lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
-        person, mates = people.get(lms_id), members(name.name, listed)
-        is_group = mates or not lms_id or is_known(group) or not set(GROUP_WORDS).isdisjoint(words(name.name))
-        if is_group and not (person and words(person.name) == words(name.name)):
-            lms_id, person = group, next(iter(mates), None)
-        yield lms_id, person.submitted.strip("-") if person else ""
+    updated = dict(senders)
+    sent = {name: sender for name, sender in senders.items() if sender.source == "moodle" and is_group_id(name)}
+    known = {member for sender in sent.values() for member in sender.members}
+    for name, sender in sent.items() if afresh or not known or not known.isdisjoint(people) else ():
+        if found := members(sender.name, listed):
+            own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], group=sender.name) for p in found}
+            # A number may already stand for a group that came in before the worksheet did.
+            own = {s: member for s, member in own.items() if not members(updated.get(s, member).name, listed)}
+            updated = own | updated | {name: replace(sender, members=tuple(own))}
+    for name, sender in updated.items():
+        if sender.source == "moodle" and sender.members:  # Feedback goes back by the group's own number.
+            updated[name] = replace(sender, lms_id=number_of(sender.lms_id))
+        elif sender.source == "moodle" and sender.lms_id in people:
+            updated[name] = replace(sender, status=people[sender.lms_id].status)
+    return updated
 
 
 def is_group_id(student: str) -> bool:
@@ -146,6 +189,18 @@ def extension_in(status: str) -> str:
     """In any language, the only date in a status is that of an extension."""
     dated = [part for part in status.split(" - ") if re.search(r"\b20\d\d\b|\d/\d\d?/\d", part)]
     return re.sub(r"^\D*:\s*", "", dated[-1]) if dated else ""
+
+
+def _is_participant(sender: Sender, roster: "Roster", place: int) -> bool:
+    """A group's number may equal a participant's, so the name in the download must not say otherwise."""
+    person, name = roster.people[place], words(sender.name)
+    if not name or name == words(person.name) or "moodle" not in person.ids:
+        return True
+    if tuple(name) in roster.group_words:
+        return False
+    identifier = roster.table.rows[person.rows[0]][roster.columns["moodle"]]  # Blind marking shows only its word.
+    legible = words(person.name) and "?" not in person.name
+    return not legible or not set(name).isdisjoint(words(f"{person.name} {identifier}"))
 
 
 def _bare(name: str) -> str:

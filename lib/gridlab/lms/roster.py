@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from gridlab.disk import is_unicode
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
 from gridlab.lms.base import Roles
-from gridlab.lms.spelling import squashed
+from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import CsvTable, read_table
 
 # Headings are compared without case, accents, spaces or punctuation.
@@ -57,6 +58,15 @@ class Roster:
     people: list[Person]
     table: CsvTable
     columns: Mapping[str, int]  # By role: the kinds of id and name; for Moodle also grade, maximum, status and so on.
+
+    @property
+    def is_per_lab(self) -> bool:
+        """Its ids belong to one lab."""
+        return self.source in SYSTEMS and SYSTEMS[self.source].ids_are_per_lab
+
+    @cached_property
+    def group_words(self) -> set[tuple[str, ...]]:
+        return {tuple(words(person.group)) for person in self.people if person.group}
 
     @property
     def warnings(self) -> list[str]:

@@ -17,8 +17,8 @@ from typing import IO, Any
 from gridlab.course.folder import Course
 from gridlab.disk import replacing
 from gridlab.errors import GridlabError, Ungradable
+from gridlab.lms.base import Sender
 from gridlab.lms.times import to_timestamp
-from gridlab.store.identity import Sender
 from gridlab.store.intake_flags import ArrivalFlag
 from gridlab.store.submissions import EXCHANGE_FILES, TIMESTAMP, files_in, submitted_at
 from gridlab.store.tables import Rows

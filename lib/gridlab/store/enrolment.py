@@ -1,7 +1,7 @@
 """Who is in a lab's class: those who sent something and their group mates, beside the roster, less the dropped."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from functools import cache
@@ -11,12 +11,13 @@ from gridlab.course.folder import Course
 from gridlab.course.late import Deadline
 from gridlab.errors import GridlabError
 from gridlab.lms import canvas, moodle
+from gridlab.lms.base import Sender
 from gridlab.lms.roster import Person, Roster, read_roster
 from gridlab.lms.spelling import loose
 from gridlab.notes import Flag
 from gridlab.store import intake_flags
 from gridlab.store.attempts import Attempt, Attempts
-from gridlab.store.identity import Identities, Sender, label, missing_students
+from gridlab.store.identity import Identities, label, missing_students
 from gridlab.store.synced import Listed, listing_of
 
 
@@ -31,7 +32,7 @@ class Enrolment:
         self.roster = self.listing.roster(course_roster(course))
         self.attempts = Attempts(course, lab, db)
         self._found = cache(self.attempts.as_found)
-        self._senders = with_worksheet(self.attempts.senders, self.roster)
+        self._senders = moodle.with_worksheet(self.attempts.senders, self.roster)
         self._folders = self.attempts.with_submission()
 
         # For each student, the ids under which work has come in for them.
@@ -314,31 +315,6 @@ def status_flags(status: str, zone: tzinfo) -> list[Flag]:
 def remember_worksheet(course: Course, lab: str, db: Any) -> None:
     """Keep what a Moodle worksheet says of this lab, since the next lab's will take its place."""
     attempts = Attempts(course, lab, db)
-    attempts.senders = with_worksheet(attempts.senders, course_roster(course))
+    attempts.senders = moodle.with_worksheet(attempts.senders, course_roster(course))
     attempts.save()
     db.commit()
-
-
-def with_worksheet(senders: Mapping[str, Sender], roster: Roster | None, afresh: bool = False) -> dict[str, Sender]:
-    """The senders, with the groups and statuses that Moodle's worksheet gives. What it does not list stays as it was.
-
-    The next lab's worksheet may have the same groups, so known members give way to others only `afresh`.
-    """
-    people, listed = moodle.participants(roster), moodle.groups(roster)
-    updated = dict(senders)
-    groups = {
-        name: sender for name, sender in senders.items() if sender.source == "moodle" and moodle.is_group_id(name)
-    }
-    known = {member for sender in groups.values() for member in sender.members}
-    for name, sender in groups.items() if afresh or not known or not known.isdisjoint(people) else ():
-        if found := moodle.members(sender.name, listed):
-            own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], group=sender.name) for p in found}
-            # A number may already stand for a group that came in before the worksheet did.
-            own = {s: member for s, member in own.items() if not moodle.members(updated.get(s, member).name, listed)}
-            updated = own | updated | {name: replace(sender, members=tuple(own))}
-    for name, sender in updated.items():
-        if sender.source == "moodle" and sender.members:  # Feedback goes back by the group's own number.
-            updated[name] = replace(sender, lms_id=moodle.number_of(sender.lms_id))
-        elif sender.source == "moodle" and sender.lms_id in people:
-            updated[name] = replace(sender, status=people[sender.lms_id].status)
-    return updated

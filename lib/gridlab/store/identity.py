@@ -12,28 +12,11 @@ from functools import cached_property
 from gridlab.course.folder import Course
 from gridlab.disk import safe_name
 from gridlab.errors import GridlabError
+from gridlab.lms import SYSTEMS
+from gridlab.lms.base import DownloadName, Key, Sender
 from gridlab.lms.roster import Person, Roster, names_of
-from gridlab.lms.spelling import loose, name_key, squashed, squashed_forms, words
+from gridlab.lms.spelling import loose, name_key, squashed, squashed_forms
 from gridlab.render.text import printable
-
-_Key = tuple[str, str]  # A way of knowing someone, and its value.
-
-
-@dataclass(frozen=True)
-class Sender:
-    """Whoever stands behind an id in one lab: a student, a group, or a file that a marker gave to a student."""
-
-    name: str = ""
-    source: str = "plain"  # Or the name of an LMS.
-    lms_id: str = ""  # Exactly as the LMS gave it.
-    problem: str = ""  # What they sent in place of a notebook; empty once one has come.
-    file_id: str = ""  # Canvas's number for the file that holds their notebook, by which it takes a file back.
-    file_name: str = ""  # That file's own name, which Canvas gives to the one that it takes back.
-    folder: str = ""  # Brightspace's name for their attempt, by which it takes a file back.
-    status: str = ""  # As a Moodle worksheet words it. It tells of drafts and extensions.
-    members: tuple[str, ...] = ()  # Whose work this is, if the id is no student's own.
-    group: str = ""  # The Moodle group that has handed in for this student.
-    through: str = ""  # The work that a marker gave to this student, who had sent none of their own.
 
 
 class Identities:
@@ -42,7 +25,7 @@ class Identities:
     def __init__(self, roster: Roster | None, senders: Mapping[str, Sender], students: Collection[str]) -> None:
         self.roster, self._senders, self._students = roster, senders, students
         self._everyone = everyone = roster.people if roster else []
-        found = match(roster, senders, sorted(students), roster.source == "moodle") if roster else Matches({}, {})
+        found = match(roster, senders, sorted(students), roster.is_per_lab) if roster else Matches({}, {})
         self.people = {student: everyone[place] for student, place in found.sure.items()}
         self.doubtful = {student: [everyone[place] for place in places] for student, places in found.doubtful.items()}
         self._listed: dict[str, list[Person]] = defaultdict(list)
@@ -68,11 +51,12 @@ class Identities:
             return found[0], self._senders.get(found[0], Sender())
         if found or len(listed) > 1:
             raise GridlabError(f"{key} could be {' or '.join(found or map(str, listed))}. Use an id that only one has.")
+        lms = SYSTEMS.get(source)
         if not listed:
-            numbered = source in ("canvas", "moodle") and key.isdigit()
+            numbered = lms and lms.ids_are_numbers and key.isdigit()
             return _as_id(key), Sender("", source if numbered else "plain", key)
         [person] = listed
-        own = person.ids.get("username" if source == "blackboard" else source)
+        own = person.ids.get(lms.id_kind) if lms else None
         if not own:
             source, own = "plain", key if key in person.ids.values() and "@" not in key else person.id
         return _as_id(own), Sender(person.name, source, own)
@@ -90,9 +74,8 @@ class Identities:
         folded = {key.casefold() for key in keys}
         ids = {pair for student in gone & self.people.keys() for pair in self.people[student].ids.items()}
         kept_ids = {pair for student in self.people.keys() - gone for pair in self.people[student].ids.items()}
-        # Brightspace's number is in no export, and Moodle's only in this lab's, so there the name must do.
         unlisted = [senders[student] for student in gone - self.people.keys()]
-        names = {name_key(sender.name) for sender in unlisted if sender.source in ("brightspace", "moodle")}
+        names = {name_key(s.name) for s in unlisted if s.source in SYSTEMS and not SYSTEMS[s.source].ids_are_listed}
         names -= {(), *(name_key(senders[student].name) for student in senders.keys() - gone)}
 
         def is_dropped(person: Person) -> bool:
@@ -106,11 +89,11 @@ class Identities:
         """Is a file or folder named after a student, however loosely?"""
         return ("loose", loose(name)) in self._keys or ("name", squashed(name)) in self._keys
 
-    def knows_in_canvas(self, name: str, user: str) -> bool:
-        return ("canvas", user) in self._keys or ("name", squashed(name)) in self._keys
+    def knows_from(self, source: str, name: DownloadName) -> bool:
+        return (source, name.id) in self._keys or ("name", squashed(name.name)) in self._keys
 
     @cached_property
-    def _keys(self) -> set[_Key]:
+    def _keys(self) -> set[Key]:
         keys = {key for person in self._everyone for key in _person_keys(person)}
         keys.update(("loose", loose(student)) for student in self._students)
         return keys | {(sender.source, sender.lms_id) for sender in self._senders.values()}
@@ -129,7 +112,7 @@ def ids_for(
     ids = {}
     for sender in sorted(senders, key=lambda sender: sender.lms_id.swapcase()):
         own = student = _as_id(sender.lms_id)
-        if own not in known and sender.source != "canvas":  # Canvas's anonymous ids do differ in case alone.
+        if own not in known and not (sender.source in SYSTEMS and SYSTEMS[sender.source].ids_have_case):
             first = spellings.setdefault(own.casefold(), own)
             student = own if {own, first} <= listed else first
         ids[sender.lms_id] = own, student
@@ -146,26 +129,27 @@ class Matches:
 
 def match(roster: Roster, senders: Mapping[str, Sender], students: Iterable[str], by_name: bool = False) -> Matches:
     """Try ids, then names. With `by_name`, names also count where the LMS's own ids are there and disagree."""
-    index: dict[_Key, set[int]] = defaultdict(set)
+    index: dict[Key, set[int]] = defaultdict(set)
     for place, person in enumerate(roster.people):
         for key in _person_keys(person):
             index[key].add(place)
     kinds = {kind for person in roster.people for kind in person.ids}
-    groups = {tuple(words(person.group)) for person in roster.people if person.group}
     claims: dict[int, list[str]] = defaultdict(list)
     hinted: dict[int, list[str]] = defaultdict(list)
     doubtful = {}
     for student in students:
         sender = senders.get(student, Sender())
-        keys = _sender_keys(student, sender, set() if by_name else kinds)
-        candidates = [index.get(key, set()) for key in keys]
-        if sender.source == "moodle":
-            namesakes = index.get(("name", squashed(sender.name)), set())
-            candidates = [{p for p in own if _is_participant(sender, roster, p, groups)} for own in candidates]
-            candidates = [own & namesakes if namesakes else own for own in candidates]
+        own, namesakes = sender.lms_id or student, index.get(("name", squashed(sender.name)), set())
+        if lms := SYSTEMS.get(sender.source):
+            keys = lms.keys(own, sender.name, () if by_name else kinds)
+            candidates = [lms.among(sender, index.get(key, set()), namesakes, roster) for key in keys]
+        else:
+            candidates = [
+                index.get(key, set()) for key in [("id", own), ("loose", loose(own)), ("name", squashed(own))]
+            ]
         places, found = next(filter(None, candidates), set()), claims
-        if sender.source == "plain" and not places:
-            places, found = _named_within(sender.lms_id or student, index), hinted
+        if not lms and not places:
+            places, found = _named_within(own, index), hinted
         if len(places) == 1:
             found[min(places)].append(student)
         elif places:
@@ -197,8 +181,7 @@ def missing_students(
     lines = []
     if roster:
         found = match(roster, senders, submitted)
-        # Moodle numbers its participants anew for each assignment, so another lab's worksheet gives only names.
-        by_name = roster.source == "moodle" and not found.sure
+        by_name = roster.is_per_lab and not found.sure  # Another lab's list gives only names.
         found = match(roster, senders, submitted, by_name)
         reasons = {}
         for student, place in match(roster, senders, empty_handed, by_name).sure.items():
@@ -229,25 +212,13 @@ def _line(who: str, reason: str) -> str:
     return printable(f"{who}: {reason}" if reason else who)
 
 
-def _is_participant(sender: Sender, roster: Roster, place: int, groups: Collection[tuple[str, ...]]) -> bool:
-    """A Moodle group's number may equal a participant's, so the name in the download must not say otherwise."""
-    person, name = roster.people[place], words(sender.name)
-    if not name or name == words(person.name) or "moodle" not in person.ids:
-        return True
-    if tuple(name) in groups:
-        return False
-    identifier = roster.table.rows[person.rows[0]][roster.columns["moodle"]]  # Blind marking shows only its word.
-    legible = words(person.name) and "?" not in person.name
-    return not legible or not set(name).isdisjoint(words(f"{person.name} {identifier}"))
-
-
-def _named_within(name: str, index: Mapping[_Key, set[int]]) -> set[int]:
+def _named_within(name: str, index: Mapping[Key, set[int]]) -> set[int]:
     """Those whose id is a part of a name such as CS_101_20301234_lab3. A short one could be there by chance."""
     parts = [loose(part) for part in re.split(r"[\s_()-]+", name) if len(part) > 3 and re.search(r"\d", part)]
     return {place for part in parts for place in index.get(("loose", part), ())}
 
 
-def _person_keys(person: Person) -> Iterable[_Key]:
+def _person_keys(person: Person) -> Iterable[Key]:
     yield from person.ids.items()
     for value in person.ids.values():
         yield from (("id", value), ("loose", loose(value)))
@@ -256,21 +227,3 @@ def _person_keys(person: Person) -> Iterable[_Key]:
     for name in squashed_forms(person.name):
         yield "name", name
         yield from (("both", f"{name} {value}") for value in person.ids.values())
-
-
-def _sender_keys(student: str, sender: Sender, kinds: set[str]) -> list[_Key]:
-    """The surest first. An LMS's internal number may equal someone else's student number, so it is not enough."""
-    own = sender.lms_id or student
-    name = squashed(sender.name)
-    if sender.source == "brightspace" and "_" in sender.name:  # Some sites put the student's number first.
-        number, _, rest = sender.name.partition("_")
-        return [("number", number), ("username", number), ("name", squashed(rest)), ("name", name)]
-    if sender.source == "plain":
-        return [("id", own), ("loose", loose(own)), ("name", squashed(own))]
-    if sender.source == "blackboard":
-        keys = [("username", own), ("id", own), ("loose", loose(own))]
-        return keys if "username" in kinds else [*keys, ("name", name)]
-    if sender.source in kinds:
-        return [(sender.source, own)]
-    keys = [(sender.source, own), ("both", f"{name} {own}"), ("name", name)]
-    return keys if sender.source == "brightspace" else [*keys, ("nameless", own)]

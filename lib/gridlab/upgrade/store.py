@@ -18,10 +18,10 @@ from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
 from gridlab.grading.result import read_result
 from gridlab.intake.files import File, in_folder
+from gridlab.lms.base import Sender
 from gridlab.lms.times import from_timestamp
 from gridlab.store.attempts import Attempt, Attempts, UnmatchedFile, Work, attempt_of, describe, keep
 from gridlab.store.cells import REMOVED, RemovedMark
-from gridlab.store.identity import Sender
 from gridlab.store.intake_flags import ArrivalFlag
 from gridlab.store.lateness import COPIED, EARNED, Earned
 from gridlab.store.results import SEAL, put_result

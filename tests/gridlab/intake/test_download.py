@@ -8,7 +8,7 @@ import pytest
 from builders import tree
 from downloads import LAB, MOODLE, NB, NEW, OLD, STAMP, Inbox, zipped
 from gridlab.errors import GridlabError
-from gridlab.store.identity import Sender
+from gridlab.lms.base import Sender
 from gridlab.store.submissions import SizeLimit
 
 

@@ -12,7 +12,7 @@ from gridlab.errors import GridlabError
 from gridlab.intake.corrections import attempts_of, choose_attempt
 from gridlab.intake.files import File
 from gridlab.intake.uploads import Upload, take_in
-from gridlab.store.identity import Sender
+from gridlab.lms.base import Sender
 
 ROSTER = "Student,ID,SIS Login ID,Section\n" + "".join(
     f'"{c}, Student",100{n},s00{n},1\n' for n, c in enumerate("ABCD", 1)

@@ -1,8 +1,9 @@
 import pytest
 
 from gridlab.errors import GridlabError
+from gridlab.lms.base import Sender
 from gridlab.lms.roster import read_roster
-from gridlab.store.identity import Sender, match, missing_students
+from gridlab.store.identity import match, missing_students
 
 PLAIN = "id,name\n007,Student Á\ns002,Student B\n"
 

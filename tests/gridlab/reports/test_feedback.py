@@ -18,13 +18,13 @@ from gridlab.grading.result import Result, TaskResult
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import submission
 from gridlab.lab.source import load_source
+from gridlab.lms.base import Sender
 from gridlab.notes import NoNotebook, NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
 from gridlab.store.attempts import Attempts
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
-from gridlab.store.identity import Sender
 from gridlab.store.marks import Late, StudentMark, TaskMark
 from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
 

@@ -3,9 +3,9 @@ import csv
 import pytest
 
 from gridlab.errors import GridlabError
+from gridlab.lms.base import Sender
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import write_sheet
-from gridlab.store.identity import Sender
 from gridlab.store.marks import Late
 from gridlab.store.totals import Unfinished
 

@@ -1,10 +1,25 @@
 """Canvas's downloads, sheets and feedback files. api.py has its REST API."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 
-from gridlab.lms.base import NUMBER, Column, DownloadName, Lms, Recipient, Roles, headed, plain, without_underscores
+from gridlab.lms.base import (
+    NUMBER,
+    Column,
+    DownloadName,
+    Expected,
+    HandIn,
+    ItemT,
+    Lms,
+    Named,
+    Roles,
+    Sender,
+    headed,
+    plain,
+    without_underscores,
+)
 from gridlab.lms.spelling import GROUP_WORDS, squashed, squashed_forms, words
 from gridlab.lms.table import CsvTable
 
@@ -40,6 +55,9 @@ class Canvas(Lms):
     about_a_new_column = 'Canvas will offer "{title}" as a new assignment, or set the maximum of one with that title.'
     ids = {"ID": "canvas", "SIS User ID": "number", "SIS Login ID": "username"}
     headings = ("Student", "LastName", "FirstName", *ids, "Integration ID", "Root Account", "Section")
+    id_kind = "canvas"
+    has_plain_names = ids_are_numbers = True
+    ids_have_case = True  # The anonymous ones.
 
     def read_name(self, name: str) -> list[DownloadName]:
         if found := _ANONYMOUS.fullmatch(name):
@@ -54,6 +72,33 @@ class Canvas(Lms):
         if not names and (found := _TYPED.fullmatch(name)):
             return [DownloadName(found["id"], found["name"], found["file"], late=bool(found["late"]))]
         return sorted(names, key=lambda one: len(one.id) == 1)  # That is rather the end of a name, as in student_2.
+
+    def wrote(self, named: Named[ItemT], others: int, expected: Expected) -> bool:
+        with_work = [(item, name) for item, name in named if item.has_work]
+        if (others and not with_work) or len(named) < others:
+            return False
+        named, students = with_work or named, expected.students
+        names = [name for _, name in named]
+        if any(name.late or is_anonymous(name.id) for name in names):
+            return True
+        known = {name.id for name in names if students.knows_from(self.name, name)}
+        known_otherwise = sum(students.knows(item.stem) or students.knows(str(name.number)) for item, name in named)
+        if known_otherwise > len(known) and 2 * known_otherwise >= len(named):
+            return False
+        return _could_have_written(names, bool(known), bool(others))
+
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+        """It gives no times, but its ids for files grow."""
+        found = []
+        for named in [version for own in attempts for version in _versions(own, expected.notebooks)]:
+            _, main = max(named, key=lambda pair: (pair[0].is_notebook, pair[0].has_work, pair[1].number))
+            sender = Sender(main.name, self.name, main.id, file_id=str(main.number or ""), file_name=main.file)
+            number, late = max(name.number for _, name in named), any(name.late for _, name in named)
+            found.append(HandIn(sender, named, number=number, late=late))
+        return found
+
+    def own_names(self, files: Sequence[str], code: Callable[[], str], notebooks: Collection[str]) -> dict[str, str]:
+        return names_before_upload(files, code(), notebooks)
 
     def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
@@ -83,7 +128,7 @@ class Canvas(Lms):
             sheet.rows.insert(0, ["Points Possible", *gap, *(column.maximum for column in columns)])
         return replace(sheet, delimiter=";" if identities.delimiter == ";" else ",")
 
-    def upload_name(self, recipient: Recipient, stem: str) -> str:
+    def upload_name(self, recipient: Sender, stem: str) -> str:
         """Canvas gives a page the name of the student's own file, so it must open as a file of that kind."""
         sent = recipient.file_name.lower()
         if sent.endswith(".zip"):
@@ -112,7 +157,22 @@ def is_group_name(name: str, on_roster: str) -> bool:
     return any(word in name for word in GROUP_WORDS)
 
 
-def could_have_written(names: Collection[DownloadName], any_is_known: bool, beside_others: bool) -> bool:
+def _versions(named: Named[ItemT], notebooks: Collection[str]) -> list[Named[ItemT]]:
+    """Where a download has two uploads of one notebook, the earlier is an attempt of its own."""
+    known = {*notebooks, *(name.file for _, name in named)}
+    seen, latest, earlier = set(), [], []
+    for item, name in sorted(named, key=lambda pair: -pair[1].number):
+        first = first_name(name.file)
+        first = first if first in known and name.file not in notebooks else name.file
+        if item.has_work and first in seen:
+            earlier.append([(item, name)])
+        else:
+            latest.append((item, name))
+        seen.add(first)
+    return [latest, *earlier]
+
+
+def _could_have_written(names: Collection[DownloadName], any_is_known: bool, beside_others: bool) -> bool:
     """Whether names that have the form of Canvas's are likely to be its own. `beside_others` that do not have it."""
     if not any_is_known and all(map(_starts_with_course_code, names)):
         return False

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from gridlab.lms import SYSTEMS
+from gridlab.lms.base import Sender
 from gridlab.lms.roster import Person, Roster
 from gridlab.lms.spelling import name_key
 from gridlab.render.text import figure
-from gridlab.store.identity import Sender, label, match
+from gridlab.store.identity import label, match
 from gridlab.store.marks import Late, StudentMark
 from gridlab.store.totals import Unfinished
 
@@ -95,12 +97,12 @@ def lines_of(labs: Sequence[LabFigures], roster: Roster | None, warnings: list[s
             key: object = student
             if roster and student in places:
                 key, person = places[student], roster.people[places[student]]
-            elif sender.source == "moodle" and len(labs) > 1:  # It numbers its participants anew for each lab.
+            elif (lms := SYSTEMS.get(sender.source)) and lms.ids_are_per_lab and len(labs) > 1:
                 key = name_key(sender.name)
                 if not key or key in namesakes:
                     key, who = f"{lab.name}/{student}", label(student, lab.senders)
                     warnings.append(
-                        f"{lab.name}: {who} has a line alone. Only a name links Moodle's labs, and it is shared."
+                        f"{lab.name}: {who} has a line alone. Only a name links {lms.title}'s labs, and it is shared."
                     )
             line = lines.setdefault(key, SheetLine(person))
             line.ids[lab.name] = student
@@ -116,14 +118,14 @@ def lines_of(labs: Sequence[LabFigures], roster: Roster | None, warnings: list[s
 def _places(roster: Roster, lab: LabFigures, students: list[str], in_doubt: set[int]) -> dict[str, int]:
     """Where the roster lists each student. Those it might mean are added to `in_doubt`."""
     senders = dict(lab.senders)
-    if roster.source == "moodle":
-        names = {person.ids.get("moodle"): name_key(person.name) for person in roster.people}
+    if roster.is_per_lab:
+        names = {person.ids.get(roster.source): name_key(person.name) for person in roster.people}
         everyone = set(names.values())
-        sent = {s.lms_id: name_key(s.name) for s in senders.values() if s.source == "moodle"}
+        sent = {s.lms_id: name_key(s.name) for s in senders.values() if s.source == roster.source}
         # A number that is listed under another name shows that the worksheet is another lab's.
         if any(name in everyone and names.get(number) != name for number, name in sent.items()):
-            senders = {i: replace(s, lms_id="-") if s.source == "moodle" else s for i, s in senders.items()}
-    found = match(roster, senders, students, by_name=roster.source == "moodle")
+            senders = {i: replace(s, lms_id="-") if s.source == roster.source else s for i, s in senders.items()}
+    found = match(roster, senders, students, by_name=roster.is_per_lab)
     in_doubt.update(place for places in found.doubtful.values() for place in places)
     return found.sure
 
