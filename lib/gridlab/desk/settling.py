@@ -145,7 +145,7 @@ class _Settling:
         corrections.choose_attempt(desk.course, desk.name, desk.entries.db, case.mark.id, chosen.key)
         self.change.edits.append(Edit("attempt", case.mark.id, "", next(iter(attempts)), chosen.key))
         when = chosen.time and chosen.time.astimezone(desk.course.settings.timezone)
-        which = f"the one of {when:%Y-%m-%d %H:%M}" if when else "the one that is marked here"
+        which = f"the one of {when:%Y-%m-%d %H:%M %Z}" if when else "the one that is marked here"
         self._record_move(case.mark.id, "attempt", doubt, f"Of {len(attempts)} attempts, a marker chose {which}.")
 
     def _give_file(self, case: FileCase) -> None:
