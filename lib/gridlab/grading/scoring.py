@@ -50,6 +50,8 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
         return TaskResult(0.0, "Not attempted.", code=code)
     if cell.is_test:
         task = _plain_score(cell, run.outputs.get(piece, []), lab.ignored_stderr)
+        if answer and answered and answer not in run.repaired.unanswered:
+            task = _with_cause(task, answer, _errors(run, answered), _errors(run, piece))
         line = run.failed_lines.get(piece, 0)
         timed_out = run.lost.get(piece, {}).get(line) == FaultKind.TIMEOUT
         return replace(task, code=code, failed_line=line, timed_out=timed_out)
@@ -57,6 +59,19 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
         return TaskResult(0.0, "Not attempted.")
     outputs = [output for shower in _showing(run.repaired.pieces, piece) for output in run.outputs.get(shower, [])]
     return TaskResult(None, code=code, **shown(outputs)._asdict())
+
+
+def _errors(run: NotebookRun, piece: Piece) -> list[Output]:
+    return [output for output in run.outputs.get(piece, []) if output["output_type"] == "error"]
+
+
+def _with_cause(task: TaskResult, answer: Cell, in_answer: list[Output], in_test: list[Output]) -> TaskResult:
+    """A plain test that misses a name of the answer only echoes the error at which the answer's cell stopped."""
+    missed = {word for error in in_test[:1] if error["ename"] == "NameError" for word in words(error["evalue"])}
+    if not task.message or not in_answer or missed.isdisjoint(bindings(answer.model)):
+        return task
+    cause = "\n".join(in_answer[0]["traceback"])
+    return replace(task, message=f"The answer cell stopped with {cause}\nSo the test met {task.message}")
 
 
 def _lacks_attempt(notebook: Notebook, test: Cell, repaired: Repaired) -> bool:
@@ -92,7 +107,7 @@ def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: NotebookRun)
         return TaskResult(None, verdict.text(), verdict, doubtful=True)
     failure = verdict.failure
     undefined = failure is not None and failure.lacks_a_name
-    errors = [output for output in run.outputs.get(answer, []) if output["output_type"] == "error"]
+    errors = _errors(run, answer)
     unreadable = [error for error in errors if error["ename"] in ("SyntaxError", "IndentationError", "TabError")]
     # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
     if failure and (causes := unreadable or (errors if undefined else [])):

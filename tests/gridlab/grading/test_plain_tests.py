@@ -52,6 +52,8 @@ TASKS = {
         "def echo():\n    seen = [cell for cell in In if 'xy' 'zzy' in cell]\n    return seen",
     ),
     "misspelt": ("assert twice(2) == 4", "def twice(x):\n    return 2 * x", "def twise(x):\n    return 2 * x"),
+    "colon": ("assert half(2) == 1", "def half(x):\n    return x / 2", "def half(x)\n    return x / 2"),
+    "stops": ("assert age == 1", "age = 1", "age = {}['years']"),
 }
 
 
@@ -87,6 +89,8 @@ def course(tmp_path_factory):
         ("takes_more", ["returned 30 expected 0", "take_more returns 30"]),
         ("secret", ["best(['xyzzy', 'q'],", "returned 'q' expected 'xyzzy'", "In a hidden test.", "Step through"]),
         ("misspelt", ["NameError: name 'twice' is not defined", "Look at line 1"]),
+        ("colon", ["The answer cell stopped with SyntaxError", "def half(x)"]),
+        ("stops", ["The answer cell stopped with KeyError: 'years'", "name 'age' is not defined"]),
     ],
 )
 def test_a_page_shows_what_really_happened(course, key, said):
