@@ -9,32 +9,12 @@ from builders import ROOT
 
 # Each part may import those before it.
 ORDER = [
-    *("labkit", "notes", "errors", "disk", "reference", "course", "render", "lab", "lms", "repair"),
-    *(
-        "sandbox",
-        "grading",
-        "store",
-        "intake",
-        "reports",
-        "pipeline",
-        "authoring",
-        "desk",
-        "upgrade",
-        "nbgrader_plugin",
-    ),
+    *("labkit", "notes", "errors", "disk", "reference", "course", "render", "lab", "lms", "repair", "sandbox"),
+    *("grading", "store", "intake", "reports", "pipeline", "authoring", "desk", "upgrade", "nbgrader_plugin"),
     *("course.hooks", "cli", "__main__", "__init__"),
 ]
 LABKIT_ORDER = [
-    "source",
-    "runner",
-    "checks",
-    "hints",
-    "replay",
-    "asserts",
-    "notebook",
-    "pictures",
-    "explore",
-    "check",
+    *("source", "runner", "checks", "hints", "replay", "asserts", "notebook", "pictures", "explore", "check"),
     "__init__",
 ]
 MODULES = sorted((ROOT / "lib").rglob("*.py"))
