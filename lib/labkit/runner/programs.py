@@ -93,9 +93,10 @@ def _read(name: str) -> str:
 
 @functools.lru_cache(8)
 def _compiled(name: str, source: str, variables: tuple[str, ...]) -> CodeType:
-    if not variables:
-        return compile(source, name, "exec", dont_inherit=True)
     tree = ast.parse(source, name)
+    match tree.body:
+        case [_, *_, ast.Expr(ast.Call(ast.Name("input"), [] | [ast.Constant()]))]:  # As in "Press Enter to finish".
+            tree.body.pop()
     for variable in variables:
         _replace_first_assignment(tree, variable)
     return compile(tree, name, "exec", dont_inherit=True)

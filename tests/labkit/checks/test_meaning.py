@@ -210,6 +210,7 @@ def test_a_step_may_leave_the_references_exception_to_python():
     ("program", "gives", "status"),
     [
         ("a = int(input('First: ')); b = int(input('Second: ')); print(a + b)", "5", "passed"),
+        ("print(int(input()) + int(input())); input('Press Enter to finish')", "5", "passed"),
         ("print('First'); a = int(input()); print('Second'); b = int(input()); print(a + b)", "5", "passed"),
         ("a = int(input('First: ')); print('Second: ', end=''); print(a + int(input()))", "5", "passed"),
         ("for _ in 'ab': print(int(input('Number:\\n')) * 2)", "4\n6", "passed"),
