@@ -11,8 +11,9 @@ from itertools import chain, combinations, pairwise
 
 from gridlab.grading.differences import AnswerLines, Hunk, hunks
 from labkit.hints.code import Code, Edit
+from labkit.hints.evidence import goes_round
 from labkit.hints.kinds import Kind
-from labkit.hints.search import Mend, edits_of, unseen
+from labkit.hints.search import Mend, edits_of, first_mend, unseen, with_rivals
 from labkit.hints.tester import Tester, Version, runnable
 
 _MOST_LINES = 4
@@ -53,8 +54,9 @@ def borrowed_to_pass(
     untried = unseen(versions(), {tester.original.runs})
     while found := tester.first_passing(untried):
         work_left, change = tester.work_left, _least(tester, changes[found])
-        if not _is_new_answer(tester, _changed(tester.original, change)):
-            return _explained(tester, change, known, work / 2)
+        mended = _changed(tester.original, change)
+        if not goes_round(tester, mended) and not _is_new_answer(tester, mended):
+            return with_rivals(tester, _explained(tester, change, known, work / 2), known)
         tester.work_left = work_left
     return None
 
@@ -123,6 +125,8 @@ def _explained(tester: Tester, change: Change, known: Collection[str], work: flo
     """A plain edit has a question of its own. And if one is enough, a larger change only works round the fault."""
     original, mended = tester.original, _changed(tester.original, change)
     lines = {original.line_of(hunk.edit.at) for hunk in change}
+    for start, end, _ in mended.edits[0].splices:  # The slip may be anywhere in a block that is dropped or replaced.
+        lines.update(range(original.line_of(start), original.line_of(max(start, end - 1)) + 1))
     edits = edits_of(tester, original, known)
     near = [original.after(edit) for edit in edits if original.line_of(edit.at) in lines]
     by_text = {_unspaced(version): version for version in reversed(near)}
@@ -133,7 +137,7 @@ def _explained(tester: Tester, change: Change, known: Collection[str], work: flo
         return mended
     tester.work_left = min(work, _WORK_ON_ONE_LINE if is_one_line else _WORK_ON_ALL)
     elsewhere = () if is_one_line else map(original.after, edits)
-    if edited := tester.first_passing(unseen(chain(near, elsewhere), {original.runs})):
+    if edited := first_mend(tester, unseen(chain(near, elsewhere), {original.runs})):
         return edited
     alone = [_changed(original, (hunk,)) for hunk in change]
     return replace(mended, places=tuple(by_text.get(_unspaced(one), one).places[0] for one in alone))

@@ -27,8 +27,8 @@ class Kind(Enum):
     )
     ONE_END = "a test with only one bound", "Which values should this test keep out? Does it keep out all of them?"
     NEVER_TAKEN = "an item that is never taken off", "What is different the next time that the loop comes to this line?"
+    NO_STEP = "a loop whose test never changes", "What changes each time round this loop, so that it can end?"
     SORT_KEY = "ordering by the wrong thing", "By what are the items compared here, and which should come first?"
-    BASE_CASE = "a missing base case", "Can the code from here on cope with the smallest input there is?"
     SHARED = "one list under two names", "Is the list here one of its own, or the same list that is used elsewhere?"
     SIZE = "the wrong size", "Which size do you need here: that of the whole, or that of one of its rows?"
     BOUND = "off by one", "Work this line out by hand for the first and the last value. Is it exactly right?"
@@ -45,8 +45,12 @@ class Kind(Enum):
     ORDER = "the wrong order", "Do things come in the right order here: in this line, and in what it gives?"
     VARIABLE = "the wrong variable", "Is each variable on this line the one that you mean?"
     FACTOR = "a missing factor", "Work out one term by hand. Is every part of it on this line?"
-    NEEDLESS = "a line that does harm", "What does this line do to the result, and do you want that?"
-    # No edit has these. They are all that is known of a change that was borrowed from a right answer.
+    # A guard or a deletion can hide a slip, so these are tried last.
+    BASE_CASE = "a missing base case", "Can this function cope with the smallest input there is?"
+    NEEDLESS = "a line that does harm", "What does this step do to the result, and do you want that?"
+    # No edit has this. It is all that is known when edits to different lines each mend the answer.
+    EITHER = "lines that do not fit each other", "Do these lines fit each other? Only one of them needs to change."
+    # Nor these. They are all that is known of a change that was borrowed from a right answer.
     DIFFERS = "a line that needs changing", "Work this line out by hand for a small input. Does it do what you need?"
     STEP_BEFORE = "a missing step", "What has to happen before this line, that your code does not do yet?"
     STEP_AFTER = "a missing step", "What has to happen after this line, that your code does not do yet?"
@@ -62,3 +66,5 @@ class Kind(Enum):
 
 # These are often needed although the answer stays wrong, so a second edit is tried on top of them.
 STEPPING_STONES = list(Kind)[: list(Kind).index(Kind.MISPLACED) + 1]
+# With one of these, a sound line can be made to suit a wrong one.
+OFFSETTING = {Kind.COMPARISON, Kind.SIZE, Kind.BOUND, Kind.CONDITION, Kind.OPERATOR, Kind.ORDER, Kind.DIFFERS}

@@ -1,20 +1,23 @@
 """Look for one edit, and then for two, after which an answer passes every case."""
 
 import ast
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from labkit.checks.plan import Plan
-from labkit.hints.code import Code, Edit
+from labkit.hints.code import Code, Edit, Splice
 from labkit.hints.data import data_edits
+from labkit.hints.evidence import goes_round, lines_tied_to, unread
 from labkit.hints.expressions import expression_edits
-from labkit.hints.kinds import STEPPING_STONES, Kind
+from labkit.hints.kinds import OFFSETTING, STEPPING_STONES, Kind
 from labkit.hints.statements import renamings, statement_edits
 from labkit.hints.tester import Tester, Version, runnable
 from labkit.runner.messages import Runner
 
 _WORK = 4_000_000
+_WORK_ON_RIVALS = 60_000
+_MOST_RIVALS = 2
 _BATCH = 16
 _FAVOURITES = 3
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
@@ -56,26 +59,54 @@ def edited_to_pass(tester: Tester, known: Collection[str], work: float) -> Versi
         if mended or tester.work_left <= 0:
             break
         mended, _ = _with_one_edit(tester, first, known, seen)
-    return mended
+    return mended and with_rivals(tester, _needed(tester, mended), known)
+
+
+def first_mend(tester: Tester, versions: Iterable[Version]) -> Version | None:
+    untried = iter(versions)
+    while found := tester.first_passing(untried):
+        if not goes_round(tester, found):
+            return found
+    return None
+
+
+def with_rivals(tester: Tester, mended: Version, known: Collection[str]) -> Version | None:
+    """If edits to other lines pass too, any may be at fault. All are named, or none if they are many."""
+    original, [(place, kind), *more] = tester.original, mended.places
+    if more or kind not in OFFSETTING:
+        return mended
+    tied = {*lines_tied_to(original.runs, original.line_of(place))}
+    edits = [edit for edit in edits_of(tester, original, known) if edit.kind in OFFSETTING] if tied else []
+    untried = (original.after(edit) for edit in edits if original.line_of(edit.at) in tied)
+    tester.work_left, rivals = _WORK_ON_RIVALS, dict[int, int]()
+    while rival := first_mend(tester, untried):
+        tied.discard(line := original.line_of(rival.places[0][0]))
+        rivals[line] = rival.places[0][0]
+    if len(rivals) > _MOST_RIVALS:
+        return None
+    return replace(mended, places=tuple((at, Kind.EITHER) for at in (place, *rivals.values()))) if rivals else mended
 
 
 def edits_of(tester: Tester, version: Version, known: Collection[str]) -> list[Edit]:
-    """Likeliest first."""
+    """Likeliest first. Within a kind, that is one which puts an unread variable to use."""
     try:
         code = Code(version.runs, known)
         found = [*_edits(code, tester.name, tester.failing(version).on_telling.lines)]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-    return sorted(found, key=lambda edit: _RANK[edit.kind])
+    idle = unread(version.runs)
+    return sorted(found, key=lambda edit: (_RANK[edit.kind], edit.splices[0].text not in idle))
 
 
 def described(cell: str, version: Version) -> Mend:
     edits = tuple((cell.count("\n", 0, place) + 1, kind.name) for place, kind in version.places)
     found = sorted({(line, _RANK[Kind[kind]]) for line, kind in edits})
     texts = cell.split("\n")
-    hints = [
-        f"Look at line {line}:  {texts[line - 1].strip()[:120]}\n{list(Kind)[rank].question}" for line, rank in found
-    ]
+    hints = []
+    for line, rank in found:
+        hints.append(f"Look at line {line}:  {texts[line - 1].strip()[:120]}")
+        if rank != _RANK[Kind.EITHER] or line == found[-1][0]:
+            hints.append(list(Kind)[rank].question)
     lines = tuple(dict.fromkeys(line for line, _ in found))
     return Mend(version.places[0][1].mistake, "\n".join(hints), lines, version.cell, edits)
 
@@ -93,7 +124,9 @@ def _with_one_edit(
             if run.passed == len(failing.telling) and tester.work_left > 0:
                 [on_small] = tester.run([candidate], tester.small)
                 if on_small.passed == len(tester.small) and tester.passes_all(candidate):
-                    return candidate, []
+                    if not goes_round(tester, candidate):
+                        return candidate, []
+                    continue
                 better.setdefault(on_small.behaviour, (on_small.passed, candidate))
             if run.behaviour not in ((), failing.on_telling.behaviour):
                 different.setdefault((candidate.edits[-1].kind, run.behaviour), candidate)
@@ -102,6 +135,20 @@ def _with_one_edit(
     stones = [candidate for (kind, _), candidate in different.items() if kind in STEPPING_STONES]
     rest = [*(candidate for _, candidate in ranked), *different.values()]
     return None, list(dict.fromkeys([*gains[:_FAVOURITES], *stones, *rest]))
+
+
+def _needed(tester: Tester, mended: Version) -> Version:
+    """One edit of a pair, if it passes alone. It may have been passed over for the many steps that it takes."""
+    if len(mended.edits) == 1:
+        return mended
+    first, second = mended.edits
+    back = first.place_before
+    splices = tuple(Splice(back(start), back(start) + end - start, text) for start, end, text in second.splices)
+    for edit in (first, Edit(second.kind, back(second.at), splices)):
+        alone = tester.original.after(edit)
+        if tester.passes_all(alone) and not goes_round(tester, alone):
+            return alone
+    return mended
 
 
 def unseen(versions: Iterator[Version], seen: set[str]) -> Iterator[Version]:

@@ -14,7 +14,7 @@ _PLAIN_RESULTS = ("0", "[]", "1", "True", "False", '""', "None")
 
 
 def statement_edits(code: Code, node: ast.stmt) -> Iterator[Edit]:
-    if not _is_remark(node):
+    if not is_remark(node):
         for rule in (_assignments, _lost_values, _methods, _blocks, _flow, _steps, _functions, _start_values):
             yield from rule(code, node)
 
@@ -27,7 +27,7 @@ def renamings(code: Code, name: str) -> Iterator[Edit]:
         yield Edit(Kind.NAME, code.start(function), tuple(Splice(*use.span(), name) for use in uses))
 
 
-def _is_remark(node: ast.stmt) -> bool:
+def is_remark(node: ast.stmt) -> bool:
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
 
 
@@ -94,7 +94,7 @@ def _blocks(code: Code, node: ast.stmt) -> Iterator[Edit]:
     if not isinstance(node, _SIMPLE | ast.If) or code.of(node).startswith("elif"):
         return
     text, block = code.flush(node), code.block_of(node)
-    later = [other for other in block[block.index(node) + 1 :] if not _is_remark(other)]
+    later = [other for other in block[block.index(node) + 1 :] if not is_remark(other)]
     for outer in code.around(node):
         if not isinstance(outer, Loop | ast.If) or code.of(outer).startswith("elif"):
             continue
@@ -104,7 +104,7 @@ def _blocks(code: Code, node: ast.stmt) -> Iterator[Edit]:
         if isinstance(node, ast.Assign) and isinstance(outer, Loop):
             yield code.move(Kind.MISPLACED, node, code.before(outer, text))
     above = block[block.index(node) - 1] if block[0] is not node else None
-    if isinstance(above, _SIMPLE) and not _is_remark(above):
+    if isinstance(above, _SIMPLE) and not is_remark(above):
         yield code.move(Kind.ORDER, node, code.before(above, text))
     while isinstance(above, Loop | ast.If):
         above = (above.orelse or above.body)[-1]
@@ -141,11 +141,11 @@ def _steps(code: Code, node: ast.stmt) -> Iterator[Edit]:
     if isinstance(node, ast.While):
         for name in dict.fromkeys(part.id for part in ast.walk(node.test) if isinstance(part, ast.Name)):
             for step in ("+= 1", "-= 1") if name in code.variables(node) else ():
-                yield Edit(Kind.GOES_ON, code.start(node), (code.after(node.body[-1], f"{name} {step}"),))
+                yield Edit(Kind.NO_STEP, code.start(node), (code.after(node.body[-1], f"{name} {step}"),))
 
 
 def _functions(code: Code, node: ast.stmt) -> Iterator[Edit]:
-    body = [line for line in node.body if not _is_remark(line)] if isinstance(node, Function) else []
+    body = [line for line in node.body if not is_remark(line)] if isinstance(node, Function) else []
     if not isinstance(node, Function) or not body:
         return
     first, last = body[0], body[-1]
@@ -163,9 +163,9 @@ def _functions(code: Code, node: ast.stmt) -> Iterator[Edit]:
     for name in parameters:
         for test in (f"len({name}) == 0", f"{name} == 0", f"{name} == 1", f"len({name}) == 1"):
             for result in (*_PLAIN_RESULTS, *parameters):
-                yield Edit(Kind.BASE_CASE, code.start(first), (code.before(first, f"if {test}:\n    return {result}"),))
+                yield Edit(Kind.BASE_CASE, code.start(node), (code.before(first, f"if {test}:\n    return {result}"),))
         for copy in (f"list({name})", f"[row[:] for row in {name}]"):
-            yield Edit(Kind.SHARED, code.start(first), (code.before(first, f"{name} = {copy}"),))
+            yield Edit(Kind.SHARED, code.start(node), (code.before(first, f"{name} = {copy}"),))
 
 
 def _start_values(code: Code, node: ast.stmt) -> Iterator[Edit]:

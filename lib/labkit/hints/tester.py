@@ -45,11 +45,14 @@ class Version:
     places: tuple[tuple[int, Kind], ...] = ()
 
     def after(self, edit: Edit) -> "Version":
-        place = edit.at
-        for earlier in reversed(self.edits):
-            place = earlier.place_before(place)
-        places = (*self.places, (place, edit.kind))
+        places = (*self.places, (self.first_place(edit.at), edit.kind))
         return Version(edit.apply(self.cell), edit.apply(self.runs), (*self.edits, edit), places)
+
+    def first_place(self, place: int) -> int:
+        """Where a place in this text was in the student's own."""
+        for edit in reversed(self.edits):
+            place = edit.place_before(place)
+        return place
 
     def line_of(self, place: int) -> int:
         return self.cell.count("\n", 0, place) + 1
@@ -173,6 +176,14 @@ class Tester:
             if failing and len(self.small) < 2 * _SMALL_CASES:
                 self.small.append(failing)
         return self._passes[version.runs]
+
+    def reaches(self, version: Version, lines: set[int]) -> bool:
+        """Whether each of these lines runs for some case."""
+        chunks = (self._cases[start : start + _CHUNK] for start in range(0, len(self._cases), _CHUNK))
+        for cases in (self.small[:_FEW_CASES], self.small[_FEW_CASES:], *chunks):
+            if lines and cases:
+                lines = lines.difference(self.run([version], cases)[0].lines)
+        return not lines
 
     def run(self, versions: Sequence[Version], cases: Sequence[Case], is_metered: bool = True) -> list[Results]:
         most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else self._most_when_unmetered

@@ -48,6 +48,11 @@ def borrowed(cell, *right):
         (code("o = []|for x in xs:|>if x not in o:|>>o.append(x)|o.sort()|return o"), [(6, Kind.NEEDLESS)]),
         # Taking over the other way to loop would pass too, but one edit is enough.
         (code("o = []|for i in range(1, len(xs)):|>if xs[i] not in o:|>>o.append(xs[i])|return o"), [(3, Kind.BOUND)]),
+        # Dropping the special case would pass too, but the slip is in its test or its result.
+        (
+            code("if len(xs) == 1:|>return xs[1:]|o = []|for x in xs:|>if x not in o:|>>o.append(x)|return o"),
+            [(2, Kind.EITHER), (3, Kind.EITHER)],
+        ),
     ],
 )
 def test_only_the_lines_at_fault_are_named(cell, edits):

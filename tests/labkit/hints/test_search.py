@@ -7,6 +7,9 @@ import pytest
 
 from labkit import Check, Given
 from labkit.checks.trial import run_trial
+from labkit.hints import search as searching
+from labkit.hints.code import Edit, Splice
+from labkit.hints.evidence import goes_round
 from labkit.hints.kinds import Kind
 from labkit.hints.search import find_mend
 from labkit.runner.perform import run_here
@@ -22,6 +25,8 @@ TASKS = {
     "sums": (lambda rows: [sum(row) for row in rows], [LISTS[n : n + 3] for n in range(9)]),
     "columns": (lambda rows: [*map(sum, zip(*rows))], [[[1, n]] * (n % 3 + 1) for n in range(9)]),
     "ranked": (lambda pairs: sorted(pairs, key=lambda pair: pair[1]), [list(enumerate(xs)) for xs in LISTS]),
+    "middle": (lambda numbers: numbers[1:-1], LISTS),
+    "seconds": (lambda numbers: numbers[1::2], LISTS),
     "words": (lambda text: dict(Counter(text.lower().split())), TEXTS),
 }
 # The kind of edit, the lines to look at, and the answer with | for a line break and > for an indent.
@@ -37,7 +42,7 @@ WRONG = [
         "def sums(rows):|>out = []|>t = 0|>for r in rows:|>>for x in r:|>>>t += x|>>out.append(t)|>return out",
     ),
     (Kind.PRINTS, [2], "def total(xs):|>print(sum(xs))"),
-    (Kind.GOES_ON, [3], "def total(xs):|>i, t = 0, 0|>while i < len(xs):|>>t += xs[i]|>return t"),
+    (Kind.NO_STEP, [3], "def total(xs):|>i, t = 0, 0|>while i < len(xs):|>>t += xs[i]|>return t"),
     (
         Kind.RETURNS_NONE,
         [5],
@@ -46,7 +51,7 @@ WRONG = [
     (Kind.SHARED, [1], "def evens(xs, out=[]):|>out.extend(x for x in xs if x % 2 == 0)|>return out"),
     (Kind.COMPARISON, [2], "def rises(é):|>return sum(é[i] <= é[i + 1] for i in range(len(é) - 1))"),
     (Kind.BOUND, [2], "def rises(xs):|>return sum(xs[i] < xs[i + 1] for i in range(len(xs)))"),
-    (Kind.BASE_CASE, [3], 'def factorial(n):|>"""n!"""|>return n * factorial(n - 1)|print(factorial(3))'),
+    (Kind.BASE_CASE, [1], 'def factorial(n):|>"""n!"""|>return n * factorial(n - 1)|print(factorial(3))'),
     (Kind.ITEM_OR_LIST, [5, 6], "def evens(xs):|>out = []|>for x in xs:|>>if x % 2 == 0:|>>>out += x|>>return out"),
     (Kind.SIZE, [2], "def columns(m):|>return [sum(row[j] for row in m) for j in range(len(m))]"),
     (Kind.SORT_KEY, [2], "def ranked(pairs):|>return sorted(pairs)"),
@@ -58,6 +63,19 @@ WRONG = [
         Kind.NEW_KEY,
         [7],
         "def words(s):|>d = {}|>for w in s.lower().split():|>>add(d, w)|>return d|def add(d, w):|>d[w] += 1",
+    ),
+]
+# An edit elsewhere passes too, and would send the student to a sound line.
+MISLEADING = [
+    # `len(xs) < 0` would put line 3 out of use.
+    (Kind.OPERATOR, [3], "def total(xs):|>if len(xs) == 2:|>>return xs[0] - xs[1]|>return sum(xs)"),
+    # `xs = xs[1:-1]` would do away with `rest`.
+    (Kind.VARIABLE, [3], "def middle(xs):|>rest = xs[1:-1]|>return [x for x in xs]"),
+    # Either the start or the test is wrong.
+    (
+        Kind.EITHER,
+        [2, 4],
+        "def seconds(xs):|>n, out = 0, []|>for x in xs:|>>if n % 2 == 0:|>>>out += [x]|>>n += 1|>return out",
     ),
 ]
 
@@ -74,7 +92,7 @@ def search(plan, cell, **names):
     return find_mend(plan, cell, lambda requests: run_here(requests, namespace), namespace)
 
 
-@pytest.mark.parametrize(("kind", "lines", "short"), WRONG)
+@pytest.mark.parametrize(("kind", "lines", "short"), WRONG + MISLEADING)
 def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
     cell = short.replace("|>", "\n>").replace("|", "\n").replace(">", "    ")
     plan = plan_of(next(name for name in TASKS if name[:3] == short[4:7]))
@@ -90,6 +108,31 @@ def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
 @pytest.mark.parametrize("cell", ["def total(xs):\n    return sum(xs)", "def total():\n    return 7", "def total(:"])
 def test_nothing_is_said_unless_a_change_mends_a_wrong_answer(cell):
     assert search(plan_of("total"), cell) is None
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new", "is_evidence"),
+    [
+        ("if len(xs) == 2:\n        return 7\n    return sum(xs)", "== 2", "< 0", False),
+        ("if len(xs) == 2:\n        return 7\n    return sum(xs)", "7", "xs[0] + xs[1]", True),
+        ("if len(xs) == 2:\n        raise ValueError\n    return sum(xs)", "== 2", "< 0", True),
+        ("t = max(xs)\n    return t", "return t", "return sum(xs)", False),
+        ("t = max(xs)\n    return t", "max", "sum", True),
+    ],
+)
+def test_a_change_that_puts_a_line_or_a_variable_out_of_use_is_no_evidence(body, old, new, is_evidence):
+    cell = f"def total(xs):\n    {body}"
+    tester = searching.tester_for(plan_of("total"), cell, lambda requests: run_here(requests, {"__name__": "__main__"}))
+    start = cell.index(old)
+    mended = tester.original.after(Edit(Kind.DIFFERS, start, (Splice(start, start + len(old), new),)))
+    assert (tester.passes_all(mended), goes_round(tester, mended)) == (True, not is_evidence)
+
+
+def test_a_guard_is_not_added_to_an_edit_that_is_enough_but_takes_many_steps():
+    check = Check("above", points=1)
+    check.agrees_with(lambda n: 9000 if n == 0 else n, on=range(9), about="numbers")
+    cell = "def above(n, far=9000):\n    k = 0\n    while k > (n or far):\n        k += 1\n    return k"
+    assert search(check._plan, cell).edits == ((3, "COMPARISON"),)
 
 
 def test_a_change_that_passes_only_the_small_cases_does_not_hide_the_right_one():
