@@ -116,7 +116,7 @@ def test_nothing_is_said_unless_a_change_mends_a_wrong_answer(cell):
         ("if len(xs) == 2:\n        return 7\n    return sum(xs)", "== 2", "< 0", False),
         ("if len(xs) == 2:\n        return 7\n    return sum(xs)", "7", "xs[0] + xs[1]", True),
         ("if len(xs) == 2:\n        raise ValueError\n    return sum(xs)", "== 2", "< 0", True),
-        ("t = max(xs)\n    return t", "return t", "return sum(xs)", False),
+        ("t = len(xs)\n    return t", "return t", "return sum(xs)", False),
         ("t = max(xs)\n    return t", "max", "sum", True),
     ],
 )
