@@ -58,6 +58,7 @@ WRONG = [
     (Kind.LOST, [4], "def total(xs):|>t = sum(xs[:1])|>if xs:|>>total(xs[1:])|>return t"),
     (Kind.TEXT, [3], "def words(s):|>d = {}|>for w in s.split():|>>d[w] = d.get(w, 0) + 1|>return d"),
     (Kind.CHAINED, [2], "def evens(xs):|>return [x for x in xs if x % 8 == 0 or 2 or 4 or 6]"),
+    (Kind.NEEDLESS, [2], "def total(xs):|>xs = input('xs?')|>return sum(xs)"),
     (Kind.QUOTED, [2], "def total(xs):|>return sum('xs')"),
     (
         Kind.NEW_KEY,
