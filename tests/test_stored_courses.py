@@ -156,6 +156,33 @@ def test_settled_doubts_rubrics_history_and_attempts_outlast_the_upgrade_and_a_r
         assert [text for text in texts if text not in page] == []
 
 
+def test_a_course_of_format_2_opens_whole(tmp_path):
+    """lab4 is course_v1_settled's, upgraded. hw is a text lab with generated inputs, synced with Canvas: 1001 sent two
+    attempts, 1002 and 1003 share a hint, 1004 has a group's mark, 1005 is late, and 1006's input is withdrawn.
+    """
+    unpack("course_v2", tmp_path)
+    kept = {folder: tree(tmp_path / folder) for folder in ("attempts", "submitted", "source")}
+    with open(tmp_path / "gridlab.toml", "a") as settings:
+        settings.write("[grading]\nmemory_mb = 600\n")
+
+    def facts(mark):
+        return mark["status"], mark["score"], mark["penalty"], mark["flagged"]
+
+    for lab in ("hw", "lab4"):
+        then = json.loads((tmp_path / "reports" / lab / "grade.json").read_bytes())["students"]
+        now = graded(tmp_path, lab, "--jobs", 1, status=None)
+        assert {student: facts(mark) for student, mark in now.items()} == {mark["id"]: facts(mark) for mark in then}
+        run("gridlab", "export", lab, "--to", "csv", "--output", "now.csv", cwd=tmp_path)
+        assert sheet(tmp_path / "now.csv") == sheet(tmp_path / "reports" / lab / "marks.csv")
+    with opened(tmp_path) as desk:
+        desk.refresh()
+        assert {case.student for case in all_cases(desk) if case.doubts} == {"Untitled", "s016", "s017"}
+        assert len(history.changes(desk.entries)) == 24
+    run("gridlab", "feedback", "hw", "--jobs", 1, cwd=tmp_path)
+    assert "What if x is in the list already?" in (tmp_path / "feedback/1003/hw/hw.html").read_text(encoding="utf-8")
+    assert {folder: tree(tmp_path / folder) for folder in kept} == kept
+
+
 def upgrade_until(root, commits, files):
     """Die without cleaning up, just before a commit, or else before so many changes to files after the one before."""
     left = {"commits": commits, "files": files}
