@@ -10,7 +10,7 @@ from functools import cached_property
 from gridlab.errors import Ungradable
 from gridlab.grading.autograded import card_outputs
 from gridlab.grading.diagnosis import Diagnosis
-from gridlab.grading.plain_tests import plain_plan, plain_runner
+from gridlab.grading.plain_tests import plain_runner
 from gridlab.grading.scoring import NotebookRun
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.time_limits import statement_seconds, timed_plans
@@ -60,10 +60,10 @@ class Executor:
 
     def revisit(
         self, files: Files, keys: Collection[str], chosen: Mapping[str, str] | None = None
-    ) -> Generator[tuple[str, Repaired, Plan, Runner], None, None]:
+    ) -> Generator[tuple[str, Repaired, Plan | None, Runner], None, None]:
         """Run the submission again, and stop before the test of each of these tasks for further requests.
 
-        Only each request's time is limited.
+        Only each request's time is limited. A plain test has no plan.
         """
         wanted = {self.lab.tasks[key][1]: key for key in keys}
         with closing(self._sessions(repair(self.lab, files, chosen), first_files(self.lab, files))) as sessions:
@@ -75,8 +75,7 @@ class Executor:
                         if not isinstance(plan := self._plans[test], str):
                             yield key, repaired, plan, session.runner(place, plan.limits._replace(total=math.inf))
                     elif (answer := session.notebook.answer_to(test)) and answer not in repaired.unanswered:
-                        runner = plain_runner(session, place, self.lab.cell_seconds)
-                        yield key, repaired, plain_plan(self.lab, repaired, test, answer), runner
+                        yield key, repaired, None, plain_runner(session, place, self.lab.cell_seconds)
                 if not wanted:
                     return
 

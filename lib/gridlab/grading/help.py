@@ -10,11 +10,12 @@ from typing import NamedTuple, TypeVar
 from gridlab.errors import Ungradable
 from gridlab.grading.borrowing import answer_in, borrowed_to_pass, mended_alike, stands_alone
 from gridlab.grading.grader import Grader
+from gridlab.grading.plain_mends import judges_of, may_be_luck, plain_plan
 from gridlab.grading.plain_tests import look_again
 from gridlab.grading.result import Result
 from gridlab.lab.answers import model_answers
 from gridlab.lab.known_answers import known_answers
-from gridlab.lab.model import Lab
+from gridlab.lab.model import Cell, Lab
 from gridlab.repair.cells import Repaired
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import Verdict
@@ -76,18 +77,29 @@ def help_with(
 
     The student's code can read whatever runs beside it, so no replay is taken from a session in which a search has run.
     """
+    tasks = grader.lab.tasks
+    failing = {tasks[key][1] for key in failed}
+    judges = {key: judges_of(*tasks[key], failing) for key in lent}
+    key_of = {cell: key for key, (_, cell) in tasks.items()}
     shown: dict[str, Help] = {}
-    mends: dict[str, Mend | None] = {key: loan.mend for key, loan in lent.items() if loan.mend}
+    # Tasks that have the same judges share one search, which is made at the first of those cells.
+    mends: dict[tuple[Cell, ...], Mend | None] = {judges[key]: loan.mend for key, loan in lent.items() if loan.mend}
+
+    def search_at(stop: str, repaired: Repaired, plan: Plan | None, runner: Runner) -> None:
+        for key, cells in judges.items():
+            if cells not in mends and key_of[cells[0]] == stop:
+                mends[cells] = _search(grader, key, cells, repaired, plan, runner, failed[key], lent[key])
+
     with suppress(Ungradable), closing(grader.executor.revisit(files, failed, chosen)) as stops:
         for key, repaired, plan, runner in stops:
             shown[key] = _shown(grader, key, repaired, runner, failed[key])
-            if len(shown) == len(failed) and key in lent and key not in mends:
-                mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
-    if earlier := lent.keys() - mends.keys():
+            if len(shown) == len(failed):
+                search_at(key, repaired, plan, runner)
+    if earlier := {key_of[cells[0]] for cells in judges.values() if cells not in mends}:
         with suppress(Ungradable), closing(grader.executor.revisit(files, earlier, chosen)) as stops:
-            for key, repaired, plan, runner in stops:
-                mends[key] = _search(grader, key, repaired, plan, runner, failed[key], lent[key])
-    return {key: replace(shown.get(key, Help()), mend=mends.get(key)) for key in failed}
+            for stop in stops:
+                search_at(*stop)
+    return {key: replace(shown.get(key, Help()), mend=mends.get(judges.get(key, ()))) for key in failed}
 
 
 def _shown(grader: Grader, key: str, repaired: Repaired, runner: Runner, verdict: Verdict) -> Help:
@@ -99,11 +111,21 @@ def _shown(grader: Grader, key: str, repaired: Repaired, runner: Runner, verdict
 
 
 def _search(
-    grader: Grader, key: str, repaired: Repaired, plan: Plan, runner: Runner, verdict: Verdict, lent: Lent
+    grader: Grader,
+    key: str,
+    judges: Sequence[Cell],
+    repaired: Repaired,
+    plan: Plan | None,
+    runner: Runner,
+    verdict: Verdict,
+    lent: Lent,
 ) -> Mend | None:
     """The cheapest way first."""
     notebook, test = grader.lab.tasks[key]
-    if not (answer := notebook.answer_to(test)) or not (tester := tester_for(plan, repaired.code[answer], runner)):
+    if not (answer := notebook.answer_to(test)) or (not plan and answer in repaired.unanswered):
+        return None
+    plan = plan or plain_plan(grader.lab, repaired, notebook, judges, answer)
+    if not (tester := tester_for(plan, repaired.code[answer], runner)):
         return None
     if grader.executor.hosts.why_no_sandbox(notebook):
         lent = Lent()
@@ -114,7 +136,9 @@ def _search(
         or borrowed_to_pass(tester, lent.right, known, effort.nearest, effort.borrowing)
         or edited_to_pass(tester, known, effort.editing)
     )
-    return described(tester.original.cell, mended) if mended else None
+    if not mended or (not test.checked_name and may_be_luck(plan, tester.original, mended)):
+        return None
+    return described(tester.original.cell, mended)
 
 
 def in_rounds(students: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -1,4 +1,4 @@
-"""A second look at a failed plain test: the call behind the failure, its replay, and a plan to judge mends by.
+"""A second look at a failed plain test: the call behind the failure, and its replay.
 
 The marking run knows nothing of this. What is seen here is told only if the test fails just as it did there.
 """
@@ -17,39 +17,17 @@ from gridlab.lab.model import Cell, Lab
 from gridlab.repair.cells import Repaired
 from gridlab.sandbox.outputs import safe_outputs
 from gridlab.sandbox.session import Session
-from labkit.asserts.claims import claims
 from labkit.asserts.explaining import culprit, failure_of
 from labkit.asserts.instrumenting import PlainTest
-from labkit.asserts.judging import PASSED
 from labkit.asserts.watching import Call, Observation
-from labkit.checks.cases import Case
-from labkit.checks.options import CheckOptions, Rules
-from labkit.checks.plan import Group, Plan
 from labkit.checks.verdict import Verdict
 from labkit.replay.recording import unpack
 from labkit.replay.view import view
 from labkit.runner.messages import FaultKind, Limits, Request, RequestKind, Runner, as_reply, read_reply
-from labkit.source import bindings, definitions, global_names, parse, words
+from labkit.source import bindings, definitions, global_names, parse
 
-_SINGLE_CLAIMS = 16
 _ENDLESS_SECONDS = 4.0
 _VARIES = "What happens varies from run to run. This is from another run than the marked one, which failed there too."
-
-
-def plain_plan(lab: Lab, repaired: Repaired, test: Cell, answer: Cell) -> Plan:
-    """The first claims, each as a case so that a search can tell when it is getting closer, and then the whole cell."""
-    plain = _plain_test(lab, repaired, test)
-    nodes = [node for source in (plain.helpers, plain.source) for node in ast.walk(parse(source))]
-    repeats = any(isinstance(node, (ast.For, ast.While, ast.FunctionDef)) for node in nodes)
-    count = _SINGLE_CLAIMS if repeats else sum(bool(claims(node)) for node in nodes if isinstance(node, ast.stmt))
-    name, options = _tested_name(plain, answer), CheckOptions(Rules(repeatable=False))
-    cases = [
-        Case(
-            Request(RequestKind.CLAIM, name, pickle.dumps((plain, turn, test.points))), (turn,), PASSED, options=options
-        )
-        for turn in (*range(count), None)
-    ]
-    return Plan(name, name, test.points, "", [Group("the test cell", None, cases, None)])
 
 
 def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
@@ -69,7 +47,8 @@ def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
 
 def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner: Runner) -> tuple[Verdict | None, str]:
     """The verdict, or None if the failure cannot be explained, and the replay."""
-    plain, said = _plain_test(lab, repaired, test), marked.failure.problem if marked.failure else ""
+    plain = plain_test(repaired, test, with_modules(as_python(test.full), lab))
+    said = marked.failure.problem if marked.failure else ""
     stopped_at = marked.failure.stopped_at if marked.failure else 0
     seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if stopped_at else 0
 
@@ -99,7 +78,8 @@ def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner
     return verdict, ""
 
 
-def _plain_test(lab: Lab, repaired: Repaired, test: Cell) -> PlainTest:
+def plain_test(repaired: Repaired, test: Cell, source: str) -> PlainTest:
+    """For `source`, run at the place of this test cell."""
     answers: set[str] = set()
     functions: dict[str, str] = {}
     for piece in repaired.pieces:
@@ -112,7 +92,6 @@ def _plain_test(lab: Lab, repaired: Repaired, test: Cell) -> PlainTest:
             functions = {name: text for name, text in functions.items() if name not in bound}
             own = [node for node in parse(piece.source).body if isinstance(node, ast.FunctionDef)] if is_labs else []
             functions |= {node.name: ast.unparse(node) for node in own if _is_plain(node)}
-    source = with_modules(_as_python(test.full), lab)
     helpers = ""
     while needed := [name for name in functions if name in global_names(source) | global_names(helpers)]:
         helpers += "".join(f"{functions.pop(name)}\n" for name in needed)
@@ -125,7 +104,7 @@ def _is_plain(function: ast.FunctionDef) -> bool:
     return not function.decorator_list and all(isinstance(default, ast.Constant) for default in defaults)
 
 
-def _as_python(source: str) -> str:
+def as_python(source: str) -> str:
     """With calls in the place of IPython's own syntax."""
     try:
         ast.parse(source)
@@ -135,12 +114,6 @@ def _as_python(source: str) -> str:
         dropped = source[: len(source) - len(source.lstrip())].count("\n")
         return "\n" * dropped + str(TransformerManager().transform_cell(source))
     return source
-
-
-def _tested_name(plain: PlainTest, answer: Cell) -> str:
-    named = words(plain.source) | words(plain.helpers)
-    asked = [*sorted(definitions(answer.model)), *bindings(answer.model)]
-    return next((name for name in asked if name in named), answer.grade_id)
 
 
 def _message(error: str, line: int, test: Cell) -> str:
