@@ -227,8 +227,7 @@ def _general_mistake(result: Any, expected: Any, tolerance: Tolerance) -> tuple[
             return f"The outer list has length {len(result)}, and should have length {len(expected)}.", ""
         return "The result is {} by {}, and should be {} by {}.".format(*_shape(result), *_shape(expected)), ""
     if is_grid(expected) and isinstance(result, list) and result and not any(isinstance(x, list) for x in result):
-        flat = "The result is one flat list, and should be a list of rows."
-        return flat, "Where does each row get a list of its own?"
+        return "The result is one flat list, and should be a list of rows.", ""
     if repr(result) != repr(expected) and repr(result).replace("'", "") == repr(expected).replace("'", ""):
         return "", "Look at the quotes: text such as '1' is not the same as the number 1."
     # Among lines of numbers, one number more is a wrong result rather than a stray line.

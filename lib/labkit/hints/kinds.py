@@ -35,7 +35,7 @@ class Kind(Enum):
     VALUE = "a wrong value", "Is this the value that is needed here, for the smallest input too?"
     INDENT = "a line in the wrong block", "How often should this line run, and under which condition?"
     LOST = "a value that is lost", "Which value is needed after this line, and does a variable still hold it?"
-    TEXT = "text in the wrong form", "What exactly is the text here, with its capitals, spaces and separators?"
+    TEXT = "text in the wrong form", "Which text can turn up here? Think of capitals, spaces and separators."
     GOES_ON = "a loop that stops too soon or too late", "Once this line has run, should the loop go on?"
     CONDITION = "a condition", "For which values is this condition true? Are those the ones that you mean?"
     OPERATOR = "a wrong operation", "Is this the operation that the task asks for?"
