@@ -24,7 +24,7 @@ from labkit.checks.verdict import Verdict
 from labkit.replay.recording import unpack
 from labkit.replay.view import view
 from labkit.runner.messages import FaultKind, Limits, Request, RequestKind, Runner, as_reply, read_reply
-from labkit.source import bindings, definitions, global_names, parse
+from labkit.source import bindings, global_names, parse
 
 _ENDLESS_SECONDS = 4.0
 _VARIES = "What happens varies from run to run. This is from another run than the marked one, which failed there too."
@@ -46,7 +46,7 @@ def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
 
 
 def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner: Runner) -> tuple[Verdict | None, str]:
-    """The verdict, or None if the failure cannot be explained, and the replay."""
+    """The verdict and the replay. There is none for a hidden assert, whose call and value are all its secret."""
     plain = plain_test(repaired, test, with_modules(as_python(test.full), lab))
     said = marked.failure.problem if marked.failure else ""
     stopped_at = marked.failure.stopped_at if marked.failure else 0
@@ -60,7 +60,7 @@ def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner
     try:
         seen = msgspec.convert(reply[0], Observation)
         is_same = _never_ended(seen, stopped_at, test) if stopped_at else _message(seen.error, seen.line, test) == said
-        failure = failure_of(seen, said, _is_hidden(lab, test, seen.line)) if is_same else None
+        failure = failure_of(seen, said) if is_same and not _is_hidden(lab, test, seen.line) else None
     except Exception:  # The test passed, or had an accident, or the reply is not one of ours.
         return None, ""
     if not failure:
@@ -131,10 +131,13 @@ def _never_ended(seen: Observation, stopped_at: int, test: Cell) -> bool:
 
 
 def _is_hidden(lab: Lab, test: Cell, line: int) -> bool:
-    """Whether the failed claim may stand in a hidden line: this one, or one of a hidden function."""
+    """Whether the values may come from hidden lines: those up to the end of this statement, or another cell's names."""
+    end = min((node.end_lineno or 0 for node in parse(test.full).body if (node.end_lineno or 0) >= line), default=None)
+    lines, released = test.full.splitlines()[:end], test.source.splitlines()
     cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.is_test]
-    has_functions = any(definitions(cell.full) - definitions(cell.source) for cell in cells)
-    return has_functions or test.full.splitlines()[line - 1] not in test.source.splitlines()
+    secret = {name for cell in cells for name in bindings(cell.full).keys() - bindings(cell.source).keys()}
+    used = global_names(as_python("\n".join(lines))) - bindings("\n".join(lines)).keys()
+    return any(text.strip() and text not in released for text in lines) or bool(secret & used)
 
 
 def _is_same_call(call: Call, again: dict[str, Any], is_cut_short: bool) -> bool:

@@ -1,6 +1,7 @@
 """What a student may see of a result, given that some of the lab's tests are hidden.
 
-The text of a hidden test is never shown. Its inputs and expected values are, once the last due date has passed.
+The text of a hidden test is never shown. Its inputs and expected values are, once the last due date has passed,
+unless it is a plain assert, which is little else.
 """
 
 import ast
@@ -54,10 +55,10 @@ class HiddenTests:
                 f"Until {self.held_until:%Y-%m-%d %H:%M %Z}, the last due date with extensions, students are not shown "
                 "inputs, expected values, error messages, replays, or what their code printed or drew."
             )
-        if self.exist and not self.last_due:
+        if self.exist and not self.last_due and any(cell.checked_name for _, cell in self.lab.tasks.values()):
             return (
                 f"{self.lab.name} has no due date, so students are shown the inputs and expected values of the hidden "
-                f"tests that they fail. If anyone may still hand in, set labs.{self.lab.name}.due in gridlab.toml."
+                f"checks that they fail. If anyone may still hand in, set labs.{self.lab.name}.due in gridlab.toml."
             )
         return ""
 

@@ -1,6 +1,5 @@
 """Turn what was seen of a failed plain test into the failure that a card shows, as for a check."""
 
-import builtins
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,6 @@ from labkit.checks.verdict import CaseKind, Failure, Panel
 from labkit.runner.messages import Reply, Request, RequestKind, as_reply
 from labkit.runner.tables import Table
 from labkit.runner.values import Array, Instance, Opaque, as_lists, leaves
-from labkit.source import words
 
 _MAX_CALL, _MAX_LABEL, _MAX_CALLS = 3000, 80, 12
 _MATCHES = (Relation.EQUAL, Relation.CLOSE)
@@ -38,21 +36,9 @@ _WANTED = {
     Relation.FALSE: "False, or a value that counts as false",
 }
 _LABELS = {ValueSource.VARIABLE: "yours", ValueSource.ARGUMENT: "argument after", ValueSource.PRINTED: "printed"}
-_PLAIN_WORDS = {
-    *vars(builtins),
-    "result",
-    "shape",
-    "dtype",
-    "size",
-    "columns",
-    "index",
-    "keys",
-    "values",
-    *"0123456789",
-}
 
 
-def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
+def failure_of(seen: Observation, said: str) -> Failure | None:
     """None if the failure was not traced to the answer. `said` is the test's own message, with its place last."""
     seen = _as_equality(_with_culprit(seen))
     own, (error, _, place) = seen.own, said.rpartition("\n")
@@ -61,7 +47,7 @@ def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
     reply = as_reply(own.calls[-1].reply) if own.calls else Reply()
     if reply.fault and seen.is_refuted:
         return None  # The test caught the exception, and it cannot be told what it made of it.
-    failure = _results(seen, reply, is_hidden)
+    failure = _results(seen, reply)
     is_told = seen.is_refuted or seen.relation is Relation.RAISES
     if not reply.fault and not is_told and seen.relation:
         error = f"The test could not use that: {error}"
@@ -71,7 +57,7 @@ def failure_of(seen: Observation, said: str, is_hidden: bool) -> Failure | None:
     lines = [failure.problem, error if is_needed and not is_repeat else "", "" if reply.fault else place]
     if not any(lines[:2]):
         lines[0] = "It fails an assertion."
-    tried, given = _tried(seen, is_hidden)
+    tried, given = _tried(seen)
     kind = CaseKind.VARIABLE if not own.calls else CaseKind.STEPS if "\n" in tried else CaseKind.CALL
     problem = "\n".join(filter(None, lines))
     return replace(failure, tried=tried, given=given, problem=problem, request="", case_kind=kind)
@@ -110,7 +96,7 @@ def _as_equality(seen: Observation) -> Observation:
     return seen
 
 
-def _results(seen: Observation, reply: Reply, is_hidden: bool) -> Failure:
+def _results(seen: Observation, reply: Reply) -> Failure:
     """What came back and what was expected, with what can be said of the two."""
     own, wanted, tolerance = seen.own, seen.wanted, Tolerance(*seen.tolerance)
     is_match = seen.relation in _MATCHES and wanted.is_known
@@ -123,7 +109,7 @@ def _results(seen: Observation, reply: Reply, is_hidden: bool) -> Failure:
     if reply.fault:
         failure = _explained(reply, problems.Faulted(reply.fault), None)
         return replace(failure, results=() if own.text else _wanted(seen))
-    label = _label(own, is_hidden)
+    label = _label(own)
     panels = [result_panel("returned", reply.value)] if _shows_result(own, reply) else []
     failure = Failure()
     if is_match and own.is_known:
@@ -195,12 +181,10 @@ def _are_lines(*sides: Side) -> bool:
     )
 
 
-def _label(own: Side, is_hidden: bool) -> str:
-    """Of a hidden test's expression nothing is shown, unless it is as plain as `len(result)`."""
+def _label(own: Side) -> str:
     if not own.text:
         return _LABELS.get(own.source, "returned")
-    is_plain = _PLAIN_WORDS.issuperset(words(own.text)) and not {*"'\"<>=!%*+/"} & {*own.text}
-    return own.text if len(own.text) <= _MAX_LABEL and (is_plain or not is_hidden) else "what the test makes of it"
+    return own.text if len(own.text) <= _MAX_LABEL else "what the test makes of it"
 
 
 def _wanted(seen: Observation) -> tuple[Panel, ...]:
@@ -218,23 +202,17 @@ def _wanted_label(seen: Observation) -> str:
     return f"expected, within {absolute:g}" if absolute and not relative else "expected"
 
 
-def _tried(seen: Observation, is_hidden: bool) -> tuple[str, tuple[Panel, ...]]:
+def _tried(seen: Observation) -> tuple[str, tuple[Panel, ...]]:
     """The calls as they would be typed, and the inputs that are better drawn."""
     if not seen.own.calls:
         return f"The variable {seen.own.variable}", ()
-    calls = [_nameless(call) if is_hidden else call for call in (*seen.earlier, *seen.own.calls)]
+    calls = [*seen.earlier, *seen.own.calls]
     values = [*calls[-1].arguments, *(value for _, value in calls[-1].keywords)] if len(calls) == 1 else []
     drawn = [value for value in values if is_grid(value) or isinstance(value, (Table, Array))]
     labels = {id(value): f"input {turn}" if drawn[1:] else "input" for turn, value in enumerate(drawn, 1)}
     lines = [(f"{call.makes} = " if call.makes else "") + _written(call, labels) for call in calls[-_MAX_CALLS:]]
     lines[:0] = ["…"] if len(calls) > _MAX_CALLS else []
     return "\n".join(lines), tuple(input_panel(labels[id(value)], value) for value in drawn)
-
-
-def _nameless(call: Call) -> Call:
-    """Without the test's name for an object, with which the call could be one of its lines."""
-    _, is_method, method = call.name.rpartition(".")
-    return replace(call, name=f"yours.{method}" if is_method else call.name, makes=call.makes and "yours")
 
 
 def _written(call: Call, labels: dict[int, str]) -> str:

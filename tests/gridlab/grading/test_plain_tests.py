@@ -51,6 +51,11 @@ TASKS = {
         "def echo():\n    return 0",
         "def echo():\n    seen = [cell for cell in In if 'xy' 'zzy' in cell]\n    return seen",
     ),
+    "secret_data": (
+        "sizes = [0]\n" + HIDDEN.format("sizes.append(31337)") + "\nfor n in sizes:\n    assert same(n) == n",
+        "def same(n):\n    return n",
+        "def same(n):\n    return -n",
+    ),
     "misspelt": ("assert twice(2) == 4", "def twice(x):\n    return 2 * x", "def twise(x):\n    return 2 * x"),
     "colon": ("assert half(2) == 1", "def half(x):\n    return x / 2", "def half(x)\n    return x / 2"),
     "stops": ("assert age == 1", "age = 1", "age = {}['years']"),
@@ -87,7 +92,7 @@ def course(tmp_path_factory):
         ("varies", ["noise()", "from another run"]),
         ("takes", ["returned 20 expected 2", "take returns 20"]),
         ("takes_more", ["returned 30 expected 0", "take_more returns 30"]),
-        ("secret", ["best(['xyzzy', 'q'],", "returned 'q' expected 'xyzzy'", "In a hidden test.", "Step through"]),
+        ("secret", ["AssertionError", "Look at line 2"]),
         ("misspelt", ["NameError: name 'twice' is not defined", "Look at line 1"]),
         ("colon", ["The answer cell stopped with SyntaxError", "def half(x)"]),
         ("stops", ["The answer cell stopped with KeyError: 'years'", "name 'age' is not defined"]),
@@ -102,6 +107,8 @@ def test_no_page_shows_a_hidden_tests_text(course):
     page = text((course / "feedback/s001/ps/ps.html").read_text())
     assert "[a line of a hidden test]" in text(section(course, "echo"))
     assert [secret for secret in ("by_rule(", "+ 1000", "assert best") if secret in page] == []
+    assert [secret for secret in ("xyzzy", "Step through") if secret in text(section(course, "secret"))] == []
+    assert "31337" not in page
 
 
 def test_an_answer_is_not_blamed_for_its_wrong_helper(course):

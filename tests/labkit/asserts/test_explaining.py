@@ -132,13 +132,13 @@ def reply_to(kind, source, *arguments):
     return read_reply(run_here([Request(kind, "", pickle.dumps((test, *arguments)))], namespace, seconds=20)[0])
 
 
-def failure(source, is_hidden=False):
+def failure(source):
     seen = msgspec.convert(reply_to(RequestKind.WATCH, source, 0, 0).value[0], Observation)
-    return failure_of(seen, f"{seen.error}\nLine {seen.line}", is_hidden)
+    return failure_of(seen, f"{seen.error}\nLine {seen.line}")
 
 
-def shown(source, is_hidden=False):
-    found = failure(source, is_hidden)
+def shown(source):
+    found = failure(source)
     return " | ".join([found.tried, *(f"{panel.label} {panel.text}" for panel in found.results)])
 
 
@@ -155,18 +155,6 @@ def test_the_problem_is_put_in_words(source):
 @pytest.mark.parametrize("source", ["assert 1 == 2", "assert g(1) == 2", "f(1)\nassert math.pi == 3", "f(1)\n1 / 0"])
 def test_what_does_not_come_from_the_answer_is_not_explained(source):
     assert failure(source) is None
-
-
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("assert len(down(1)) == 3", "down(1) | returned [1] | len(result) 1 | expected 3"),
-        ("assert f(3) % 17 == 1", "f(3) | returned 6 | what the test makes of it 6 | expected 1"),
-        ("s = Stack()\nassert s.push(1) == 1", "yours = Stack()\nyours.push(1) | returned None | expected 1"),
-    ],
-)
-def test_a_hidden_tests_expressions_and_names_are_not_shown(source, expected):
-    assert shown(source, is_hidden=True) == expected
 
 
 @pytest.mark.parametrize(
