@@ -4,7 +4,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 OTHER := .venv/other
 
-.PHONY: setup other-python demo lab site bench test
+.PHONY: setup other-python lint demo lab site bench test
 
 setup: $(READY)
 
@@ -44,10 +44,12 @@ bench: $(READY)
 	$(BIN)/python benchmarks/desk.py
 	$(BIN)/python benchmarks/sync.py
 
-test: $(READY) other-python
+lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	@# Hundreds of commands are started. Where Python is told to write no bytecode, each would compile it all again.
-	$(BIN)/python -m compileall -q lib
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval-lax source tests
+
+# Hundreds of Pythons are started, and without bytecode each would compile it all again. A third worker has the
+# cores while the others wait for a browser or a kernel.
+test: lint other-python
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --nbval-lax source tests

@@ -24,7 +24,8 @@ _SLOW = [
     *("browser/test_site.py", "browser/test_desk.py", "browser/test_labs.py", "/test_any_course.py"),
     *("/test_accidents.py", "/test_kernel.py", "/test_audit.py", "/test_practice.py", "/test_cli.py", "/test_hooks.py"),
     *("/test_standalone.py", "/test_workers.py", "browser/test_formgrader.py", "/test_stored_courses.py"),
-    *("/test_wheel.py", "/test_gradescope.py", "/test_exchange.py", ".ipynb"),
+    *("/test_wheel.py", "/test_gradescope.py", "/test_exchange.py", "/test_python_versions.py", "/test_sync.py"),
+    *("/test_starter.py", "browser/test_pages.py", ".ipynb"),
 ]
 
 

@@ -22,10 +22,12 @@ from gridlab.lms.base import Sender
 from gridlab.notes import NoNotebook, NotANotebook, OtherFlag, OtherRepair, TaskInDoubt
 from gridlab.reports.feedback import write_feedback
 from gridlab.reports.hidden_tests import HiddenTests
+from gridlab.reports.pages.outline import outline_of
 from gridlab.store.attempts import Attempts
 from gridlab.store.database import open_gradebook
 from gridlab.store.enrolment import Enrolment
 from gridlab.store.marks import Late, StudentMark, TaskMark
+from gridlab.store.totals import bonus_tasks
 from labkit.checks.verdict import CaseKind, Failure, Panel, Verdict
 
 LAB = "lab3_review"
@@ -62,11 +64,13 @@ def really_graded(lab, files, id="s001"):
     return StudentMark(id, "", lab.maximum, result, marks)
 
 
-def write(root, marks, lab=None, progress=lambda: None):
+def write(root, marks, lab=None):
     course, lab = open_course(root), lab or lab_of(LAB)
     with open_gradebook(course) as book:
         enrolment = Enrolment(course, lab.name, book.db)
-    return write_feedback(course, lab, HiddenTests(lab, None), enrolment, iter(marks), progress)
+    return write_feedback(
+        course, outline_of(lab, bonus_tasks(course, lab)), HiddenTests(lab, None), enrolment, iter(marks)
+    )
 
 
 def page_path(root, id="s001", lab=LAB):
@@ -286,13 +290,10 @@ def test_students_are_not_kept_in_memory(root):
         for n in range(10):
             seen.append(weakref.ref(one := student(f"s{n:03}", rotate=wrong())))
             yield one
+        gc.collect()
+        alive.extend(reference().id for reference in seen if reference())
 
-    def progress():
-        if len(seen) == 10:
-            gc.collect()
-            alive.extend(reference().id for reference in seen if reference())
-
-    assert write(root, marks(), progress=progress).pages == 10
+    assert write(root, marks()).pages == 10
     assert alive == ["s009"]
 
 

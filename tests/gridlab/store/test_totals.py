@@ -104,5 +104,5 @@ def test_thirds_of_a_point_are_shown_rounded_and_still_make_full_marks(tmp_path)
     lab = source_with(tmp_path, answer, code("assert one == 1", "one_checks", points=1 / 3, locked=True)).lab
     hand_in(tmp_path, "hw", "s001", solved(lab))
     rows = [line.split() for line in run("gridlab", "grade", "hw", cwd=tmp_path).stdout.splitlines()]
-    assert ["s001", "2.33", "2.33"] in rows and ["total", "2.3", "2.3", "2.33", "1"] in rows
-    assert ["0.3", "0.3", "0.33", "1"] in [row[1:] for row in rows]
+    assert ["s001", "2.33", "2.33"] in rows and ["total", "2.33", "2.33", "2.33", "1"] in rows
+    assert ["0.33", "0.33", "0.33", "1"] in [row[1:] for row in rows]
