@@ -49,7 +49,6 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Hundreds of Pythons are started, and without bytecode each would compile it all again. A third worker has the
-# cores while the others wait for a browser or a kernel.
+# Hundreds of Pythons are started, and without bytecode each would compile it all again.
 test: lint other-python
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --nbval-lax source tests
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval-lax source tests
