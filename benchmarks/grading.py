@@ -34,11 +34,11 @@ from gridlab.store.database import find_alembic
 LABS = ["lab1_grids", "lab2_mazes", "lab3_review"]
 QUICKSTART = "ps1"  # nbgrader's own sample assignment: two notebooks of plain tests.
 BIN = Path(sys.executable).parent
-# The same stubs as ours, and nbgrader's own executor.
+# The same stubs as ours, and nbgrader's own executor and pages.
 STOCK = """
 from gridlab.course.hooks import configure
 configure(get_config())
-del get_config()["Autograde"]
+del get_config()["Autograde"], get_config()["GenerateFeedback"]
 get_config().CourseDirectory.ignore.remove("hidden")  # The hidden tests import it.
 """
 
@@ -109,7 +109,7 @@ def beside_stock(course: Path, lab: str, submissions: list[tuple[str, dict[str, 
         stock_marks, stock_pages = reckoned("autograde"), reckoned("generate_feedback")
     timed(stock, "nbgrader", "export")
     with open(stock / "grades.csv") as file:
-        theirs = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
+        theirs = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file) if row["assignment"] == lab}
     results, hints = json.loads(graded)["students"], json.loads(helped)["students"]
     scores = {student["id"]: student["score"] for student in results}
     equal = sum(abs(scores[student] - score) < 1e-6 for student, score in theirs.items())
