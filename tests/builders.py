@@ -102,10 +102,10 @@ def run(program, *arguments, cwd=None, status=0, **environment):
     folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if Path(folder) != BIN]
     environment = os.environ | {"PATH": os.pathsep.join(folders)} | environment
     if is_plain_call:  # Python reads other variables only as it starts.
-        done = call([program, *arguments], cwd, environment, timeout=600)
+        done = call([program, *arguments], cwd, environment, timeout=240)
     else:
         command = [BIN / program, *arguments]
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=240)
     assert status is None or done.returncode == status, done.stdout + done.stderr
     assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr, done.stderr
     return done

@@ -84,7 +84,7 @@ async def _studied(group: AnswerGroup, text: str) -> ClassHint:
         except Exception as error:  # These students get the hint all the same.
             found = f"The answers could not be run again ({exception_text(error)}). Save the hint once more."
         finally:
-            pool.shutdown(wait=False)
+            await asyncio.to_thread(pool.shutdown)
     return msgspec.structs.replace(hint, only=only, why=found) if isinstance(found, str) else found
 
 

@@ -118,7 +118,7 @@ def _on_processes(
         for jobs in rounds:
             yield from _in_flight(iter(jobs), submit, 4 * workers)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)  # Left to end by itself, a pool can hang the exit of a child process.
 
 
 def _pool(lab: Lab, workers: int) -> ProcessPoolExecutor:

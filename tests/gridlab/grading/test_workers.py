@@ -1,6 +1,7 @@
 """The marks are the same on any number of processes, on a cluster and in a kernel."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -28,6 +29,13 @@ def test_the_kernel_gives_the_sandboxs_marks(name, course):
     done = run("gridlab", "grade", name, "--json", cwd=course)
     assert "runs in a Jupyter kernel as you" in done.stderr
     assert scores({student["id"]: student for student in json.loads(done.stdout)["students"]}) == in_sandbox
+
+
+def test_no_worker_outlives_the_grading(lab4):
+    before = set(multiprocessing.active_children())
+    jobs = [Job(student, files) for student, files in sample_class(lab4, 2)]
+    assert len(list(grade_all(lab4, jobs, 2))) == 2
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(small_course, lab4, tmp_path):
