@@ -45,7 +45,7 @@ class Flaw:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Audited:
     tasks: tuple[str, ...]
     answer: Cell
     kind: str  # wrong, guess, right, mutant (of the model) or slip (a mutant of another right answer)
@@ -116,29 +116,29 @@ def audit(
     return findings
 
 
-def _trials(lab: Lab, tested: list[str], with_mutants: bool) -> Iterator[_Trial]:
+def _trials(lab: Lab, tested: list[str], with_mutants: bool) -> Iterator[_Audited]:
     tests: dict[Cell, list[str]] = {}
     for key in tested:
         notebook, test = lab.tasks[key]
         answer = notebook.answer_to(test)
         assert answer
         tests.setdefault(answer, []).append(key)
-        yield _Trial((key,), answer, "right", "the model answer", answer.model)
+        yield _Audited((key,), answer, "right", "the model answer", answer.model)
         for known in known_answers(lab, test.task_id):
             for number, spelling in enumerate(known.spellings):
-                yield _Trial((key,), answer, known.kind, known.name, spelling, held_out=number > 0)
+                yield _Audited((key,), answer, known.kind, known.name, spelling, held_out=number > 0)
     # A mutant is caught if any test of its answer notices it.
     for answer, keys in tests.items() if with_mutants else ():
-        yield from (_Trial(tuple(keys), answer, "mutant", m.diff, m.source, mutant=m) for m in mutants(answer.model))
+        yield from (_Audited(tuple(keys), answer, "mutant", m.diff, m.source, mutant=m) for m in mutants(answer.model))
         for key in keys:
             entries = known_answers(lab, lab.tasks[key][1].task_id)
             rights = [k for k in entries if k.kind == "right" and any(other.kind == "wrong" for other in entries)]
             for right in rights[:_MUTATED]:
                 for m in mutants(right.spellings[0]):
-                    yield _Trial((key,), answer, "slip", m.diff, m.source, mutant=m, origin=right.name)
+                    yield _Audited((key,), answer, "slip", m.diff, m.source, mutant=m, origin=right.name)
 
 
-def _judge_hints(graded: list[tuple[_Trial, Result]], key: str, findings: Findings) -> None:
+def _judge_hints(graded: list[tuple[_Audited, Result]], key: str, findings: Findings) -> None:
     """A mutant's cause is known: it is the changed line. One hint cannot be true of unrelated lines of one answer."""
     hinted: dict[tuple[str, str], list[Mutant]] = {}
     for trial, result in graded:
@@ -154,7 +154,7 @@ def _judge_hints(graded: list[tuple[_Trial, Result]], key: str, findings: Findin
             findings.false_hints.append(f"{mistake!r} is said of each change to {origin or 'the model'}:\n{diffs}")
 
 
-def _record(lab: Lab, trial: _Trial, result: Result, findings: Findings) -> None:
+def _record(lab: Lab, trial: _Audited, result: Result, findings: Findings) -> None:
     name = f"{trial.name} (a further spelling)" if trial.held_out else trial.name
     tasks = [result.tasks[key] for key in trial.tasks] if not result.failure else []
     if result.failure or any(task.score is None for task in tasks):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from gridlab.authoring.handout import Handout
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, submission
-from gridlab.lab.giveaways import Place, decoded, delimiters_of, given_away, places_in, squeezed_lines, strings_in
+from gridlab.lab.giveaways import CellOrFile, decoded, delimiters_of, given_away, places_in, squeezed_lines, strings_in
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.source import Source
 from labkit.source import definitions, words
@@ -77,7 +77,7 @@ def _task_solved_by(lab: Lab, code: str) -> str:
     return ""
 
 
-def _stray_markers(places: list[Place], delimiters: Mapping[str, str]) -> Iterator[str]:
+def _stray_markers(places: list[CellOrFile], delimiters: Mapping[str, str]) -> Iterator[str]:
     for place in places:
         spelt_right = [text for pair in delimiters.items() for text in pair if text in place.text]
         if marker := next(iter(spelt_right), "") or (found := _MARKER.search(place.text)) and found[0].strip():
@@ -95,13 +95,13 @@ def _unopened(name: str, cell: Cell, delimiters: Mapping[str, str]) -> Iterator[
         yield f'{name} has "{heading[0].strip()}", which hides nothing. Use {_pairs(delimiters)}.'
 
 
-def _places(source: Source, handout: Handout) -> Iterator[Place]:
+def _places(source: Source, handout: Handout) -> Iterator[CellOrFile]:
     for name, notebook in handout.notebooks.items():
         own = next(n for n in source.notebooks if f"{n.name}.ipynb" == name)
         # Cells are counted as in the source, which has no notice at its top.
         for cell, saved in zip(own.cells, notebook.cells[len(notebook.cells) - len(own.cells) :]):
             text = "\n".join([saved.source, *strings_in([saved.get("outputs"), saved.metadata])])
-            yield Place(source.name_of(own, cell), text, is_file=False)
+            yield CellOrFile(source.name_of(own, cell), text, is_file=False)
     for name, content in handout.files.items():
         yield from places_in(name, content)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import to_builtins
 
 from gridlab.desk.desk import Desk, digest
-from gridlab.desk.evidence import File, files_under
+from gridlab.desk.evidence import ShownFile, files_under
 from gridlab.desk.marking import marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake.corrections import ListedAttempt, OpenFile, attempts_of, open_files
@@ -54,13 +54,13 @@ class SubmissionCase:
         return [*doubts, FlaggedByHand()] if is_flagged_by_hand(self.desk.entries, self.student) else doubts
 
     @cached_property
-    def attempts(self) -> list[tuple[ListedAttempt, list[File]]]:
+    def attempts(self) -> list[tuple[ListedAttempt, list[ShownFile]]]:
         """The one that counts comes first."""
         attempts = attempts_of(self.desk.enrolment, self.mark.id)
         return [(attempt, files_under(attempt.folder, self.desk.course.layout.ignore)) for attempt in attempts]
 
     @property
-    def files(self) -> list[File]:
+    def files(self) -> list[ShownFile]:
         return [file for _, files in self.attempts for file in files]
 
     @property
@@ -70,7 +70,7 @@ class SubmissionCase:
         markings = [marking_of(self.desk.entries, self.student, key) for key in entry.grades] if entry else []
         return digest(repr((self.work, self.decisions, markings)))
 
-    def text_of(self, files: list[File]) -> str:
+    def text_of(self, files: list[ShownFile]) -> str:
         """What was written in these notebooks."""
         return "\n\n".join(file.as_text(self.desk.lab) for file in files if file.name.endswith(".ipynb"))
 
@@ -78,14 +78,14 @@ class SubmissionCase:
         """The answer cell between whose versions a doubt lies, if it does."""
         return next((answer for answer, found in self.mark.result.versions.items() if doubt in found.flags), "")
 
-    def notebooks_in(self, doubt: Note | None) -> list[File]:
+    def notebooks_in(self, doubt: Note | None) -> list[ShownFile]:
         """The notebooks between which a doubt lies, if it does."""
         if not self.attempts or not isinstance(doubt, RivalNotebooks):
             return []
         files = {file.name: file for file in self.attempts[0][1]}
         return [files[name] for name in (doubt.marked, *doubt.others) if name in files]
 
-    def files_in_doubt(self) -> list[File]:
+    def files_in_doubt(self) -> list[ShownFile]:
         """Those of the attempt that counts which a doubt names, and its first if a doubt has no other evidence."""
         files, names = self.attempts[0][1], set()
         for doubt in self.doubts:
@@ -110,7 +110,7 @@ class FileCase:
     def __init__(self, desk: Desk, file: OpenFile) -> None:
         self.desk, self.key, self.title, self.id = desk, file.key, file.name, digest("file", file.key)
         self.url = f"/desk/doubts/{self.id}"
-        self.files = [File(file.name, file.path)] if file.path else []
+        self.files = [ShownFile(file.name, file.path)] if file.path else []
         decision = decisions_of(desk.entries.records, "").get(file.key)
         self.decisions = {file.key: decision} if decision else {}
         self.doubts: list[Note] = [] if decision else [FitsNoStudent(file.reason)]
@@ -131,10 +131,10 @@ class GroupCase:
         self.doubts = [] if decision else [doubt]
 
 
-Case = SubmissionCase | FileCase
+DoubtCase = SubmissionCase | FileCase
 
 
-def all_cases(desk: Desk) -> list[Case | GroupCase]:
+def all_cases(desk: Desk) -> list[DoubtCase | GroupCase]:
     marks = {mark.id: mark for mark in class_marks(desk.course, desk.entries, desk.enrolment)}
     submissions = [SubmissionCase(desk, [marks[owner] for owner in owners]) for owners in desk.owners.values()]
     agreeing = GroupDoubts()
@@ -143,7 +143,7 @@ def all_cases(desk: Desk) -> list[Case | GroupCase]:
     return [*(GroupCase(desk, *raised) for raised in agreeing.raised().items()), *_file_cases(desk), *submissions]
 
 
-def find_case(desk: Desk, case_id: str) -> Case:
+def find_case(desk: Desk, case_id: str) -> DoubtCase:
     for student in desk.owners:
         if desk.alias(student) == case_id:
             return SubmissionCase(desk, desk.marks_of([student]))

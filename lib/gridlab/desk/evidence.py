@@ -27,7 +27,7 @@ _MOST_COMPARED = 1500
 
 
 @dataclass(frozen=True)
-class File:
+class ShownFile:
     name: str
     path: Path
 
@@ -69,10 +69,10 @@ class File:
         return "" if b"\0" in start else start.decode("utf-8-sig", "replace")
 
 
-def files_under(folder: Path, ignore: list[str]) -> list[File]:
+def files_under(folder: Path, ignore: list[str]) -> list[ShownFile]:
     """Notebooks and documents first. Links are left out: one could point at anything."""
     found = list_files(folder, [*ignore, *EXCHANGE_FILES, "labkit", "__MACOSX", ".*"])
-    files = [File(name, path) for name, path in found if path.is_file() and not path.is_symlink()]
+    files = [ShownFile(name, path) for name, path in found if path.is_file() and not path.is_symlink()]
     return sorted(files, key=lambda file: not file.name.lower().endswith((".ipynb", ".pdf")))[:_MOST_FILES]
 
 

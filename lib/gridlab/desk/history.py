@@ -33,7 +33,7 @@ class Conflict(GridlabError):
 
 
 @dataclass(frozen=True)
-class Edit:
+class ChangedValue:
     """One value, before and after. `kind` is mark, rescore, rubric, decision, flag, attempt, file or name.
 
     For a group of answers it may also be hint, or inputs: those that were withdrawn.
@@ -58,7 +58,7 @@ class Change:
     who: str
     time: str
     summary: str = ""
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[ChangedValue] = field(default_factory=list)
     undoes: int | None = None
 
     @property
@@ -105,7 +105,7 @@ def changes(entries: Entries, before: int | None = None, student: str = "", most
     return list(map(_change, entries.db.execute(query)))
 
 
-def last_change(entries: Entries, kind: str, student: str, name: str) -> tuple[Change, Edit] | None:
+def last_change(entries: Entries, kind: str, student: str, name: str) -> tuple[Change, ChangedValue] | None:
     for change in changes(entries, student=student):
         for edit in change.edits:
             if (edit.kind, edit.student, edit.name) == (kind, student, name):
@@ -136,4 +136,6 @@ def _latest(entries: Entries) -> Any:
 
 def _change(row: Any) -> Change:
     require_version(row.version)
-    return Change(row.id, row.who, row.time, row.summary, [Edit(**edit) for edit in json.loads(row.edits)], row.undoes)
+    return Change(
+        row.id, row.who, row.time, row.summary, [ChangedValue(**edit) for edit in json.loads(row.edits)], row.undoes
+    )

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from gridlab.desk.history import Change, Conflict, Edit
-from gridlab.desk.rubric import Item, follow_table, table_of
+from gridlab.desk.history import Change, ChangedValue, Conflict
+from gridlab.desk.rubric import RubricItem, follow_table, table_of
 from gridlab.errors import GridlabError
 from gridlab.store.entries import Entries, Writer
 
@@ -25,7 +25,7 @@ class Marking:
     comment: str = ""
     waits: bool = field(default=False, compare=False)
 
-    def score(self, items: list[Item], maximum: float) -> float | None:
+    def score(self, items: list[RubricItem], maximum: float) -> float | None:
         if self.rest is None or self.ticks is None:
             return self.rest
         points = self.rest + sum(item.points for item in items if item.id in self.ticks)
@@ -40,8 +40,8 @@ def marking_of(entries: Entries, student: str, task: str) -> Marking:
     return Marking(None, hand.score, hand.comment, waits)
 
 
-def items_of(entries: Entries, task: str) -> list[Item]:
-    return [Item(**item) for item in (entries.records.get("rubric", "", task) or {}).get("items", [])]
+def items_of(entries: Entries, task: str) -> list[RubricItem]:
+    return [RubricItem(**item) for item in (entries.records.get("rubric", "", task) or {}).get("items", [])]
 
 
 def check_score(score: float, maximum: float) -> float:
@@ -75,7 +75,9 @@ def enter(
         raise Conflict("Someone else changed this mark in the same moment.")
     ticks = None if new.ticks is None or score is None else {"items": new.ticks, "rest": new.rest, "score": score}
     entries.records.put("ticks", student, task, ticks)
-    change.edits.append(Edit(kind, student, task, asdict(old) | {"score": hand.score}, asdict(new) | {"score": score}))
+    change.edits.append(
+        ChangedValue(kind, student, task, asdict(old) | {"score": hand.score}, asdict(new) | {"score": score})
+    )
 
 
 def read_marking(recorded: dict[str, Any]) -> Marking:
@@ -83,7 +85,7 @@ def read_marking(recorded: dict[str, Any]) -> Marking:
     return Marking(recorded["ticks"], recorded["rest"], recorded["comment"], recorded["waits"])
 
 
-def set_items(entries: Entries, change: Change, writer: Writer, task: str, items: list[Item]) -> None:
+def set_items(entries: Entries, change: Change, writer: Writer, task: str, items: list[RubricItem]) -> None:
     """Change a rubric, and rescore everyone who was marked with it."""
     old, maximum = items_of(entries, task), entries.lab.tasks[task][1].points
     if items == old:
@@ -96,13 +98,13 @@ def set_items(entries: Entries, change: Change, writer: Writer, task: str, items
             )
     stored = entries.records.get("rubric", "", task) or {"table": []}
     entries.records.put("rubric", "", task, stored | {"items": list(map(asdict, items))})
-    change.edits.append(Edit("rubric", "", task, list(map(asdict, old)), list(map(asdict, items))))
+    change.edits.append(ChangedValue("rubric", "", task, list(map(asdict, old)), list(map(asdict, items))))
     for student, marking in markings.items():
         if marking.score(items, maximum) != entries.by_hand(student, task).score:
             enter(entries, change, writer, student, task, marking, "rescore")
 
 
-def check_items(items: list[Item], maximum: float) -> None:
+def check_items(items: list[RubricItem], maximum: float) -> None:
     if len(items) > _MAX_ITEMS:
         raise GridlabError(f"A rubric may have {_MAX_ITEMS} items at most.")
     for item in items:
@@ -116,7 +118,7 @@ def follow_notebook(entries: Entries, change: Change, writer: Writer) -> None:
     """Take over the tables that are new or changed in the notebook."""
     for task, (notebook, cell) in entries.lab.tasks.items():
         stored = entries.records.get("rubric", "", task) or {"table": [], "items": []}
-        old, new = [Item(**line) for line in stored["table"]], table_of(notebook, cell)
+        old, new = [RubricItem(**line) for line in stored["table"]], table_of(notebook, cell)
         if [(line.text, line.points) for line in old] != [(line.text, line.points) for line in new]:
             used = {tick for marking in _markings_by_rubric(entries, task).values() for tick in marking.ticks or ()}
             items = follow_table(items_of(entries, task), old, new)

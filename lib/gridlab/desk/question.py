@@ -8,7 +8,7 @@ from gridlab.desk.desk import Desk, digest
 from gridlab.desk.history import Change, Conflict, changing
 from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
-from gridlab.desk.rubric import Item
+from gridlab.desk.rubric import RubricItem
 from gridlab.errors import GridlabError
 from gridlab.reports.pages.outline import Task
 from gridlab.store.decisions import decisions_of
@@ -34,7 +34,7 @@ class Question:
         self.students = sorted((s for s in graded if not self._digests[s].failed), key=desk.alias)
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[RubricItem]:
         return items_of(self.desk.entries, self.key)
 
     def grade(self, student: str) -> Grade:
@@ -112,7 +112,7 @@ class Question:
             items = [
                 replace(old.pop(number), text=text, points=points)
                 if number in old
-                else Item(next(fresh), text, points, added=True)
+                else RubricItem(next(fresh), text, points, added=True)
                 for number, text, points in lines
             ]
             check_items(items, self.cell.points)

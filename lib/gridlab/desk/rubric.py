@@ -16,7 +16,7 @@ _FRACTIONS = {"½": 0.5, "¼": 0.25, "¾": 0.75}
 
 
 @dataclass(frozen=True)
-class Item:
+class RubricItem:
     """`added` is true of an item that is not in the notebook's table."""
 
     id: int
@@ -25,7 +25,7 @@ class Item:
     added: bool = False
 
 
-def table_of(notebook: Notebook, cell: Cell) -> list[Item]:
+def table_of(notebook: Notebook, cell: Cell) -> list[RubricItem]:
     """The items of the nearest table that gives points, if a person marks this cell."""
     if cell.is_test:
         return []
@@ -35,7 +35,7 @@ def table_of(notebook: Notebook, cell: Cell) -> list[Item]:
             if lines := _lines(rows, cell.points):
                 if all(points <= 0 for _, points in lines):
                     lines.insert(0, ("Full marks, before deductions", cell.points))
-                return [Item(number, text, points) for number, (text, points) in enumerate(lines, 1)]
+                return [RubricItem(number, text, points) for number, (text, points) in enumerate(lines, 1)]
     return []
 
 
@@ -51,7 +51,7 @@ def question_cells(notebook: Notebook, cell: Cell) -> list[Cell]:
     return cells
 
 
-def follow_table(items: list[Item], old: list[Item], new: list[Item]) -> list[Item]:
+def follow_table(items: list[RubricItem], old: list[RubricItem], new: list[RubricItem]) -> list[RubricItem]:
     """The items once the notebook's table has gone from `old` to `new`. A line that is gone stays as an added item."""
     current = {item.id: item for item in items}
     by_text = {line.text: line for line in old}

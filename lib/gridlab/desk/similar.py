@@ -64,7 +64,7 @@ def find_similar(lab: Lab, answers: Mapping[str, Mapping[str, str]]) -> Similari
             keys.setdefault(answer, key)
     models = model_answers(lab)
     tasks = {
-        key: _Task([answers[student].get(key, "") for student in students], cell.source, models[cell])
+        key: _ClassAnswers([answers[student].get(key, "") for student in students], cell.source, models[cell])
         for cell, key in keys.items()
     }
     return Similarities(_pairs(students, tasks), _model_copies(students, tasks))
@@ -78,7 +78,7 @@ class _Row(NamedTuple):
     is_rare: NDArray[np.bool_]
 
 
-class _Task:
+class _ClassAnswers:
     """The class's answers to one task, less the stub. A fingerprint weighs more the fewer have it."""
 
     def __init__(self, sources: list[str], stub: str, model: str) -> None:
@@ -111,7 +111,7 @@ class _Task:
         return row
 
 
-def _pairs(students: list[str], tasks: Mapping[str, _Task]) -> list[Pair]:
+def _pairs(students: list[str], tasks: Mapping[str, _ClassAnswers]) -> list[Pair]:
     seen: dict[tuple[int, int], tuple[float, tuple[str, ...]]] = {}
     for student in range(len(students)):
         rows = {key: task.compare(student) for key, task in tasks.items() if task.prints[student]}
@@ -133,7 +133,7 @@ def _pairs(students: list[str], tasks: Mapping[str, _Task]) -> list[Pair]:
     return sorted(pairs, key=lambda pair: (-pair.score, pair.students))[: len(students)]
 
 
-def _model_copies(students: list[str], tasks: Mapping[str, _Task]) -> list[ModelCopy]:
+def _model_copies(students: list[str], tasks: Mapping[str, _ClassAnswers]) -> list[ModelCopy]:
     """One short answer that is the model's says nothing. A long one does, as do several."""
     modelled = {key: task for key, task in tasks.items() if task.model}
     copies = []

@@ -10,9 +10,9 @@ from gridlab.desk import history
 from gridlab.desk.desk import Desk
 from gridlab.desk.group_changes import set_withdrawn
 from gridlab.desk.group_hints import set_hint, stored_hint
-from gridlab.desk.history import Change, Conflict, Edit, changing
+from gridlab.desk.history import Change, ChangedValue, Conflict, changing
 from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
-from gridlab.desk.rubric import Item
+from gridlab.desk.rubric import RubricItem
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
 from gridlab.lab.desk_files import ClassHint, WithdrawnInput
@@ -36,7 +36,7 @@ def undo(desk: Desk, who: str, target: Change) -> None:
     desk.keep_in_step(change)
 
 
-def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
+def _put_back(desk: Desk, change: Change, writer: Writer, edit: ChangedValue) -> None:
     """A rescore needs nothing: putting the rubric back rescores everyone again."""
     entries = desk.entries
     if edit.kind == "mark":
@@ -46,9 +46,9 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
         _require(marking_of(entries, edit.student, edit.name) == read_marking(edit.new), "mark")
         enter(entries, change, writer, edit.student, edit.name, read_marking(edit.old))
     elif edit.kind == "rubric":
-        items = [Item(**item) for item in edit.new]
+        items = [RubricItem(**item) for item in edit.new]
         _require(edit.name in desk.lab.tasks and items_of(entries, edit.name) == items, "rubric")
-        set_items(entries, change, writer, edit.name, [Item(**item) for item in edit.old])
+        set_items(entries, change, writer, edit.name, [RubricItem(**item) for item in edit.old])
     elif edit.kind == "decision":
         _require(entries.records.get("decision", edit.student, edit.name) == edit.new, "decision")
         entries.records.put("decision", edit.student, edit.name, edit.old)
@@ -65,7 +65,7 @@ def _put_back(desk: Desk, change: Change, writer: Writer, edit: Edit) -> None:
         change.edits.append(_reverse(edit))
 
 
-def _move_back(desk: Desk, change: Change, edit: Edit) -> None:
+def _move_back(desk: Desk, change: Change, edit: ChangedValue) -> None:
     if edit.kind == "attempt":
         desk.read_class()
         _require(corrections.attempts_of(desk.enrolment, edit.student)[0].key == edit.new, "attempt that counts")
@@ -77,7 +77,7 @@ def _move_back(desk: Desk, change: Change, edit: Edit) -> None:
     change.edits.append(_reverse(edit))
 
 
-def _reverse(edit: Edit) -> Edit:
+def _reverse(edit: ChangedValue) -> ChangedValue:
     return replace(edit, old=edit.new, new=edit.old)
 
 

@@ -37,7 +37,7 @@ _WRAPPING = re.compile(r"^[ \t]*+(?:#++|>++|\.\.\.)|</?[a-zA-Z][^<>\n]*+>", re.M
 
 
 @dataclass(frozen=True)
-class Place:
+class CellOrFile:
     """A cell or a file."""
 
     name: str
@@ -64,7 +64,9 @@ class Place:
         return name in self.text and any(re.search(rf"(def|class){name}[(:]", reading) for reading in self.readings)
 
 
-def given_away(places: list[Place], cells: list[Cell], delimiters: Mapping[str, str]) -> Iterator[tuple[Place, Cell]]:
+def given_away(
+    places: list[CellOrFile], cells: list[Cell], delimiters: Mapping[str, str]
+) -> Iterator[tuple[CellOrFile, Cell]]:
     """Each place that holds what the release takes out of a cell, with that cell."""
     visible = {line for cell in cells if cell.is_test for line in squeezed_lines(cell.source)}
     answers = {name for cell in cells if cell.is_answer for name in definitions(cell.model)}
@@ -85,9 +87,9 @@ def given_away(places: list[Place], cells: list[Cell], delimiters: Mapping[str, 
                 yield place, cell
 
 
-def places_in(name: str, content: bytes) -> list[Place]:
+def places_in(name: str, content: bytes) -> list[CellOrFile]:
     """A file, or each file in an archive."""
-    return [Place(label, _readable(data), is_file=True) for label, data in _unpacked(name, content)]
+    return [CellOrFile(label, _readable(data), is_file=True) for label, data in _unpacked(name, content)]
 
 
 def delimiters_of(course: Course) -> dict[str, str]:
@@ -97,7 +99,7 @@ def delimiters_of(course: Course) -> dict[str, str]:
     return {getattr(s, f"begin_{kind}_delimeter"): getattr(s, f"end_{kind}_delimeter") for kind, s in made.items()}
 
 
-def _has_answer(place: Place, cell: Cell, regions: list[list[str]]) -> bool:
+def _has_answer(place: CellOrFile, cell: Cell, regions: list[list[str]]) -> bool:
     if not all(map(place.has, regions)):
         return False
     text = "\n".join(line for line in essence(cell.model) if any(_squeezed(line) in region for region in regions))
@@ -105,7 +107,7 @@ def _has_answer(place: Place, cell: Cell, regions: list[list[str]]) -> bool:
     return len(re.findall(r"\w+", text)) >= fewest and len(_squeezed(text)) >= _FEWEST_CHARACTERS
 
 
-def _has_function(place: Place, name: str, regions: list[list[str]], notebook: list[Place]) -> bool:
+def _has_function(place: CellOrFile, name: str, regions: list[list[str]], notebook: list[CellOrFile]) -> bool:
     """Under its own name an answer counts however short it is. In a file, so does most of it, as in an old draft."""
     if not regions or not place.defines(name):
         return False
@@ -117,7 +119,7 @@ def _has_function(place: Place, name: str, regions: list[list[str]], notebook: l
     return is_draft or all(map(place.has, regions))
 
 
-def _has_tests(place: Place, regions: list[list[str]], visible: set[str], answers: set[str]) -> bool:
+def _has_tests(place: CellOrFile, regions: list[list[str]], visible: set[str], answers: set[str]) -> bool:
     """One short case may well be an example too. Lines that only set a test up give nothing away."""
     lines = [line for region in regions for line in region if line not in visible]
     calls = "|".join(rf"{re.escape(name)}\(" for name in answers) or "$^"

@@ -20,24 +20,24 @@ class Known:
     spellings: tuple[str, ...]
 
 
-class _Entry(msgspec.Struct):
+class _KnownAnswer(msgspec.Struct):
     name: str
     code: str | tuple[str, ...]
     hint: str = ""
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _KnownAnswersFile(msgspec.Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
-    wrong: tuple[_Entry, ...] = ()
-    guess: tuple[_Entry, ...] = ()
-    right: tuple[_Entry, ...] = ()
+    wrong: tuple[_KnownAnswer, ...] = ()
+    guess: tuple[_KnownAnswer, ...] = ()
+    right: tuple[_KnownAnswer, ...] = ()
 
 
 def known_answers(lab: Lab, task: str) -> list[Known]:
     """The entries of hidden/<task>.toml, if the lab has that file."""
     name = f"hidden/{task}.toml"
     try:
-        file = msgspec.toml.decode(lab.hidden.get(name, b"").decode("utf-8-sig"), type=_File)
+        file = msgspec.toml.decode(lab.hidden.get(name, b"").decode("utf-8-sig"), type=_KnownAnswersFile)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise GridlabError(
             f"{name} of {lab.name} cannot be read: {error}. "

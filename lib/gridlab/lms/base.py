@@ -52,7 +52,7 @@ class DownloadName:
     folder: str = ""  # Brightspace's name for the attempt.
 
 
-class Item(Protocol):
+class DownloadItem(Protocol):
     """A file or folder in a download."""
 
     @property
@@ -66,7 +66,7 @@ class Item(Protocol):
     def head(self) -> bytes: ...
 
 
-ItemT = TypeVar("ItemT", bound=Item)
+ItemT = TypeVar("ItemT", bound=DownloadItem)
 Named = list[tuple[ItemT, DownloadName]]
 
 
@@ -92,7 +92,7 @@ class Expected:
 
 
 @dataclass(frozen=True)
-class HandIn(Generic[ItemT]):
+class SentItems(Generic[ItemT]):
     """The items that came from one sender at one time."""
 
     sender: Sender
@@ -172,14 +172,14 @@ class Lms(ABC):
         """Whether a download is its own. `others` is the number of items with work whose names it cannot read."""
         return len(named) >= max(others, 1) or len({name.id for _, name in named}) > 1
 
-    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         """Each of `attempts` has the items whose names have one id and time."""
         found = []
         for named in attempts:
             name = named[0][1]
             sender, time = Sender(name.name, self.name, name.id, folder=name.folder), read_time(name.when, zone)
             number = int(f"{time:%Y%m%d%H%M%S}") if time else 0
-            found.append(HandIn(sender, named, time, number, unclear_time="" if time else name.when))
+            found.append(SentItems(sender, named, time, number, unclear_time="" if time else name.when))
         return found
 
     def own_names(self, files: Sequence[str], code: Callable[[], str], notebooks: Collection[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from gridlab.disk import to_text
-from gridlab.lms.base import NUMBER, Column, DownloadName, Expected, HandIn, ItemT, Key, Lms, Named, Roles, headed
+from gridlab.lms.base import NUMBER, Column, DownloadName, Expected, ItemT, Key, Lms, Named, Roles, SentItems, headed
 from gridlab.lms.spelling import loose, squashed
 from gridlab.lms.table import CsvTable
 
@@ -43,7 +43,7 @@ class Blackboard(Lms):
         when = f"{found['day']} {found['clock'].replace('-', ':')}"
         return [DownloadName(found["id"], "", found["file"] or "", when)]
 
-    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         found, told = [], {}
         for one in super().hand_ins(attempts, expected, zone):
             # A receipt holds the current mark, so keeping it would make marked work look like a new attempt.

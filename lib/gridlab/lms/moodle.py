@@ -10,12 +10,12 @@ from gridlab.lms.base import (
     Column,
     DownloadName,
     Expected,
-    HandIn,
     ItemT,
     Lms,
     Named,
     Roles,
     Sender,
+    SentItems,
     plain,
     without_underscores,
 )
@@ -62,7 +62,7 @@ class Moodle(Lms):
         found = _NAME.fullmatch(name)
         return [DownloadName(found["id"] or "", found["name"], found["file"] or "")] if found else []
 
-    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         """The worksheet has their times, and tells a group's number from a participant's."""
         students, found = expected.students, []
         people, listed = participants(students.roster), groups(students.roster)
@@ -74,7 +74,9 @@ class Moodle(Lms):
             if is_group and not (person and words(person.name) == words(name.name)):
                 lms_id, person = group, next(iter(mates), None)
             time = read_time(text := person.submitted.strip("-") if person else "", zone)
-            found.append(HandIn(Sender(name.name, self.name, lms_id), named, time, unclear_time="" if time else text))
+            found.append(
+                SentItems(Sender(name.name, self.name, lms_id), named, time, unclear_time="" if time else text)
+            )
         return found
 
     def among(self, sender: Sender, places: set[int], namesakes: set[int], roster: "Roster") -> set[int]:

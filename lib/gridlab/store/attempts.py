@@ -21,7 +21,7 @@ from gridlab.lms.base import Sender
 from gridlab.lms.times import to_timestamp
 from gridlab.store.intake_flags import ArrivalFlag
 from gridlab.store.submissions import EXCHANGE_FILES, TIMESTAMP, files_in, submitted_at
-from gridlab.store.tables import Rows
+from gridlab.store.tables import StoredValues
 
 Openers = Mapping[str, Callable[[], IO[bytes]]]
 
@@ -72,9 +72,9 @@ class UnmatchedFile:
     copy: str = ""  # The name of the copy. Empty if none could be kept.
 
 
-_SENDERS = Rows("gridlab_sender", Sender)
-_WORKS = Rows("gridlab_work", Work)
-_UNMATCHED = Rows("gridlab_unmatched_file", UnmatchedFile)
+_SENDERS = StoredValues("gridlab_sender", Sender)
+_WORKS = StoredValues("gridlab_work", Work)
+_UNMATCHED = StoredValues("gridlab_unmatched_file", UnmatchedFile)
 
 
 class Attempts:
@@ -180,7 +180,7 @@ class Attempts:
         placed = describe(self.course, folder) if attempt else None
         self.works[name] = replace(work, placed=placed.digest if placed else "", outdated=False)
 
-    def _tables(self) -> list[tuple[Rows[Any], dict[str, Any]]]:
+    def _tables(self) -> list[tuple[StoredValues[Any], dict[str, Any]]]:
         return [(_SENDERS, self.senders), (_WORKS, self.works), (_UNMATCHED, self.unmatched)]
 
 

@@ -12,7 +12,7 @@ from gridlab.course.folder import Course
 from gridlab.lab.source import Source
 from gridlab.store.entries import Entries, Writer
 from gridlab.store.results import stored_result
-from gridlab.store.tables import Rows
+from gridlab.store.tables import StoredValues
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ class RemovedMark:
     restored: bool = False
 
 
-REMOVED = Rows("gridlab_removed_mark", RemovedMark)  # By `notebook/grade_id`; the notebook is '' if it is not known.
+REMOVED = StoredValues(
+    "gridlab_removed_mark", RemovedMark
+)  # By `notebook/grade_id`; the notebook is '' if it is not known.
 
 
 def update_lab(course: Course, book: Any, source: Source, removing: bool = True) -> list[str]:

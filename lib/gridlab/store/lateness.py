@@ -23,11 +23,11 @@ from gridlab.store.entries import Entries, Entry, Writer
 from gridlab.store.intake_flags import LossByResubmitting
 from gridlab.store.marks import Late
 from gridlab.store.submissions import files_in
-from gridlab.store.tables import Rows
+from gridlab.store.tables import StoredValues
 
 _SETTING = "AssignLatePenalties.plugin_class in nbgrader_config.py"
 
-COPIED = Rows("gridlab_copied_due_date", datetime)
+COPIED = StoredValues("gridlab_copied_due_date", datetime)
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Earned:
     time: datetime | None = None  # Only of an attempt whose files were not kept.
 
 
-EARNED = Rows("gridlab_attempt_points", Earned)
+EARNED = StoredValues("gridlab_attempt_points", Earned)
 
 
 def due_date(course: Course, entries: Entries) -> Due:

@@ -10,7 +10,7 @@ from typing import Any
 from gridlab.lms.connection import Connection, Student
 from gridlab.lms.roster import Person, Roster
 from gridlab.lms.table import CsvTable
-from gridlab.store.tables import Rows
+from gridlab.store.tables import StoredValues
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,10 @@ class Sent:
     draft: str = ""
 
 
-_LISTINGS = Rows("gridlab_lms_listing", Listing)
+_LISTINGS = StoredValues("gridlab_lms_listing", Listing)
 # In these two, a row's name is the assignment's id.
-FETCHED = Rows("gridlab_lms_fetched", list[str])
-SENT = Rows("gridlab_lms_sent", Sent)
+FETCHED = StoredValues("gridlab_lms_fetched", list[str])
+SENT = StoredValues("gridlab_lms_sent", Sent)
 
 
 def listing_of(db: Any, lab: str) -> Listing:

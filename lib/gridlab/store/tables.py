@@ -28,7 +28,7 @@ RECORDS = Table(
 _FORMAT = Table("gridlab_format", MetaData(), Column("version", Integer), Column("steps", Integer))
 
 
-class Rows(Generic[_T]):
+class StoredValues(Generic[_T]):
     """A table of values of one type, by lab, student and name. The caller commits."""
 
     def __init__(self, table: str, kind: type[_T]) -> None:

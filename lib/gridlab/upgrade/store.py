@@ -34,7 +34,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class _Sender(Sender):
+class _OldSender(Sender):
     marked_late: bool = False
     doubt: str = ""
     chosen: str = ""
@@ -43,11 +43,11 @@ class _Sender(Sender):
 
 @dataclass(frozen=True)
 class _Senders:
-    students: dict[str, _Sender] = field(default_factory=dict)
+    students: dict[str, _OldSender] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class _Version:
+class _OldAttempt:
     digest: str
     source: str = ""
     sequence: int = 0
@@ -61,7 +61,7 @@ class _Version:
 
 
 @dataclass(frozen=True)
-class _Stray:
+class _OldUnmatchedFile:
     name: str
     reason: str
     checksum: str = ""
@@ -69,19 +69,19 @@ class _Stray:
 
 
 @dataclass(frozen=True)
-class _Strays:
-    files: dict[str, _Stray] = field(default_factory=dict)
+class _OldUnmatchedFiles:
+    files: dict[str, _OldUnmatchedFile] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class _Points:
+class _OldPoints:
     points: float
     time: str
 
 
 @dataclass(frozen=True)
 class _Replaced:
-    attempts: dict[str, _Points]
+    attempts: dict[str, _OldPoints]
 
 
 def upgrade_store(changes: Changes) -> None:
@@ -108,7 +108,7 @@ def _move_intake(changes: Changes, attempts: Attempts) -> None:
     kept = [folder.name for folder in (course.root / "attempts").glob("[!.]*") if (folder / lab).is_dir()]
     unfinished = [folder.name for folder in records.glob(".work/ready/*")]
     for name in sorted({*senders, *course.students(lab), *kept, *unfinished}):
-        old = senders.get(name, _Sender())
+        old = senders.get(name, _OldSender())
         if (work := _work(attempts, name, records, old)) != Work():
             attempts.works[name] = work
         if name in senders:
@@ -116,7 +116,9 @@ def _move_intake(changes: Changes, attempts: Attempts) -> None:
             if sender.source == "canvas" and not sender.file_id:
                 sender = replace(sender, file_id=str(max((a.number for a in work.attempts.values()), default=0) or ""))
             attempts.senders[name] = sender
-    for key, stray in (_read(records / "strays" / "index.json", _Strays) or _Strays()).files.items():
+    for key, stray in (
+        _read(records / "strays" / "index.json", _OldUnmatchedFiles) or _OldUnmatchedFiles()
+    ).files.items():
         if files := _files(records / "strays" / key):
             keep(attempts.unmatched_folder(key), {path: file.open for path, file in files.items()})
         attempts.unmatched[key] = UnmatchedFile(stray.name, stray.reason, stray.checksum, stray.file if files else "")
@@ -124,17 +126,17 @@ def _move_intake(changes: Changes, attempts: Attempts) -> None:
     changes.remove(index)
 
 
-def _work(attempts: Attempts, name: str, records: Path, sender: _Sender) -> Work:
+def _work(attempts: Attempts, name: str, records: Path, sender: _OldSender) -> Work:
     course, ready = attempts.course, records / ".work" / "ready" / name
     submitted = course.folder("submitted", attempts.lab, name)
     flag = flag_from(sender.doubt)
     work = Work({}, "", (flag,) if isinstance(flag, ArrivalFlag) else (), sender.automatic, sender.chosen)
     # A run that was interrupted may have left the next attempt ready, or in place but for its record.
-    coming, is_waiting = _read(ready / "version.json", _Version), (ready / "files").is_dir()
+    coming, is_waiting = _read(ready / "version.json", _OldAttempt), (ready / "files").is_dir()
     if any(submitted.glob("*")) and (found := describe(course, submitted)):
-        version = (None if is_waiting else coming) or _read(records / f"{name}.json", _Version)
+        version = (None if is_waiting else coming) or _read(records / f"{name}.json", _OldAttempt)
         hashes = {path: file.checksum() for path, file in _files(submitted).items()} if not version else {}
-        version = version or _Version(attempt_of(hashes).digest, modified=found.modified)
+        version = version or _OldAttempt(attempt_of(hashes).digest, modified=found.modified)
         attempt = _attempt(course, submitted, replace(version, late=version.late or sender.marked_late))
         work.attempts[version.name] = replace(attempt, folder=found.folder)
         attempts.keep_submitted(name, found.folder)
@@ -146,14 +148,14 @@ def _work(attempts: Attempts, name: str, records: Path, sender: _Sender) -> Work
         work = replace(work, counts=coming.name, outdated=True)
     for folder in sorted(attempts.home(name).glob("*/"), reverse=True):
         if named := re.fullmatch(r"(?:copy\d+-)?(?:(\d+)-)?([0-9a-f]{12})", folder.name):
-            version = _read(records / "kept" / name / f"{folder.name}.json", _Version)
-            version = version or _Version(named[2], sequence=int(named[1] or 0))
+            version = _read(records / "kept" / name / f"{folder.name}.json", _OldAttempt)
+            version = version or _OldAttempt(named[2], sequence=int(named[1] or 0))
             key = f"other-{folder.name}" if version.name in work.attempts else version.name
             work.attempts[key] = _attempt(course, folder, version)
     return work
 
 
-def _attempt(course: Course, folder: Path, old: _Version) -> Attempt:
+def _attempt(course: Course, folder: Path, old: _OldAttempt) -> Attempt:
     found, given = describe(course, folder), from_timestamp(old.timestamp.encode(), UTC)
     content, time = (found.content, found.time) if found else (old.digest, given)
     has_notebook = any(folder.rglob("*.ipynb"))

@@ -9,7 +9,7 @@ from labkit.explore.panel import Explorer, View
 from labkit.pictures import building
 from labkit.pictures.boards import draw_bingo, draw_board, draw_building, draw_sudoku
 from labkit.pictures.canvas import Picture
-from labkit.pictures.grid import Cell, Grid, Rows, cells, outline, place, short
+from labkit.pictures.grid import Grid, GridCell, Rows, cells, outline, place, short
 from labkit.runner.messages import Given
 
 _CARD = [[1, 30, 34, 55, 75], [10, 16, 40, 50, 67], [5, 20, 38, 48, 61], [4, 26, 43, 49, 70], [15, 17, 33, 51, 66]]
@@ -84,15 +84,15 @@ def _editor(
     name: str,
     start: list[list[int]],
     span: tuple[str, int, int],
-    draw_table: Callable[[Rows, Collection[Cell]], tuple[Picture, Grid]],
+    draw_table: Callable[[Rows, Collection[GridCell]], tuple[Picture, Grid]],
     given: Callable[[str], Given],
 ) -> Explorer:
     label, low, high = span
     explorer = Explorer(f"Click a cell, then drag the slider or type over the {label.lower()} beside it.", name)
-    changes: dict[Cell, int] = {}
+    changes: dict[GridCell, int] = {}
     chosen = (0, 0)
 
-    def choose(cell: Cell) -> None:
+    def choose(cell: GridCell) -> None:
         nonlocal chosen
         chosen = cell
         slider.value = changes.get(cell, start[cell[0]][cell[1]])
@@ -118,14 +118,14 @@ def _editor(
 def tic_tac_toe(name: str = "tic_tac_toe.py") -> Explorer:
     """A game to click through, and what your tic_tac_toe.py says after each move."""
     explorer = Explorer("Click a square to play it. Only your program knows when the game is over.", name)
-    moves: list[Cell] = []
+    moves: list[GridCell] = []
     players = ["X", "O"]
 
     def new_game(first: str, second: str) -> None:
         moves.clear()
         players[:] = first, second
 
-    def play(cell: Cell) -> None:
+    def play(cell: GridCell) -> None:
         if cell not in moves:
             moves.append(cell)
 

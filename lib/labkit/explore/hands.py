@@ -11,7 +11,7 @@ from labkit.explore.notes import Footnote, ask, misshapen
 from labkit.explore.panel import Explorer, View
 from labkit.pictures import cards
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, WHITE, YELLOW, Picture
-from labkit.pictures.grid import Cell, Grid
+from labkit.pictures.grid import Grid, GridCell
 from labkit.pictures.sequences import DECK, RANKS, SUITS
 from labkit.runner.values import plain
 
@@ -41,7 +41,7 @@ def poker(name: str = "poker_hand_ranking") -> Explorer:
     def deal() -> None:
         hand[:] = random.sample(DECK, 5)
 
-    def pick(cell: Cell) -> None:
+    def pick(cell: GridCell) -> None:
         card = DECK[cell[0] * len(RANKS) + cell[1]]
         hand[:] = [other for other in hand if other != card] if card in hand else [*hand, card][-5:]
 

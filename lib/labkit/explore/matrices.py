@@ -7,7 +7,7 @@ from typing import Any
 from labkit.explore.notes import Footnote, Returned, a_number, a_table, ask, size_notes
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, PALE_BLUE, RED, RULE, SHADE, WHITE, YELLOW, Picture, text_width
-from labkit.pictures.grid import Cell, Grid, Rows, cells, describe, draw_grid, outline, place, shape, short
+from labkit.pictures.grid import Grid, GridCell, Rows, cells, describe, draw_grid, outline, place, shape, short
 
 _GAP = 60
 _STRIKE = RED + "77"  # See-through, so that a struck entry can still be read.
@@ -16,13 +16,13 @@ _STRIKE = RED + "77"  # See-through, so that a struck entry can still be read.
 class ChosenCell:
     """The cell clicked last, kept inside a matrix that may shrink."""
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, cell: GridCell) -> None:
         self._cell = cell
 
-    def set(self, cell: Cell) -> None:
+    def set(self, cell: GridCell) -> None:
         self._cell = cell
 
-    def within(self, rows: int, columns: int) -> Cell:
+    def within(self, rows: int, columns: int) -> GridCell:
         return min(self._cell[0], rows - 1), min(self._cell[1], columns - 1)
 
 
@@ -145,7 +145,7 @@ def rotation(name: str = "rotate_transform") -> Explorer:
 
 
 def draw_matrix(
-    picture: Picture, label: str, m: Rows, x: float = 0, lit: Collection[Cell] = (), tinted: Collection[Any] = ()
+    picture: Picture, label: str, m: Rows, x: float = 0, lit: Collection[GridCell] = (), tinted: Collection[Any] = ()
 ) -> Grid:
     """Draw and describe a matrix. `lit` names cells, and `tinted` names entries wherever they are."""
     picture.alt = f"{picture.alt} {label}: {describe(m)}.".strip()
@@ -154,7 +154,7 @@ def draw_matrix(
 
 
 def _result(
-    picture: Picture, label: str, answer: Returned, x: float, lit: Collection[Cell], tinted: Collection[Any] = ()
+    picture: Picture, label: str, answer: Returned, x: float, lit: Collection[GridCell], tinted: Collection[Any] = ()
 ) -> Grid:
     if answer.ok:
         return draw_matrix(picture, label, answer.value, x, lit, tinted)
@@ -174,7 +174,7 @@ def determinant(name: str = "det", minor: str | None = "minorMatrix") -> Explore
     )
     entries = [[3, 1, 2, -1], [1, 2, -2, 0], [2, 0, 4, 1], [-3, 5, 1, 2]]
 
-    def choose(cell: Cell) -> None:
+    def choose(cell: GridCell) -> None:
         choice.set(cell)
         entry.value = entries[cell[0]][cell[1]]
 

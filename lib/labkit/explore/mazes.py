@@ -13,7 +13,7 @@ from labkit.explore.job import Halt, LongWork, Pause
 from labkit.explore.notes import Footnote, a_table, ask, misshapen, size_notes, yes_or_no
 from labkit.explore.panel import Explorer, View
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture
-from labkit.pictures.grid import Cell, cells, place, shape
+from labkit.pictures.grid import GridCell, cells, place, shape
 from labkit.pictures.mazes import Walk, draw_maze, in_order
 from labkit.runner.perform import answers
 from labkit.runner.values import plain
@@ -57,7 +57,7 @@ class _Editor:
     def maze(self) -> list[list[int]]:
         return [[int((i, j) in self._walls) for j in range(self._columns.value)] for i in range(self._rows.value)]
 
-    def toggle(self, cell: Cell) -> None:
+    def toggle(self, cell: GridCell) -> None:
         self._walls ^= {cell}
 
     def _renew(self, create: str) -> None:

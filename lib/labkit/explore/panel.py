@@ -13,7 +13,7 @@ from labkit.explore.notes import Footnote
 from labkit.notebook.cards import HIDE_LOST_WIDGET, WIDGET_TYPE, show_widget, widget_view
 from labkit.notebook.history import history
 from labkit.pictures.canvas import BLUE, Picture, to_svg
-from labkit.pictures.grid import Cell, Grid, place
+from labkit.pictures.grid import Grid, GridCell, place
 from labkit.runner.dependencies import names_used
 from labkit.runner.faults import exception_text
 from labkit.runner.perform import answers
@@ -97,7 +97,7 @@ class Explorer:
     def show(
         self,
         draw: Callable[[], View],
-        click: Callable[[Cell], object] | None = None,
+        click: Callable[[GridCell], object] | None = None,
         rerun: bool = True,
         names: Sequence[str] = (),
     ) -> "Explorer":

@@ -20,7 +20,7 @@ from labkit.pictures.canvas import (
     Picture,
     text_width,
 )
-from labkit.pictures.grid import Cell, Grid, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
+from labkit.pictures.grid import Grid, GridCell, Rows, cells, describe, draw_grid, draw_indices, require_rows, short
 
 
 def building(floors: Rows, lit: Collection[object] = (), *, title: str = "") -> Picture:
@@ -60,7 +60,7 @@ def bingo(card: Rows, *, title: str = "") -> Picture:
     return draw_bingo(card)[0].titled(title)
 
 
-def draw_bingo(card: Rows, lit: Collection[Cell] = ()) -> tuple[Picture, Grid]:
+def draw_bingo(card: Rows, lit: Collection[GridCell] = ()) -> tuple[Picture, Grid]:
     picture = Picture(f"A bingo card, row by row: {describe(card)}.")
     grid = draw_grid(picture, card, size=46, fills=dict.fromkeys(lit, YELLOW), bold=lit, indices=False)
     picture.box(0, -52, grid.right, 52, BLUE, BLUE)
@@ -99,7 +99,7 @@ def sudoku(grid: Rows, *, title: str = "") -> Picture:
     return draw_sudoku(grid)[0].titled(title)
 
 
-def draw_sudoku(rows: Rows, lit: Collection[Cell] = ()) -> tuple[Picture, Grid]:
+def draw_sudoku(rows: Rows, lit: Collection[GridCell] = ()) -> tuple[Picture, Grid]:
     picture = Picture(f"A sudoku, row by row: {describe(rows)}.")
     grid = draw_grid(picture, rows, size=32, fills=dict.fromkeys(lit, YELLOW), bold=lit)
     for i in (0, 3, 6):

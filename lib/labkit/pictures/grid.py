@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from labkit.pictures.canvas import BLUE, INK, MUTED, RULE, WHITE, Picture, Point, text_width
 
-Cell = tuple[int, int]
+GridCell = tuple[int, int]
 Rows = Sequence[Sequence[Any]]
 
 
@@ -30,10 +30,10 @@ class Grid(NamedTuple):
     def bottom(self) -> float:
         return self.y + self.rows * self.height
 
-    def box(self, cell: Cell, rows: int = 1, columns: int = 1) -> tuple[float, float, float, float]:
+    def box(self, cell: GridCell, rows: int = 1, columns: int = 1) -> tuple[float, float, float, float]:
         return self.x + cell[1] * self.width, self.y + cell[0] * self.height, columns * self.width, rows * self.height
 
-    def centre(self, cell: Cell) -> Point:
+    def centre(self, cell: GridCell) -> Point:
         return self.x + (cell[1] + 0.5) * self.width, self.y + (cell[0] + 0.5) * self.height
 
 
@@ -45,8 +45,8 @@ def draw_grid(
     *,
     size: float = 34,
     label: str = "",
-    fills: Mapping[Cell, str] | None = None,
-    bold: Collection[Cell] = (),
+    fills: Mapping[GridCell, str] | None = None,
+    bold: Collection[GridCell] = (),
     indices: bool = True,
 ) -> Grid:
     """Draw each entry in a cell, wide enough for the longest. Rows may differ in length."""
@@ -71,11 +71,11 @@ def draw_indices(picture: Picture, grid: Grid) -> None:
         picture.text(grid.centre((0, j))[0], grid.y - 10, j, 10, MUTED)
 
 
-def outline(picture: Picture, grid: Grid, cell: Cell, rows: int = 1, columns: int = 1, colour: str = BLUE) -> None:
+def outline(picture: Picture, grid: Grid, cell: GridCell, rows: int = 1, columns: int = 1, colour: str = BLUE) -> None:
     picture.box(*grid.box(cell, rows, columns), edge=colour, weight=3, radius=2)
 
 
-def cells(rows: Rows) -> Iterator[tuple[Cell, Any]]:
+def cells(rows: Rows) -> Iterator[tuple[GridCell, Any]]:
     return (((i, j), entry) for i, row in enumerate(rows) for j, entry in enumerate(row))
 
 
@@ -83,7 +83,7 @@ def shape(rows: Rows) -> tuple[int, int]:
     return len(rows), max(map(len, rows), default=0)
 
 
-def place(cell: Cell) -> str:
+def place(cell: GridCell) -> str:
     return f"row {cell[0]}, column {cell[1]}"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from labkit.pictures.canvas import BLUE, INK, MUTED, RED, SHADE, WALL, WHITE, YELLOW, Picture
-from labkit.pictures.grid import Cell, Grid, Rows, cells, draw_indices, require_rows, shape
+from labkit.pictures.grid import Grid, GridCell, Rows, cells, draw_indices, require_rows, shape
 
 _PATIENCE = 4000  # Steps of searching, so that a click stays quick.
 
@@ -64,15 +64,15 @@ def _draw_walk(picture: Picture, grid: Grid, walk: Walk, step: int | None) -> No
 class Walk(NamedTuple):
     """Every dot once. If `sure` is false, the dots were too tangled and the order means nothing."""
 
-    cells: list[Cell]
+    cells: list[GridCell]
     sure: bool = True
 
-    def breaks(self) -> list[tuple[Cell, Cell]]:
+    def breaks(self) -> list[tuple[GridCell, GridCell]]:
         """The steps that are not to the cell next door."""
         return [(a, b) for a, b in zip(self.cells, self.cells[1:]) if self.sure and _apart(a, b) > 1]
 
 
-def in_order(dots: Collection[Cell]) -> Walk:
+def in_order(dots: Collection[GridCell]) -> Walk:
     """Thread the dots from the top left to the bottom right, with no breaks if that can be done."""
     if not dots:
         return Walk([])
@@ -85,7 +85,7 @@ def in_order(dots: Collection[Cell]) -> Walk:
     if not balanced or any(free[dot] < 2 for dot in ordered[1:-1]):
         return Walk(_with_breaks(ordered, near))
 
-    thread: dict[Cell, list[Cell]] = {}  # Each dot threaded so far, and the dots still to try after it.
+    thread: dict[GridCell, list[GridCell]] = {}  # Each dot threaded so far, and the dots still to try after it.
     step = first
     for _ in range(_PATIENCE):
         for other in near[step]:
@@ -107,7 +107,7 @@ def in_order(dots: Collection[Cell]) -> Walk:
     return Walk(ordered, sure=False)
 
 
-def _with_breaks(ordered: list[Cell], near: dict[Cell, list[Cell]]) -> list[Cell]:
+def _with_breaks(ordered: list[GridCell], near: dict[GridCell, list[GridCell]]) -> list[GridCell]:
     """Always go on to the nearest dot that is left, and keep the last for the end."""
     walk, left = ordered[:1], set(ordered[1:-1])
     while left:
@@ -118,11 +118,11 @@ def _with_breaks(ordered: list[Cell], near: dict[Cell, list[Cell]]) -> list[Cell
     return walk + ordered[1:][-1:]
 
 
-def _beside(cell: Cell) -> list[Cell]:
+def _beside(cell: GridCell) -> list[GridCell]:
     i, j = cell
     return [(i - 1, j), (i, j - 1), (i, j + 1), (i + 1, j)]
 
 
-def _apart(a: Cell, b: Cell) -> int:
+def _apart(a: GridCell, b: GridCell) -> int:
     """The square of the distance: 1 next door, 2 on a diagonal."""
     return (a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2

@@ -17,7 +17,7 @@ from labkit.runner.values import encode
 _WATCHED_LINES = 20_000
 
 
-class _Enough(BaseException):
+class _StopRun(BaseException):
     pass
 
 
@@ -120,14 +120,14 @@ def _recurses(request: Request, name: str, namespace: dict[str, Any]) -> bool:
             caller = caller.f_back
         if caller:
             found = True
-            raise _Enough
+            raise _StopRun
         return on_line
 
     def on_line(frame: FrameType, event: str, _: object) -> Any:
         nonlocal lines
         lines += 1
         if lines > _WATCHED_LINES:
-            raise _Enough
+            raise _StopRun
         return on_line
 
     with tracing(on_call):

@@ -43,8 +43,8 @@ print(where_to_look.__name__)
 def _less_effort():
     with pytest.MonkeyPatch.context() as patch:
         for effort in ("_QUICK", "_WITH_FILES"):
-            patch.setattr(search, effort, search._Effort(120, 24, 24, 16))
-        patch.setattr(search, "_SLOW", search._Effort(4, 0, 2, 1))
+            patch.setattr(search, effort, search._Budget(120, 24, 24, 16))
+        patch.setattr(search, "_SLOW", search._Budget(4, 0, 2, 1))
         yield
 
 

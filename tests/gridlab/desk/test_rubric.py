@@ -1,7 +1,7 @@
 import pytest
 
 from builders import lab_of
-from gridlab.desk.rubric import Item, follow_table, read_points, table_of
+from gridlab.desk.rubric import RubricItem, follow_table, read_points, table_of
 from gridlab.lab.model import Cell, Notebook
 
 
@@ -48,7 +48,7 @@ def test_what_is_no_number_gives_no_points(text):
 
 
 def test_items_keep_their_ids_and_the_markers_points_when_the_table_is_edited():
-    old = [Item(1, "clear", 1), Item(2, "short", 1)]
-    items = [Item(1, "clear", 1.5), Item(2, "short", 1), Item(3, "late", -1, added=True)]
-    new = [Item(1, "brief", 0.5), Item(2, "clear", 1)]
-    assert follow_table(items, old, new) == [Item(2, "brief", 0.5), Item(1, "clear", 1.5), items[2]]
+    old = [RubricItem(1, "clear", 1), RubricItem(2, "short", 1)]
+    items = [RubricItem(1, "clear", 1.5), RubricItem(2, "short", 1), RubricItem(3, "late", -1, added=True)]
+    new = [RubricItem(1, "brief", 0.5), RubricItem(2, "clear", 1)]
+    assert follow_table(items, old, new) == [RubricItem(2, "brief", 0.5), RubricItem(1, "clear", 1.5), items[2]]

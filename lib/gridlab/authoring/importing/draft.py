@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import nbformat
 
 
-class Note(NamedTuple):
+class ImportNote(NamedTuple):
     """`cell` counts the original's cells from 1, and is 0 for the notebook as a whole."""
 
     cell: int

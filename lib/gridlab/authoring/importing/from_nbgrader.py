@@ -7,14 +7,14 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gridlab.authoring.importing.draft import Note, Try, code_cell, id_of, marked
+from gridlab.authoring.importing.draft import ImportNote, Try, code_cell, id_of, marked
 from labkit.source import bindings, called, checks_in, definitions, global_names, words
 
 _EQUAL = {"assert_equal", "assert_equals", "eq_"}
 _LABKIT = {"Check", "MODEL", "RAISES"}
 
 
-class _Stays(Exception):
+class _CannotConvert(Exception):
     """Says why a test cell stays as it is."""
 
 
@@ -35,7 +35,7 @@ class _Rewritten:
     imports: list[str]
 
 
-def from_nbgrader(original: Any, hidden: tuple[str, str], seconds: float, attempt: Try) -> tuple[Any, list[Note]]:
+def from_nbgrader(original: Any, hidden: tuple[str, str], seconds: float, attempt: Try) -> tuple[Any, list[ImportNote]]:
     """`hidden` are the markers of hidden tests, and `seconds` is the time that nbgrader gives a cell."""
     rewritten: dict[str, _Rewritten] = {}
     stays: dict[str, str] = {}
@@ -48,7 +48,7 @@ def from_nbgrader(original: Any, hidden: tuple[str, str], seconds: float, attemp
         elif marks.get("grade") and not checks_in(cell.source):
             try:
                 rewritten[id_of(cell)] = _as_check(cell, answer, hidden, seconds, taken, titles)
-            except _Stays as why:
+            except _CannotConvert as why:
                 stays[id_of(cell)] = str(why)
     if faulty := attempt(_with_checks(original, rewritten)).faulty:
         kept = {name: own for name, own in rewritten.items() if name not in faulty}
@@ -57,7 +57,9 @@ def from_nbgrader(original: Any, hidden: tuple[str, str], seconds: float, attemp
         stays |= dict.fromkeys(rewritten.keys() - kept.keys(), "as a Check it would not pass release")
         rewritten = kept
     named = [(number, id_of(cell)) for number, cell in enumerate(original.cells, 1)]
-    notes = [Note(number, f"{name} stays as it is, since {stays[name]}.") for number, name in named if name in stays]
+    notes = [
+        ImportNote(number, f"{name} stays as it is, since {stays[name]}.") for number, name in named if name in stays
+    ]
     return _with_checks(original, rewritten), notes
 
 
@@ -89,9 +91,9 @@ def _as_check(
     try:
         body = ast.parse(source).body
     except (SyntaxError, ValueError):
-        raise _Stays("it is not plain Python") from None
+        raise _CannotConvert("it is not plain Python") from None
     if "AUTOTEST" in source:
-        raise _Stays("it has autotests")
+        raise _CannotConvert("it has autotests")
     # NumPy's assert_equal, or a course's own, compares in another way than ==.
     helpers = _EQUAL - {name for name, text in taken if not text.startswith("from nose.tools ")}
     helpers &= {name for name, _ in taken}
@@ -102,10 +104,10 @@ def _as_check(
     if any(own in _LABKIT and "labkit" not in text for own, text in taken) or len({node.lineno for node in body}) < len(
         body
     ):
-        raise _Stays("it has several statements on a line, or the notebook uses one of labkit's names")
+        raise _CannotConvert("it has several statements on a line, or the notebook uses one of labkit's names")
     above = ["\n".join(lines[: node.lineno - 1]) for node in examples]
     if all(text.count(hidden[0]) > text.count(hidden[1]) for text in above):
-        raise _Stays("all its tests are hidden, and a Check needs an example that students see")
+        raise _CannotConvert("all its tests are hidden, and a Check needs an example that students see")
     options = _options(list(examples.values()), seconds)
     title = f', title="{id_of(cell)}"' if name in titles else ""
     check = f"{name}_check" if "check" in dict(taken) else "check"
@@ -125,9 +127,9 @@ def _as_check(
 def _function_tested(examples: list[_Example], answer: str) -> str:
     names = {called(example.call) for example in examples}
     if len(names) != 1 or not names <= definitions(answer) or re.search(rf"^class +{min(names)}\b", answer, re.M):
-        raise _Stays("it does not test just one function of the answer above it")
+        raise _CannotConvert("it does not test just one function of the answer above it")
     if words(answer) & {"np", "numpy", "pd", "pandas"}:  # For an assert, array([4]) == 4.
-        raise _Stays("its answer works with arrays, which a Check compares more strictly")
+        raise _CannotConvert("its answer works with arrays, which a Check compares more strictly")
     return names.pop()
 
 
@@ -135,7 +137,7 @@ def _options(examples: list[_Example], seconds: float) -> str:
     """Those that make a Check as strict as the asserts, and no stricter."""
     truths = {e.is_identity for e in examples if isinstance(e.gives, ast.Constant) and type(e.gives.value) is bool}
     if len(truths) > 1:
-        raise _Stays("it compares True and False both with `is` and with ==")
+        raise _CannotConvert("it compares True and False both with `is` and with ==")
     rules = '{"repeatable": False, "bool": True}' if True in truths else '{"repeatable": False}'
     values = [node.value for e in examples for node in ast.walk(e.gives) if isinstance(node, ast.Constant)]
     exact = ", tolerance=0" if any(isinstance(value, float) for value in values) else ""
@@ -185,7 +187,7 @@ def _example(statement: ast.stmt, helpers: set[str]) -> _Example:
             found = None
     call_is_simple = found and isinstance(found.call.func, ast.Name) and not found.call.keywords
     if not found or not call_is_simple or not all(map(_is_literal, found.call.args)):
-        raise _Stays(f"line {statement.lineno} is not a call with plain values and an exact result")
+        raise _CannotConvert(f"line {statement.lineno} is not a call with plain values and an exact result")
     return found
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import nbformat
 
-from gridlab.authoring.importing.draft import Note, Trial, Try, code_cell, id_of, marked, text_cell
-from gridlab.authoring.importing.otter_master import Master, Part, Question, answer_in, without_otter
+from gridlab.authoring.importing.draft import ImportNote, Trial, Try, code_cell, id_of, marked, text_cell
+from gridlab.authoring.importing.otter_master import Master, MasterCell, OtterQuestion, answer_in, without_otter
 from gridlab.authoring.importing.otter_tests import Test, checked_points, tests_of
 from gridlab.lab.model import INFERRED, NEEDS_ATTEMPT
 from labkit.source import bindings, essence, imported
@@ -31,7 +31,7 @@ def reseed():
     numpy.random.seed({0})"""
 
 
-def from_otter(master: Master, delimiters: Mapping[str, str], attempt: Try) -> tuple[Any, list[Note]]:
+def from_otter(master: Master, delimiters: Mapping[str, str], attempt: Try) -> tuple[Any, list[ImportNote]]:
     """The notebook, and all that the author should know. `delimiters` are the course's markers."""
     layout = _Layout(master, delimiters)
     layout.revise(attempt(layout.notebook()))
@@ -50,22 +50,23 @@ class _Layout:
         self._reseed = "" if self._seed is None or self._variable else "reseed()"
         self._need_attempt: set[Test] = set()
         self._note_settings()
-        questions = [item for item in master.body if isinstance(item, Question)]
+        questions = [item for item in master.body if isinstance(item, OtterQuestion)]
         if not questions:
             raise ValueError("it has no question. Begin each with a raw cell that says # BEGIN QUESTION")
-        parts = [part for item in master.body for part in (item.parts if isinstance(item, Question) else [item])]
+        parts = [part for item in master.body for part in (item.parts if isinstance(item, OtterQuestion) else [item])]
         known = {name for part in parts if part.block != "tests" for name in bindings(part.cell.source)}
         are_functions = master.setting("tests", "ok_format") is False
         self._groups = {q: self._grouped(q, tests_of(q, are_functions, known)) for q in questions}
         self._cells = [
-            self._question(item) if isinstance(item, Question) else [*self._converted(item)] for item in master.body
+            self._question(item) if isinstance(item, OtterQuestion) else [*self._converted(item)]
+            for item in master.body
         ]
 
     def notebook(self) -> Any:
         cells = [marked(code_cell(self._setup()), "lab_setup")] if self._setup() else []
         for item, own in zip(self._master.body, self._cells):
             own = copy.deepcopy(own)
-            cells += self._with_tests(item, own) if isinstance(item, Question) else own
+            cells += self._with_tests(item, own) if isinstance(item, OtterQuestion) else own
         for place, cell in enumerate(cells, 1):
             cell.source = re.sub(rf"### ({'|'.join(_MARKERS)})", lambda m: f"### {self._spelt[m[1]]}", cell.source)
             cell.id = f"cell-{place}"
@@ -75,7 +76,7 @@ class _Layout:
     def revise(self, trial: Trial) -> None:
         """Mend the tests that `release` would refuse, with as little change to their meaning as will do."""
         for question, own in zip(self._master.body, self._cells):
-            if not isinstance(question, Question):
+            if not isinstance(question, OtterQuestion):
                 continue
             for group in self._groups[question]:
                 name = self._id(question, group)
@@ -88,7 +89,7 @@ class _Layout:
                 elif name in trial.stub_passes:
                     self._hand_over(group, "it passes before students have written anything")
 
-    def _grouped(self, question: Question, tests: list[Test]) -> list[list[Test]]:
+    def _grouped(self, question: OtterQuestion, tests: list[Test]) -> list[list[Test]]:
         for test in (test for test in tests if test.why_not):
             self._hand_over([test], test.why_not)
         carried = [test for test in tests if not test.why_not]
@@ -103,7 +104,7 @@ class _Layout:
         group[0].why_not = why
         self._note(group[0], f"A person must mark this test (points: {_points(group):g}), since {why}.")
 
-    def _with_tests(self, question: Question, cells: list[Any]) -> list[Any]:
+    def _with_tests(self, question: OtterQuestion, cells: list[Any]) -> list[Any]:
         groups = self._groups[question]
         if by_hand := [test for group in groups if group[0].why_not for test in group]:
             scheme = "\n".join(f"```python\n# Points: {test.points:g}\n{test.code}\n```" for test in by_hand)
@@ -119,13 +120,13 @@ class _Layout:
             cells[-1].metadata.update({"tags": [NEEDS_ATTEMPT]} if group[0] in self._need_attempt else {})
         return cells
 
-    def _id(self, question: Question, group: list[Test]) -> str:
+    def _id(self, question: OtterQuestion, group: list[Test]) -> str:
         is_only = len(self._groups[question]) == 1 and not question.settings.get("manual")
         others = {other.name for other in self._groups}
         name = question.name if is_only else group[0].name
         return f"{name}_test_checks" if not is_only and name in others else f"{name}_checks"
 
-    def _question(self, question: Question) -> list[Any]:
+    def _question(self, question: OtterQuestion) -> list[Any]:
         """Its cells up to the tests."""
         settings, has_tests = question.settings, bool(self._groups[question])
         parts = [part for part in question.parts if part.block != "tests"]
@@ -143,10 +144,10 @@ class _Layout:
         if self._master.settings.get("show_question_points") and (texts := [c for c in cells if _is_text(c)]):
             texts[-1].source += f"\n\n*Points: {sum(map(_points, self._groups[question])) + (points or 0):g}*"
         if unused := [str(key) for key in settings if key not in _QUESTION_SETTLED]:
-            self.notes.append(Note(question.number, f"These settings are not carried over: {', '.join(unused)}."))
+            self.notes.append(ImportNote(question.number, f"These settings are not carried over: {', '.join(unused)}."))
         return cells
 
-    def _points_by_hand(self, question: Question, has_tests: bool) -> float | None:
+    def _points_by_hand(self, question: OtterQuestion, has_tests: bool) -> float | None:
         stated, is_manual = question.settings.get("points"), question.settings.get("manual")
         if has_tests and not is_manual:
             return None
@@ -158,22 +159,26 @@ class _Layout:
         elif is_manual:
             note, points = "This question states no points, so it has 1.", 1.0
         else:
-            self.notes.append(Note(question.number, "This question has neither points nor tests, so it earns nothing."))
+            self.notes.append(
+                ImportNote(question.number, "This question has neither points nor tests, so it earns nothing.")
+            )
             return None
-        self.notes += [Note(question.number, note)] if note else []
+        self.notes += [ImportNote(question.number, note)] if note else []
         return points
 
-    def _add_as_comment(self, cells: list[Any], prose: list[Part]) -> None:
+    def _add_as_comment(self, cells: list[Any], prose: list[MasterCell]) -> None:
         """Words that explain the model's code."""
         if not (code := [cell for cell in cells if _is_answer(cell) and "### END SOLUTION" in cell.source]):
-            self.notes += [Note(part.number, "This solution belongs to no task, and is left out.") for part in prose]
+            self.notes += [
+                ImportNote(part.number, "This solution belongs to no task, and is left out.") for part in prose
+            ]
             return
         before, end, after = code[-1].source.rpartition("### END SOLUTION")
         indent = before.rpartition("\n")[2]
         comments = [f"# {line}\n{indent}" for part in prose for line in part.cell.source.splitlines()]
         code[-1].source = "".join([before, *comments, end, after])
 
-    def _add_as_answer(self, cells: list[Any], prose: list[Part], place: int) -> None:
+    def _add_as_answer(self, cells: list[Any], prose: list[MasterCell], place: int) -> None:
         """A solution in words is the model for the prompt, if there is one."""
         text = "\n\n".join(without_otter(part.cell.source, part.number, False, self.notes) for part in prose)
         if not (prompts := [cell for cell in cells if _is_answer(cell) and cell.cell_type != "code"]):
@@ -183,7 +188,7 @@ class _Layout:
         if pasted := {name: data for p in prose for name, data in p.cell.get("attachments", {}).items()}:
             cell.attachments = {**cell.get("attachments", {}), **pasted}
 
-    def _converted(self, part: Part) -> Iterator[Any]:
+    def _converted(self, part: MasterCell) -> Iterator[Any]:
         """A cell of a prompt or a solution holds its stub, in case it is the answer."""
         cell, is_code = copy.deepcopy(part.cell), part.cell.cell_type == "code"
         cell.source = without_otter(cell.source, part.number, is_code, self.notes)
@@ -229,12 +234,14 @@ class _Layout:
         generate = settings["generate"] if isinstance(settings.get("generate"), dict) else {}
         every = {**settings, **{f"generate.{key}": value for key, value in generate.items()}}
         if unused := [str(key) for key, value in every.items() if value and key not in _SETTLED]:
-            self.notes.append(Note(number, f"These settings are not carried over: {', '.join(unused)}."))
+            self.notes.append(ImportNote(number, f"These settings are not carried over: {', '.join(unused)}."))
         if self._seed is not None:
-            self.notes.append(Note(number, f"Students now work with the grader's seed, {self._seed}, and can see it."))
+            self.notes.append(
+                ImportNote(number, f"Students now work with the grader's seed, {self._seed}, and can see it.")
+            )
 
     def _note(self, test: Test, text: str) -> None:
-        self.notes.append(Note(test.number, text))
+        self.notes.append(ImportNote(test.number, text))
 
 
 def _name_answers(cells: list[Any], name: str, points: float | None) -> None:

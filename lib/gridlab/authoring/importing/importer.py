@@ -19,7 +19,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.preprocessors import Execute
 
 from gridlab.authoring.handout import handout_of
-from gridlab.authoring.importing.draft import Note, Trial, text_cell
+from gridlab.authoring.importing.draft import ImportNote, Trial, text_cell
 from gridlab.authoring.importing.from_nbgrader import from_nbgrader
 from gridlab.authoring.importing.from_otter import from_otter
 from gridlab.authoring.importing.otter_master import Master, is_master, read_master
@@ -51,7 +51,7 @@ class Imported:
     lab: Lab
     path: Path
     files: list[str]
-    notes: list[Note]
+    notes: list[ImportNote]
     faults: list[str]
 
 
@@ -109,7 +109,7 @@ class _Import:
         self._course, self._folder, self._original, self._from = course, folder, original, path
         self._path = folder / f"{folder.name}.ipynb"
         self._trials: dict[str, Trial] = {}
-        self._notes: list[Note] = []
+        self._notes: list[ImportNote] = []
 
     def run(self) -> Imported:
         if is_master(self._original):
@@ -163,13 +163,15 @@ class _Import:
             (self._folder / name).rename(hidden)
             self._trials.clear()
             text = f"{name} is for the grader only, but students' text names it or its folder. It is now in hidden/."
-            self._notes.append(Note(master.settings_cell, text))
+            self._notes.append(ImportNote(master.settings_cell, text))
         return notebook
 
     def _write_requirements(self, master: Master) -> None:
         wanted = master.settings.get("requirements")
         if isinstance(wanted, str) and not (self._from.parent / wanted).is_file():
-            self._notes.append(Note(master.settings_cell, f"{wanted} was not found. Give the lab a {packages.FILE}."))
+            self._notes.append(
+                ImportNote(master.settings_cell, f"{wanted} was not found. Give the lab a {packages.FILE}.")
+            )
         elif wanted:
             is_file = isinstance(wanted, str)
             lines = packages.declared({packages.FILE: (self._from.parent / wanted).read_bytes()}) if is_file else wanted
@@ -222,7 +224,7 @@ def _names(listed: Any) -> list[str]:
 
 def data_files(
     notebook: Any, home: Path, listed: Mapping[str, int], barred: Collection[Path]
-) -> tuple[dict[str, Path], list[Note]]:
+) -> tuple[dict[str, Path], list[ImportNote]]:
     """By name in the lab. `listed` has the number of the cell that lists each. Nothing comes from `barred`."""
     texts = [cell.source for cell in notebook.cells if cell.cell_type != "raw"]
     wanted = {posixpath.normpath(name.replace("\\", "/")): number for name, number in listed.items()}
@@ -241,7 +243,9 @@ def data_files(
                     own = posixpath.dirname(name)
                     unread[own] = f"{unread.get(own, '')}\n{text_in(near[name].read_bytes())}"
     lacking = _files_read(notebook) | wanted
-    notes = [Note(number, _why_not(name, home)) for name, number in lacking.items() if name not in with_folders(files)]
+    notes = [
+        ImportNote(number, _why_not(name, home)) for name, number in lacking.items() if name not in with_folders(files)
+    ]
     return files, notes
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import nbformat
 import yaml
 
-from gridlab.authoring.importing.draft import Note, text_cell
+from gridlab.authoring.importing.draft import ImportNote, text_cell
 from gridlab.disk import to_text
 from labkit.source import bare, essence, parse, raises_as_stub, statements, without_writefile
 
@@ -31,7 +31,7 @@ _BLANK = "...  # YOUR CODE HERE"
 
 
 @dataclass(frozen=True)
-class Answer:
+class Solution:
     """`stub` is what students get, or None where the usual stub says as much. `seeds` are lines that they do not."""
 
     model: str
@@ -39,7 +39,7 @@ class Answer:
     seeds: list[str]
 
 
-class Part(NamedTuple):
+class MasterCell(NamedTuple):
     """A cell, its number in the notebook, and the innermost block that it lies in, if any."""
 
     number: int
@@ -48,11 +48,11 @@ class Part(NamedTuple):
 
 
 @dataclass(eq=False)
-class Question:
+class OtterQuestion:
     number: int
     name: str
     settings: dict[str, Any]
-    parts: list[Part] = field(default_factory=list)
+    parts: list[MasterCell] = field(default_factory=list)
 
 
 @dataclass
@@ -62,8 +62,8 @@ class Master:
     metadata: Any
     settings: dict[str, Any] = field(default_factory=dict)
     settings_cell: int = 0
-    body: list[Part | Question] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    body: list[MasterCell | OtterQuestion] = field(default_factory=list)
+    notes: list[ImportNote] = field(default_factory=list)
 
     def setting(self, group: str, key: str) -> Any:
         return self.settings[group].get(key) if isinstance(self.settings.get(group), dict) else None
@@ -83,17 +83,17 @@ def is_master(notebook: Any) -> bool:
 
 def read_master(notebook: Any, home: Path) -> Master:
     """`home` is the notebook's folder. Raises ValueError, which names the cell, where otter would refuse it too."""
-    master, question = Master(notebook.metadata), Question(0, "", {})
-    blocks: list[Part] = []
+    master, question = Master(notebook.metadata), OtterQuestion(0, "", {})
+    blocks: list[MasterCell] = []
     for number, cell in _cells(notebook):
         found = _BOUNDARY.match(cell.source) if cell.cell_type == "raw" else None
         edge, block = (word.lower() for word in found.groups("")) if found else ("", "")
         inside = blocks[-1].block if blocks else ""
         if _IGNORED_CELL.match(cell.source):
-            master.notes.append(Note(number, "It is marked to be ignored, and is left out."))
+            master.notes.append(ImportNote(number, "It is marked to be ignored, and is left out."))
         elif not found:
             _refuse_other_spellings(number, cell)
-            (question.parts if blocks else master.body).append(Part(number, cell, inside))
+            (question.parts if blocks else master.body).append(MasterCell(number, cell, inside))
         elif not block:
             master.settings |= _assignment_settings(cell.source, number, home)
             master.settings_cell = number
@@ -103,7 +103,7 @@ def read_master(notebook: Any, home: Path) -> Master:
             where = f"within the {inside} that cell {blocks[-1].number} begins" if blocks else "outside any question"
             raise ValueError(f"cell {number} has # {edge.upper()} {block.upper()} {where}. Add the missing marker")
         else:
-            blocks.append(Part(number, cell, block))
+            blocks.append(MasterCell(number, cell, block))
             if block == "question":
                 master.body.append(question := _question(cell.source, number, master))
     if blocks:
@@ -158,36 +158,38 @@ def _assignment_settings(text: str, number: int, home: Path) -> dict[str, Any]:
     return shared | settings | {key: shared[key] | settings[key] for key in groups}
 
 
-def _question(text: str, number: int, master: Master) -> Question:
+def _question(text: str, number: int, master: Master) -> OtterQuestion:
     settings = settings_in(text, number)
     if settings.get("name") in (None, ""):
         raise ValueError(f"cell {number} begins a question that has no name. Add a line such as `name: q1`")
     name = re.sub(r"[^\w-]", "_", str(settings.pop("name")).encode("ascii", "backslashreplace").decode())
-    if twin := next((other for other in master.body if isinstance(other, Question) and other.name == name), None):
+    if twin := next((other for other in master.body if isinstance(other, OtterQuestion) and other.name == name), None):
         raise ValueError(f"cell {number} names its question {name}, as cell {twin.number} does. Rename one")
-    return Question(number, name, settings)
+    return OtterQuestion(number, name, settings)
 
 
 def uses_otter(code: str) -> bool:
     return bool(_OTTER.search(bare(code)))
 
 
-def without_otter(source: str, number: int, is_code: bool, notes: list[Note]) -> str:
+def without_otter(source: str, number: int, is_code: bool, notes: list[ImportNote]) -> str:
     """The cell without what only otter has a use for."""
     source, ignored = _IGNORED.subn("", source)
     source, plugins = _PLUGIN.subn("", source)
     if re.search(r"# (BEGIN|END) (IGNORE|PLUGIN)", source):
         raise ValueError(f"cell {number} has a # BEGIN or # END of IGNORE or PLUGIN without its partner. Add that")
     if ignored:
-        notes.append(Note(number, "The lines that are marked to be ignored are left out."))
+        notes.append(ImportNote(number, "The lines that are marked to be ignored are left out."))
     if plugins:
-        notes.append(Note(number, "Its plugin is left out, since gridlab runs none."))
+        notes.append(ImportNote(number, "Its plugin is left out, since gridlab runs none."))
     if not is_code:
         if re.search(r"\bgrader\.(check|export)|\b[Oo]tter(-[Gg]rader|\b(?!s))", source):
-            notes.append(Note(number, "This text may speak of otter. Read it again."))
+            notes.append(ImportNote(number, "This text may speak of otter. Read it again."))
         return source.strip("\n")
     if calls := [text for text in statements(source) if uses_otter(text)]:
-        notes.append(Note(number, f"Otter's own lines are left out: {'; '.join(essence(c)[0][:50] for c in calls)}"))
+        notes.append(
+            ImportNote(number, f"Otter's own lines are left out: {'; '.join(essence(c)[0][:50] for c in calls)}")
+        )
         source = "".join(_comments_after(text) if text in calls else text for text in statements(source))
         source = source if essence(source) else ""
     return _INSTALL.sub("", source).strip("\n")
@@ -197,7 +199,7 @@ def _comments_after(statement: str) -> str:
     return "\n".join(statement.split("\n")[bare(statement).rstrip().count("\n") + 1 :])
 
 
-def answer_in(source: str, number: int) -> Answer | None:
+def answer_in(source: str, number: int) -> Solution | None:
     """None if the cell keeps nothing from students."""
     model: list[str] = []
     stub: list[str] = []
@@ -241,4 +243,4 @@ def answer_in(source: str, number: int) -> Answer | None:
     usual = re.sub(r"### BEGIN SOLUTION(?s:.*?)### END SOLUTION", "raise NotImplementedError()", code)
     # Outside a function, the usual stub would keep the rest of its cell from running.
     is_plain = is_plain and usual != code and bool(parse(without_writefile(usual)).body) and not raises_as_stub(usual)
-    return Answer(code, None if is_plain else "\n".join(stub), seeds)
+    return Solution(code, None if is_plain else "\n".join(stub), seeds)

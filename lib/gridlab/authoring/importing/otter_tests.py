@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gridlab.authoring.importing.otter_master import Part, Question, settings_in, uses_otter
+from gridlab.authoring.importing.otter_master import MasterCell, OtterQuestion, settings_in, uses_otter
 from labkit.source import bindings, called, global_names, imported, parse
 
 _SETTINGS = re.compile(
@@ -43,7 +43,7 @@ class Test:
     why_not: str = ""
 
 
-def tests_of(question: Question, are_functions: bool, known: Collection[str]) -> list[Test]:
+def tests_of(question: OtterQuestion, are_functions: bool, known: Collection[str]) -> list[Test]:
     """`known` are the notebook's variables."""
     parts = [part for part in question.parts if part.block == "tests" and part.cell.source.strip()]
     if other := next((part for part in parts if part.cell.cell_type != "code"), None):
@@ -55,13 +55,13 @@ def tests_of(question: Question, are_functions: bool, known: Collection[str]) ->
     return [_test(*test, are_functions, known) for test in zip(parts, names, settings, points)]
 
 
-def checked_points(points: Any, question: Question) -> float:
+def checked_points(points: Any, question: OtterQuestion) -> float:
     if type(points) not in (int, float) or not 0 <= points < math.inf:
         raise ValueError(f"cell {question.number} begins a question that has {points!r} for points. Give a number")
     return float(points)
 
 
-def _shared_out(question: Question, own: Sequence[Any]) -> list[float]:
+def _shared_out(question: OtterQuestion, own: Sequence[Any]) -> list[float]:
     """Tests that state no points share what the others leave of the question's. With none stated at all, that is 1."""
     total = question.settings.get("points")
     if isinstance(total, dict):
@@ -78,7 +78,7 @@ def _shared_out(question: Question, own: Sequence[Any]) -> list[float]:
 
 
 def _test(
-    part: Part, name: str, settings: dict[str, Any], points: float, are_functions: bool, known: Collection[str]
+    part: MasterCell, name: str, settings: dict[str, Any], points: float, are_functions: bool, known: Collection[str]
 ) -> Test:
     source, heading = _HIDDEN.subn("", _SETTINGS.sub("", part.cell.source))
     source = re.sub(r"(?m)[ \t]*# (?:(?:BEGIN |END )?IGNORE|SEED)[ \t]*$", "", source).strip("\n")

@@ -32,7 +32,7 @@ _LONGEST_TEXT = 600
 _MUTANTS = 60
 
 
-class _Effort(NamedTuple):
+class _Budget(NamedTuple):
     """How many inputs are tried, on how many each mutant is, and how many are kept for marks and for practice."""
 
     tried: int
@@ -41,10 +41,10 @@ class _Effort(NamedTuple):
     practice: int
 
 
-_QUICK = _Effort(1000, 150, 48, 32)
-_WITH_FILES = _Effort(500, 60, 32, 24)
-_WITH_TABLES = _Effort(200, 24, 24, 16)
-_SLOW = _Effort(32, 0, 8, 4)
+_QUICK = _Budget(1000, 150, 48, 32)
+_WITH_FILES = _Budget(500, 60, 32, 24)
+_WITH_TABLES = _Budget(200, 24, 24, 16)
+_SLOW = _Budget(32, 0, 8, 4)
 
 
 @dataclass(frozen=True)
@@ -199,7 +199,7 @@ class Search:
         return written_input(self._model.name, arguments)
 
 
-def _effort(example: Case, seconds: float) -> _Effort:
+def _effort(example: Case, seconds: float) -> _Budget:
     """It goes by the kind of task as far as it can, so that it is the same on any machine."""
     parts = [*leaves([example.arguments, example.expected])]
     if example.options.plot or seconds > 0.5:

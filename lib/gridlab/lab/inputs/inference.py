@@ -14,7 +14,18 @@ from gridlab.lab.inputs.clues import Clues
 from gridlab.lab.inputs.lines import lines_shape
 from gridlab.lab.inputs.relations import relations
 from gridlab.lab.inputs.scalars import Number, Text
-from gridlab.lab.inputs.shapes import Choice, Coded, Either, Grid, Items, Nested, Record, Shape, Trait, order_traits
+from gridlab.lab.inputs.shapes import (
+    Choice,
+    Coded,
+    Either,
+    GridShape,
+    Items,
+    Nested,
+    Record,
+    Shape,
+    Trait,
+    order_traits,
+)
 from gridlab.lab.inputs.steps import Sequences
 from gridlab.lab.model_answer import ModelAnswer
 from labkit.runner.calls import split_given
@@ -255,13 +266,15 @@ def _without_clashes(traits: list[Trait], samples: list[list[Any]]) -> list[Trai
     return [trait for trait in traits if not trait.is_order] + orders[:1]
 
 
-def _grid(samples: list[list[list[Any]]], clues: Clues) -> Grid:
+def _grid(samples: list[list[list[Any]]], clues: Clues) -> GridShape:
     filled = [[x for row in sample for x in row] for sample in samples if sample]
     cells = [x for sample in filled for x in sample]
     are_symbols = len(set(cells)) <= 5 and all(type(x) is str and len(x) <= 1 for x in cells)
     are_symbols |= {*cells} <= {0, 1} and len(cells) > 3
     symbols = sorted({*cells, *(x for group in clues.choices if group & {*cells} for x in group if len(x) <= 1)})
-    grid = Grid(Choice(symbols) if are_symbols else shape_of(cells, clues), may_be_empty=len(filled) < len(samples))
+    grid = GridShape(
+        Choice(symbols) if are_symbols else shape_of(cells, clues), may_be_empty=len(filled) < len(samples)
+    )
     if not clues.assumes:
         grid.may_be_empty = True
         return grid

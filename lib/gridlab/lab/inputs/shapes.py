@@ -286,7 +286,7 @@ class Scalar(Shape):
 
 
 @dataclass
-class Grid(Shape):
+class GridShape(Shape):
     """Rows of one length."""
 
     cell: Shape

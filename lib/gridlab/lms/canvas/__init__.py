@@ -10,12 +10,12 @@ from gridlab.lms.base import (
     Column,
     DownloadName,
     Expected,
-    HandIn,
     ItemT,
     Lms,
     Named,
     Roles,
     Sender,
+    SentItems,
     headed,
     plain,
     without_underscores,
@@ -87,14 +87,14 @@ class Canvas(Lms):
             return False
         return _could_have_written(names, bool(known), bool(others))
 
-    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[HandIn[ItemT]]:
+    def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         """It gives no times, but its ids for files grow."""
         found = []
         for named in [version for own in attempts for version in _versions(own, expected.notebooks)]:
             _, main = max(named, key=lambda pair: (pair[0].is_notebook, pair[0].has_work, pair[1].number))
             sender = Sender(main.name, self.name, main.id, file_id=str(main.number or ""), file_name=main.file)
             number, late = max(name.number for _, name in named), any(name.late for _, name in named)
-            found.append(HandIn(sender, named, number=number, late=late))
+            found.append(SentItems(sender, named, number=number, late=late))
         return found
 
     def own_names(self, files: Sequence[str], code: Callable[[], str], notebooks: Collection[str]) -> dict[str, str]:
