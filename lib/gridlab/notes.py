@@ -9,13 +9,14 @@ from typing import ClassVar, Literal
 from msgspec import Struct, structs, to_builtins
 
 from labkit.runner.faults import TOO_SLOW
+from labkit.runner.messages import FaultKind
 
 ACCIDENT_TEXT = {
-    "timeout": TOO_SLOW,
-    "blocked": "It was asleep or waiting for something that never came, so it was stopped.",
-    "crash": "It ended or crashed Python itself, as os._exit does.",
-    "memory": "It ran out of memory. Look for a list or a string that never stops growing.",
-    "flood": "It made too much output, or too many threads, processes or files, so it was stopped.",
+    FaultKind.TIMEOUT: TOO_SLOW,
+    FaultKind.BLOCKED: "It was asleep or waiting for something that never came, so it was stopped.",
+    FaultKind.CRASH: "It ended or crashed Python itself, as os._exit does.",
+    FaultKind.MEMORY: "It ran out of memory. Look for a list or a string that never stops growing.",
+    FaultKind.FLOOD: "It made too much output, or too many threads, processes or files, so it was stopped.",
 }
 
 
@@ -153,7 +154,7 @@ class WritefileRestored(Repair, frozen=True):
 class LineLeftOut(Repair, frozen=True):
     cell: CellName | None
     line: str
-    accident: str
+    accident: FaultKind
 
     @property
     def fact(self) -> str:

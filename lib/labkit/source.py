@@ -12,8 +12,9 @@ import textwrap
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any
 
 STANDALONE_MARK = "# gridlab standalone"  # Starts a line of the cell that unpacks labkit and the data.
 STANDALONE_ID = "gridlab_unpack"
@@ -32,6 +33,7 @@ _APPEND = ("-a", "--append")
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!(?:time|capture|prun|writefile|file)\b)\w")
 _TIMED = re.compile(r"%time +")
 _MAGIC = re.compile(r"(\s*)(?:[%!?]|[\w.]+\?\??\s*$)|([\w\s,.()]+=\s*)[%!]")
+_ESCAPE = re.compile(r"^[^\S\n]*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)  # Wherever IPython might find its own syntax.
 
 
 def written_file(source: str) -> str:
@@ -62,6 +64,27 @@ def written_files(cells: Iterable[str]) -> dict[str, str]:
             text = without_writefile(source)
             files[name] = (files.get(name, "") if appends(source) else "") + text.removesuffix("\n") + "\n"
     return files
+
+
+def commands(source: str) -> list[str]:
+    """The magics and shell lines, each from its % or ! on."""
+    lines = [line[magic.end() - 1 :] for line in source.split("\n") if (magic := _MAGIC.match(line))]
+    return [line for line in lines if line[0] in "%!"]
+
+
+def may_hold_magic(source: str) -> bool:
+    """If not, IPython runs the cell as it is."""
+    return bool(_ESCAPE.search(source)) and not _tree(source)
+
+
+def magics_as_calls(source: str) -> str:
+    """The Python that IPython runs for the cell. Each line keeps its number."""
+    if _tree(source):
+        return source
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    dropped = source[: len(source) - len(source.lstrip())].count("\n")
+    return "\n" * dropped + str(TransformerManager().transform_cell(source))
 
 
 def as_python(source: str) -> str:
@@ -203,7 +226,7 @@ def _depth(code: str) -> int:
 _DEFINITION = re.compile(r"^(?:async +)?(?:def|class) +(\w+)|^(\w+) *= *lambda\b", re.MULTILINE)
 _MAY_BIND = re.compile(r"=|\b(?:import|for|as|def|class|case)\b")
 _FIRST_TARGETS = re.compile(r"(\w+(?: *, *\w+)*) *(?::[^=\n]*)?=(?!=)")
-_MAGIC_LINE = re.compile(r"^[ \t]*%(?:run|timeit|prun) (.*)", re.MULTILINE)
+_RUNNING = ("%run ", "%timeit ", "%prun ")
 _BLOCKS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -253,7 +276,7 @@ def run_names(source: str) -> frozenset[str]:
     if written_file(source):
         return frozenset()
     names = {node.id for node in _run_nodes(source) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    for line in _MAGIC_LINE.findall(source):
+    for line in (command.partition(" ")[2] for command in commands(source) if command.startswith(_RUNNING)):
         names |= {*re.findall(r"[\w/-]+\.py\b", line), *words(line)}
     return frozenset(names | {f"{name.partition('.')[0]}.py" for name in imported(source)})
 
@@ -405,7 +428,12 @@ def _checks(tree: ast.Module) -> Iterator[tuple[CheckCall, ast.Call]]:
 
 # Stubs
 
-StubState = Literal["unwritten", "leftover", "written"]  # "leftover": there is work, and the stub's line beside it.
+
+class StubState(Enum):
+    UNWRITTEN = auto()
+    LEFTOVER = auto()  # There is work, and the stub's line beside it.
+    WRITTEN = auto()
+
 
 _STUB_COMMENT = "# YOUR CODE HERE"
 _STUB_ERROR = "NotImplementedError"
@@ -424,7 +452,7 @@ def is_unfilled(name: str, source: str, released: str) -> bool:
     if name not in definitions(released):
         return False
     is_as_released = essence(bindings(source)[name]) == essence(bindings(released)[name])
-    return is_as_released or answer_state(name, source) == "unwritten"
+    return is_as_released or answer_state(name, source) is StubState.UNWRITTEN
 
 
 @lru_cache(32)
@@ -435,14 +463,14 @@ def stub_state(source: str, line: int) -> StubState:
     block = around[-1] if around else tree
     # Helpers above the line are the lab's, whereas the methods of a class are the answer.
     methods = [n for n in block.body if isinstance(n, _BLOCKS) and (n.lineno > line or isinstance(block, ast.ClassDef))]
-    return "leftover" if methods or any(map(_is_work, block.body)) else "unwritten"
+    return StubState.LEFTOVER if methods or any(map(_is_work, block.body)) else StubState.UNWRITTEN
 
 
 def program_state(source: str) -> StubState:
     """A program's stub does not raise. It is a comment, after only imports, data and helpers that print nothing."""
     before, comment, _ = source.partition(_STUB_COMMENT)
     if not comment or "print" in words(bare(source)) or not _tree(as_python(source)):
-        return "written"
+        return StubState.WRITTEN
     return stub_state(source, before.count("\n") + 1)
 
 
@@ -454,14 +482,18 @@ def answer_state(name: str, source: str) -> StubState:
     statement = bindings(source).get(name, "")
     blocks = [node for node in parse(statement).body if isinstance(node, _BLOCKS)] if _STUB_ERROR in statement else []
     lines = [node.lineno for block in blocks for node in block.body if _is_stub_raise(node)]
-    return stub_state(statement, lines[0]) if lines else "written"
+    return stub_state(statement, lines[0]) if lines else StubState.WRITTEN
 
 
 def undefined_state(name: str, cells: Sequence[str]) -> StubState:
     """Whether a stub is why these cells left a variable or a class undefined: it raises as its cell runs."""
     if binders := [cell for cell in cells if name in cell and name in bindings(cell)]:
         return answer_state(name, binders[-1])
-    return "unwritten" if any(f"\nraise {_STUB_ERROR}" in f"\n{bare(cell)}" for cell in cells) else "written"
+    return (
+        StubState.UNWRITTEN
+        if any(f"\nraise {_STUB_ERROR}" in f"\n{bare(cell)}" for cell in cells)
+        else StubState.WRITTEN
+    )
 
 
 def raises_as_stub(source: str) -> bool:

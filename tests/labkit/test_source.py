@@ -7,6 +7,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from labkit import source
+from labkit.source import StubState
 
 BINDING = {
     "a = b = 1": "a b",
@@ -139,16 +140,19 @@ def test_a_stub_is_known_by_its_release(cell, is_stub):
 @pytest.mark.parametrize(
     ("state", "found"),
     [
-        ("unwritten", source.stub_state(STUB, 3)),
-        ("leftover", source.stub_state(f"{STUB}\n    return x + 1", 3)),
-        ("unwritten", source.program_state("import sys\nsize = 3\n# YOUR CODE HERE")),
-        ("leftover", source.program_state("# YOUR CODE HERE\nsize = input()")),
-        ("written", source.program_state("# YOUR CODE HERE\nprint(1)")),
-        ("written", source.program_state("# YOUR CODE HERE\nif")),
-        ("unwritten", source.undefined_state("a", ["raise NotImplementedError()"])),
-        ("written", source.undefined_state("a", ["raise NotImplementedError()", "b = a = 1 / 0"])),
-        ("unwritten", source.undefined_state("A", ["class A:\n    raise NotImplementedError()"])),
-        ("leftover", source.undefined_state("A", ["class A:\n    def f(self): 0\n    raise NotImplementedError()"])),
+        (StubState.UNWRITTEN, source.stub_state(STUB, 3)),
+        (StubState.LEFTOVER, source.stub_state(f"{STUB}\n    return x + 1", 3)),
+        (StubState.UNWRITTEN, source.program_state("import sys\nsize = 3\n# YOUR CODE HERE")),
+        (StubState.LEFTOVER, source.program_state("# YOUR CODE HERE\nsize = input()")),
+        (StubState.WRITTEN, source.program_state("# YOUR CODE HERE\nprint(1)")),
+        (StubState.WRITTEN, source.program_state("# YOUR CODE HERE\nif")),
+        (StubState.UNWRITTEN, source.undefined_state("a", ["raise NotImplementedError()"])),
+        (StubState.WRITTEN, source.undefined_state("a", ["raise NotImplementedError()", "b = a = 1 / 0"])),
+        (StubState.UNWRITTEN, source.undefined_state("A", ["class A:\n    raise NotImplementedError()"])),
+        (
+            StubState.LEFTOVER,
+            source.undefined_state("A", ["class A:\n    def f(self): 0\n    raise NotImplementedError()"]),
+        ),
     ],
 )
 def test_work_beside_a_stub_is_an_attempt(state, found):
@@ -166,7 +170,7 @@ def test_work_beside_a_stub_is_an_attempt(state, found):
     ],
 )
 def test_a_program_with_code_of_its_own_is_no_stub(program, unwritten):
-    assert (source.program_state(program) == "unwritten") == unwritten
+    assert (source.program_state(program) is StubState.UNWRITTEN) == unwritten
 
 
 @pytest.mark.parametrize(
@@ -175,7 +179,7 @@ def test_a_program_with_code_of_its_own_is_no_stub(program, unwritten):
 )
 def test_a_raise_among_real_code_is_a_leftover(before, after, leftover):
     cell = f"%time 1\ndef f(m):\n    {before}\n    raise NotImplementedError()\n    {after}"
-    assert source.stub_state(cell, 4) == ("leftover" if leftover else "unwritten")
+    assert source.stub_state(cell, 4) == (StubState.LEFTOVER if leftover else StubState.UNWRITTEN)
 
 
 @pytest.mark.parametrize(
@@ -192,3 +196,16 @@ def test_a_raise_among_real_code_is_a_leftover(before, after, leftover):
 def test_a_task_has_one_heading(text, title, points, is_optional):
     heading = source.task_heading(source.headings(text))
     assert (heading.title, heading.points, heading.is_optional) == (title, points, is_optional)
+
+
+@pytest.mark.parametrize(
+    "cell", [*BINDING, "!ls", "a[0] = !ls", "a = \\\n  %pwd", "len?", "?len", "np.*load*?", ",print a", "/print 1"]
+)
+def test_a_cell_that_holds_no_magic_is_one_that_ipython_leaves_alone(shell, cell):
+    lines = cell.splitlines(keepends=True)
+    assert source.may_hold_magic(cell) or shell.input_transformer_manager.do_token_transforms(lines) == lines
+
+
+def test_commands_are_the_magics_and_shell_lines():
+    cell = "%run a.py\nif a:\n    !ls -l\nb, c = %time 1, 2\nd = 7 % 2\nlen?\n# %pwd"
+    assert source.commands(cell) == ["%run a.py", "!ls -l", "%time 1, 2"]

@@ -14,7 +14,7 @@ from gridlab.grading.result import Result
 from gridlab.grading.workers import Job, grade, grade_all
 from gridlab.lab.answers import model_answers, submission
 from gridlab.lab.cache import Cached, code_version
-from gridlab.lab.known_answers import known_answers
+from gridlab.lab.known_answers import AnswerKind, known_answers
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.mutants import Mutant, are_related, mutants
 
@@ -48,7 +48,7 @@ class Flaw:
 class _Audited:
     tasks: tuple[str, ...]
     answer: Cell
-    kind: str  # wrong, guess, right, mutant (of the model) or slip (a mutant of another right answer)
+    kind: AnswerKind
     name: str
     source: str
     held_out: bool = False
@@ -109,7 +109,7 @@ def audit(
         progress(len(results), len(trials))
     findings = {key: Findings() for key in ([task] if task else tested)}
     for number, trial in enumerate(trials):
-        if trial.kind != "slip":
+        if trial.kind is not AnswerKind.SLIP:
             _record(lab, trial, results[number], findings[task or trial.tasks[0]])
     for key, found in findings.items():
         _judge_hints([(t, results[n]) for n, t in enumerate(trials) if key in t.tasks], key, found)
@@ -123,19 +123,25 @@ def _trials(lab: Lab, tested: list[str], with_mutants: bool) -> Iterator[_Audite
         answer = notebook.answer_to(test)
         assert answer
         tests.setdefault(answer, []).append(key)
-        yield _Audited((key,), answer, "right", "the model answer", answer.model)
+        yield _Audited((key,), answer, AnswerKind.RIGHT, "the model answer", answer.model)
         for known in known_answers(lab, test.task_id):
             for number, spelling in enumerate(known.spellings):
                 yield _Audited((key,), answer, known.kind, known.name, spelling, held_out=number > 0)
     # A mutant is caught if any test of its answer notices it.
     for answer, keys in tests.items() if with_mutants else ():
-        yield from (_Audited(tuple(keys), answer, "mutant", m.diff, m.source, mutant=m) for m in mutants(answer.model))
+        yield from (
+            _Audited(tuple(keys), answer, AnswerKind.MUTANT, m.diff, m.source, mutant=m) for m in mutants(answer.model)
+        )
         for key in keys:
             entries = known_answers(lab, lab.tasks[key][1].task_id)
-            rights = [k for k in entries if k.kind == "right" and any(other.kind == "wrong" for other in entries)]
+            rights = [
+                k
+                for k in entries
+                if k.kind is AnswerKind.RIGHT and any(other.kind is AnswerKind.WRONG for other in entries)
+            ]
             for right in rights[:_MUTATED]:
                 for m in mutants(right.spellings[0]):
-                    yield _Audited((key,), answer, "slip", m.diff, m.source, mutant=m, origin=right.name)
+                    yield _Audited((key,), answer, AnswerKind.SLIP, m.diff, m.source, mutant=m, origin=right.name)
 
 
 def _judge_hints(graded: list[tuple[_Audited, Result]], key: str, findings: Findings) -> None:
@@ -168,16 +174,16 @@ def _record(lab: Lab, trial: _Audited, result: Result, findings: Findings) -> No
         task.verdict.status == "passed" if task.verdict else not task.message for task in tasks
     )
     verdict = tasks[0].verdict
-    if trial.kind == "mutant":
-        if not findings.count("mutant", not full):
+    if trial.kind is AnswerKind.MUTANT:
+        if not findings.count(trial.kind, not full):
             findings.survivors.append(trial.name)
-    elif trial.kind == "right":
-        if not findings.count("right", full):
+    elif trial.kind is AnswerKind.RIGHT:
+        if not findings.count(trial.kind, full):
             findings.faults.append(Flaw(FlawKind.REFUSED, name, tasks[0].message))
-    elif trial.kind == "guess":
-        if not findings.count("guess", score <= GUESS_SHARE * maximum):
+    elif trial.kind is AnswerKind.GUESS:
+        if not findings.count(trial.kind, score <= GUESS_SHARE * maximum):
             findings.faults.append(Flaw(FlawKind.GUESS_PAYS, name, f"It earns {score:g} of {maximum:g} points."))
-    elif not findings.count("wrong", not full):
+    elif not findings.count(trial.kind, not full):
         findings.faults.append(Flaw(FlawKind.PASSED, name))
     elif verdict and not findings.count("hint", verdict.mistake == trial.name):
         if verdict.mistake:

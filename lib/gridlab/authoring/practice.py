@@ -20,7 +20,7 @@ from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.desk_files import HINTS, ClassHint
 from gridlab.lab.inputs.file import read_input
-from gridlab.lab.known_answers import Known, known_answers
+from gridlab.lab.known_answers import AnswerKind, Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.lab.time_limits import timed_plans
@@ -122,7 +122,7 @@ class _Task:
         self._plan, self._shown, self._model = plan, shown, answer.model
         self._answers = AnswerRunner(notebook, test, lab.files)
         self._rivals = partial(Rivals, notebook, test, lab.files)
-        self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind == "wrong"]
+        self._mistakes = [known for known in known_answers(lab, test.task_id) if known.kind is AnswerKind.WRONG]
         task = next(key for key, (_, cell) in lab.tasks.items() if cell is test)
         self._class_mistakes = ClassMistakes(HINTS.of(lab, task), plan)
         self._withheld = {"gridlab", *(Path(name).parts[0].removesuffix(".py") for name in lab.hidden)}

@@ -7,7 +7,7 @@ import msgspec
 
 from gridlab.desk.desk import Desk
 from gridlab.desk.groups import AnswerGroup
-from gridlab.desk.history import Change, ChangedValue, Conflict, changing
+from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind, changing
 from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
 from gridlab.lab.desk_files import WITHDRAWN, WithdrawnInput
@@ -47,7 +47,7 @@ def let_stand(group: AnswerGroup, who: str) -> Change:
         change.summary = f"A marker found the generated inputs fair that {answers} fail on."
         made = asdict(Decision("", "", change.summary, who, change.time))
         records.put("decision", "", group.id.name, made)
-        change.edits.append(ChangedValue("decision", "", group.id.name, None, made))
+        change.edits.append(ChangedValue(ValueKind.DECISION, "", group.id.name, None, made))
     return change
 
 
@@ -77,4 +77,4 @@ def set_withdrawn(desk: Desk, change: Change, task: str, old: list[WithdrawnInpu
     if not set(old) <= set(entries) or set(new) & set(entries):
         raise Conflict(f"{WITHDRAWN.name} has been changed since. See the history, or that file.")
     WITHDRAWN.write(desk.folder, sorted({*entries, *new} - {*old}, key=lambda entry: (entry.task, entry.key)))
-    change.edits.append(ChangedValue("inputs", "", task, msgspec.to_builtins(old), msgspec.to_builtins(new)))
+    change.edits.append(ChangedValue(ValueKind.INPUTS, "", task, msgspec.to_builtins(old), msgspec.to_builtins(new)))

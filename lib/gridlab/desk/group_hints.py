@@ -10,7 +10,7 @@ import msgspec
 from gridlab.authoring.class_mistakes import Answer, as_known_mistake
 from gridlab.desk.desk import Desk
 from gridlab.desk.groups import AnswerGroup, find_group
-from gridlab.desk.history import Change, ChangedValue, Conflict, changing
+from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind, changing
 from gridlab.desk.question import Question
 from gridlab.errors import GridlabError
 from gridlab.lab.desk_files import HINTS, ClassHint
@@ -60,7 +60,7 @@ def set_hint(desk: Desk, change: Change, group: GroupId, hint: ClassHint | None)
     others = [other for other in HINTS.read(desk.folder) if (other.task, other.group) != group]
     desk.entries.records.put("hint", "", group.name, new if hint and hint.only else None)
     HINTS.write(desk.folder, [*others, hint] if hint and not hint.only else others)
-    change.edits.append(ChangedValue("hint", "", group.task, old, new))
+    change.edits.append(ChangedValue(ValueKind.HINT, "", group.task, old, new))
 
 
 async def _studied(group: AnswerGroup, text: str) -> ClassHint:

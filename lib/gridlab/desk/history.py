@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import StrEnum, auto
 from typing import Any
 
+import msgspec
 from sqlalchemy import Column, Integer, String, Table, Text, insert, select, update
 
 from gridlab.errors import GridlabError
@@ -32,14 +34,24 @@ class Conflict(GridlabError):
     """What was to be changed is no longer as the marker saw it."""
 
 
+class ValueKind(StrEnum):
+    MARK = auto()
+    RESCORE = auto()  # A mark that followed a change to the rubric.
+    RUBRIC = auto()
+    DECISION = auto()
+    FLAG = auto()
+    ATTEMPT = auto()
+    FILE = auto()
+    NAME = auto()
+    HINT = auto()
+    INPUTS = auto()  # Those that were withdrawn.
+
+
 @dataclass(frozen=True)
 class ChangedValue:
-    """One value, before and after. `kind` is mark, rescore, rubric, decision, flag, attempt, file or name.
+    """One value, before and after."""
 
-    For a group of answers it may also be hint, or inputs: those that were withdrawn.
-    """
-
-    kind: str
+    kind: ValueKind
     student: str
     name: str
     old: Any
@@ -47,7 +59,7 @@ class ChangedValue:
 
     @property
     def moves_work(self) -> bool:
-        return self.kind in ("attempt", "file", "name")
+        return self.kind in (ValueKind.ATTEMPT, ValueKind.FILE, ValueKind.NAME)
 
 
 @dataclass
@@ -67,8 +79,10 @@ class Change:
 
     @property
     def needs_grading(self) -> bool:
-        decisions = [side for edit in self.edits if edit.kind == "decision" for side in (edit.old, edit.new) if side]
-        changes_grading = any(edit.moves_work or edit.kind == "inputs" for edit in self.edits)
+        decisions = [
+            side for edit in self.edits if edit.kind is ValueKind.DECISION for side in (edit.old, edit.new) if side
+        ]
+        changes_grading = any(edit.moves_work or edit.kind is ValueKind.INPUTS for edit in self.edits)
         return changes_grading or any(Decision(**made).needs_grading for made in decisions)
 
 
@@ -105,7 +119,7 @@ def changes(entries: Entries, before: int | None = None, student: str = "", most
     return list(map(_change, entries.db.execute(query)))
 
 
-def last_change(entries: Entries, kind: str, student: str, name: str) -> tuple[Change, ChangedValue] | None:
+def last_change(entries: Entries, kind: ValueKind, student: str, name: str) -> tuple[Change, ChangedValue] | None:
     for change in changes(entries, student=student):
         for edit in change.edits:
             if (edit.kind, edit.student, edit.name) == (kind, student, name):
@@ -136,6 +150,5 @@ def _latest(entries: Entries) -> Any:
 
 def _change(row: Any) -> Change:
     require_version(row.version)
-    return Change(
-        row.id, row.who, row.time, row.summary, [ChangedValue(**edit) for edit in json.loads(row.edits)], row.undoes
-    )
+    edits = msgspec.convert(json.loads(row.edits), list[ChangedValue])
+    return Change(row.id, row.who, row.time, row.summary, edits, row.undoes)

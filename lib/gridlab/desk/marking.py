@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from gridlab.desk.history import Change, ChangedValue, Conflict
+from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind
 from gridlab.desk.rubric import RubricItem, follow_table, table_of
 from gridlab.errors import GridlabError
 from gridlab.store.entries import Entries, Writer
@@ -64,7 +64,13 @@ def check_marking(entries: Entries, student: str, task: str, new: Marking) -> No
 
 
 def enter(
-    entries: Entries, change: Change, writer: Writer, student: str, task: str, new: Marking, kind: str = "mark"
+    entries: Entries,
+    change: Change,
+    writer: Writer,
+    student: str,
+    task: str,
+    new: Marking,
+    kind: ValueKind = ValueKind.MARK,
 ) -> None:
     """Store a marking, and note the old one."""
     old, hand = marking_of(entries, student, task), entries.by_hand(student, task)
@@ -98,10 +104,10 @@ def set_items(entries: Entries, change: Change, writer: Writer, task: str, items
             )
     stored = entries.records.get("rubric", "", task) or {"table": []}
     entries.records.put("rubric", "", task, stored | {"items": list(map(asdict, items))})
-    change.edits.append(ChangedValue("rubric", "", task, list(map(asdict, old)), list(map(asdict, items))))
+    change.edits.append(ChangedValue(ValueKind.RUBRIC, "", task, list(map(asdict, old)), list(map(asdict, items))))
     for student, marking in markings.items():
         if marking.score(items, maximum) != entries.by_hand(student, task).score:
-            enter(entries, change, writer, student, task, marking, "rescore")
+            enter(entries, change, writer, student, task, marking, ValueKind.RESCORE)
 
 
 def check_items(items: list[RubricItem], maximum: float) -> None:

@@ -7,6 +7,7 @@ from gridlab.desk.answers import answer_of, model_answer
 from gridlab.desk.doubts import all_cases
 from gridlab.desk.groups import groups_of
 from gridlab.desk.handler import DeskHandler, at_the_desk
+from gridlab.desk.history import ValueKind
 from gridlab.desk.question import Question
 from gridlab.desk.similar import CAUTION, class_answers, find_similar
 from gridlab.desk.undoing import undo
@@ -72,8 +73,8 @@ class HistoryPage(DeskHandler):
 
     def _place_of(self, change: history.Change) -> str:
         edit, tasks = change.edits[0], list(self.desk.lab.tasks)
-        if edit.kind == "mark":
+        if edit.kind is ValueKind.MARK:
             return f"/desk/questions/{tasks.index(edit.name) + 1}/{self.desk.alias(edit.student)}"
-        if edit.kind in ("hint", "inputs") and edit.name in tasks:
+        if edit.kind in (ValueKind.HINT, ValueKind.INPUTS) and edit.name in tasks:
             return f"/desk/questions/{tasks.index(edit.name) + 1}/groups"
-        return "" if edit.kind == "rubric" else "/desk/doubts"
+        return "" if edit.kind is ValueKind.RUBRIC else "/desk/doubts"

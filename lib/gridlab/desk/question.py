@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gridlab.desk import history
 from gridlab.desk.desk import Desk, digest
-from gridlab.desk.history import Change, Conflict, changing
+from gridlab.desk.history import Change, Conflict, ValueKind, changing
 from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
 from gridlab.desk.rubric import RubricItem
@@ -130,7 +130,7 @@ class Question:
 
     def marked_by(self, student: str) -> Change | None:
         """The change that made the marking what it is, unless that was done in the formgrader."""
-        last = history.last_change(self.desk.entries, "mark", student, self.key)
+        last = history.last_change(self.desk.entries, ValueKind.MARK, student, self.key)
         now = marking_of(self.desk.entries, student, self.key)
         return last[0] if last and (last[1].new["rest"], last[1].new["comment"]) == (now.rest, now.comment) else None
 

@@ -44,7 +44,7 @@ def question_cells(notebook: Notebook, cell: Cell) -> list[Cell]:
     answer = notebook.answer_to(cell) or cell
     cells = [cell] if cell.is_task and cell.kind == "markdown" else []
     for other in reversed(notebook.cells[: notebook.cells.index(answer)]):
-        if other.is_answer or other.is_graded or (cells and cells[0].source.startswith(("# ", "## "))):
+        if other.is_answer or other.is_graded or (cells and any(heading.level <= 2 for heading in cells[0].headings)):
             break
         if other.kind == "markdown":
             cells.insert(0, other)

@@ -7,7 +7,7 @@ from typing import Any
 from gridlab.course.folder import exclusively
 from gridlab.desk.desk import Desk, digest
 from gridlab.desk.doubts import DoubtCase, FileCase, SubmissionCase, find_case
-from gridlab.desk.history import Change, ChangedValue, Conflict, changes, changing
+from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind, changes, changing
 from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
@@ -143,7 +143,7 @@ class _Settling:
             raise GridlabError("Pick one of the attempts.")
         doubt = next((doubt for doubt in case.doubts if isinstance(doubt, _ABOUT_ATTEMPTS)), None)
         corrections.choose_attempt(desk.course, desk.name, desk.entries.db, case.mark.id, chosen.key)
-        self.change.edits.append(ChangedValue("attempt", case.mark.id, "", next(iter(attempts)), chosen.key))
+        self.change.edits.append(ChangedValue(ValueKind.ATTEMPT, case.mark.id, "", next(iter(attempts)), chosen.key))
         when = chosen.time and chosen.time.astimezone(desk.course.settings.timezone)
         which = f"the one of {when:%Y-%m-%d %H:%M %Z}" if when else "the one that is marked here"
         self._record_move(case.mark.id, "attempt", doubt, f"Of {len(attempts)} attempts, a marker chose {which}.")
@@ -151,14 +151,14 @@ class _Settling:
     def _give_file(self, case: FileCase) -> None:
         desk, named = self.desk, self._named()
         student = corrections.give_file(desk.course, desk.name, desk.entries.db, case.key, named, self.form.replacing)
-        self.change.edits.append(ChangedValue("file", student, case.key, "", student))
+        self.change.edits.append(ChangedValue(ValueKind.FILE, student, case.key, "", student))
         sentence = f"The file {case.title} fitted no student by its name. A marker took it as the work of {student}."
         self._record_move(student, case.id, None, sentence)
 
     def _name_student(self, sender: str) -> None:
         desk, named = self.desk, self._named()
         student = corrections.name_student(desk.course, desk.name, desk.entries.db, sender, named, self.form.replacing)
-        self.change.edits.append(ChangedValue("name", student, sender, "", named))
+        self.change.edits.append(ChangedValue(ValueKind.NAME, student, sender, "", named))
         sentence = f"This was handed in as {sender}. A marker took it as the work of {student}."
         self._record_move(student, "name", None, sentence)
 
@@ -174,7 +174,7 @@ class _Settling:
         self._record(case.student, digest(doubt.key), doubt, case.work, sentence.strip(), **effects)
         if isinstance(doubt, FlaggedByHand):
             self.writer.set_flagged(case.student, False)
-            self.change.edits.append(ChangedValue("flag", case.student, "", True, False))
+            self.change.edits.append(ChangedValue(ValueKind.FLAG, case.student, "", True, False))
 
     def _record_move(self, student: str, name: str, doubt: Note | None, sentence: str) -> None:
         """The decision is about the work that counts for the student now."""
@@ -186,5 +186,7 @@ class _Settling:
         records, change = self.desk.entries.records, self.change
         change.summary = f"{sentence} Reason: {self.form.reason}" if self.form.reason else sentence
         made = asdict(Decision(doubt.key if doubt else "", work, change.summary, change.who, change.time, **effects))
-        change.edits.append(ChangedValue("decision", student, name, records.get("decision", student, name), made))
+        change.edits.append(
+            ChangedValue(ValueKind.DECISION, student, name, records.get("decision", student, name), made)
+        )
         records.put("decision", student, name, made)

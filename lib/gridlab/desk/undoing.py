@@ -10,7 +10,7 @@ from gridlab.desk import history
 from gridlab.desk.desk import Desk
 from gridlab.desk.group_changes import set_withdrawn
 from gridlab.desk.group_hints import set_hint, stored_hint
-from gridlab.desk.history import Change, ChangedValue, Conflict, changing
+from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind, changing
 from gridlab.desk.marking import enter, items_of, marking_of, read_marking, set_items
 from gridlab.desk.rubric import RubricItem
 from gridlab.errors import GridlabError
@@ -39,38 +39,38 @@ def undo(desk: Desk, who: str, target: Change) -> None:
 def _put_back(desk: Desk, change: Change, writer: Writer, edit: ChangedValue) -> None:
     """A rescore needs nothing: putting the rubric back rescores everyone again."""
     entries = desk.entries
-    if edit.kind == "mark":
+    if edit.kind is ValueKind.MARK:
         entry = entries.students.get(edit.student)
         if not entry or edit.name not in entry.grades:
             raise GridlabError(f"{edit.name} is no longer a task of that submission.")
         _require(marking_of(entries, edit.student, edit.name) == read_marking(edit.new), "mark")
         enter(entries, change, writer, edit.student, edit.name, read_marking(edit.old))
-    elif edit.kind == "rubric":
+    elif edit.kind is ValueKind.RUBRIC:
         items = [RubricItem(**item) for item in edit.new]
         _require(edit.name in desk.lab.tasks and items_of(entries, edit.name) == items, "rubric")
         set_items(entries, change, writer, edit.name, [RubricItem(**item) for item in edit.old])
-    elif edit.kind == "decision":
+    elif edit.kind is ValueKind.DECISION:
         _require(entries.records.get("decision", edit.student, edit.name) == edit.new, "decision")
         entries.records.put("decision", edit.student, edit.name, edit.old)
         change.edits.append(_reverse(edit))
-    elif edit.kind == "hint":
+    elif edit.kind is ValueKind.HINT:
         group = GroupId(edit.name, (edit.old or edit.new)["group"])
         _require(stored_hint(desk, group) == edit.new, "hint")
         set_hint(desk, change, group, msgspec.convert(edit.old, ClassHint) if edit.old else None)
-    elif edit.kind == "inputs":
+    elif edit.kind is ValueKind.INPUTS:
         old, new = (msgspec.convert(side, list[WithdrawnInput]) for side in (edit.old, edit.new))
         set_withdrawn(desk, change, edit.name, new, old)
-    elif edit.kind == "flag" and edit.student in entries.students:
+    elif edit.kind is ValueKind.FLAG and edit.student in entries.students:
         writer.set_flagged(edit.student, edit.old)
         change.edits.append(_reverse(edit))
 
 
 def _move_back(desk: Desk, change: Change, edit: ChangedValue) -> None:
-    if edit.kind == "attempt":
+    if edit.kind is ValueKind.ATTEMPT:
         desk.read_class()
         _require(corrections.attempts_of(desk.enrolment, edit.student)[0].key == edit.new, "attempt that counts")
         corrections.choose_attempt(desk.course, desk.name, desk.entries.db, edit.student, edit.old)
-    elif edit.kind == "file":
+    elif edit.kind is ValueKind.FILE:
         corrections.give_file(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)
     else:
         corrections.name_student(desk.course, desk.name, desk.entries.db, edit.name, edit.old, replacing=True)

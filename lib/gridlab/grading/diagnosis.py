@@ -18,7 +18,7 @@ import msgspec
 
 from gridlab.lab.answer_runner import AnswerRunner
 from gridlab.lab.cache import Cached
-from gridlab.lab.known_answers import Known, known_answers
+from gridlab.lab.known_answers import AnswerKind, Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.mutants import are_related, mutants
 from labkit.checks.hinting import Mistake, traces
@@ -123,7 +123,7 @@ class Diagnosis:
 
     def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan) -> None:
         self._lab, self._notebook, self._test, self._plan = lab, notebook, test, plan
-        self._mistakes = [entry for entry in known_answers(lab, test.task_id) if entry.kind == "wrong"]
+        self._mistakes = [entry for entry in known_answers(lab, test.task_id) if entry.kind is AnswerKind.WRONG]
         # A check may draw other inputs in each process.
         inputs = hashlib.sha256(b"".join(request.arguments for request in plan.requests)).digest()
         place = f"{lab.notebooks.index(notebook)}-{notebook.cells.index(test)}"

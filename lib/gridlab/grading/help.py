@@ -14,7 +14,7 @@ from gridlab.grading.plain_mends import judges_of, may_be_luck, plain_plan
 from gridlab.grading.plain_tests import look_again
 from gridlab.grading.result import Result
 from gridlab.lab.answers import model_answers
-from gridlab.lab.known_answers import known_answers
+from gridlab.lab.known_answers import AnswerKind, known_answers
 from gridlab.lab.model import Cell, Lab
 from gridlab.repair.cells import Repaired
 from labkit.checks.plan import Plan
@@ -161,7 +161,7 @@ class Peers:
         self._twins: dict[object, tuple[str, Mend | None]] = {}  # The first of each kind, and what was found.
         for key, (notebook, test) in lab.tasks.items():
             if test.is_test and (answer := notebook.answer_to(test)):
-                known = [entry for entry in known_answers(lab, test.task_id) if entry.kind == "right"]
+                known = [entry for entry in known_answers(lab, test.task_id) if entry.kind is AnswerKind.RIGHT]
                 for cell in [models[answer], *(spelling for entry in known for spelling in entry.spellings)]:
                     self._add(key, cell)
 

@@ -4,7 +4,7 @@ import ast
 import pickle
 from collections.abc import Collection, Sequence
 
-from gridlab.grading.plain_tests import as_python, plain_test
+from gridlab.grading.plain_tests import plain_test
 from gridlab.lab.lent_modules import with_modules
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.repair.cells import Repaired
@@ -17,7 +17,7 @@ from labkit.checks.plan import Group, Plan
 from labkit.hints.kinds import Kind
 from labkit.hints.tester import Version
 from labkit.runner.messages import Request, RequestKind
-from labkit.source import bindings, definitions, global_names, parse, words
+from labkit.source import bindings, definitions, global_names, magics_as_calls, parse, words
 
 _SINGLE_CLAIMS = 16
 _REPEATS = (ast.For, ast.While, ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -85,7 +85,9 @@ def _in_a_row(lab: Lab, notebook: Notebook, judges: Sequence[Cell]) -> list[tupl
         wanted = dict.fromkeys(statement for name, statement in bindings(cell.full).items() if name in needed)
         if cell in judges or wanted:
             text = "\n".join(sorted(wanted, key=cell.full.find)) if cell.is_test and cell not in judges else cell.full
-            row.insert(0, (cell, code := with_modules(as_python(text), lab) if cell.is_test else as_python(text)))
+            row.insert(
+                0, (cell, code := with_modules(magics_as_calls(text), lab) if cell.is_test else magics_as_calls(text))
+            )
             needed |= global_names(code)
     return row
 

@@ -15,16 +15,16 @@ import msgspec
 from gridlab.lab.lent_modules import with_modules
 from gridlab.lab.model import Cell, Lab
 from gridlab.repair.cells import Repaired
-from gridlab.sandbox.outputs import safe_outputs
+from gridlab.sandbox.outputs import place_in
 from gridlab.sandbox.session import Session
 from labkit.asserts.explaining import culprit, failure_of
 from labkit.asserts.instrumenting import PlainTest
 from labkit.asserts.watching import Call, Observation
-from labkit.checks.verdict import Verdict
+from labkit.checks.verdict import Failure, Verdict
 from labkit.replay.recording import unpack
 from labkit.replay.view import view
 from labkit.runner.messages import FaultKind, Limits, Request, RequestKind, Runner, as_reply, read_reply
-from labkit.source import bindings, global_names, parse
+from labkit.source import bindings, global_names, magics_as_calls, parse
 
 _ENDLESS_SECONDS = 4.0
 _VARIES = "What happens varies from run to run. This is from another run than the marked one, which failed there too."
@@ -47,10 +47,10 @@ def plain_runner(session: Session, place: int, cell_seconds: float) -> Runner:
 
 def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner: Runner) -> tuple[Verdict | None, str]:
     """The verdict and the replay. There is none for a hidden assert, whose call and value are all its secret."""
-    plain = plain_test(repaired, test, with_modules(as_python(test.full), lab))
-    said = marked.failure.problem if marked.failure else ""
-    stopped_at = marked.failure.stopped_at if marked.failure else 0
-    seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if stopped_at else 0
+    plain = plain_test(repaired, test, with_modules(magics_as_calls(test.full), lab))
+    failed = marked.failure or Failure()
+    is_endless = failed.fault_kind is FaultKind.TIMEOUT
+    seconds = min(_ENDLESS_SECONDS, lab.cell_seconds) if is_endless else 0
 
     def watch(followed: int) -> Any:
         request = Request(RequestKind.WATCH, "", pickle.dumps((plain, seconds, followed)))
@@ -59,8 +59,13 @@ def look_again(lab: Lab, repaired: Repaired, test: Cell, marked: Verdict, runner
     reply = watch(0)
     try:
         seen = msgspec.convert(reply[0], Observation)
-        is_same = _never_ended(seen, stopped_at, test) if stopped_at else _message(seen.error, seen.line, test) == said
-        failure = failure_of(seen, said) if is_same and not _is_hidden(lab, test, seen.line) else None
+        is_same = (
+            _never_ended(seen, failed.line, test)
+            if is_endless
+            else (seen.error, seen.line) == (failed.raised, failed.line)
+        )
+        is_told = is_same and not _is_hidden(lab, test, seen.line)
+        failure = failure_of(seen, place_in(test.full, failed.line, test.source)) if is_told else None
     except Exception:  # The test passed, or had an accident, or the reply is not one of ours.
         return None, ""
     if not failure:
@@ -104,25 +109,6 @@ def _is_plain(function: ast.FunctionDef) -> bool:
     return not function.decorator_list and all(isinstance(default, ast.Constant) for default in defaults)
 
 
-def as_python(source: str) -> str:
-    """With calls in the place of IPython's own syntax."""
-    try:
-        ast.parse(source)
-    except SyntaxError:
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        dropped = source[: len(source) - len(source.lstrip())].count("\n")
-        return "\n" * dropped + str(TransformerManager().transform_cell(source))
-    return source
-
-
-def _message(error: str, line: int, test: Cell) -> str:
-    """As the marking run words an error."""
-    name, _, value = error.partition(": ")
-    raised = {"output_type": "error", "ename": name, "evalue": value, "line": line}
-    return "\n".join(safe_outputs([raised], test.full, test.source)[0]["traceback"])
-
-
 def _never_ended(seen: Observation, stopped_at: int, test: Cell) -> bool:
     """Whether a call was stopped in the same statement."""
     start = max(statement.lineno for statement in parse(test.full).body if statement.lineno <= seen.line)
@@ -136,7 +122,7 @@ def _is_hidden(lab: Lab, test: Cell, line: int) -> bool:
     lines, released = test.full.splitlines()[:end], test.source.splitlines()
     cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.is_test]
     secret = {name for cell in cells for name in bindings(cell.full).keys() - bindings(cell.source).keys()}
-    used = global_names(as_python("\n".join(lines))) - bindings("\n".join(lines)).keys()
+    used = global_names(magics_as_calls("\n".join(lines))) - bindings("\n".join(lines)).keys()
     return any(text.strip() and text not in released for text in lines) or bool(secret & used)
 
 

@@ -10,6 +10,7 @@ from gridlab.notes import AnyFlag, AnyNoMark, AnyRepair, Flag, GraderFault, Note
 from gridlab.repair.cells import Added, Versions
 from labkit.checks.behaviour import short_digest
 from labkit.checks.verdict import Failure, Verdict
+from labkit.runner.messages import FaultKind, Raised
 from labkit.source import definitions, global_names
 
 # A mark's result may gain other kinds of flag, which are never stored.
@@ -34,6 +35,7 @@ class TaskResult:
     added: Added = Added()
     failed_line: int = 0  # Of a plain test's cell, with its hidden parts.
     timed_out: bool = False  # The statement on that line did.
+    raised: Raised | None = None  # By that statement, unless it only echoes an error in the answer's cell.
 
     @property
     def group(self) -> str:
@@ -88,7 +90,8 @@ def _of_plain_test(key: str, tasks: dict[str, TaskResult]) -> Verdict | None:
         return None
     wrong = {name for other in tasks.values() if other.group for name in definitions(other.code)}
     helpers = (wrong - definitions(task.code)) & global_names(task.code)
-    failure = Failure(problem=task.message, stopped_at=task.failed_line if task.timed_out else 0)
+    fault = FaultKind.TIMEOUT.value if task.timed_out else ""
+    failure = Failure(problem=task.message, fault=fault, line=task.failed_line, raised=task.raised)
     return Verdict(key, "failed", failure=failure, helper=min(helpers, default=""))
 
 

@@ -10,7 +10,7 @@ from gridlab.notes import LineLeftOut
 from gridlab.repair.cells import Added, Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
-from labkit.runner.messages import FaultKind
+from labkit.runner.messages import FaultKind, Raised
 from labkit.source import bindings, words
 
 _MAX_NAMED = 3
@@ -24,7 +24,7 @@ class NotebookRun:
     outputs: dict[Piece, list[Output]]
     verdicts: dict[Cell, Verdict]
     unprotected: list[str]
-    lost: Mapping[Piece, Mapping[int, str]] = field(default_factory=dict)  # The accidents, by line.
+    lost: Mapping[Piece, Mapping[int, FaultKind]] = field(default_factory=dict)  # The accidents, by line.
     repairs: tuple[LineLeftOut, ...] = ()
     refused: Mapping[Piece, list[str]] = field(default_factory=dict)  # What the sandbox forbade.
     failed_lines: Mapping[Piece, int] = field(default_factory=dict)  # Where each cell's first error was raised.
@@ -53,7 +53,7 @@ def _score(lab: Lab, notebook: Notebook, cell: Cell, run: NotebookRun) -> TaskRe
         if answer and answered and answer not in run.repaired.unanswered:
             task = _with_cause(task, answer, _errors(run, answered), _errors(run, piece))
         line = run.failed_lines.get(piece, 0)
-        timed_out = run.lost.get(piece, {}).get(line) == FaultKind.TIMEOUT
+        timed_out = run.lost.get(piece, {}).get(line) is FaultKind.TIMEOUT
         return replace(task, code=code, failed_line=line, timed_out=timed_out)
     if cell in run.repaired.unanswered and cell not in run.repaired.added:
         return TaskResult(0.0, "Not attempted.")
@@ -71,7 +71,7 @@ def _with_cause(task: TaskResult, answer: Cell, in_answer: list[Output], in_test
     if not task.message or not in_answer or missed.isdisjoint(bindings(answer.model)):
         return task
     cause = "\n".join(in_answer[0]["traceback"])
-    return replace(task, message=f"The answer cell stopped with {cause}\nSo the test met {task.message}")
+    return replace(task, message=f"The answer cell stopped with {cause}\nSo the test met {task.message}", raised=None)
 
 
 def _lacks_attempt(notebook: Notebook, test: Cell, repaired: Repaired) -> bool:
@@ -112,7 +112,7 @@ def _from_verdict(verdict: Verdict, test: Cell, answer: Piece, run: NotebookRun)
     # The rest of a cell runs on after an error, so a failed check may be only the echo of that error.
     if failure and (causes := unreadable or (errors if undefined else [])):
         cause = "\n".join(causes[0]["traceback"])
-        if unreadable and failure.fault in (FaultKind.MISSING, FaultKind.UNWRITTEN):
+        if unreadable and failure.fault_kind in (FaultKind.MISSING, FaultKind.UNWRITTEN):
             failure = replace(failure, problem=f"The answer cell did not run: {cause}", hint="")
         else:
             failure = replace(failure, problem=f"{failure.problem}\nA line of the answer cell failed: {cause}".strip())
@@ -135,7 +135,7 @@ def _plain_score(test: Cell, outputs: list[Output], ignored_stderr: str) -> Task
     """nbgrader's rule: an error or any stderr earns nothing, a number is partial credit, all else earns full marks."""
     for output in outputs:
         if output["output_type"] == "error":
-            return TaskResult(0.0, "\n".join(output["traceback"]))
+            return TaskResult(0.0, "\n".join(output["traceback"]), raised=Raised(output["ename"], output["evalue"]))
         if output.get("name") == "stderr" and not (ignored_stderr and re.search(ignored_stderr, output["text"])):
             return TaskResult(0.0, f"The test cell wrote to stderr: {output['text'][:500]}")
         if output["output_type"] == "execute_result":

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator, Mapping
 
-from gridlab.lab.known_answers import Known, cells_of, known_answers
+from gridlab.lab.known_answers import AnswerKind, Known, cells_of, known_answers
 from gridlab.lab.model import Cell, Lab
 from gridlab.render.notebooks import CellData, new_cell, notebook_bytes
 
@@ -47,8 +47,8 @@ def sample_class(lab: Lab, size: int) -> Iterator[tuple[str, dict[str, bytes]]]:
     for number in range(size):
         student, answers = f"s{number + 1:03}", {}
         for cell, model in model_answers(lab).items():
-            [kind] = chance.choices(["right", "wrong", None], _TURNS[number % len(_TURNS)])
-            entries = [entry for entry in known.get(cell, []) if entry.kind == kind]
+            [kind] = chance.choices([AnswerKind.RIGHT, AnswerKind.WRONG, None], _TURNS[number % len(_TURNS)])
+            entries = [entry for entry in known.get(cell, []) if entry.kind is kind]
             if kind and number and entries:
                 # As in a real class, a few answers are far commoner than the rest.
                 [entry] = chance.choices(entries, [1 / rank for rank in range(1, len(entries) + 1)])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Literal
 
 import msgspec
@@ -10,11 +11,19 @@ from gridlab.errors import GridlabError
 from gridlab.lab.model import Lab
 
 
+class AnswerKind(StrEnum):
+    WRONG = auto()
+    GUESS = auto()
+    RIGHT = auto()
+    MUTANT = auto()  # Of the model answer. The audit makes these, and slips.
+    SLIP = auto()  # A mutant of another right answer.
+
+
 @dataclass(frozen=True)
 class Known:
     """`spellings` are versions of the answer cell. A mistake's first one is what students are compared with."""
 
-    kind: str
+    kind: AnswerKind
     name: str
     hint: str
     spellings: tuple[str, ...]
@@ -43,9 +52,10 @@ def known_answers(lab: Lab, task: str) -> list[Known]:
             f"{name} of {lab.name} cannot be read: {error}. "
             "It may hold version = 1, and [[wrong]], [[guess]] and [[right]] entries, each with a name and code."
         ) from None
+    by_kind = {AnswerKind.WRONG: file.wrong, AnswerKind.GUESS: file.guess, AnswerKind.RIGHT: file.right}
     return [
         Known(kind, entry.name, entry.hint, (entry.code,) if isinstance(entry.code, str) else entry.code)
-        for kind, entries in [("wrong", file.wrong), ("guess", file.guess), ("right", file.right)]
+        for kind, entries in by_kind.items()
         for entry in entries
     ]
 

@@ -8,6 +8,8 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from labkit.source import commands
+
 LEFTOVERS = (".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.pyc", "__pycache__", "Thumbs.db", "Untitled*.ipynb")
 _QUOTES = "\"'`"
 _IMPORT = re.compile(
@@ -15,7 +17,6 @@ _IMPORT = re.compile(
     r"|(?:%(?:run|load|load_ext|aimport)(?: ++-\w++)*+ ++|(?:import_module|__import__)\([\"']|python3? -m )([\w./]++)",
     re.MULTILINE,
 )
-_SHELL_LINE = re.compile(r"^[ \t]*+[!%]\w++(.*)", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 _PATH = re.compile(r"""[^\s"'`(),;\]<>]*+<?""")
 
@@ -23,7 +24,7 @@ _PATH = re.compile(r"""[^\s"'`(),;\]<>]*+<?""")
 def named_in(text: str, home: str, paths: Collection[str]) -> set[str]:
     """Those of the paths that the text names. They count from the lab's folder, or from `home`, the text's own."""
     text = _plain(unquote(text)).replace("\\_", "_").replace("\\\\", "/").replace("\\", "/")
-    quoted = "".join(f' "{word}" ' for line in _SHELL_LINE.findall(text) for word in line.split())
+    quoted = "".join(f' "{word}" ' for line in commands(text) if line[1:2].isalpha() for word in line.split()[1:])
     text, modules = f" {text} {quoted}", set(_modules(text))
     known = {_plain(path) for path in paths}
     vocabulary = {"__init__", "py", "ipynb", *_WORD.findall(text)}  # Spares most of a large data set a search.

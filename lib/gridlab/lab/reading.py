@@ -17,10 +17,9 @@ from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 from gridlab.lab.cell_kinds import Markers, add_metadata, cell_name
 from gridlab.lab.model import INFERRED
-from labkit.source import written_file
+from labkit.source import commands, written_file
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-_MAGIC = re.compile(r"\s*(?:\w+\s*=\s*)?[%!]")
 
 
 def read_notebook(paths: Sequence[Path], config: Any) -> Any:
@@ -68,7 +67,7 @@ def _restore_comments(notebook: Any, text: str) -> None:
     for cell in notebook.cells:
         if cell.cell_type == "code" and (written_file(cell.source) or not cell.source.startswith("%%")):
             lines = cell.source.split("\n")
-            is_kept = [not line.strip() or line in written or _MAGIC.match(line) or "#" in line for line in lines]
+            is_kept = [not line.strip() or line in written or commands(line) or "#" in line for line in lines]
             cell.source = "\n".join(line if kept else comments.get(line, line) for line, kept in zip(lines, is_kept))
 
 

@@ -40,7 +40,7 @@ def listing(code: str, marked: Collection[int] = ()) -> Markup:
     body = "".join(f'<span class="line{" marked" * (n in marked)}">{line}\n</span>' for n, line in enumerate(lines))
     rest = f'<p class="quiet">… and {len(code) - _MAX_SHOWN:,} more characters.</p>' if len(code) > _MAX_SHOWN else ""
     # An error in a program gives its line in the file, which starts below the %%writefile line.
-    kind = "listing program" if shown.startswith("%%") and written_file(shown) else "listing"
+    kind = "listing program" if written_file(shown) else "listing"
     return Markup(f'<pre class="{kind}" tabindex="0"><code>{body}</code></pre>{rest}')
 
 

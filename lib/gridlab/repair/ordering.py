@@ -6,7 +6,7 @@ from gridlab.lab.model import Cell, Notebook
 from gridlab.repair.cells import Draft, DraftCell
 from gridlab.repair.matching import answer_names, in_order, matters
 from gridlab.repair.versions import settle, versions_of
-from labkit.source import answer_state, bindings, definitions, global_names, is_stub, last_needed, words
+from labkit.source import StubState, answer_state, bindings, definitions, global_names, is_stub, last_needed, words
 
 
 def arrange(notebook: Notebook, draft: Draft, chosen: Mapping[str, str]) -> None:
@@ -109,7 +109,7 @@ def _delay_test(draft: Draft, test: Cell, answer: Cell, versions: list[DraftCell
             continue
         unfilled = bindings(origin.source) if origin and origin.is_answer else {}
         for name, statement in bindings(other.source).items():
-            if not (statement == unfilled.get(name) and answer_state(name, statement) != "written"):
+            if not (statement == unfilled.get(name) and answer_state(name, statement) is not StubState.WRITTEN):
                 binders.setdefault(name, []).append((number, statement))
     # A variable is worked out where it stands, so nothing further down can help it.
     wanted = sorted(answer_names(answer)) if versions and definitions(answer.model) else []

@@ -11,6 +11,7 @@ from labkit.source import (
     bare,
     bindings,
     checks_in,
+    commands,
     definitions,
     essence,
     global_names,
@@ -179,7 +180,7 @@ def _borrow_from_demonstrations(draft: Draft) -> None:
 
 def _continues(first: str, second: str, certain: bool) -> bool:
     """Whether `second` only works as the rest of `first`. That is `certain` if both carry one answer's label."""
-    if len(first) > _LONGEST or not second.strip() or second.lstrip().startswith(("%", "!")):
+    if len(first) > _LONGEST or not second.strip() or commands(second.lstrip().partition("\n")[0]):
         return False
     if definitions(first) & definitions(second):
         return False

@@ -19,13 +19,14 @@ from gridlab.lab.plans import with_model
 from gridlab.notes import ACCIDENT_TEXT
 from gridlab.store.marks import StudentMark, TaskMark
 from labkit.checks.verdict import Failure, Panel, Verdict
+from labkit.runner.messages import FaultKind
 from labkit.source import parse
 
-NOT_STARTED = {
-    "missing": "nothing of the right name is defined",
-    "replaced": "the name is used for something else",
-    "signature": "the function takes the wrong number of arguments",
-    "SyntaxError": "the code has a syntax error",
+NOT_STARTED: dict[FaultKind | None, str] = {
+    FaultKind.MISSING: "nothing of the right name is defined",
+    FaultKind.REPLACED: "the name is used for something else",
+    FaultKind.SIGNATURE: "the function takes the wrong number of arguments",
+    FaultKind.SYNTAX: "the code has a syntax error",
 }
 _WITHHELD = "[a line of a hidden test]"
 _SHORTEST = 8  # A shorter line, such as `else:`, tells nothing and would turn up everywhere.
@@ -145,7 +146,7 @@ def _bare(verdict: Verdict, released: str) -> Verdict:
         if about not in released
     }
     failure = verdict.failure and Failure(
-        problem=_kind_of_fault(verdict.failure.fault), hint=verdict.failure.hint if verdict.mistake else ""
+        problem=_kind_of_fault(verdict.failure), hint=verdict.failure.hint if verdict.mistake else ""
     )
     return replace(
         verdict,
@@ -156,10 +157,11 @@ def _bare(verdict: Verdict, released: str) -> Verdict:
     )
 
 
-def _kind_of_fault(fault: str) -> str:
+def _kind_of_fault(failure: Failure) -> str:
     """A student can name an exception anything, so only Python's own are named."""
-    if fault in NOT_STARTED:
-        return f"It could not be checked: {NOT_STARTED[fault]}."
-    return (
-        f"It raised {fault}." if fault.endswith("Error") and fault in vars(builtins) else ACCIDENT_TEXT.get(fault, "")
-    )
+    kind, name = failure.fault_kind, failure.fault
+    if kind in NOT_STARTED:
+        return f"It could not be checked: {NOT_STARTED[kind]}."
+    if kind is FaultKind.RAISED:
+        return f"It raised {name}." if name.endswith("Error") and name in vars(builtins) else ""
+    return ACCIDENT_TEXT.get(kind, "") if kind else ""

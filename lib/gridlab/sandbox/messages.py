@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from labkit.runner.messages import Request, RequestKind
+from labkit.runner.messages import FaultKind, Request, RequestKind
 from labkit.runner.perform import compile_snippet
 
 REPORTS = ".reports"  # The file in the scratch folder to which they are written, so that they outlast a crash.
@@ -124,7 +124,7 @@ class Response(NamedTuple):
 
     reports: list[Report]
     replies: list[str]
-    accident: str
+    accident: FaultKind | None
     untidy: bool
     seconds: float
 

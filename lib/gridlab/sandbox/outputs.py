@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gridlab.render.markdown import is_too_much, unsafe_markdown
 from gridlab.render.outputs import framed
+from labkit.runner.messages import Raised
 
 Output = dict[str, Any]
 
@@ -44,7 +45,7 @@ def safe_outputs(outputs: list[Output], source: str, visible: str) -> list[Outpu
             )
         elif kind == "error":
             name, value = _text(output.get("ename")), _text(output.get("evalue"))
-            traceback = [f"{name}: {value}" if value else name, *_place(output.get("line"), source, visible)]
+            traceback = [str(Raised(name, value)), *filter(None, [place_in(source, output.get("line"), visible)])]
             safe.append({"output_type": kind, "ename": name, "evalue": value, "traceback": traceback})
         elif kind in ("execute_result", "display_data") and isinstance(data := output.get("data"), dict):
             kept = {"text/plain": _text(data.get("text/plain")), **_richest(data)}
@@ -117,12 +118,13 @@ def _image(kind: str, encoded: str) -> dict[str, str]:
     return {"text/html": f'<img src="data:{kind};base64,{escape(encoded)}" alt="A picture that the code drew">'}
 
 
-def _place(line: object, source: str, visible: str) -> list[str]:
+def place_in(source: str, line: object, visible: str) -> str:
+    """Where an error was raised, or ''."""
     lines = source.splitlines()
     if not isinstance(line, int) or not 0 < line <= len(lines):
-        return []
+        return ""
     text = lines[line - 1]
-    return [f"Line {line}:  {text.strip()[:200]}" if text in visible.splitlines() else "In a hidden test."]
+    return f"Line {line}:  {text.strip()[:200]}" if text in visible.splitlines() else "In a hidden test."
 
 
 def _text(value: object) -> str:

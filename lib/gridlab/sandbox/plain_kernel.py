@@ -24,6 +24,7 @@ from gridlab.sandbox import scratch
 from gridlab.sandbox.messages import Finished, Order, Perform, Report, Response, SandboxError
 from gridlab.sandbox.meter import POLL, Meter
 from gridlab.sandbox.scratch import Files, lay_out, left_in
+from labkit.runner.messages import FaultKind
 
 _UNPROTECTED = (
     "student code runs in a Jupyter kernel as you, so it can read and change your files, use the network, "
@@ -81,7 +82,7 @@ class PlainKernel:
             return self._perform(order, Meter(step_seconds, total_seconds))
         self._client.timeout = max(_LEAST_CELL_SECONDS, round(step_seconds))
         reports: list[Report] = [self._run(cell.source) for cell in order.cells]
-        return Response(reports, [], "", False, 0.0)
+        return Response(reports, [], None, False, 0.0)
 
     def left_behind(self) -> dict[str, bytes]:
         extra = {name.partition("/")[0] for name in self._extra}
@@ -115,7 +116,7 @@ class PlainKernel:
         lines = replies.read_text("utf-8", "replace").split("\n")[:-1] if replies.exists() else []
         return Response([], lines, accident, False, meter.seconds)
 
-    def _execute(self, code: str, meter: Meter) -> str:
+    def _execute(self, code: str, meter: Meter) -> FaultKind | None:
         """Run code that leaves no trace among the student's names. Gives the accident, if it has one."""
         channels, manager, replies = self._client.kc, self._client.km, self.root / "replies"
         code = code and f"__import__('builtins').exec({code!r}, {{}})"
@@ -133,7 +134,7 @@ class PlainKernel:
         error = reply["content"].get("ename")
         if error not in (None, "KeyboardInterrupt"):  # That is the only one that an answer can raise this far.
             raise SandboxError(f"the kernel could not run a check: {error}")
-        return "crash" if error else ""
+        return FaultKind.CRASH if error else None
 
 
 def _usage(pid: int) -> tuple[float, bool]:

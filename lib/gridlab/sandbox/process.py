@@ -39,6 +39,7 @@ from gridlab.sandbox.messages import (
 )
 from gridlab.sandbox.meter import POLL, Meter
 from gridlab.sandbox.scratch import Files, lay_out, left_in
+from labkit.runner.messages import FaultKind
 
 _MAX_TASKS = 64  # Threads and processes alive at once.
 _MAX_REPORTS = 16_000_000
@@ -122,12 +123,12 @@ class Sandbox:
         accident, mark = self._see_through(order, meter)
         written = os.pread(self._reports, min(os.fstat(self._reports).st_size, _MAX_REPORTS), 0)
         if len(written) == _MAX_REPORTS:
-            accident = "flood"
+            accident = FaultKind.FLOOD
         lines = written.decode(errors="replace").split("\n")[:-1]
         reports = [report for line in lines if line.startswith("[") and (report := read_report(line)) is not None]
-        if accident == "crash":
+        if accident is FaultKind.CRASH:
             self._rule_out_the_machine(reports)
-        if accident != "flood":
+        if accident is not FaultKind.FLOOD:
             scratch.check_room(self.root)
         replies = [line for line in lines if not line.startswith("[")]
         return Response(reports, replies, accident, mark != b"." or self._spawns > spawns, meter.seconds)
@@ -156,13 +157,14 @@ class Sandbox:
             status: int | None = self._tell(StopSession(patience))
         return status
 
-    def _see_through(self, order: Order, meter: Meter) -> tuple[str, bytes]:
+    def _see_through(self, order: Order, meter: Meter) -> tuple[FaultKind | None, bytes]:
         """Send an order, and wait for an accident or for the mark that says it is done."""
         assert self._session
         session = self._session.fileno()
         message = pickle.dumps(order)
         unsent = memoryview(struct.pack("!i", len(message)) + message)
-        accident, mark, self._noted = "", b"", set[Refused]()
+        accident: FaultKind | None = None
+        mark, self._noted = b"", set[Refused]()
         next_look = time.monotonic() + POLL
         while not accident and not mark:
             readable, writable, _ = select.select([session, *self._listener], [session] if unsent else [], [], POLL)
@@ -170,9 +172,9 @@ class Sandbox:
                 if writable:
                     unsent = unsent[self._session.send(unsent, socket.MSG_DONTWAIT) :]
                 if session in readable and not (mark := self._session.recv(1)):
-                    accident = "crash"
+                    accident = FaultKind.CRASH
             except ConnectionError:
-                accident = "crash"
+                accident = FaultKind.CRASH
             if not accident and self._listener and self._listener[0] in readable:
                 accident = self._answer_call()
             if not accident and not mark and time.monotonic() > next_look:
@@ -180,19 +182,19 @@ class Sandbox:
                 next_look = time.monotonic() + POLL
         return accident, mark
 
-    def _answer_call(self) -> str:
+    def _answer_call(self) -> FaultKind | None:
         """Deal with a system call that waits for leave. Gives the accident, if it is one spawn too many."""
         if not (call := seccomp.waiting_call(self._listener[0])):
-            return ""
+            return None
         if call.is_spawn:
             self._spawns += 1
             if self._spawns % 16 == 0 and _tasks(self._processes()) > _MAX_TASKS:
                 self._note(_CROWD)
-                return "flood"
+                return FaultKind.FLOOD
         else:
             self._note(Refused("the network"))
         seccomp.answer(self._listener[0], call)
-        return ""
+        return None
 
     def _note(self, refusal: Refused) -> None:
         """Put it among the session's own reports, which tell in which cell it happened."""
@@ -212,29 +214,29 @@ class Sandbox:
         alone = self._listener and not self._spawns
         return [psutil.Process(self._pid)] if alone else self._template.children(recursive=True)
 
-    def _look(self, meter: Meter) -> str:
+    def _look(self, meter: Meter) -> FaultKind | None:
         """The accident that the session has had, if any."""
         if self._process.poll() is not None:
-            return "crash"
+            return FaultKind.CRASH
         cpu, memory, awake = 0.0, 0, False
         processes = self._processes()
         for process in processes:
             with suppress(psutil.Error):
                 status = process.status()
                 if process.pid == self._pid and status == psutil.STATUS_ZOMBIE:
-                    return "crash"
+                    return FaultKind.CRASH
                 awake |= status in _AWAKE
                 cpu += sum(process.cpu_times()[:4])
                 # The system limits each process. Several are added up, without the pages that they share.
                 memory += process.memory_full_info().uss if len(processes) > 1 else process.memory_info().rss
         if _tasks(processes) > _MAX_TASKS + 16:
             self._note(_CROWD)
-            return "flood"
+            return FaultKind.FLOOD
         if scratch.exceeds(self._scratch, *self._disk):
             self._note(_HOARD)
-            return "flood"
+            return FaultKind.FLOOD
         if memory > 2 * self._memory + self._template.memory_info().rss:
-            return "memory"
+            return FaultKind.MEMORY
         scratch.check_room(self.root)
         # The template is asleep by now. Where even that is called running, as on macOS, only CPU time tells.
         awake = awake and self._template.status() not in _AWAKE

@@ -4,6 +4,7 @@ An accident costs only the statement or the check that had it: afterwards a fres
 without the statement to blame.
 """
 
+import errno
 import os
 import re
 from collections.abc import Sequence
@@ -49,10 +50,13 @@ _HEAVY = ("numpy", "pandas", "scipy", "sympy", "ipywidgets")
 _PLOTTERS = {"matplotlib", "pylab", "seaborn"}
 _PLOTS = ("%matplotlib", "%pylab", "plot=True")
 _PLOTS_A_TABLE = (".plot", ".hist(", ".boxplot(")
-# How the system words it, which is all that shows when the one refused is C code or another program.
-_DENIED = ("Permission denied", "Operation not permitted", "AccessDenied")
-_NO_ROOM = ("No space left on device", "Disk quota exceeded")
-_PAST_LIMITS = {"memory": "more memory than grading.memory_mb", "flood": "output, processes or files past its limits"}
+# Of an error in C code or another program, only the system's text for its number shows. psutil has a name of its own.
+_DENIED = (os.strerror(errno.EACCES), os.strerror(errno.EPERM), "AccessDenied")
+_NO_ROOM = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+_PAST_LIMITS = {
+    FaultKind.MEMORY: "more memory than grading.memory_mb",
+    FaultKind.FLOOD: "output, processes or files past its limits",
+}
 
 
 class Host(Protocol):
@@ -142,7 +146,7 @@ class Session:
         self._reached: int | None = None  # How many pieces the live session has run, if there is one.
         self._seconds_left = 120 + 2 * lab.cell_seconds * sum(bool(p.origin and p.origin.is_test) for p in pieces)
         self.outputs: dict[Piece, list[Output]] = {}
-        self.lost: dict[Piece, dict[int, str]] = {}
+        self.lost: dict[Piece, dict[int, FaultKind]] = {}
         self.refused: dict[Piece, list[str]] = {}
 
     def again(self, pieces: Sequence[Piece]) -> "Session":
@@ -173,9 +177,9 @@ class Session:
             self._note_refusals(self._pieces[place], response, lines)
             stopped = bool(lines) and read_reply(lines[-1]).had_accident
             if len(lines) < len(requests) and not stopped:
-                accident = response.accident or "crash"
+                accident = response.accident or FaultKind.CRASH
                 slow = f"All its inputs together took more than {limits.total:g} seconds, so it was stopped."
-                lines.append(fault_line(FaultKind(accident), slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
+                lines.append(fault_line(accident, slow if seconds_left < 0 else ACCIDENT_TEXT[accident]))
                 stopped = True
             if stopped or response.accident or response.untidy:
                 self._reached = None
@@ -209,14 +213,14 @@ class Session:
         self._seconds_left -= response.seconds
         if self._seconds_left < 0:
             raise Ungradable(TooSlow())
-        done, line, accident = 0, -1, response.accident or "crash"
+        done, line, accident = 0, -1, response.accident or FaultKind.CRASH
         for report in response.reports:
             piece = pieces[min(done, len(pieces) - 1)]
             match report:
                 case Started():
                     line = report.line
                 case Exhausted():
-                    accident = report.accident
+                    accident = FaultKind(report.accident)
                 case Refused():
                     self._note(piece, report)
                 case Finished(outputs) if done < len(pieces):
@@ -243,7 +247,7 @@ class Session:
             cells.append(CellToRun(source, forgiving, frozenset(self.lost.get(piece, ())), hurry, is_program))
         return RunCells(cells)
 
-    def _lose(self, piece: Piece, line: int, accident: str) -> None:
+    def _lose(self, piece: Piece, line: int, accident: FaultKind) -> None:
         if line in self.lost.setdefault(piece, {}) or line < 0:
             self._unreadable.add(piece)  # Even reading the cell is too much.
         self.lost[piece][line] = accident

@@ -21,11 +21,11 @@ from IPython.core.inputtransformer2 import PromptStripper
 
 from gridlab.sandbox.messages import CellToRun, Exhausted, Exhaustion, Refused, Report, Started
 from labkit.runner.console import Flood
-from labkit.runner.faults import exception_text
+from labkit.runner.faults import as_raised
+from labkit.source import may_hold_magic
 
 _TRY_OUTS = (ast.Expr, ast.For, ast.If, ast.Assert)
 _BUILDERS = {"append", "add", "extend", "insert", "update", "setdefault", "setrecursionlimit", "run_cell_magic"}
-_MAYBE_MAGIC = re.compile(r"^[^\S\n]*[%!,;/]|=\s*[%!]|\?", re.MULTILINE)
 _MAYBE_PROMPT = re.compile(r">>>|In \[|\.\.\.")
 _INSTALL = re.compile(
     r"\s*(?:sudo )?(?:\S+ -m )?(?:pip3?|conda|mamba|uv|uv pip|apt|apt-get)(?: -\S+)* (?:install|add|update)\b([^;&|]*)"
@@ -92,7 +92,7 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
     def error_output(self, error: BaseException) -> dict[str, Any]:
         """An error, with the cell's line in place of a traceback."""
         lines = [n for frame, n in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == self._name]
-        name, _, message = exception_text(error).partition(": ")
+        name, message = as_raised(error)
         if isinstance(error, SyntaxError):
             message = str(error.msg)[:300]
             lines.append(error.lineno if isinstance(error.lineno, int) else 0)
@@ -143,7 +143,7 @@ class ZMQInteractiveShell(_Base):  # type: ignore[misc]
         self.InteractiveTB.structured_traceback = self.SyntaxTB.structured_traceback = lambda *_, **__: []
         self.run_cell_async.__func__.__signature__ = inspect.signature(_Base.run_cell_async)
         syntax = self.input_transformer_manager
-        syntax.do_token_transforms = _only_if(_may_hold_magic, syntax.do_token_transforms)
+        syntax.do_token_transforms = _only_if(may_hold_magic, syntax.do_token_transforms)
         syntax.cleanup_transforms = [
             _only_if(_MAYBE_PROMPT.search, step) if isinstance(step, PromptStripper) else step
             for step in syntax.cleanup_transforms
@@ -185,15 +185,6 @@ def _missing(arguments: str) -> list[str]:
 
 def _only_if(is_needed: Callable[[str], object], step: _Step) -> _Step:
     return lambda lines: step(lines) if is_needed("".join(lines)) else lines
-
-
-def _may_hold_magic(source: str) -> bool:
-    if _MAYBE_MAGIC.search(source):
-        try:
-            ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return True
-    return False
 
 
 def _is_try_out(node: ast.stmt) -> bool:

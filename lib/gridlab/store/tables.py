@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 from sqlalchemy import Column, Integer, MetaData, String, Table, Text, delete, insert, inspect, select
@@ -13,6 +13,7 @@ from gridlab.errors import GridlabError
 SCHEMA = MetaData()
 JSON = Text().with_variant(LONGTEXT(), "mysql")  # MySQL's TEXT holds only 64 kB.
 
+RecordKind = Literal["rubric", "ticks", "decision", "flag", "hint"]
 _T = TypeVar("_T")
 
 VERSION = 2
@@ -65,7 +66,7 @@ class StoredValues(Generic[_T]):
 class Records:
     """What one lab's markers record beyond nbgrader's marks and comments.
 
-    `kind` is rubric, ticks, decision, flag or hint. `student` is '' for what is no student's.
+    `student` is '' for what is no student's.
     """
 
     def __init__(self, db: Any, lab: str) -> None:
@@ -75,13 +76,13 @@ class Records:
             require_version(row.version)
             self._stored[row.kind, row.student][row.name] = row.value
 
-    def get(self, kind: str, student: str, name: str) -> Any:
+    def get(self, kind: RecordKind, student: str, name: str) -> Any:
         return json.loads(self._stored[kind, student].get(name, "null"))
 
-    def all_of(self, kind: str, student: str) -> dict[str, Any]:
+    def all_of(self, kind: RecordKind, student: str) -> dict[str, Any]:
         return {name: json.loads(text) for name, text in self._stored[kind, student].items()}
 
-    def put(self, kind: str, student: str, name: str, value: Any) -> None:
+    def put(self, kind: RecordKind, student: str, name: str, value: Any) -> None:
         """None removes the record. The caller commits."""
         key = {"lab": self._lab, "kind": kind, "student": student, "name": name}
         self._db.execute(delete(RECORDS).filter_by(**key))

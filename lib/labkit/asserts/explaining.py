@@ -38,10 +38,10 @@ _WANTED = {
 _LABELS = {ValueSource.VARIABLE: "yours", ValueSource.ARGUMENT: "argument after", ValueSource.PRINTED: "printed"}
 
 
-def failure_of(seen: Observation, said: str) -> Failure | None:
-    """None if the failure was not traced to the answer. `said` is the test's own message, with its place last."""
+def failure_of(seen: Observation, place: str) -> Failure | None:
+    """None if the failure was not traced to the answer. `place` says where in the test it was."""
     seen = _as_equality(_with_culprit(seen))
-    own, (error, _, place) = seen.own, said.rpartition("\n")
+    own, error = seen.own, str(seen.error)
     if not own.source:
         return None
     reply = as_reply(own.calls[-1].reply) if own.calls else Reply()
@@ -53,7 +53,7 @@ def failure_of(seen: Observation, said: str) -> Failure | None:
         error = f"The test could not use that: {error}"
     # Where the card would show no difference, only the test's own words tell what is wrong.
     is_needed = seen.has_message or not (is_told and _shows_a_difference(seen, failure))
-    is_repeat = reply.fault and (reply.fault.is_accident or reply.fault.exception == seen.error.partition(":")[0])
+    is_repeat = reply.fault and (reply.fault.is_accident or reply.fault.exception == seen.error.name)
     lines = [failure.problem, error if is_needed and not is_repeat else "", "" if reply.fault else place]
     if not any(lines[:2]):
         lines[0] = "It fails an assertion."

@@ -19,7 +19,7 @@ from labkit.replay.recorder import record
 from labkit.runner import faults
 from labkit.runner.calls import identity
 from labkit.runner.console import Console
-from labkit.runner.messages import Reply, as_reply
+from labkit.runner.messages import Raised, Reply, as_reply
 from labkit.runner.timeout import time_limit
 from labkit.runner.values import encode, is_library
 
@@ -75,7 +75,7 @@ class Observation:
     is_refuted: bool = False  # The claim was tested and is untrue, as opposed to an error on the way.
     has_message: bool = False
     earlier: list[Call] = field(default_factory=list)
-    error: str = ""
+    error: Raised = Raised("")
     line: int = 0
 
 
@@ -156,7 +156,7 @@ class _Watch(Listener):
             places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
             line = next((line for file, line in places if file == CELL_FILE), 0)
             seen = self._failure[1] if self._failure and self._failure[0] is error else self._outside(error, places)
-            return replace(seen, error=faults.exception_text(error), line=line)
+            return replace(seen, error=faults.as_raised(error), line=line)
         return None
 
     def is_followed(self, frame: FrameType) -> bool:

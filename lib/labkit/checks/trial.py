@@ -44,7 +44,7 @@ def run_trial(
     failure = explain(case, outcome, group.about if group else "", before)
     failure = replace(failure, results=own_plot(case, outcome, runner) + failure.results)
     # A stub may hold so much of the teacher's code that it looks like an attempt.
-    if is_untouched and not earned.share and (failure.fault == FaultKind.LEFTOVER or plan.name.endswith(".py")):
+    if is_untouched and not earned.share and (failure.fault_kind is FaultKind.LEFTOVER or plan.name.endswith(".py")):
         return Verdict(plan.title, "unattempted")
     behaviour = behaviour_text((step.case.key for step in tried), traces(outcomes))
     verdict = Verdict(plan.title, "failed", earned.share, earned.checks, failure, plan.look)

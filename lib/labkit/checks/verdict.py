@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from labkit.runner.messages import FaultKind
+from labkit.runner.messages import FaultKind, Raised
 
 BEFORE, THEN = "Called before:", "And then:"
 
@@ -56,18 +56,25 @@ class Failure:
     results: tuple[Panel, ...] = ()
     problem: str = ""
     hint: str = ""
-    fault: str = ""  # A `FaultKind`, or the name of the exception that was raised.
+    fault: str = ""  # `Fault.name`, to show and to store. Decisions go by `fault_kind`.
     request: str = ""  # The shown case's request, pickled and in base64, if it is small enough to be made again.
     case_kind: CaseKind | None = None  # None if the answer could not even be started.
     about: str = ""  # The group that the case belongs to.
     undefined: str = ""  # The name that was needed and is not defined.
     before: str = ""  # The calls after which this one goes wrong, where the answer keeps state.
     where: str = ""  # The lines at which a small change mends the answer, each with a question.
-    stopped_at: int = 0  # The line of a plain test's statement that ran out of time.
+    line: int = 0  # Of a plain test's statement, and what that raised.
+    raised: Raised | None = None
+
+    @property
+    def fault_kind(self) -> FaultKind | None:
+        if not self.fault:
+            return None
+        return next((kind for kind in FaultKind if kind.value == self.fault), FaultKind.RAISED)
 
     @property
     def lacks_a_name(self) -> bool:
-        return self.fault in (FaultKind.MISSING, NameError.__name__)
+        return self.fault_kind is FaultKind.MISSING or self.fault == NameError.__name__
 
 
 @dataclass(frozen=True)

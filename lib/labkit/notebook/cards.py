@@ -13,9 +13,9 @@ HIDE_LOST_WIDGET = (
     " { display: none }</style>"
 )
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
-_SIGNS = {"waiting": ("?", "not checked"), "by a person": ("✎", "marked by a person")}
+_SIGNS = {"waiting": ("?", "not checked"), "manual": ("✎", "marked by a person")}
 
-TaskState = Status | Literal["waiting", "by a person"]
+TaskState = Status | Literal["waiting", "manual"]
 
 
 class TaskLine(NamedTuple):
@@ -59,6 +59,6 @@ def line_html(line: TaskLine) -> str:
 
 
 def state_sign(state: TaskState) -> str:
-    if state != "waiting" and state != "by a person":
+    if state != "waiting" and state != "manual":
         return sign(state)
     return '<span role="img" aria-label="{1}" style="font-weight:bold">{0}</span>'.format(*_SIGNS[state])

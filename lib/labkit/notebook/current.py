@@ -12,6 +12,7 @@ from labkit.notebook.saved import Saved, SavedCell
 from labkit.runner import programs
 from labkit.runner.perform import answers
 from labkit.source import (
+    StubState,
     answer_state,
     bindings,
     check_cell,
@@ -40,7 +41,7 @@ class CodeCell:
 
     def is_stub_of(self, name: str) -> bool:
         is_released = self.saved and self.saved.marks.get("solution") and self.saved.was_released_as(self.source)
-        return bool(is_released) or answer_state(name, self.source) == "unwritten"
+        return bool(is_released) or answer_state(name, self.source) is StubState.UNWRITTEN
 
 
 class CellOrder(NamedTuple):

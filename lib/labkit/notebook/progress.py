@@ -76,11 +76,11 @@ def _for_a_person(task: SavedTask) -> TaskLine:
         run = history.runs.get(cell.id)
         if cell.was_released_as(cell.source) and (not run or run.source == cell.source):
             words += ". It was not attempted yet when the notebook was last saved"
-    return TaskLine(task.title, "by a person", words, task.optional)
+    return TaskLine(task.title, "manual", words, task.optional)
 
 
 def _summary(lines: Sequence[TaskLine]) -> str:
-    checked = [line for line in lines if line.state != "by a person"]
+    checked = [line for line in lines if line.state != "manual"]
     words = f"{sum(line.state == 'passed' for line in checked)} of {len(checked)} tasks pass their visible checks."
     if waiting := sum(line.state == "waiting" for line in checked):
         words += f" {waiting} could not be checked yet."
@@ -111,5 +111,5 @@ def _progress_card(lines: Sequence[TaskLine], headline: str, remark: str) -> str
         f'<div aria-hidden="true" style="display:flex;gap:3px">{bar}</div>',
         f"<div>{''.join(map(line_html, lines))}</div>",
     ]
-    done = all(line.state in ("passed", "by a person") or line.optional for line in lines)
+    done = all(line.state in ("passed", "manual") or line.optional for line in lines)
     return box("passed" if done else "unattempted", parts)

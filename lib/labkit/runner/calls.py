@@ -13,7 +13,7 @@ from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.messages import Fault, FaultKind, Given, Sharing
 from labkit.runner.values import encode
-from labkit.source import undefined_state
+from labkit.source import StubState, undefined_state
 
 # The lists returned so far by identity, each kept alive beside the result that it was part of.
 Earlier = dict[int, tuple[Any, Any]]
@@ -60,7 +60,7 @@ def value_of(name: str, namespace: dict[str, Any]) -> Any:
     others = tuple(key for key in namespace if key != name and not key.startswith("_"))
     misspelling = faults.misspelt_among(name, others)
     cells = [*map(str, namespace.get("In", ()))]
-    if not misspelling and (name in namespace or undefined_state(name, cells) == "unwritten"):
+    if not misspelling and (name in namespace or undefined_state(name, cells) is StubState.UNWRITTEN):
         raise faults.Unusable(faults.unwritten(name))
     advice = misspelling or "Run the cell that sets it, and keep the name that the task gives."
     raise faults.Unusable(Fault(FaultKind.MISSING, f"There is no variable called {name}. {advice}", undefined=name))

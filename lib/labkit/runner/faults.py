@@ -13,10 +13,10 @@ from typing import Any
 
 from labkit.runner.console import Flood
 from labkit.runner.dependencies import body_of, walk
-from labkit.runner.messages import Fault, FaultKind
+from labkit.runner.messages import Fault, FaultKind, Raised
 from labkit.runner.timeout import TimeIsUp
 from labkit.runner.values import is_library
-from labkit.source import stub_state
+from labkit.source import StubState, stub_state
 
 TOO_SLOW = (
     "It was still running after a few seconds, so it was stopped. "
@@ -96,7 +96,7 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> Faul
         text = linecache.getline(code.co_filename, line or 0).strip()[:200]
         place = f"Line {line}, in {inside}:  {text}" if (line or 0) > 0 else f"In {inside}"
     if isinstance(error, NotImplementedError):
-        if frames and stub_state("".join(linecache.getlines(code.co_filename)), line or 0) == "leftover":
+        if frames and stub_state("".join(linecache.getlines(code.co_filename)), line or 0) is StubState.LEFTOVER:
             return Fault(FaultKind.LEFTOVER, LEFTOVER, place)
         if len(frames) > 1 and frames[-1][0] is not frames[0][0]:
             return Fault(FaultKind.UNFINISHED, f"It needs {inside}, which is not written yet.")
@@ -174,9 +174,13 @@ def _is_at_a_call(entry: TracebackType, namespace: dict[str, Any]) -> bool:
 
 
 def exception_text(error: BaseException) -> str:
+    return str(as_raised(error))
+
+
+def as_raised(error: BaseException) -> Raised:
     """An exception's name and message, even if its class is broken."""
     try:
         message = str(error)[:300]
     except Exception:
         message = ""
-    return type(error).__name__[:60] + (f": {message}" if message else "")
+    return Raised(type(error).__name__[:60], message)

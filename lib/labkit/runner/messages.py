@@ -80,6 +80,16 @@ class FaultKind(str, Enum):
 _ACCIDENTS = {FaultKind.TIMEOUT, FaultKind.BLOCKED, FaultKind.CRASH, FaultKind.MEMORY, FaultKind.FLOOD}
 
 
+class Raised(NamedTuple):
+    """An exception, by its name and its own message."""
+
+    name: str
+    message: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.message}" if self.message else self.name
+
+
 @dataclass(frozen=True)
 class Fault:
     kind: FaultKind

@@ -15,7 +15,7 @@ from typing import Any
 
 from labkit.runner.faults import Unusable
 from labkit.runner.messages import Fault, FaultKind, Given
-from labkit.source import program_state
+from labkit.source import StubState, program_state
 
 AS_A_SCRIPT = {"__name__": "__main__", "__builtins__": builtins, "exit": sys.exit, "quit": sys.exit}
 _WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
@@ -36,7 +36,7 @@ class Program:
 
     @functools.cached_property
     def is_stub(self) -> bool:
-        return program_state(self.source) == "unwritten"
+        return program_state(self.source) is StubState.UNWRITTEN
 
     @contextmanager
     def in_own_folder(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from labkit.runner import faults
 from labkit.runner.console import Console
 from labkit.runner.messages import Fault, FaultKind
 from labkit.runner.values import Instance, encode, is_library
-from labkit.source import bindings, definitions, undefined_state
+from labkit.source import StubState, bindings, definitions, undefined_state
 
 
 @dataclass(frozen=True, init=False)
@@ -46,9 +46,9 @@ def answer(name: str, arguments: tuple[Steps], namespace: dict[str, Any], consol
 def _missing(name: str, namespace: dict[str, Any]) -> faults.Unusable:
     """A stub in the body of a class raises as the cell runs, so the class never comes to be."""
     state = undefined_state(name, [cell for cell in map(str, namespace.get("In", ())) if name in definitions(cell)])
-    if state == "leftover":
+    if state is StubState.LEFTOVER:
         return faults.Unusable(Fault(FaultKind.LEFTOVER, faults.LEFTOVER))
-    if state == "unwritten":
+    if state is StubState.UNWRITTEN:
         return faults.Unusable(faults.unwritten(name))
     return faults.missing(name, namespace, "class")
 

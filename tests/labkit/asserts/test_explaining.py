@@ -134,7 +134,7 @@ def reply_to(kind, source, *arguments):
 
 def failure(source):
     seen = msgspec.convert(reply_to(RequestKind.WATCH, source, 0, 0).value[0], Observation)
-    return failure_of(seen, f"{seen.error}\nLine {seen.line}")
+    return failure_of(seen, f"Line {seen.line}")
 
 
 def shown(source):

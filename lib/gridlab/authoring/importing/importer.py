@@ -35,7 +35,7 @@ from gridlab.lab.giveaways import delimiters_of
 from gridlab.lab.mentions import LEFTOVERS, named_in, text_in, with_folders
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.source import load_source
-from labkit.source import called, parse, text_of, written_file
+from labkit.source import called, commands, parse, text_of, written_file
 
 _AUTOTESTS = "autotests.yml"
 
@@ -228,7 +228,7 @@ def data_files(
     """By name in the lab. `listed` has the number of the cell that lists each. Nothing comes from `barred`."""
     texts = [cell.source for cell in notebook.cells if cell.cell_type != "raw"]
     wanted = {posixpath.normpath(name.replace("\\", "/")): number for name, number in listed.items()}
-    is_run = "\n".join(line for text in texts for line in text.split("\n") if "%run" in line)
+    is_run = "\n".join(line for text in texts for line in commands(text) if line.startswith("%run"))
     files: dict[str, Path] = {}
     unread = {"": "\n".join(texts)}
     while unread:  # A module may name further files.

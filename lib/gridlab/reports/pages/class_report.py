@@ -171,7 +171,7 @@ def mistake_title(result: TaskResult) -> str:
         return verdict.mistake
     failure = verdict.failure or Failure()
     if not failure.case_kind:
-        return NOT_STARTED.get(failure.fault, "the answer could not be checked")
+        return NOT_STARTED.get(failure.fault_kind, "the answer could not be checked")
     if failure.case_kind in (CaseKind.PROBE, CaseKind.CONSTRUCTS):
         return f"fails the check: {failure.about}" + (f" ({failure.fault})" if failure.fault else "")
     given = " ".join(panel.text for panel in failure.given[:1])

@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.store.marks import StudentMark, maximum_of
 from labkit.checks.verdict import Verdict
 from labkit.source import Heading, task_heading
+
+MarkState = Literal["waiting", "full", "part", "blank", "none"]  # "blank": not attempted.
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,7 @@ class Task:
     def is_optional(self) -> bool:
         return self.is_bonus or Heading(0, self.title).is_optional
 
-    def state(self, student: StudentMark) -> str:
-        """'waiting', 'full', 'part', 'blank' (not attempted) or 'none'."""
+    def state(self, student: StudentMark) -> MarkState:
         mark = student.tasks[self.key]
         verdict = mark.result.verdict
         if mark.needs_marking and student.entered is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gridlab.render.notebooks import CellData, new_cell, notebook_bytes
 from gridlab.reports.hidden_tests import HiddenTests
-from gridlab.reports.pages.outline import Outline, Task
+from gridlab.reports.pages.outline import MarkState, Outline, Task
 from gridlab.reports.pages.render import render
 from gridlab.store.marks import StudentMark, TaskMark
 
@@ -22,7 +22,7 @@ class _Section:
     anchor: str
     task: Task
     mark: TaskMark
-    state: str
+    state: MarkState
     untouched: bool
     code_is_in: "_Section | None"
 
