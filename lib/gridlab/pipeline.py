@@ -32,7 +32,7 @@ from gridlab.store import update
 from gridlab.store.cells import restore_entered, update_lab
 from gridlab.store.database import back_up
 from gridlab.store.decisions import to_grade, update_flags
-from gridlab.store.enrolment import Enrolment, remember_worksheet
+from gridlab.store.enrolment import Enrolment, remember_export
 from gridlab.store.entries import Entries
 from gridlab.store.lateness import Lateness, save_earned, ungraded_attempts
 from gridlab.store.marks import StudentMark
@@ -144,7 +144,7 @@ def follow_source(work: OpenLab) -> list[str]:
     """Give the gradebook the lab's cells as they now are, and submitted/ the attempts that count. Gives warnings."""
     warnings = update_lab(work.course, work.book, work.source)
     take_collected(work.course, work.lab, work.book.db)
-    remember_worksheet(work.course, work.lab.name, work.book.db)
+    remember_export(work.course, work.lab.name, work.book.db)
     work.read()
     return warnings
 

@@ -73,10 +73,11 @@ def _say_where_they_go(written: Written, enrolment: Enrolment) -> None:
         say(f"Released {len(written.released)} of them through nbgrader's exchange, where students can fetch them.")
     for source, number in written.attached.items():
         say(f"\nFor {counted(number, 'student')}: {SYSTEMS[source].how_to_return_pages}")
+    sources = {enrolment.sender(student).source for student in written.by_hand}
     if written.by_hand and (written.released or written.attached):
         title = "That will not reach these, who sent nothing that way themselves. Give them their pages by hand:"
         section(title, list(map(enrolment.label, written.by_hand)), most=None)
-    elif any(enrolment.sender(student).source == "blackboard" for student in written.by_hand):
-        say(SYSTEMS["blackboard"].how_to_return_pages)
+    elif refusing := [lms for lms in SYSTEMS.values() if lms.name in sources and not lms.takes_pages]:
+        say(refusing[0].how_to_return_pages)
     elif written.by_hand:
         say("No LMS can tell whose these pages are: that takes the names in its own download. Hand them out by id.")

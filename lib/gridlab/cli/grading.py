@@ -16,7 +16,7 @@ from gridlab.errors import GridlabError
 from gridlab.intake.uploads import Intake, UnusedFile
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
-from gridlab.lms.moodle import is_group_id
+from gridlab.lms import SYSTEMS
 from gridlab.render.text import counted, figure
 from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.database import open_gradebook
@@ -55,9 +55,9 @@ class Summary:
             self.repaired += bool(mark.result.repairs)
         self.flagged += [f"{who}: {flag}".splitlines()[0] for flag in mark.result.flags]
         self.maximum = mark.maximum
-        if mark.lateness and mark.entered is None:
+        if (late := mark.lateness) and mark.entered is None:
             cost = f", {counted(mark.penalty, 'point')} off" if mark.penalty else "; no points off"
-            self.late.append(f"{who}: {mark.lateness}{'; Canvas deducts for that' if mark.lateness.by_lms else cost}")
+            self.late.append(f"{who}: {late}{f'; {late.lms} deducts for that' if late.lms and late.days else cost}")
         if mark.score is None:
             self.failed.append(f"{who}: {mark.result.failure}")
         else:
@@ -186,7 +186,8 @@ def _grade(
 
 
 def _described(intake: Intake) -> str:
-    groups = sum(map(is_group_id, intake.files)) if intake.source == "moodle" else 0
+    lms = SYSTEMS.get(intake.source)
+    groups = sum(bool(lms and lms.group_number(sender)) for sender in intake.files)
     counts = {"student": len(intake.files) - groups, "group": groups}
     senders = " and ".join(counted(number, thing) for thing, number in counts.items() if number) or "no students"
     return f"{intake.source.title()} download: {senders}, {counted(sum(intake.files.values()), 'file')}"

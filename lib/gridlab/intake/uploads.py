@@ -14,7 +14,7 @@ from gridlab.errors import GridlabError, Ungradable
 from gridlab.intake.counting import choose, flagged, is_current, is_other_lab
 from gridlab.intake.files import Contents, File, arrange
 from gridlab.lab.model import Lab
-from gridlab.lms import SYSTEMS, canvas, moodle
+from gridlab.lms import SYSTEMS, is_anonymous
 from gridlab.lms.base import Sender
 from gridlab.notes import MayBeWrongFile, NoMark
 from gridlab.render.text import printable
@@ -34,7 +34,7 @@ class Upload:
     sender: Sender
     files: list[File]
     time: datetime | None = None
-    number: int = 0  # Grows with each attempt. For Canvas it is the highest of the files' ids.
+    number: int = 0  # Grows with each attempt. Where files have ids, it is the highest.
     late: bool = False  # According to the LMS.
     unclear_time: str = ""  # A time that was there, but could not be understood.
 
@@ -251,16 +251,16 @@ def _unused(arrivals: list[_Arrival], best: _Arrival | None, counts: _Arrival | 
 
 
 def _name_anonymous_work(attempts: Attempts, intake: Intake) -> None:
-    """A file keeps its id in Canvas, so marks that were given anonymously can follow it to its student."""
+    """A file keeps its id in the LMS, so marks that were given anonymously can follow it to its student."""
     files = {
         name: {(a.number, a.digest) for a in work.attempts.values() if a.number}
         for name, work in attempts.works.items()
     }
-    owners = {file: name for name, own in files.items() if not canvas.is_anonymous(name) for file in own}
+    owners = {file: name for name, own in files.items() if not is_anonymous(name) for file in own}
     found = 0
     for name, sender in attempts.senders.items():
         students = {owners[file] for file in files.get(name, ()) if file in owners}
-        if canvas.is_anonymous(name) and len(students) == 1 and not sender.members:
+        if is_anonymous(name) and len(students) == 1 and not sender.members:
             attempts.senders[name], work = replace(sender, members=(*students,)), attempts.works[name]
             named = attempts.works[min(students)].current
             time = named.time if named and work.current and named.number == work.current.number else None
@@ -276,18 +276,18 @@ def _name_anonymous_work(attempts: Attempts, intake: Intake) -> None:
 
 
 def _name_groups(attempts: Attempts, intake: Intake) -> None:
-    """Give Moodle's groups the members that the worksheet now lists."""
-    if intake.source != "moodle":
+    """Give groups that have ids of their own the members that the LMS's export now lists."""
+    if not (lms := SYSTEMS.get(intake.source)):
         return
     senders = attempts.senders
-    for group in filter(moodle.is_group_id, intake.files):
-        number = moodle.number_of(group)
+    for group in filter(lms.group_number, intake.files):
+        number = lms.group_number(group)
         if number in senders and senders[number].name == senders[group].name:  # It came in once without the worksheet.
             attempts.withdraw(number)
             intake.notes.append(
                 f"{number} was a group, and is now {group}. Enter again any marks that you gave {number}."
             )
-    attempts.senders = moodle.with_worksheet(senders, course_roster(attempts.course), afresh=True)
+    attempts.senders = lms.with_export(senders, course_roster(attempts.course), afresh=True)
     for name, sender in senders.items():
         if sender.members and set(sender.members) != set(members := attempts.senders[name].members):
             intake.notes.append(f"By this worksheet, the members of {sender.name} are now {', '.join(members)}.")
@@ -314,7 +314,8 @@ def _misfit(lab: Lab, files: dict[str, bytes], others: Collection[str], has_work
     except Ungradable as error:
         return _Misfit(error.cause.fact, is_other_lab(error.cause))
     names = [match.file.name for match in matches]
-    if all(name not in notebook_names(lab) and (name in others or canvas.first_name(name) in others) for name in names):
+    firsts = {name: {name, *(lms.first_name(name) for lms in SYSTEMS.values())} for name in names}
+    if all(name not in notebook_names(lab) and not firsts[name].isdisjoint(others) for name in names):
         return _Misfit(f"{names[0]} has the name of another lab's notebook.", True)
     scant = [flag for match in matches for flag in match.flags if isinstance(flag, MayBeWrongFile)]
     return _Misfit(scant[0].fact, True) if has_work and len(scant) == len(matches) else None

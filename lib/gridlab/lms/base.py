@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 from gridlab.lms.spelling import squashed, words
 from gridlab.lms.table import CsvTable, number
 from gridlab.lms.times import read_time
+from gridlab.notes import Flag
 
 if TYPE_CHECKING:
-    from gridlab.lms.roster import Roster
+    from gridlab.lms.roster import Person, Roster
 
 NUMBER = re.compile(r"\d+(?:[.,'’ ]\d+)*")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -144,10 +145,14 @@ class Lms(ABC):
     how_to_return_pages: str
     if_no_one_matches = "Check that it is this course's export."
     about_a_new_column: str  # With {title} in it.
+    about_anonymous_work = ""
+    about_hidden_groups = ""  # With {example} and {lab}.
+    about_a_group_without_members = ""  # With {who}.
 
     ids: Mapping[str, str]  # The headings by which an import knows a student, and the kind of id under each.
     headings: tuple[str, ...]  # Those that an import knows, as it spells them and in the order that it wants.
     takes_several_labs = True
+    takes_pages = True  # In bulk.
     own_files: tuple[str, ...] = ()  # Those in its download that are no student's.
 
     has_plain_names = False  # Many a file that it never wrote has a name like those in its download.
@@ -186,7 +191,36 @@ class Lms(ABC):
         """For each file of one upload that it may have renamed, the name by which the student's `code` knows it."""
         return {}
 
-    # Its students.
+    def first_name(self, file: str) -> str:
+        """What the file was called, if this is a name that the LMS gives to a second upload of it."""
+        return file
+
+    # Its students and their groups.
+
+    def is_anonymous(self, student: str) -> bool:
+        return False
+
+    def group_number(self, student: str) -> str:
+        """If the id stands for a group, the LMS's own number for it."""
+        return ""
+
+    def hides_a_group(self, sender: Sender, on_roster: str) -> bool:
+        """Whether a group's work seems to have come under one member's id. `on_roster` is that member's name."""
+        return False
+
+    def members(self, name: str, roster: "Roster | None") -> "list[Person]":
+        """Of the group in its export that a download names so."""
+        return []
+
+    def with_export(self, senders: Mapping[str, Sender], roster: "Roster | None", afresh: bool) -> dict[str, Sender]:
+        """The senders, with any groups and statuses that its export gives. Known members give way only `afresh`."""
+        return dict(senders)
+
+    def extension(self, status: str, zone: tzinfo) -> datetime | None:
+        return None
+
+    def status_flags(self, status: str, zone: tzinfo) -> list[Flag]:
+        return []
 
     def keys(self, own: str, name: str, kinds: Collection[str]) -> list[Key]:
         """How to look a sender up in a class list with these kinds of id, the surest way first.

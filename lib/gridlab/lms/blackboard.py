@@ -35,6 +35,7 @@ class Blackboard(Lms):
     ids = {"Username": "username"}
     headings = ("Last Name", "First Name", "Username", "Student ID")
     id_kind = "username"
+    takes_pages = False
 
     def read_name(self, name: str) -> list[DownloadName]:
         """The id is `<assignment>_<username>`. See `usernames`."""

@@ -22,6 +22,7 @@ from gridlab.lms.base import (
 from gridlab.lms.spelling import GROUP_WORDS, squashed, words
 from gridlab.lms.table import CsvTable
 from gridlab.lms.times import read_time
+from gridlab.notes import Flag
 
 if TYPE_CHECKING:
     from gridlab.lms.roster import Person, Roster
@@ -38,6 +39,16 @@ _NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(
 _GROUP = "group-"  # How the id of a group's work starts, since its number may also be a participant's.
 
 
+class DraftInMoodle(Flag, frozen=True):
+    says = "Moodle holds this work as a draft: it was never submitted for grading."
+
+
+class UnclearExtension(Flag, frozen=True):
+    says = "Moodle gives an extension until {text!r}, which is unclear."
+    advice = "Put it in gridlab.toml."
+    text: str
+
+
 class Moodle(Lms):
     name = "moodle"
     how_to_export = "In Moodle, download this assignment's offline grading worksheet"
@@ -52,6 +63,7 @@ class Moodle(Lms):
     )
     if_no_one_matches = "Download the grading worksheet of this very assignment."
     about_a_new_column = f"The headings are English. To fit the assignment: {how_to_export}, and give it as --roster."
+    about_a_group_without_members = "{who} is a Moodle group. Its members need the worksheet as the roster."
     ids = {"Identifier": "moodle"}
     headings = ("Identifier", "Full name", "Last modified (grade)", "Grade")
     id_kind = "moodle"
@@ -65,11 +77,11 @@ class Moodle(Lms):
     def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         """The worksheet has their times, and tells a group's number from a participant's."""
         students, found = expected.students, []
-        people, listed = participants(students.roster), groups(students.roster)
+        people = _participants(students.roster)
         for named in attempts:
             name = named[0][1]
             lms_id, group = name.id, f"{_GROUP}{name.id or 'default'}"
-            person, mates = people.get(lms_id), members(name.name, listed)
+            person, mates = people.get(lms_id), self.members(name.name, students.roster)
             is_group = mates or not lms_id or students.students_called(group) or {*GROUP_WORDS} & {*words(name.name)}
             if is_group and not (person and words(person.name) == words(name.name)):
                 lms_id, person = group, next(iter(mates), None)
@@ -78,6 +90,44 @@ class Moodle(Lms):
                 SentItems(Sender(name.name, self.name, lms_id), named, time, unclear_time="" if time else text)
             )
         return found
+
+    def group_number(self, student: str) -> str:
+        return student.removeprefix(_GROUP) if student.startswith(_GROUP) else ""
+
+    def members(self, name: str, roster: "Roster | None") -> "list[Person]":
+        """Moodle takes some signs out of a file's name."""
+        groups = roster.groups if roster else {}
+        alike = [name] if name in groups else [group for group in groups if _bare(group) == _bare(name)]
+        return groups[alike[0]] if len(alike) == 1 else []
+
+    def with_export(self, senders: Mapping[str, Sender], roster: "Roster | None", afresh: bool) -> dict[str, Sender]:
+        """What the worksheet does not list stays as it was. The next lab's may have the same groups."""
+        people, updated = _participants(roster), dict(senders)
+        sent = {
+            name: sender for name, sender in senders.items() if sender.source == self.name and self.group_number(name)
+        }
+        known = {member for sender in sent.values() for member in sender.members}
+        for name, sender in sent.items() if afresh or not known or not known.isdisjoint(people) else ():
+            if found := self.members(sender.name, roster):
+                own = {p.ids[self.name]: Sender(p.name, self.name, p.ids[self.name], group=sender.name) for p in found}
+                # A number may already stand for a group that came in before the worksheet did.
+                own = {s: one for s, one in own.items() if not self.members(updated.get(s, one).name, roster)}
+                updated = own | updated | {name: replace(sender, members=tuple(own))}
+        for name, sender in updated.items():
+            if sender.source == self.name and sender.members:  # Feedback goes back by the group's own number.
+                updated[name] = replace(sender, lms_id=sender.lms_id.removeprefix(_GROUP))
+            elif sender.source == self.name and sender.lms_id in people:
+                updated[name] = replace(sender, status=people[sender.lms_id].status)
+        return updated
+
+    def extension(self, status: str, zone: tzinfo) -> datetime | None:
+        return read_time(_extension_in(status), zone)
+
+    def status_flags(self, status: str, zone: tzinfo) -> list[Flag]:
+        flags: list[Flag] = [] if _DRAFT.isdisjoint(words(status)[:1]) else [DraftInMoodle()]
+        if (text := _extension_in(status)) and not self.extension(status, zone):
+            flags.append(UnclearExtension(text))
+        return flags
 
     def among(self, sender: Sender, places: set[int], namesakes: set[int], roster: "Roster") -> set[int]:
         places = {place for place in places if _is_participant(sender, roster, place)}
@@ -129,65 +179,12 @@ class Moodle(Lms):
         return f"{name}_{recipient.lms_id}_assignsubmission_file_{stem}.html" if recipient.lms_id.isdigit() else ""
 
 
-def with_worksheet(senders: Mapping[str, Sender], roster: "Roster | None", afresh: bool = False) -> dict[str, Sender]:
-    """The senders, with the groups and statuses that the worksheet gives. What it does not list stays as it was.
-
-    The next lab's worksheet may have the same groups, so known members give way to others only `afresh`.
-    """
-    people, listed = participants(roster), groups(roster)
-    updated = dict(senders)
-    sent = {name: sender for name, sender in senders.items() if sender.source == "moodle" and is_group_id(name)}
-    known = {member for sender in sent.values() for member in sender.members}
-    for name, sender in sent.items() if afresh or not known or not known.isdisjoint(people) else ():
-        if found := members(sender.name, listed):
-            own = {p.ids["moodle"]: Sender(p.name, "moodle", p.ids["moodle"], group=sender.name) for p in found}
-            # A number may already stand for a group that came in before the worksheet did.
-            own = {s: member for s, member in own.items() if not members(updated.get(s, member).name, listed)}
-            updated = own | updated | {name: replace(sender, members=tuple(own))}
-    for name, sender in updated.items():
-        if sender.source == "moodle" and sender.members:  # Feedback goes back by the group's own number.
-            updated[name] = replace(sender, lms_id=number_of(sender.lms_id))
-        elif sender.source == "moodle" and sender.lms_id in people:
-            updated[name] = replace(sender, status=people[sender.lms_id].status)
-    return updated
-
-
-def is_group_id(student: str) -> bool:
-    return student.startswith(_GROUP)
-
-
-def number_of(group: str) -> str:
-    return group.removeprefix(_GROUP)
-
-
-def participants(roster: "Roster | None") -> "dict[str, Person]":
+def _participants(roster: "Roster | None") -> "dict[str, Person]":
     """By participant number. Those belong to one assignment, so another lab's worksheet fits no one."""
     return {person.ids["moodle"]: person for person in roster.people if "moodle" in person.ids} if roster else {}
 
 
-def groups(roster: "Roster | None") -> "dict[str, list[Person]]":
-    found: dict[str, list[Person]] = {}
-    for person in participants(roster).values():
-        if person.group:
-            found.setdefault(person.group, []).append(person)
-    return found
-
-
-def members(name: str, groups: "Mapping[str, list[Person]]") -> "list[Person]":
-    """Of the group that a download names so. Moodle takes some signs out of a file's name."""
-    alike = [name] if name in groups else [group for group in groups if _bare(group) == _bare(name)]
-    return groups[alike[0]] if len(alike) == 1 else []
-
-
-def is_draft(status: str) -> bool:
-    return not _DRAFT.isdisjoint(words(status)[:1])
-
-
-def extension(status: str, zone: tzinfo) -> datetime | None:
-    return read_time(extension_in(status), zone)
-
-
-def extension_in(status: str) -> str:
+def _extension_in(status: str) -> str:
     """In any language, the only date in a status is that of an extension."""
     dated = [part for part in status.split(" - ") if re.search(r"\b20\d\d\b|\d/\d\d?/\d", part)]
     return re.sub(r"^\D*:\s*", "", dated[-1]) if dated else ""

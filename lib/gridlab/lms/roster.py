@@ -65,8 +65,16 @@ class Roster:
         return self.source in SYSTEMS and SYSTEMS[self.source].ids_are_per_lab
 
     @cached_property
+    def groups(self) -> dict[str, list[Person]]:
+        found: dict[str, list[Person]] = {}
+        for person in self.people:
+            if person.group and self.source in person.ids:
+                found.setdefault(person.group, []).append(person)
+        return found
+
+    @cached_property
     def group_words(self) -> set[tuple[str, ...]]:
-        return {tuple(words(person.group)) for person in self.people if person.group}
+        return {tuple(words(group)) for group in self.groups}
 
     @property
     def warnings(self) -> list[str]:

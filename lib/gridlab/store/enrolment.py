@@ -1,17 +1,17 @@
 """Who is in a lab's class: those who sent something and their group mates, beside the roster, less the dropped."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 from gridlab.course.folder import Course
 from gridlab.course.late import Deadline
 from gridlab.errors import GridlabError
-from gridlab.lms import canvas, moodle
-from gridlab.lms.base import Sender
+from gridlab.lms import SYSTEMS, is_anonymous, with_export
+from gridlab.lms.base import Lms, Sender
 from gridlab.lms.roster import Person, Roster, read_roster
 from gridlab.lms.spelling import loose
 from gridlab.notes import Flag
@@ -32,7 +32,7 @@ class Enrolment:
         self.roster = self.listing.roster(course_roster(course))
         self.attempts = Attempts(course, lab, db)
         self._found = cache(self.attempts.as_found)
-        self._senders = moodle.with_worksheet(self.attempts.senders, self.roster)
+        self._senders = with_export(self.attempts.senders, self.roster)
         self._folders = self.attempts.with_submission()
 
         # For each student, the ids under which work has come in for them.
@@ -48,7 +48,7 @@ class Enrolment:
         self.dropped, self.is_dropped = self.identities.dropped(course.settings.dropped)
 
         self.students = sorted(self._works.keys() - self.dropped)
-        self._is_anonymous = 2 * sum(map(canvas.is_anonymous, self.students)) > len(self.students)
+        self._is_anonymous = 2 * sum(map(is_anonymous, self.students)) > len(self.students)
         self._work_of = {student: self._counting(student) for student in self.students}
         self.submitted = self._folders & set(self._work_of.values())
         self.senders = {name: self.sender(name) for name in self._senders if self._belongs(name)}
@@ -60,7 +60,7 @@ class Enrolment:
         return own if own is work else replace(own, problem=work.problem)
 
     def name(self, student: str) -> str:
-        """The roster's spelling comes first, since Canvas squashes names in its downloads."""
+        """The roster's spelling comes first, since an LMS may squash names in its downloads."""
         person = self.identities.people.get(student)
         return (person.name if person else "") or self.sender(student).name
 
@@ -117,17 +117,17 @@ class Enrolment:
         """Their dates, whoever has them, and whether or not they have handed in."""
         settings = self._course.settings
         statuses = [sender.status for sender in self._senders.values()]
-        statuses += [person.status for person in moodle.participants(self.roster).values()]
-        in_moodle = filter(None, (moodle.extension(status, settings.timezone) for status in statuses))
-        return [*settings.lab(self._lab).extensions.values(), *in_moodle]
+        statuses += [person.status for person in self.roster.people] if self.roster else []
+        return [*settings.lab(self._lab).extensions.values(), *filter(None, map(self._extension_in, statuses))]
 
-    def is_marked_late(self, student: str) -> bool:
-        """By Canvas, which gives no time. An extension may have covered it."""
-        return self._came_late(student) and student not in self._extensions
+    def marked_late_by(self, student: str) -> str:
+        """The LMS that calls the work late, but gives no time. An extension may have covered it."""
+        return "" if student in self._extensions else self._came_late_by(student)
 
     def flags(self, student: str) -> list[Flag]:
         """Why a person should look at how this student's work came in."""
-        name, flags = self.work_of(student), status_flags(self.sender(student).status, self._course.settings.timezone)
+        name, status, zone = self.work_of(student), self.sender(student).status, self._course.settings.timezone
+        flags = [flag for lms in SYSTEMS.values() for flag in lms.status_flags(status, zone)]
         if (work := self.attempts.works.get(name)) and not work.automatic:
             is_timed = work.current and work.current.time
             flags += [flag for flag in work.flags if not (is_timed and isinstance(flag, intake_flags.UnclearTime))]
@@ -139,14 +139,14 @@ class Enrolment:
 
     def unmatched(self) -> dict[str, Flag]:
         """The students who do not fit one line of the roster. The anonymous cannot, so `notes` tells of them."""
-        groups, found = moodle.groups(self.roster), dict[str, Flag]()
+        found: dict[str, Flag] = {}
         for student in self.students if self.roster else ():
-            if student in self.identities.people or (self._is_anonymous and canvas.is_anonymous(student)):
+            if student in self.identities.people or (self._is_anonymous and is_anonymous(student)):
                 continue
             who = label(student, self.senders)
             if others := self.identities.doubtful.get(student):
                 found[student] = intake_flags.NotTheOnlyMatch(who, tuple(map(str, others)))
-            elif moodle.members(self.sender(student).name, groups):
+            elif any(lms.members(self.sender(student).name, self.roster) for lms in SYSTEMS.values()):
                 found[student] = intake_flags.GroupTakenAsStudent(who)
             else:
                 found[student] = intake_flags.NotOnRoster(who)
@@ -154,15 +154,9 @@ class Enrolment:
 
     def notes(self) -> list[str]:
         """What may be a slip in the settings, the roster or a file's name."""
-        groups = [s for s in self.students if moodle.is_group_id(s) and self.sender(s).source == "moodle"]
         return [
             *(self.roster.warnings if self.roster else []),
-            *(
-                f"{label(s, self.senders)} is a Moodle group. Its members need the worksheet as the roster."
-                for s in groups
-            ),
-            *([canvas.ABOUT_ANONYMOUS] if self._is_anonymous and not self.listing.source else []),
-            *([] if self.listing.source else self._canvas_groups()),
+            *(note for lms in SYSTEMS.values() for note in self._about_download(lms)),
             *self._unused_extensions(),
             *self._unused_drops(),
             *map(str, self.unmatched().values()),
@@ -223,21 +217,25 @@ class Enrolment:
         if len({attempt.content for attempt in current.values()}) == 1:  # It was in as soon as one had sent it.
             return min(order, key=lambda work: (not current[work].time and bool(self.listing.source), order[work][:2]))
         return max(
-            order, key=order.__getitem__, default=max(works, key=lambda w: (w in self._folders, canvas.is_anonymous(w)))
+            order, key=order.__getitem__, default=max(works, key=lambda w: (w in self._folders, is_anonymous(w)))
         )
 
-    def _came_late(self, student: str) -> bool:
-        work = self.attempts.works.get(self.work_of(student))
-        return bool(work and work.current and work.current.late)
+    def _came_late_by(self, student: str) -> str:
+        work = self.attempts.works.get(name := self.work_of(student))
+        return self.sender(name).source.title() if work and work.current and work.current.late else ""
+
+    def _extension_in(self, status: str) -> datetime | None:
+        dates = (lms.extension(status, self._course.settings.timezone) for lms in SYSTEMS.values())
+        return next(filter(None, dates), None)
 
     def _find_extensions(self) -> dict[str, datetime]:
-        """The latest that the settings or Moodle give. A group shares its work, and so its extensions."""
+        """The latest that the settings or the LMS give. A group shares its work, and so its extensions."""
         settings = self._course.settings
         given = [
             (self.identities.students_called(key), date) for key, date in settings.lab(self._lab).extensions.items()
         ]
         for student in self.students:
-            if date := moodle.extension(self.sender(student).status, settings.timezone):
+            if date := self._extension_in(self.sender(student).status):
                 given.append(([student], date))
         extensions: dict[str, datetime] = {}
         for found, date in sorted(given, key=lambda pair: pair[1].timestamp()):
@@ -255,17 +253,22 @@ class Enrolment:
     def _is_dropped_key(self, key: str) -> bool:
         return key.casefold() in map(str.casefold, self._course.settings.dropped)
 
-    def _canvas_groups(self) -> list[str]:
-        found = []
+    def _about_download(self, lms: Lms) -> Iterator[str]:
+        """What its download does not tell of groups and names. A synced LMS has told it all."""
+        hiding = []
         for student in self.students:
             sender, person = self.sender(student), self.identities.people.get(student)
-            if sender.file_id and sender.name and len(self._groups.get(student, ())) < 2:
-                is_group = canvas.is_group_name(sender.name, person.name if person else "")
-                found += [label(student, self.senders)] if is_group else []
+            if sender.source == lms.name and lms.group_number(student):
+                yield lms.about_a_group_without_members.format(who=label(student, self.senders))
+            if len(self._groups.get(student, ())) < 2 and lms.hides_a_group(sender, person.name if person else ""):
+                hiding.append(student)
+        if self.listing.source:
+            return
+        if self._is_anonymous and any(map(lms.is_anonymous, self.students)):
+            yield lms.about_anonymous_work
         # Among the names of students, a few may have changed since the roster was made.
-        if 2 * len(found) <= len(self.submitted) - len({self.work_of(student) for student in self._groups}):
-            return []
-        return [canvas.ABOUT_GROUPS.format(example=found[0], lab=self._lab)] if found else []
+        if hiding and 2 * len(hiding) > len(self.submitted) - len(set(map(self.work_of, self._groups))):
+            yield lms.about_hidden_groups.format(example=label(hiding[0], self.senders), lab=self._lab)
 
     def _unused_extensions(self) -> list[str]:
         lines = []
@@ -278,9 +281,9 @@ class Enrolment:
                 fits = " and ".join(found) or "no submission"
                 lines.append(f"The extension for {key} is not used: it fits {fits}. Use the id that `grade` shows.")
         for student in self.students:
-            if student in self._extensions and self._came_late(student):
+            if student in self._extensions and (lms := self._came_late_by(student)):
                 until = f"{self._extensions[student]:%Y-%m-%d %H:%M}"
-                lines.append(f"{student} has an extension until {until}. Only Canvas can show whether it was kept.")
+                lines.append(f"{student} has an extension until {until}. Only {lms} can show whether it was kept.")
         return lines
 
     def _unused_drops(self) -> list[str]:
@@ -304,17 +307,9 @@ def course_roster(course: Course) -> Roster | None:
     return read_roster(course.settings.roster) if course.settings.roster else None
 
 
-def status_flags(status: str, zone: tzinfo) -> list[Flag]:
-    """What is amiss in a line of Moodle's worksheet."""
-    flags: list[Flag] = [intake_flags.DraftInMoodle()] if moodle.is_draft(status) else []
-    if (text := moodle.extension_in(status)) and not moodle.extension(status, zone):
-        flags.append(intake_flags.UnclearExtension(text))
-    return flags
-
-
-def remember_worksheet(course: Course, lab: str, db: Any) -> None:
-    """Keep what a Moodle worksheet says of this lab, since the next lab's will take its place."""
+def remember_export(course: Course, lab: str, db: Any) -> None:
+    """Keep what the roster says of this lab's groups and statuses, since the next lab's will take its place."""
     attempts = Attempts(course, lab, db)
-    attempts.senders = moodle.with_worksheet(attempts.senders, course_roster(course))
+    attempts.senders = with_export(attempts.senders, course_roster(course))
     attempts.save()
     db.commit()

@@ -25,16 +25,6 @@ class LaterAttemptUngradable(Flag, frozen=True):
 ArrivalFlag = UnclearTime | UnorderedAttempts | ReplacedCopy | LaterAttemptUngradable
 
 
-class DraftInMoodle(Flag, frozen=True):
-    says = "Moodle holds this work as a draft: it was never submitted for grading."
-
-
-class UnclearExtension(Flag, frozen=True):
-    says = "Moodle gives an extension until {text!r}, which is unclear."
-    advice = "Put it in gridlab.toml."
-    text: str
-
-
 class RivalWork(Flag, frozen=True):
     counts: str
     others: tuple[str, ...]
@@ -76,5 +66,5 @@ class NotTheOnlyMatch(Unmatched, frozen=True):
 
 
 class GroupTakenAsStudent(Unmatched, frozen=True):
-    says = "{who} is a Moodle group."
+    says = "{who} is one of the roster's groups."
     advice = "Take the download in again, now that the worksheet is here."

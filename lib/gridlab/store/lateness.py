@@ -61,10 +61,10 @@ class Lateness:
 
     def how_late(self, student: str, entry: Entry) -> Late | None:
         if days := self.delay(student, entry.timestamp, entry).days:
-            return Late(days, self._listing.deducts_for_lateness)
+            return Late(days, self._listing.source.title() if self._listing.deducts_for_lateness else "")
         is_unknown = not (self._deadline(student) and entry.timestamp)
-        if is_unknown and self._enrolment.is_marked_late(student) and not entry.extension:
-            return Late(None)
+        if is_unknown and (lms := self._enrolment.marked_late_by(student)) and not entry.extension:
+            return Late(None, lms)
         return None
 
     def penalties(self, student: str, entry: Entry) -> dict[str, float | None]:

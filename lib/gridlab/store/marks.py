@@ -29,14 +29,14 @@ class TaskMark:
 
 @dataclass(frozen=True)
 class Late:
-    """`days` is None where Canvas says that work is late, but not by how much."""
+    """`days` is None where the LMS says that work is late, but not by how much."""
 
     days: int | None
-    by_lms: bool = False  # The LMS's own late policy deducts for it, so the mark here is whole.
+    lms: str = ""  # The one that gives no time, or whose own late policy deducts. Either way the mark here is whole.
 
     def __str__(self) -> str:
         if self.days is None:
-            return "late according to Canvas, which gives no time"
+            return f"late according to {self.lms}, which gives no time"
         return "1 day late" if self.days == 1 else f"{self.days} days late"
 
 

@@ -16,6 +16,7 @@ from gridlab import notes
 from gridlab.desk.doubts import FitsNoStudent
 from gridlab.desk.history import CHANGES
 from gridlab.grading.result import Result
+from gridlab.lms import moodle
 from gridlab.notes import Note, NothingUsable, OtherFlag
 from gridlab.store import intake_flags
 from gridlab.store.decisions import FlaggedByHand, TotalLapsed, decisions_of, flag_record
@@ -86,8 +87,8 @@ _FLAGS: _Sentences[notes.Flag | None] = {
     ),
     r"Two attempts came in together, .*": intake_flags.UnorderedAttempts,
     r"This work from (.+) has replaced a copy that was put in by hand\.": intake_flags.ReplacedCopy,
-    r"Moodle holds this work as a draft: .*": intake_flags.DraftInMoodle,
-    r"Moodle gives an extension until (.+), which is unclear\. .*": lambda text: intake_flags.UnclearExtension(
+    r"Moodle holds this work as a draft: .*": moodle.DraftInMoodle,
+    r"Moodle gives an extension until (.+), which is unclear\. .*": lambda text: moodle.UnclearExtension(
         ast.literal_eval(text)
     ),
     r"The work that came in as (.+) counts, but other work came in as (.+)\.": lambda counts, others: (

@@ -86,7 +86,7 @@ def test_namesakes_stay_apart_and_canvass_late_mark_is_recorded_without_a_time(i
     inbox.take({f"astudent_1001_501_{NB}": OLD, f"astudent_LATE_1002_502_{NB}": NEW})
     assert (inbox.work("1001"), inbox.work("1002")) == ({NB: OLD}, {NB: NEW})
     assert inbox.attempts().senders["1002"] == Sender("astudent", "canvas", "1002", file_id="502", file_name=NB)
-    assert list(map(inbox.enrolment().is_marked_late, ["1001", "1002"])) == [False, True]
+    assert list(map(inbox.enrolment().marked_late_by, ["1001", "1002"])) == ["", "Canvas"]
 
 
 def test_a_blackboard_receipt_gives_the_name_and_settles_the_repeated_hour(inbox):
@@ -226,10 +226,13 @@ def test_an_interruption_at_any_step_loses_nothing(tmp_path, monkeypatch):
             except KeyboardInterrupt:
                 inbox.db.rollback()
         inbox.update()
-        assert (inbox.work("1001"), inbox.enrolment().is_marked_late("1001")) in (({NB: OLD}, False), ({NB: NEW}, True))
+        assert (inbox.work("1001"), inbox.enrolment().marked_late_by("1001")) in (
+            ({NB: OLD}, ""),
+            ({NB: NEW}, "Canvas"),
+        )
         inbox.take(new)
         assert (inbox.work("1001"), inbox.kept()) == ({NB: NEW}, [OLD])
-        assert inbox.enrolment().is_marked_late("1001")
+        assert inbox.enrolment().marked_late_by("1001")
     assert steps > 5
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from downloads import LAB, NB, NEW, OLD, STAMP
 from gridlab.errors import GridlabError
-from gridlab.store.enrolment import remember_worksheet
+from gridlab.store.enrolment import remember_export
 from gridlab.store.identity import match
 
 CANVAS = "Student,ID,SIS Login ID,Section\nStudent A,1001,s001,1\nStudent B,1002,s002,1\nStudent C,1003,s003,1\n"
@@ -99,7 +99,7 @@ def test_groups_and_extensions_outlast_the_worksheet(inbox):
     inbox.take(TEAMS, roster=worksheet(*IN_TEAMS))
     status = "Submitted for grading - Extension granted until: Tuesday, 22 January 2030, 11:59 PM"
     (roster := inbox.root / "roster.csv").write_text(worksheet(("Team Red", status), *IN_TEAMS[1:]))
-    remember_worksheet(inbox.open(), LAB, inbox.db)
+    remember_export(inbox.open(), LAB, inbox.db)
     roster.write_text(worksheet(*[("Team Blue", "")] * 3, first=21))
     enrolment = inbox.enrolment()
     assert works(enrolment) == {"11": "group-12", "12": "group-13", "13": "group-12"}
@@ -127,7 +127,7 @@ def test_moodles_status_gives_an_extension_or_a_flag(inbox, status, day, flag):
 def test_a_canvas_student_with_an_extension_is_not_late(inbox):
     inbox.set(f"{DUE}extensions.s001 = 2030-01-22")
     inbox.take({f"a_LATE_1001_501_{NB}": NEW, f"b_LATE_1002_502_{NB}": NEW}, roster=CANVAS)
-    assert list(map(inbox.enrolment().is_marked_late, ["1001", "1002"])) == [False, True]
+    assert list(map(inbox.enrolment().marked_late_by, ["1001", "1002"])) == ["", "Canvas"]
 
 
 def test_the_courses_penalty_also_applies_to_a_date_from_elsewhere(inbox):

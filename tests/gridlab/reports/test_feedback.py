@@ -94,7 +94,7 @@ def section(name):
         ({"penalty": 3.8, "lateness": Late(2)}, ["15.2 out of 19", "2 days late, which cost 3.8 points"]),
         ({"penalty": 16.325}, ["2.68 out of 19"]),
         ({"lateness": Late(1)}, ["1 day late. No points were taken off"]),
-        ({"lateness": Late(None)}, ["Canvas shows your work as late. This mark is before any late penalty."]),
+        ({"lateness": Late(None, "Canvas")}, ["Canvas shows your work as late. This mark is before any late penalty."]),
         ({"result": Result(repairs=(OtherRepair("Restored a cell."),))}, ["Notes from the grader Restored a cell."]),
         ({"card_design": mark(0, 2, TaskResult(None), waits=True)}, ["17 out of 19 so far", "? / 2", "waiting to be"]),
         ({"card_design": mark(1.5, 2, by_person=True, comment="Say why.")}, ["1.5 / 2", "From your markerSay why."]),

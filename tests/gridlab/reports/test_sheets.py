@@ -236,7 +236,9 @@ def test_the_roster_is_never_overwritten(export, tmp_path):
 
 
 def test_canvass_late_mark_is_reported(export):
-    _, warnings = export("csv", [mark("1001", lateness=Late(None))], senders=[Sender("astudent", "canvas", "1001")])
+    _, warnings = export(
+        "csv", [mark("1001", lateness=Late(None, "Canvas"))], senders=[Sender("astudent", "canvas", "1001")]
+    )
     assert "late but gives no time, so no penalty is taken: astudent (1001)" in warnings
 
 

@@ -32,17 +32,6 @@ _DATE = re.compile(r"_20\d\d_\d\d?_")
 _COPY = r"-(?:[1-9]\d?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
 _SUBJECTS = "cs|cse|csc|csci|cosc|comp|compsci|cis|ece|eng|engr|math|maths|stat|stats|phys|chem|data|info|lab|hw|week"
 
-ABOUT_ANONYMOUS = (
-    "This is an anonymous Canvas download, which does not say whose each submission is. You can grade it, mark it and "
-    "send the pages back, but no sheet can carry its marks. For that, post the assignment's grades in Canvas, which "
-    "lifts the anonymity, download the submissions again and take them in. The marks then go to their students."
-)
-ABOUT_GROUPS = (
-    "This looks like a Canvas group assignment: see {example}. Canvas's download has each group once, under one "
-    "member's id, so the others show as missing and get no mark here. List each group's members in gridlab.toml under "
-    '[labs.{lab}], as in groups = [["s001", "s002"]], and grade again.'
-)
-
 
 class Canvas(Lms):
     name = "canvas"
@@ -53,6 +42,17 @@ class Canvas(Lms):
         "Each page becomes a comment on that submission, and opens as a notebook."
     )
     about_a_new_column = 'Canvas will offer "{title}" as a new assignment, or set the maximum of one with that title.'
+    about_anonymous_work = (
+        "This is an anonymous Canvas download, which does not say whose each submission is. You can grade it, mark it "
+        "and send the pages back, but no sheet can carry its marks. For that, post the assignment's grades in Canvas, "
+        "which lifts the anonymity, download the submissions again and take them in. The marks then go to their "
+        "students."
+    )
+    about_hidden_groups = (
+        "This looks like a Canvas group assignment: see {example}. Canvas's download has each group once, under one "
+        "member's id, so the others show as missing and get no mark here. List each group's members in gridlab.toml "
+        'under [labs.{lab}], as in groups = [["s001", "s002"]], and grade again.'
+    )
     ids = {"ID": "canvas", "SIS User ID": "number", "SIS Login ID": "username"}
     headings = ("Student", "LastName", "FirstName", *ids, "Integration ID", "Root Account", "Section")
     id_kind = "canvas"
@@ -79,7 +79,7 @@ class Canvas(Lms):
             return False
         named, students = with_work or named, expected.students
         names = [name for _, name in named]
-        if any(name.late or is_anonymous(name.id) for name in names):
+        if any(name.late or self.is_anonymous(name.id) for name in names):
             return True
         known = {name.id for name in names if students.knows_from(self.name, name)}
         known_otherwise = sum(students.knows(item.stem) or students.knows(str(name.number)) for item, name in named)
@@ -90,7 +90,7 @@ class Canvas(Lms):
     def hand_ins(self, attempts: list[Named[ItemT]], expected: Expected, zone: tzinfo) -> list[SentItems[ItemT]]:
         """It gives no times, but its ids for files grow."""
         found = []
-        for named in [version for own in attempts for version in _versions(own, expected.notebooks)]:
+        for named in [version for own in attempts for version in _versions(self, own, expected.notebooks)]:
             _, main = max(named, key=lambda pair: (pair[0].is_notebook, pair[0].has_work, pair[1].number))
             sender = Sender(main.name, self.name, main.id, file_id=str(main.number or ""), file_name=main.file)
             number, late = max(name.number for _, name in named), any(name.late for _, name in named)
@@ -98,7 +98,44 @@ class Canvas(Lms):
         return found
 
     def own_names(self, files: Sequence[str], code: Callable[[], str], notebooks: Collection[str]) -> dict[str, str]:
-        return names_before_upload(files, code(), notebooks)
+        """A notebook keeps the name that it has.
+
+        A name such as data-1.txt may be the student's own, so it is changed only where the code shows the need.
+        """
+        text, first_name = code(), self.first_name
+
+        def is_named(name: str) -> bool:
+            return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", text))
+
+        is_second_upload = any(
+            ".ipynb" in file and file not in notebooks and first_name(file) != file for file in files
+        )
+        firsts = [first_name(file) for file in files]
+        names: dict[str, str] = {}
+        for file in sorted(files, key=len):  # The shorter first, which frees its name for a-1-1.txt.
+            first, (stem, dot, ending) = first_name(file), first_name(file).rpartition(".")
+            is_built = is_second_upload and bool(dot) and f".{ending}" in text  # As in f"{name}.txt".
+            is_needed = ending == "py" or is_named(first) or (ending == "zip" and is_named(stem)) or is_built
+            is_own = is_named(file) and file not in firsts
+            is_free = first not in names.values() and firsts.count(first) == 1
+            names[file] = first if is_needed and is_free and not is_own and ".ipynb" not in file else file
+        return names
+
+    def first_name(self, file: str) -> str:
+        """Canvas calls a second my.data.txt my-1.data.txt, or in older versions my.data-1.txt."""
+        first = re.sub(rf"^([^.]+){_COPY}(?=\.|$)", r"\1", file)
+        return first if first != file else re.sub(rf"(?<=.){_COPY}(?=\.[^.]+$)", "", file)
+
+    def is_anonymous(self, student: str) -> bool:
+        return bool(re.fullmatch(r"anon_[A-Za-z0-9]{5}", student))
+
+    def hides_a_group(self, sender: Sender, on_roster: str) -> bool:
+        """Canvas names a group's file after the group."""
+        if not (sender.file_id and sender.name):
+            return False
+        if on_roster:
+            return not any(squashed(sender.name) in form for form in squashed_forms(on_roster))
+        return any(word in sender.name for word in GROUP_WORDS)
 
     def roles_in(self, export: CsvTable, roles: Roles) -> Roles | None:
         headings = list(map(squashed, export.header))
@@ -139,30 +176,19 @@ class Canvas(Lms):
             return ""
         if not recipient.file_id:
             return ""
-        if is_anonymous(recipient.lms_id):
+        if self.is_anonymous(recipient.lms_id):
             return f"{recipient.lms_id}_{recipient.file_id}_{page}"
         name = without_underscores(recipient.name).replace(" ", "").lower()
         name = f"student{name}" if name in ("", "anon") or name.isdigit() else name
         return f"{name}_{recipient.lms_id}_{recipient.file_id}_{page}"
 
 
-def is_anonymous(student: str) -> bool:
-    return bool(re.fullmatch(r"anon_[A-Za-z0-9]{5}", student))
-
-
-def is_group_name(name: str, on_roster: str) -> bool:
-    """Canvas names a group's file after the group, with the id of one member. `on_roster` is that member's name."""
-    if on_roster:
-        return not any(squashed(name) in form for form in squashed_forms(on_roster))
-    return any(word in name for word in GROUP_WORDS)
-
-
-def _versions(named: Named[ItemT], notebooks: Collection[str]) -> list[Named[ItemT]]:
+def _versions(canvas: Canvas, named: Named[ItemT], notebooks: Collection[str]) -> list[Named[ItemT]]:
     """Where a download has two uploads of one notebook, the earlier is an attempt of its own."""
     known = {*notebooks, *(name.file for _, name in named)}
     seen, latest, earlier = set(), [], []
     for item, name in sorted(named, key=lambda pair: -pair[1].number):
-        first = first_name(name.file)
+        first = canvas.first_name(name.file)
         first = first if first in known and name.file not in notebooks else name.file
         if item.has_work and first in seen:
             earlier.append([(item, name)])
@@ -187,34 +213,6 @@ def _starts_with_course_code(name: DownloadName) -> bool:
     """As cs_101_20301234_lab.ipynb does. A Canvas with that many files has few users with so low a number."""
     is_short = len(name.name) <= 4 and len(name.id) <= 3 and name.number >= 10**6
     return is_short or bool(re.fullmatch(_SUBJECTS, name.name))
-
-
-def first_name(file: str) -> str:
-    """Canvas calls a second my.data.txt my-1.data.txt, or in older versions my.data-1.txt."""
-    first = re.sub(rf"^([^.]+){_COPY}(?=\.|$)", r"\1", file)
-    return first if first != file else re.sub(rf"(?<=.){_COPY}(?=\.[^.]+$)", "", file)
-
-
-def names_before_upload(files: Collection[str], code: str, notebooks: Collection[str]) -> dict[str, str]:
-    """The name by which the student's `code` knows each file of one upload. A notebook keeps the name that it has.
-
-    A name such as data-1.txt may be the student's own, so it is changed only where the code shows the need.
-    """
-
-    def is_named(name: str) -> bool:
-        return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", code))
-
-    is_second_upload = any(".ipynb" in file and file not in notebooks and first_name(file) != file for file in files)
-    firsts = [first_name(file) for file in files]
-    names: dict[str, str] = {}
-    for file in sorted(files, key=len):  # The shorter first, which frees its name for a-1-1.txt.
-        first, (stem, dot, ending) = first_name(file), first_name(file).rpartition(".")
-        is_built = is_second_upload and bool(dot) and f".{ending}" in code  # As in f"{name}.txt".
-        is_needed = ending == "py" or is_named(first) or (ending == "zip" and is_named(stem)) or is_built
-        is_own = is_named(file) and file not in firsts
-        is_free = first not in names.values() and firsts.count(first) == 1
-        names[file] = first if is_needed and is_free and not is_own and ".ipynb" not in file else file
-    return names
 
 
 def _row_of_maxima(export: CsvTable) -> list[str] | None:

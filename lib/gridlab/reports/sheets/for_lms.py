@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 
 from gridlab.errors import GridlabError
+from gridlab.lms import SYSTEMS
 from gridlab.lms.base import Column, Lms
 from gridlab.lms.roster import Roster
 from gridlab.lms.spelling import words
 from gridlab.lms.table import CsvTable, number
 from gridlab.render.text import figure
 from gridlab.reports.sheets.figures import Figures, LabFigures, SheetLine, lines_of
-from gridlab.store.enrolment import status_flags
 from gridlab.store.identity import label, match
 
 
@@ -106,7 +106,7 @@ def _new_column(lms: Lms, lab: LabFigures, warnings: list[str]) -> Column:
 def _check_scale(roster: Roster, labels: Sequence[str], bounds: Sequence[float]) -> None:
     """Where one label ends and the next begins is for a person to say."""
     if bounds and not labels:
-        raise GridlabError(f"--scale is for a Moodle worksheet that has a Scale column, and {roster.path} has none.")
+        raise GridlabError(f"--scale is for a worksheet that has a Scale column, and {roster.path} has none.")
     if labels and (len(bounds) != len(labels) - 1 or list(bounds) != sorted(set(bounds)) or not bounds):
         example = ",".join(str(100 * step // len(labels)) for step in range(1, len(labels)))
         raise GridlabError(
@@ -140,7 +140,7 @@ def _cells(
             cell = column.scale[sum(percent >= bound for bound in bounds)]
         else:
             cell = _as_number(lms, column, lab.cell(student, top), str(person), warnings)
-        warnings += [f"{person}: {doubt}" for doubt in status_flags(person.status, UTC)]
+        warnings += [f"{person}: {doubt}" for doubt in lms.status_flags(person.status, UTC)]
         if objection := max(lms.objection(roster.table, roster.columns, row, column) for row in rows):
             warnings.append(f"{person} {objection}, so the mark of {cell} is left out.")
             continue
@@ -208,12 +208,13 @@ def _importable(
 
 
 def _ids(lms: Lms, line: SheetLine) -> dict[str, str]:
-    """By kind. Another lab's worksheet has other participant numbers, so Moodle's come from the download alone."""
-    ids = {kind: value for kind, value in line.person.ids.items() if kind != "moodle"} if line.person else {}
+    """By kind. Ids that belong to one lab come from its download alone, since the roster may be another lab's."""
+    per_lab = {system.id_kind for system in SYSTEMS.values() if system.ids_are_per_lab}
+    ids = {kind: value for kind, value in line.person.ids.items() if kind not in per_lab} if line.person else {}
     for sender in line.senders:
         if sender.source == lms.name and lms.name in lms.ids.values() and sender.lms_id.isdigit():
             return {lms.name: sender.lms_id}
-        if sender.source == "blackboard":
+        if sender.source in SYSTEMS and SYSTEMS[sender.source].id_kind == "username":
             ids["username"] = sender.lms_id
     return ids
 

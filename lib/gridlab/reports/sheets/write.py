@@ -101,12 +101,13 @@ def _who(student: Figures, lab: LabFigures) -> str:
 
 
 def _unmarked(lab: LabFigures, roster: Roster | None) -> list[str]:
-    """Who has no mark, or no penalty though Canvas calls them late."""
+    """Who has no mark, or no penalty though the LMS calls them late."""
     who = {student.id: _who(student, lab) for student in lab.students}
     lines = [f"No mark for {who[s.id]}: {Unfinished.NO_MARK.value}." for s in lab.students if s.score is None]
     lines += [f"No submission from {line}" for line in missing_students(roster, lab.senders, who, lab.is_dropped)]
-    if late := [who[s.id] for s in lab.students if s.lateness and s.lateness.days is None]:
-        lines.append(f"Canvas marks these as late but gives no time, so no penalty is taken: {', '.join(late)}.")
+    if late := {who[s.id]: s.lateness.lms for s in lab.students if s.lateness and s.lateness.days is None}:
+        lms = min(late.values())
+        lines.append(f"{lms} marks these as late but gives no time, so no penalty is taken: {', '.join(late)}.")
     return lines
 
 
