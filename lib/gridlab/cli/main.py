@@ -1,14 +1,13 @@
 """The command line. Nothing heavy is imported until a command runs, so that --help answers at once."""
 
 import argparse
-import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
+from gridlab.cli.imports import import_command
 from gridlab.course.tokens import take_tokens
 from gridlab.errors import GridlabError
 
@@ -27,13 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # A console's encoding may lack the letters of a student's name.
     options = vars(_parse(sys.argv[1:] if arguments is None else arguments))
     module, command = options.pop("module"), options.pop("command")
-    # jsonschema takes this optional grammar if it can, and building it is two thirds of nbgrader's import time.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
-        gc.disable()
-        run = getattr(import_module(f"gridlab.cli.{module}"), command)
-        gc.freeze()
-        gc.enable()
+        run = getattr(import_command(module), command)
         if command not in ("init", "demo"):
             _upgrade(options["root"])
         return int(run(**options))

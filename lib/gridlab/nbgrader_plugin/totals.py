@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nbgrader.apps.api import NbGraderAPI
 from nbgrader.converters import NbGraderException
 from nbgrader.plugins import CsvExportPlugin
 
@@ -198,6 +197,8 @@ def _lab(course: Course, name: str) -> Lab:
 
 
 def _formgrader_api(*arguments: Any, **options: Any) -> Any:
+    from nbgrader.apps.api import NbGraderAPI  # No command of gridlab's needs nbgrader's own.
+
     api = NbGraderAPI(*arguments, **options)
     is_ours = api.config.Autograde.get("exporter_class") is Autograder  # One server may hold other courses too.
     return _WithTotals(api) if is_ours else api
