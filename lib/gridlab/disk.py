@@ -8,13 +8,14 @@ import sys
 import tempfile
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
-# What Windows, a Mac and their spreadsheets save text in. Rarer encodings would only be mistaken for these.
+# What Windows, a Mac and their spreadsheets save text in. Each further encoding would be mistaken for these:
+# with the Baltic one, Muñoz and Niccolò are misread, and with the Korean one many a Chinese list.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", *(f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "-le", "-be"))]
-_CODE_PAGES = [*(f"cp{n}" for n in (874, 932, 949, *range(1250, 1259))), "gb18030", "big5hkscs", "mac-roman"]
+_CODE_PAGES = [*(f"cp{n}" for n in (874, 932, *range(1250, 1257))), "gb18030", "big5hkscs", "mac-roman"]
 
 
 def to_text(data: bytes) -> str:
@@ -24,10 +25,7 @@ def to_text(data: bytes) -> str:
 
 def encoding_of(data: bytes) -> str:
     """Python's name for it. Unless it `is_unicode`, it is a guess, of which the user should be told."""
-    with suppress(UnicodeDecodeError):  # Nearly every file is plain UTF-8, and needs no guess.
-        if b"\0" not in data and not data.decode().startswith("\ufeff"):
-            return "utf-8"
-    import chardet
+    import chardet  # The sandbox never needs it.
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
     return found["encoding"] or "utf-8"  # It names none for a file with stray control characters.

@@ -387,7 +387,7 @@ def with_points(source: str, points: float) -> str:
     last = (old.end_lineno or old.lineno) - 1
     before = b"".join([*lines[: old.lineno - 1], lines[old.lineno - 1][: old.col_offset]])
     after = b"".join([lines[last][old.end_col_offset :], *lines[last + 1 :]])
-    return f"{before.decode()}{points:g}{after.decode()}"
+    return f"{before.decode()}{points:.15g}{after.decode()}"
 
 
 def called(call: ast.Call) -> str:

@@ -17,6 +17,7 @@ from gridlab.lab.cache import Cached, code_version
 from gridlab.lab.known_answers import AnswerKind, known_answers
 from gridlab.lab.model import Cell, Lab
 from gridlab.lab.mutants import Mutant, are_related, mutants
+from gridlab.render.text import figure
 
 _MUTATED = 2  # The right answers, besides the model, whose mutants test the hints.
 
@@ -182,7 +183,9 @@ def _record(lab: Lab, trial: _Audited, result: Result, findings: Findings) -> No
             findings.faults.append(Flaw(FlawKind.REFUSED, name, tasks[0].message))
     elif trial.kind is AnswerKind.GUESS:
         if not findings.count(trial.kind, score <= GUESS_SHARE * maximum):
-            findings.faults.append(Flaw(FlawKind.GUESS_PAYS, name, f"It earns {score:g} of {maximum:g} points."))
+            findings.faults.append(
+                Flaw(FlawKind.GUESS_PAYS, name, f"It earns {figure(score)} of {figure(maximum)} points.")
+            )
     elif not findings.count(trial.kind, not full):
         findings.faults.append(Flaw(FlawKind.PASSED, name))
     elif verdict and not findings.count("hint", verdict.mistake == trial.name):

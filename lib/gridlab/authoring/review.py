@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from gridlab.lab.known_answers import cells_of, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook, programs_of
 from gridlab.lab.packages import FILE
+from gridlab.render.text import in_full
 from labkit import explore
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import CaseKind
@@ -45,7 +46,8 @@ def stale_headings(lab: Lab) -> Iterator[str]:
                 tasks[-1][1].append(cell.points)
         for heading, points in tasks:
             if points and heading.points != sum(points):
-                yield f'"{heading.text}" is worth {sum(points):g}. Correct the heading, or the points of its cells.'
+                worth = in_full(sum(points))
+                yield f'"{heading.text}" is worth {worth}. Correct the heading, or the points of its cells.'
 
 
 def _stale_calls(notebook: Notebook) -> Iterator[str]:

@@ -9,7 +9,7 @@ from gridlab.cli.terminal import say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.lms import SYSTEMS
-from gridlab.render.text import counted, figure
+from gridlab.render.text import counted, figure, in_full
 from gridlab.reports.sheets.figures import Figures, LabFigures
 from gridlab.reports.sheets.write import Exported, write_sheet
 from gridlab.store.database import open_gradebook
@@ -31,7 +31,7 @@ def export(
     names = list(dict.fromkeys(map(course.require, names)))
     titles, bounds = _column_of_each(names, columns or []), _bounds(scale)
     if out_of is not None and not 0 < out_of < math.inf:
-        raise GridlabError(f"Marks cannot be out of {out_of:g}. Give a number above 0.")
+        raise GridlabError(f"Marks cannot be out of {in_full(out_of)}. Give a number above 0.")
     if to in SYSTEMS and not SYSTEMS[to].takes_several_labs and len(names) > 1:
         raise GridlabError(f"A {to.title()} sheet is for one assignment. Export one lab at a time, or use --to csv.")
     with exclusively(course), open_gradebook(course) as book:

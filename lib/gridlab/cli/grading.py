@@ -17,7 +17,7 @@ from gridlab.intake.uploads import Intake, UnusedFile
 from gridlab.lab.model import Lab
 from gridlab.lab.source import load_source
 from gridlab.lms import SYSTEMS
-from gridlab.render.text import counted, figure
+from gridlab.render.text import counted, figure, in_full
 from gridlab.store.answer_groups import GroupDoubts
 from gridlab.store.database import open_gradebook
 from gridlab.store.decisions import decisions_of
@@ -115,6 +115,16 @@ def unused_files(files: Iterable[UnusedFile]) -> list[dict[str, str]]:
     return [{"file": file.file, "student": file.student, "reason": file.reason} for file in files]
 
 
+def say_unused(files: Iterable[UnusedFile], enrolment: Enrolment) -> None:
+    """Less what was sent in place of a notebook, which is listed with the work that could not be graded."""
+    lines = [
+        f"{'' if file.student in file.file else f'{file.student}, '}{file.file}: {file.reason}"
+        for file in files
+        if not enrolment.sender(file.student).problem
+    ]
+    section("Files that were not used:", lines, most=None)
+
+
 def _print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
     if not summary.rows:
         say(f"{lab.name} has no submissions yet. Give a folder or zip: gridlab grade {lab.name} PATH")
@@ -172,7 +182,7 @@ def _grade(
     section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
     section("Could not be graded:", summary.failed, most=None)
-    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in unused], most=None)
+    say_unused(unused, enrolment)
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)
@@ -203,5 +213,6 @@ def _moved(before: dict[str, float], after: dict[str, float], enrolment: Enrolme
     for student in enrolment.students:
         old, new = before.get(enrolment.work_of(student)), after.get(enrolment.work_of(student))
         if old is not None and new is not None and old != new:
-            lines.append(f"{enrolment.label(student)}: {old:g} → {new:g} ({new - old:+g})")
+            change = f"{'+' * (new > old)}{in_full(new - old)}"
+            lines.append(f"{enrolment.label(student)}: {in_full(old)} → {in_full(new)} ({change})")
     return lines

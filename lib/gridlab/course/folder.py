@@ -14,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gridlab.course.settings import Settings, load_settings
+from gridlab.disk import to_text
 from gridlab.errors import GridlabError
 
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)
@@ -137,5 +138,4 @@ def notebook_files(folder: Path) -> dict[str, list[Path]]:
 
 
 def _text(path: Path) -> str:
-    content = path.read_bytes() if path.is_file() else b""
-    return content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "ignore")
+    return to_text(path.read_bytes()) if path.is_file() else ""

@@ -10,7 +10,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gridlab.desk.desk import digest
-from gridlab.disk import list_files
+from gridlab.disk import list_files, to_text
 from gridlab.errors import Ungradable
 from gridlab.lab.model import Lab
 from gridlab.render.code import listing
@@ -52,7 +52,7 @@ class ShownFile:
         """A web page, such as a notebook that was exported, in a safe frame. Empty for any other file."""
         if not self.start(200).lstrip(b"\xef\xbb\xbf \r\n\t").lower().startswith((b"<!doctype html", b"<html")):
             return Markup()
-        return Markup(framed(self.start(_MOST_HTML).decode("utf-8-sig", "replace")))
+        return Markup(framed(to_text(self.start(_MOST_HTML))))
 
     def as_text(self, lab: Lab) -> str:
         """Of a notebook, the cells that are not as the lab supplied them. Empty for a file that is not text."""
@@ -65,8 +65,8 @@ class ShownFile:
                 supplied = {cell.source for notebook in lab.notebooks for cell in notebook.cells}
                 own = [cell.source for cell in cells if cell.source.strip() and cell.source not in supplied]
                 return "\n\n".join(own) or "# Every cell is as the lab supplied it."
-        start = self.start(_MOST_TEXT)
-        return "" if b"\0" in start else start.decode("utf-8-sig", "replace")
+        text = to_text(self.start(_MOST_TEXT))
+        return "" if "\0" in text else text
 
 
 def files_under(folder: Path, ignore: list[str]) -> list[ShownFile]:

@@ -11,7 +11,7 @@ from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind, chan
 from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
 from gridlab.lab.desk_files import WITHDRAWN, WithdrawnInput
-from gridlab.render.text import counted
+from gridlab.render.text import counted, figure
 from gridlab.store.decisions import Decision
 from labkit.checks.plan import Plan
 
@@ -31,7 +31,7 @@ def give_mark(group: AnswerGroup, who: str, seen: str, score: float, replacing: 
             marking = Marking(None, check_score(score, maximum), marking_of(desk.entries, student, task).comment)
             enter(desk.entries, change, writer, student, task, marking)
         answers = counted(len(group.students) - len(kept), "answer")
-        change.summary = f"{score:g} of {maximum:g} for {answers} to {task} with the same results."
+        change.summary = f"{figure(score)} of {figure(maximum)} for {answers} to {task} with the same results."
         change.summary += f" Left as a person marked them: {len(kept)}." if kept else ""
     desk.keep_in_step(change)
     return change

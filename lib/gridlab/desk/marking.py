@@ -6,6 +6,7 @@ from typing import Any
 from gridlab.desk.history import Change, ChangedValue, Conflict, ValueKind
 from gridlab.desk.rubric import RubricItem, follow_table, table_of
 from gridlab.errors import GridlabError
+from gridlab.render.text import in_full
 from gridlab.store.entries import Entries, Writer
 
 _MAX_COMMENT = 20_000
@@ -46,7 +47,7 @@ def items_of(entries: Entries, task: str) -> list[RubricItem]:
 
 def check_score(score: float, maximum: float) -> float:
     if not 0 <= score <= maximum:
-        raise GridlabError(f"The mark must be from 0 to {maximum:g}, not {score:g}.")
+        raise GridlabError(f"The mark must be from 0 to {in_full(maximum)}, not {in_full(score)}.")
     return score
 
 
@@ -117,7 +118,9 @@ def check_items(items: list[RubricItem], maximum: float) -> None:
         if not 0 < len(item.text) <= _MAX_ITEM_TEXT:
             raise GridlabError(f"Give each item a text of 1 to {_MAX_ITEM_TEXT} characters.")
         if abs(item.points) > maximum:
-            raise GridlabError(f"“{item.text}” cannot be worth {item.points:g} in a task of {maximum:g} points.")
+            raise GridlabError(
+                f"“{item.text}” cannot be worth {in_full(item.points)} in a task of {in_full(maximum)} points."
+            )
 
 
 def follow_notebook(entries: Entries, change: Change, writer: Writer) -> None:

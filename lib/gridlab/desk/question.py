@@ -10,6 +10,7 @@ from gridlab.desk.holds import Marker
 from gridlab.desk.marking import Marking, check_items, check_marking, enter, items_of, marking_of, set_items
 from gridlab.desk.rubric import RubricItem
 from gridlab.errors import GridlabError
+from gridlab.render.text import figure
 from gridlab.reports.pages.outline import Task
 from gridlab.store.decisions import decisions_of
 from gridlab.store.entries import Grade
@@ -96,7 +97,7 @@ class Question:
             others = self.identical(student, marker) if with_identical else []
             for each in (student, *others):
                 enter(entries, change, writer, each, self.key, marking)
-            mark = "no mark" if score is None else f"{score:g} of {self.cell.points:g}"
+            mark = "no mark" if score is None else f"{figure(score)} of {figure(self.cell.points)}"
             comment = " and a comment" if marking.comment else ""
             more = f" and {len(others)} identical" if others else ""
             change.summary = f"{mark}{comment} for answer {self.students.index(student) + 1}{more} of {self.key}."

@@ -12,6 +12,7 @@ from gridlab.desk.marking import Marking, check_score, enter, marking_of
 from gridlab.errors import GridlabError
 from gridlab.intake import corrections
 from gridlab.notes import NoMark, Note
+from gridlab.render.text import figure
 from gridlab.store.decisions import Decision, FlaggedByHand, task_in, work_on_disk
 from gridlab.store.entries import Writer
 from gridlab.store.intake_flags import (
@@ -117,7 +118,7 @@ class _Settling:
             self._close(case, doubt, f"{doubt.for_student} A marker set the mark for {task}.")
         else:
             total = check_score(score, max(mark.maximum, sum(cell.points for _, cell in self.desk.lab.tasks.values())))
-            sentence = f"{doubt.for_student} A marker gave {total:g} of {mark.maximum:g} for the whole lab."
+            sentence = f"{doubt.for_student} A marker gave {figure(total)} of {figure(mark.maximum)} for the whole lab."
             self._close(case, doubt, sentence, total=total, replaces_failure=isinstance(doubt, NoMark))
 
     def _choose_version(self, case: SubmissionCase, doubt: Note) -> None:

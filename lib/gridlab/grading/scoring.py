@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from gridlab.grading.result import TaskResult
 from gridlab.lab.model import NEEDS_ATTEMPT, Cell, Lab, Notebook
 from gridlab.notes import LineLeftOut
+from gridlab.render.text import figure, in_full
 from gridlab.repair.cells import Added, Piece, Repaired
 from gridlab.sandbox.outputs import Output, shown
 from labkit.checks.verdict import Verdict
@@ -144,8 +145,12 @@ def _plain_score(test: Cell, outputs: list[Output], ignored_stderr: str) -> Task
             except ValueError:
                 break
             if score > test.points:
-                return TaskResult(None, f"The test gave {score:g} points, but is worth {test.points:g}.", doubtful=True)
+                return TaskResult(
+                    None,
+                    f"The test gave {in_full(score)} points, but is worth {in_full(test.points)}.",
+                    doubtful=True,
+                )
             if 0 <= score < test.points:
-                return TaskResult(score, f"The tests gave {score:g} of {test.points:g} points.")
+                return TaskResult(score, f"The tests gave {figure(score, 6)} of {figure(test.points, 6)} points.")
             break
     return TaskResult(test.points)

@@ -16,6 +16,7 @@ from typing import Any
 
 import nbformat
 
+from gridlab.render.text import in_full
 from labkit.source import (
     bindings,
     called,
@@ -239,7 +240,9 @@ def _find_test(cell: _Cell, above: list[_Cell], markers: Markers, is_strict: boo
     if answer.is_by_hand and not answer.tests and not answer.marks.get("grade") and not (line and line["name"]):
         name = answer.marks["grade_id"]
     if not name:
-        raise cell.refusal(f'tests an answer that defines no name. Give it one with a line "# NAME, {points:g} points"')
+        raise cell.refusal(
+            f'tests an answer that defines no name. Give it one with a line "# NAME, {in_full(points)} points"'
+        )
     if (answer.tests or answer.marks.get("grade")) and answer is not _last_answer(above):
         raise cell.refusal(f"is a further test of {answer.name}. Move it up, above the next answer")
     _join(answer, cell, name)

@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from gridlab.disk import to_text
 from labkit.source import commands
 
 LEFTOVERS = (".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.pyc", "__pycache__", "Thumbs.db", "Untitled*.ipynb")
@@ -59,10 +60,8 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
 
 def text_in(content: bytes) -> str:
     """Only the start of a large file is read: the rest of a data set names nothing."""
-    start = content[:1_000_000]
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return start.decode("utf-16", "ignore")
-    return "" if b"\0" in start else start.decode("utf-8-sig", "ignore")
+    text = to_text(content[:1_000_000])
+    return "" if "\0" in text else text
 
 
 def _plain(text: str) -> str:

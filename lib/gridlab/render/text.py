@@ -10,7 +10,14 @@ def figure(value: float | None, places: int = 2) -> str:
     """Halves round up, as they would by hand."""
     if value is None:
         return ""
+    if not abs(value) < 1e15:  # No mark, though a person or a test may give it for one.
+        return f"{value:g}"
     return f"{Decimal(f'{value:.9f}').quantize(Decimal(10) ** -places, ROUND_HALF_UP).normalize():f}"
+
+
+def in_full(value: float) -> str:
+    """For a sentence that tells two marks apart."""
+    return figure(value, 9)
 
 
 def counted(count: float, noun: str) -> str:

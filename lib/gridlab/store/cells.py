@@ -10,6 +10,7 @@ from sqlalchemy import delete, select
 
 from gridlab.course.folder import Course
 from gridlab.lab.source import Source
+from gridlab.render.text import figure
 from gridlab.store.entries import Entries, Writer
 from gridlab.store.results import stored_result
 from gridlab.store.tables import StoredValues
@@ -91,7 +92,9 @@ def restore_entered(course: Course, entries: Entries) -> tuple[list[str], list[t
             changed, score = (kept.work or None, kept.auto_score, kept.points) != now, kept.manual_score
             writer.restore_grade(student, tasks[cell], score, kept.extra_credit, changed or kept.waits)
             if changed and score is not None:
-                again.append((student, f"{tasks[cell]}: the manual mark {score:g} is back, but may no longer fit"))
+                again.append(
+                    (student, f"{tasks[cell]}: the manual mark {figure(score)} is back, but may no longer fit")
+                )
         if kept.manual_comment and cell in entry.comments:
             writer.restore_comment(student, cell, kept.manual_comment)
         REMOVED.put(db, lab.name, student, replace(kept, restored=True), name)

@@ -12,6 +12,7 @@ import msgspec
 
 from gridlab.errors import Ungradable
 from gridlab.notes import CodeBelowStub, Flag, Note, TaskInDoubt
+from gridlab.render.text import figure
 from gridlab.store.attempts import Attempts
 from gridlab.store.entries import Entries, Writer
 from gridlab.store.marks import StudentMark, TaskMark
@@ -20,8 +21,12 @@ from gridlab.store.tables import Records
 
 
 class TotalLapsed(Flag, frozen=True):
-    says = "A marker's total of {total:g} no longer counts, since the work or the doubt about it has changed."
     total: float
+
+    @property
+    def fact(self) -> str:
+        total = figure(self.total)
+        return f"A marker's total of {total} no longer counts, since the work or the doubt about it has changed."
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a person should know of how work came in: when, from whom, and in place of what."""
 
 from gridlab.notes import Flag
+from gridlab.render.text import figure
 
 
 class UnclearTime(Flag, frozen=True):
@@ -35,12 +36,15 @@ class RivalWork(Flag, frozen=True):
 
 
 class LossByResubmitting(Flag, frozen=True):
-    says = (
-        "This late resubmission scores below the attempt that it replaces: {now:g} against {best:g}, "
-        "in automatic points after any penalty."
-    )
     now: float
     best: float
+
+    @property
+    def fact(self) -> str:
+        return (
+            f"This late resubmission scores below the attempt that it replaces: {figure(self.now)} against "
+            f"{figure(self.best)}, in automatic points after any penalty."
+        )
 
 
 class Unmatched(Flag, frozen=True):

@@ -8,6 +8,7 @@ from gridlab.errors import Ungradable
 from gridlab.grading.grader import Graded
 from gridlab.grading.result import Result, TaskResult
 from gridlab.lab.model import Lab
+from gridlab.render.text import figure, in_full
 from gridlab.store import results, submissions
 from gridlab.store.decisions import to_grade
 from gridlab.store.enrolment import Enrolment
@@ -63,7 +64,7 @@ def save_results(course: Course, entries: Entries, enrolment: Enrolment, batch: 
         review = _changed_tasks(entries, student, before, now)
         for key, change in review.items():
             if (manual := entries.students[student].grades[key].manual) is not None:
-                changes.overridden.append((student, f"{key}: the manual mark {manual:g} stands over {change}"))
+                changes.overridden.append((student, f"{key}: the manual mark {figure(manual)} stands over {change}"))
         submitted = submissions.submitted_at(files, course.settings.timezone)
         writer.enter_result(student, enrolment.name(student), submitted, now, review)
     writer.commit()
@@ -111,18 +112,18 @@ def _change(key: str, grade: Grade, lab: Lab, before: Result | None, now: Result
     task, maximum = now.tasks.get(key), lab.tasks[key][1].points
     score = task.score if task else None
     if before and before.failure and not now.failure:
-        return "work that could not be graded then" + ("" if score is None else f", and now earns {score:g}")
+        return "work that could not be graded then" + ("" if score is None else f", and now earns {figure(score)}")
     if before and now.failure and (now.failure != before.failure or _is_new_work(before, now)):
         return "new work that cannot be graded"
     if score != grade.auto:
-        old, new = ("none" if points is None else f"{points:g}" for points in (grade.auto, score))
+        old, new = ("none" if points is None else in_full(points) for points in (grade.auto, score))
         return f"an automatic one that went from {old} to {new}"
     if task and before and key in before.tasks and before.tasks[key].code != task.code:
         return "an answer that has changed since"
     if task and before and key in before.tasks and _looks_different(before.tasks[key], task, before, now):
         return "work that has changed since"
     if (grade.manual or 0) > maximum:
-        return f"a task that is now worth {maximum:g}"
+        return f"a task that is now worth {figure(maximum)}"
     return ""
 
 

@@ -6,6 +6,8 @@ from nbformat.v4 import new_output, new_raw_cell
 
 from builders import run, solved, tree
 from gridlab.authoring.handout import handout_of
+from gridlab.authoring.importing.draft import Trial
+from gridlab.authoring.importing.from_otter import from_otter as laid_out
 from gridlab.authoring.importing.importer import import_notebook
 from gridlab.authoring.importing.otter_master import answer_in, read_master
 from gridlab.authoring.importing.otter_tests import tests_of as converted
@@ -17,6 +19,7 @@ from gridlab.grading.workers import grade
 from gridlab.lab.source import load_source
 from small_labs import code, notebook_of, text
 
+MARKERS = {f"BEGIN {kind}": f"END {kind}" for kind in ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME")}
 MANUAL = "name: q5\nmanual: true\npoints: 3"
 SQUARE = "def square(x):\n    return x * x  # SOLUTION"
 
@@ -169,6 +172,23 @@ def from_otter(tmp_path_factory):
     imported = bring(root, cells, files)
     assert tree(root / "old").keys() == {"master.ipynb", *files} - {"../up.csv"}
     return imported, source_in(root)
+
+
+@pytest.mark.parametrize(
+    ("prose", "imported"),
+    [
+        ("**Question 1:** Square it.", "#### Question 1\n\nSquare it."),
+        ("**1.2. Squares (1 point)**. Do it.", "#### 1.2. Squares (1 point)\n\nDo it."),
+        *((same, same) for same in ["**Note:** Do it.", "**Question 1 (7 points)**", "**Step 1** Read.\n## Squares"]),
+    ],
+)
+def test_a_questions_number_in_bold_becomes_its_heading(prose, imported):
+    cells = question("name: q", SQUARE, ran("square(3)", "9"))
+    cells[1] = text(prose)
+    notebook, _ = laid_out(
+        read_master(nbformat.v4.new_notebook(cells=cells), None), MARKERS, lambda _: Trial({}, frozenset())
+    )
+    assert [cell.source for cell in notebook.cells if cell.cell_type == "markdown"] == [imported]
 
 
 def test_an_otter_master_is_released_without_its_secrets(from_otter):

@@ -27,6 +27,14 @@ def test_a_roster_in_a_code_page_keeps_its_names_and_says_how_it_was_read(tmp_pa
     assert f"read as {encoding} (" in roster.warnings[0] and names[0] in roster.warnings[0]
 
 
+@pytest.mark.parametrize(("encoding", "end"), [("cp1252", "\r\n"), ("mac-roman", "\r")])
+@pytest.mark.parametrize("name", ["Muñoz", "Peña", "Niccolò", "Gonçalves", "Sørensen"])
+def test_one_western_name_in_an_english_class_keeps_its_letters(tmp_path, name, encoding, end):
+    rows = ["id,name", *(f"s{n:03},Student {n}" for n in range(30)), f"s030,Student {name}", ""]
+    (path := tmp_path / "roster.csv").write_bytes(end.join(rows).encode(encoding))
+    assert read_roster(path).people[-1].name == f"Student {name}"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_unicode_is_read_without_a_word(tmp_path, encoding):
     roster = roster_of(tmp_path / "roster.csv", names := ["~{Student~} +AGE-" * 20] * 700 + ["Wałęsa 王"], encoding)

@@ -15,6 +15,10 @@ FIRST = ONE, code("assert one == 1", "one_checks", points=1, locked=True)
         ([text("# Homework")], ["Homework"]),
         ([text("# Homework"), *FIRST], ["one", "squares"]),
         ([text("# Homework\n## Warm-up"), *FIRST], ["Warm-up", "squares"]),
+        (
+            [text("# HW\n## Ones"), *FIRST, code("assert one", "more", points=1, locked=True)],
+            ["Ones (one)", "Ones (more)", "squares"],
+        ),
         ([text("# Part A"), *FIRST, text("# Part B")], ["Part A", "Part B"]),
     ],
 )

@@ -170,6 +170,7 @@ def test_objects_that_hold_each_other_are_compared():
         ("raise Empty", "passed", IndexError),
         ("assert x", "passed", AssertionError),
         ("int('a')", "passed", ValueError),
+        ("a, b = str(x).split()", "passed", ValueError),
         ("[].pop()", "passed", IndexError),
         ("{}[str(x)]", "failed", KeyError),
         ("1 / x", "failed", ZeroDivisionError),

@@ -152,6 +152,8 @@ def test_refusing_by_accident_earns_nothing_unless_all_is_right(body, points):
         ("{0.1 + 0.2: 1}", {0.3: 1}, 1e-9, "passed"),
         ("1e20 + 1e5", 1e20, 1e-9, "passed"),
         ("1e-12", 0, 1e-9, "passed"),
+        ("__import__('numpy').float32(0.1)", 0.1, 1e-9, "failed"),
+        ("__import__('numpy').float32(0.1)", 0.1, 1e-6, "passed"),
         ("0.31", 0.3, 1e-9, "failed"),
         ("10**20 + 1", 10**20, 1e-9, "failed"),
         ("10**400", 1.0, 1e-9, "failed"),

@@ -12,7 +12,8 @@ from gridlab.authoring.importing.draft import ImportNote, Trial, Try, code_cell,
 from gridlab.authoring.importing.otter_master import Master, MasterCell, OtterQuestion, answer_in, without_otter
 from gridlab.authoring.importing.otter_tests import Test, checked_points, tests_of
 from gridlab.lab.model import INFERRED, NEEDS_ATTEMPT
-from labkit.source import bindings, essence, imported
+from gridlab.render.text import figure
+from labkit.source import Heading, bindings, essence, headings, imported
 
 # Each is carried over, or only says how otter itself is to be run.
 _SETTLED = {
@@ -22,6 +23,7 @@ _SETTLED = {
 }
 _QUESTION_SETTLED = {"points", "manual", "all_or_nothing", "export"}
 _MARKERS = [f"{edge} {kind}" for kind in ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME") for edge in ("BEGIN", "END")]
+_LEAD_IN = re.compile(r"\s*\*\*((?:[^\W\d]+ ?)?\d[^*\n]{0,70}?)[.:]?\*\*[.:]?\s*")  # As in **Question 1:** Write…
 _NO_WARNINGS = 'import warnings\n\nwarnings.simplefilter("ignore")  # A test cell that shows a warning earns nothing.'
 _RESEED = """
 def reseed():
@@ -102,12 +104,12 @@ class _Layout:
 
     def _hand_over(self, group: list[Test], why: str) -> None:
         group[0].why_not = why
-        self._note(group[0], f"A person must mark this test (points: {_points(group):g}), since {why}.")
+        self._note(group[0], f"A person must mark this test (points: {figure(_points(group))}), since {why}.")
 
     def _with_tests(self, question: OtterQuestion, cells: list[Any]) -> list[Any]:
         groups = self._groups[question]
         if by_hand := [test for group in groups if group[0].why_not for test in group]:
-            scheme = "\n".join(f"```python\n# Points: {test.points:g}\n{test.code}\n```" for test in by_hand)
+            scheme = "\n".join(f"```python\n# Points: {figure(test.points)}\n{test.code}\n```" for test in by_hand)
             task = _task(
                 "A person marks a part of this question.", scheme, f"{question.name}_by_hand", _points(by_hand)
             )
@@ -141,8 +143,10 @@ class _Layout:
             for cell in [cell for cell in cells if cell.metadata.get("gridlab")][-1:]:
                 marked(cell, "answer", solution=True)
         _name_answers(cells, question.name, points)
-        if self._master.settings.get("show_question_points") and (texts := [c for c in cells if _is_text(c)]):
-            texts[-1].source += f"\n\n*Points: {sum(map(_points, self._groups[question])) + (points or 0):g}*"
+        texts, total = [c for c in cells if _is_text(c)], sum(map(_points, self._groups[question])) + (points or 0)
+        _give_heading(texts, total)
+        if self._master.settings.get("show_question_points") and texts:
+            texts[-1].source += f"\n\n*Points: {figure(total)}*"
         if unused := [str(key) for key in settings if key not in _QUESTION_SETTLED]:
             self.notes.append(ImportNote(question.number, f"These settings are not carried over: {', '.join(unused)}."))
         return cells
@@ -242,6 +246,15 @@ class _Layout:
 
     def _note(self, test: Test, text: str) -> None:
         self.notes.append(ImportNote(test.number, text))
+
+
+def _give_heading(texts: list[Any], points: float) -> None:
+    """A task is titled by its heading, where a question often has only a number in bold."""
+    if not texts or any(headings(text.source) for text in texts):
+        return
+    # `release` would refuse a heading that states other points.
+    if (bold := _LEAD_IN.match(texts[0].source)) and Heading(0, bold[1]).points in (None, points):
+        texts[0].source = f"#### {bold[1]}\n\n{texts[0].source[bold.end() :]}".rstrip()
 
 
 def _name_answers(cells: list[Any], name: str, points: float | None) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridlab.authoring.importing.otter_master import MasterCell, OtterQuestion, settings_in, uses_otter
+from gridlab.render.text import in_full
 from labkit.source import bindings, called, global_names, imported, parse
 
 _SETTINGS = re.compile(
@@ -73,7 +74,8 @@ def _shared_out(question: OtterQuestion, own: Sequence[Any]) -> list[float]:
     stated = math.fsum(checked_points(points, question) for points in own if points is not None)
     left = float(not stated) if total is None or not own else checked_points(total, question) - stated
     if left < -1e-9:
-        raise ValueError(f"cell {question.number} gives {total:g} points, but its tests have {stated:g}. Correct one")
+        given, found = in_full(total or 0), in_full(stated)
+        raise ValueError(f"cell {question.number} gives {given} points, but its tests have {found}. Correct one")
     return [max(left, 0) / own.count(None) if points is None else float(points) for points in own]
 
 

@@ -182,8 +182,4 @@ class _Names(dict[str, Any]):
 
 
 def _decoded(content: bytes) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = to_text(content)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return to_text(content).replace("\r\n", "\n").replace("\r", "\n")

@@ -70,12 +70,14 @@ def _passed(verdict: Verdict | None) -> bool:
 
 
 def _titles(notebook: Notebook) -> Iterator[tuple[Cell, str]]:
-    """The heading of the whole notebook names a task only if there is no other task."""
+    """The heading of the whole notebook names a task only if there is no other task. An answer's tests share one."""
     tops = [heading for cell in notebook.cells for heading in cell.headings if heading.level == 1]
     whole = tops if len(tops) == 1 and sum(cell.is_graded for cell in notebook.cells) > 1 else []
     headings: list[Heading] = []
+    title, titled = "", None
     for cell in notebook.cells:
         headings += [heading for heading in cell.headings if heading not in whole]
         if cell.is_graded and headings:
-            yield cell, task_heading(headings).title
-            headings = []
+            title, titled, headings = task_heading(headings).title, notebook.answer_to(cell) or cell, []
+        if cell.is_graded and titled in (cell, notebook.answer_to(cell) or cell):
+            yield cell, title

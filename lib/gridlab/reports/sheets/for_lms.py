@@ -124,7 +124,9 @@ def _top(roster: Roster, column: Column, lab: LabFigures, warnings: list[str]) -
     if not column.top and not lab.out_of:
         warnings.append(f'"{column.title}" has no maximum in the export, so marks are not scaled. --out-of sets one.')
     elif column.top and lab.out_of and column.top != lab.out_of:
-        warnings.append(f'Marks are out of {lab.out_of:g}, as asked, but "{column.title}" is out of {column.top:g}.')
+        warnings.append(
+            f'Marks are out of {figure(lab.out_of)}, as asked, but "{column.title}" is out of {figure(column.top)}.'
+        )
     return lab.out_of or column.top or lab.maximum
 
 
