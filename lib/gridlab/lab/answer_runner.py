@@ -4,7 +4,6 @@ import ast
 import contextlib
 import functools
 import gc
-import importlib
 import io
 import linecache
 import shutil
@@ -43,16 +42,16 @@ class LabFolder:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        before = set(sys.modules)
+        before = set(sys.modules) if self._names else set()
         sys.modules.update({name: module for name, module in self._modules.items() if name not in before})
         sys.path.insert(0, str(self.path))
-        importlib.invalidate_caches()
+        sys.path_importer_cache.pop(str(self.path), None)  # Programs may have been written there since.
         try:
             with contextlib.chdir(self.path):
                 yield
         finally:
             sys.path.remove(str(self.path))
-            for name in sys.modules.keys() - before:
+            for name in sys.modules.keys() - before if self._names else ():
                 if name.partition(".")[0] in self._names:
                     self._modules[name] = sys.modules.pop(name)
 

@@ -26,15 +26,16 @@ def answer(
 ) -> dict[str, Any]:
     """The value lists those asked about that the answer uses. Recursion is watched for in the requests."""
     asked, requests = arguments
-    if name.endswith(".py"):
-        parts: list[Any] = []
-        statements = list[ast.AST](ast.parse(Program(name).source, name).body)
-        used = set(_globals_of_program(statements))
-    else:
-        parts = list(reached(namespace.get(name), namespace))
-        statements = [node for code in _codes(parts) for node in _source_of(code, namespace)]
-        used = set(_globals_of_function(parts, namespace))
-    used.update(_in_code(list(walk(statements)), parts))
+    with tracing(None):  # The search for a mend counts the student's steps, which would slow all this reading.
+        if name.endswith(".py"):
+            parts: list[Any] = []
+            statements = list[ast.AST](ast.parse(Program(name).source, name).body)
+            used = set(_globals_of_program(statements))
+        else:
+            parts = list(reached(namespace.get(name), namespace))
+            statements = [node for code in _codes(parts) for node in _source_of(code, namespace)]
+            used = set(_globals_of_function(parts, namespace))
+        used.update(_in_code(list(walk(statements)), parts))
     used.discard("recursion")
     if "recursion" in asked and (any(_recurses(r, name, namespace) for r in requests) or _remembers(parts, namespace)):
         used.add("recursion")

@@ -68,9 +68,10 @@ def body_of(code: CodeType, namespace: dict[str, Any]) -> list[ast.AST]:
 
 def walk(nodes: list[ast.AST]) -> Iterator[ast.AST]:
     """These nodes and all within them, but for annotations and for statements that can never run."""
-    for node in nodes:
-        yield node
-        yield from walk(_children(node))
+    waiting = nodes[::-1]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += reversed(_children(node))
 
 
 def global_reads(nodes: list[ast.AST], local: frozenset[str], is_in_function: bool = False) -> Iterator[GlobalRead]:
@@ -121,6 +122,7 @@ def _bound_in(nodes: list[ast.AST]) -> frozenset[str]:
     return frozenset(bound - declared)
 
 
+@functools.lru_cache(10_000)  # A question about one answer walks its code several times.
 def _children(node: ast.AST) -> list[ast.AST]:
     fields = [value for name, value in ast.iter_fields(node) if name not in ("annotation", "returns", "ctx")]
     blocks = [_until_the_end(value) if isinstance(value, list) else [value] for value in fields]
