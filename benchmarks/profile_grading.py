@@ -15,7 +15,6 @@ from gridlab.grading import executor, grader
 from gridlab.grading.diagnosis import Diagnosis, run_known_mistakes
 from gridlab.lab.answers import sample_class
 from gridlab.lab.model import Lab
-from gridlab.lab.plans import load_plans
 from gridlab.lab.source import load_source
 from gridlab.sandbox.messages import Order, RunCells
 from gridlab.sandbox.process import Response, Sandbox
@@ -71,7 +70,7 @@ def step_clocked(owner: object, name: str, label: str, spent: Counter[str]) -> I
 def profile(lab: Lab, size: int) -> tuple[Counter[str], Counter[str]]:
     """The seconds of the students' code and of the grader, by step. The grader's include its sandboxes' start."""
     submissions = [files for _, files in sample_class(lab, size)]
-    run_known_mistakes(lab, load_plans(lab))  # As `release` does.
+    run_known_mistakes(lab)  # As `release` does.
     students, own = Counter[str](), Counter[str]()
     start, children = time.process_time(), cpu_of_ended_children()
     with (

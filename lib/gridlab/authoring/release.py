@@ -1,6 +1,8 @@
 """Build the students' copy of a lab, once its checks are seen to work and it is seen to give nothing away."""
 
 import json
+import os
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from glob import escape
@@ -18,12 +20,14 @@ from gridlab.authoring.review import missing_packages, warnings_of
 from gridlab.authoring.standalone import write_standalone
 from gridlab.course.privacy import close_to_students
 from gridlab.disk import list_files, replacing, write_files, write_if_changed
-from gridlab.grading.workers import grade
+from gridlab.grading.workers import grade, grader_for
 from gridlab.lab.answers import model_answers, submission
+from gridlab.lab.cache import Cached, code_version
+from gridlab.lab.desk_files import HINTS
 from gridlab.lab.mentions import with_folders
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
-from gridlab.lab.source import Source, load_source
+from gridlab.lab.source import Source
 from gridlab.lab.time_limits import timed_plans
 from gridlab.render.zips import zipped
 from labkit.checks import practice
@@ -43,18 +47,37 @@ class Release:
 
 
 def prepare_release(source: Source) -> Release:
-    """Choose what goes out and test it. Nothing is written."""
+    """Choose what goes out and test it. Nothing is written.
+
+    A lab that has passed is not run again until something changes. It is always searched for leaks.
+    """
     inputs = with_generated_inputs(source.lab)
     source = replace(source, lab=inputs.lab)
     lab, handout = source.lab, handout_of(source)
-    plans = load_plans(lab)
-    faults = [*leaks_in(source, handout), *empty_tests(lab), *(inputs.faults or plans.faults), *empty_checks(plans)]
+    faults = [*leaks_in(source, handout), *empty_tests(lab), *inputs.faults]
     if not handout.notebooks:
         remedy = f"Give one a task, or {_how_to_list(lab)}. CourseDirectory.include and ignore must allow it."
         faults.append(f"No notebook would go to students. {remedy}")
-    if faults := faults or faults_of(source):
-        return Release(handout, list(dict.fromkeys(faults)))
-    return Release(handout, [], [*warnings_of(lab, plans), *_missed_files(source, handout)], inputs)
+    passed = _record_of_pass(lab, handout)
+    if not faults and source.course.folder("release", lab.name).is_dir() and (record := passed.read()):
+        warnings = json.loads(record)
+    else:
+        if not faults:
+            grader_for(lab)  # Its sandbox warms up while the plans are made.
+        plans = load_plans(lab) if faults else timed_plans(lab)
+        faults += [*(() if inputs.faults else plans.faults), *empty_checks(plans)]
+        if faults := faults or faults_of(source):
+            return Release(handout, list(dict.fromkeys(faults)))
+        warnings = [*warnings_of(lab, plans), *_needed_files(lab, handout)]
+        passed.write(json.dumps(warnings).encode())
+    return Release(handout, [], [*warnings, *_lost_files(source, handout)], inputs)
+
+
+def _record_of_pass(lab: Lab, handout: Handout) -> Cached:
+    """It holds the warnings, and is only for just this lab, with this code and these installed packages."""
+    packages = [(p, os.stat(p).st_mtime_ns) for p in sys.path if p.endswith("-packages") and os.path.isdir(p)]
+    about = lab.notebooks, lab.private, lab.hidden.get(HINTS.name), sorted(handout.files), packages
+    return Cached(lab, "passed", f"{about}{code_version('gridlab/**/*.py', 'labkit/**/*.py')}".encode())
 
 
 def write_release(source: Source, release: Release, built_practice: bytes = b"") -> list[str]:
@@ -62,8 +85,7 @@ def write_release(source: Source, release: Release, built_practice: bytes = b"")
     assert release.inputs and not release.faults
     for name, content in release.inputs.files.items():
         write_if_changed(source.course.folder("source", source.lab.name) / name, content)
-    if release.inputs.files:  # What is worked out below is then kept under the fingerprint that later runs find.
-        source = load_source(source.course, source.lab.name)
+    source = replace(source, lab=release.inputs.lab)
     lab, files = source.lab, released_files(source, release.handout, built_practice)
     with replacing(folder := source.course.folder("release", lab.name)) as new:
         write_files(new, files)
@@ -128,14 +150,25 @@ def released_files(source: Source, handout: Handout | None = None, built_practic
     lab, handout = source.lab, handout or handout_of(source)
     notebooks = {name: f"{nbformat.writes(notebook)}\n".encode() for name, notebook in handout.notebooks.items()}
     kit = labkit_files(lab)
-    plans = [plan for plan in timed_plans(lab).values() if isinstance(plan, Plan) and not plan.is_variable]
+    has_practice, grown = _asked_by_plans(lab)
     wanted = source.course.settings.lab(lab.name).practice
-    if kit and (wanted or (wanted is None and any(group.practice for plan in plans for group in plan.groups))):
+    if kit and (wanted or (wanted is None and has_practice)):
         content = built_practice or practice_file(_without_what_stays(lab, handout), bool(wanted))
         kit[f"labkit/{practice.FILE}"] = content
-    if grown := {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}:
+    if grown:
         kit[f"labkit/{LIMITS_FILE}"] = json.dumps(grown).encode()
     return {**notebooks, **handout.files, **kit}
+
+
+def _asked_by_plans(lab: Lab) -> tuple[bool, dict[str, float]]:
+    """Whether any check has practice cases of its own, and the time limits that have grown, by title."""
+    cached = Cached(lab, "plans", code_version("gridlab/authoring/release.py").encode())
+    if not (content := cached.read()):
+        plans = [plan for plan in timed_plans(lab).values() if isinstance(plan, Plan) and not plan.is_variable]
+        grown = {plan.title: plan.limits.call for plan in plans if plan.limits.call > (plan.seconds or CALL_SECONDS)}
+        cached.write(content := json.dumps([any(g.practice for plan in plans for g in plan.groups), grown]).encode())
+    has_practice, grown = json.loads(content)
+    return has_practice, grown
 
 
 def labkit_files(lab: Lab) -> dict[str, bytes]:
@@ -156,18 +189,22 @@ def _remove_other_standalones(folder: Path, current: list[Path]) -> None:
 
 def _without_what_stays(lab: Lab, handout: Handout) -> Lab:
     """The lab, with the files that stay among the hidden ones: no practice case may need one."""
+    if handout.files.keys() == lab.files.keys():
+        return lab
     kept = {n: content for n, content in lab.files.items() if handout.stays.get(n) not in (None, Stays.LEFTOVER)}
     return replace(lab, files=handout.files, hidden={**kept, **lab.hidden}, fingerprint=lab.fingerprint + "".join(kept))
 
 
-def _missed_files(source: Source, handout: Handout) -> Iterator[str]:
-    """Files that stay, although students seem to need them."""
-    lab, kept = source.lab, sorted(source.lab.files.keys() - handout.files.keys())
-    last = source.course.folder("release", lab.name)
-    if lost := [name for name in kept if (last / name).is_file()]:
+def _lost_files(source: Source, handout: Handout) -> Iterator[str]:
+    lab, last = source.lab, source.course.folder("release", source.lab.name)
+    if lost := [name for name in sorted(lab.files.keys() - handout.files.keys()) if (last / name).is_file()]:
         names = _listing(lost, handout.files)
         yield f"The last release had {names}, and this one has not. If students need one, {_how_to_list(lab)}."
-    if not kept:
+
+
+def _needed_files(lab: Lab, handout: Handout) -> Iterator[str]:
+    """Files that stay, although the visible tests need them."""
+    if not (kept := sorted(lab.files.keys() - handout.files.keys())):
         return
     notebooks = [replace(n, cells=tuple(replace(c, full=c.source) for c in n.cells)) for n in lab.notebooks]
     theirs = replace(lab, notebooks=tuple(notebooks), files=handout.files, fingerprint=f"{lab.fingerprint} {kept}")

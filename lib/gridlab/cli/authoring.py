@@ -16,7 +16,7 @@ from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
 from gridlab.grading.diagnosis import run_known_mistakes
 from gridlab.lab.model import Lab
-from gridlab.lab.plans import load_plans, require_inputs
+from gridlab.lab.plans import require_inputs
 from gridlab.lab.source import Source, load_source
 from gridlab.render.text import counted
 from gridlab.reports.gradescope import hidden_tests_of, write_autograder
@@ -82,31 +82,31 @@ def release_shipped(root: Path) -> int:
     return int(not all(released))
 
 
-def _hand_out(source: Source, built_practice: bytes = b"") -> bool:
+def _hand_out(source: Source, built_practice: bytes = b"") -> Lab | None:
+    """Gives the lab with any inputs that the release has written, or None if it has faults."""
     course, name = source.course, source.lab.name
     release = prepare_release(source)
     if release.faults:
         section(f"{name} was not released, and its last release is untouched:", release.faults, aside=True, most=None)
-        return False
+        return None
     with open_gradebook(course) as book:
         update_lab(course, book, source, removing=False)
     for line in write_release(source, release, built_practice):
         say(line)
     section(f"Warnings about {name}:", release.warnings, aside=True, most=None)
-    return True
+    return release.inputs.lab if release.inputs else None
 
 
 def _release(course: Course, name: str, gradescope: bool) -> bool:
     refuse_otter(course.folder("source", name))
-    if not _hand_out(load_source(course, name)):
+    if not (lab := _hand_out(load_source(course, name))):
         return False
-    source = load_source(course, name)  # With the inputs that the release has just written.
-    if (count := count_mutants(source.lab)).tried:
+    if (count := count_mutants(lab)).tried:
         say(_mutants_line(name, count))
-    run_known_mistakes(source.lab, load_plans(source.lab))
+    run_known_mistakes(lab)
     if gradescope:
-        say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, source.lab)}")
-        if (hidden := hidden_tests_of(course, source.lab)).held_until:
+        say(f"Its Gradescope autograder, which students must not get: {write_autograder(course, lab)}")
+        if (hidden := hidden_tests_of(course, lab)).held_until:
             say(f'{hidden.notice} Choose "Regrade All Submissions" after that.')
     return True
 

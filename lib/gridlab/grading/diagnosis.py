@@ -21,6 +21,7 @@ from gridlab.lab.cache import Cached
 from gridlab.lab.known_answers import AnswerKind, Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.mutants import are_related, mutants
+from gridlab.lab.time_limits import timed_plans
 from labkit.checks.hinting import Mistake, traces
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import CaseKind
@@ -110,12 +111,15 @@ def _trace(plan: Plan, place: int, line: str) -> str:
         return "broken"
 
 
-def run_known_mistakes(lab: Lab, plans: Mapping[Cell, Plan | str]) -> None:
+def run_known_mistakes(lab: Lab) -> None:
     """Run every known mistake now, so that grading need not."""
+    if (done := Cached(lab, "mistakes", b"")).read():
+        return
     for notebook, test in lab.tasks.values():
-        if isinstance(plan := plans.get(test), Plan):
+        if isinstance(plan := timed_plans(lab).get(test), Plan):
             with suppress(Exception):  # A judge that breaks on a mistake is for the audit to report.
                 Diagnosis(lab, notebook, test, plan).run_all()
+    done.write(b"run")
 
 
 class Diagnosis:

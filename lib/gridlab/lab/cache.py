@@ -6,6 +6,7 @@ It lies outside the course, so that every new course from `init` finds it. Losin
 import functools
 import hashlib
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,14 @@ def code_version(*patterns: str) -> str:
     """A digest of these files of gridlab and labkit, so that an upgrade outdates what they worked out."""
     paths = [path for pattern in patterns for path in Path(__file__).parents[2].glob(pattern)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
+
+
+def with_files(fingerprint: str, files: Mapping[str, bytes]) -> str:
+    """Adds files to a fingerprint, in any order. Adding one a second time takes it out again."""
+    number = int(fingerprint, 16)
+    for name, content in files.items():
+        number ^= int.from_bytes(hashlib.sha256(f"{name}\0".encode() + content).digest())
+    return f"{number:064x}"
 
 
 class Cached:

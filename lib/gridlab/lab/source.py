@@ -20,7 +20,7 @@ from traitlets.utils.importstring import import_item
 from gridlab.course.folder import QUIET, Course, notebook_files
 from gridlab.disk import list_files
 from gridlab.errors import GridlabError
-from gridlab.lab.cache import code_version
+from gridlab.lab.cache import code_version, with_files
 from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.desk_files import HINTS
 from gridlab.lab.giveaways import answer_files, answer_notebooks
@@ -97,13 +97,12 @@ def load_source(course: Course, name: str) -> Source:
     engine = code_version(*_DECIDES_MARKS)
     digest = hashlib.sha256(json.dumps([[*full], rules, engine, [] if salted else cells]).encode())
     templates = {path.name: path.read_bytes() for path in course.root.glob("autotests.yml")}
-    for relative, content in sorted({**(found if salted else files), **hidden, **templates}.items()):
-        if relative != HINTS.name:
-            digest.update(f"{relative}\0{len(content)}\0".encode() + content)
+    counted = {**(found if salted else files), **hidden, **templates}
+    counted.pop(HINTS.name, None)
     steps = ("source", "release", "submitted", "autograded", "feedback")
     private = (str(course.root), *(str(course.root / getattr(course.layout, f"{step}_directory")) for step in steps))
     rules["editable"] = frozenset(rules["editable"])
-    lab = Lab(name, digest.hexdigest(), notebooks, files, hidden=hidden, private=private, **rules)
+    lab = Lab(name, with_files(digest.hexdigest(), counted), notebooks, files, hidden=hidden, private=private, **rules)
     return Source(course, lab, every, full, {stem: versions[2] for stem, versions in stages.items()}, paths)
 
 

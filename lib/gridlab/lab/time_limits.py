@@ -3,6 +3,7 @@
 That is CPU time, which a busy machine hardly changes. It is measured once for each version of a lab.
 """
 
+import functools
 import json
 import math
 import time
@@ -22,8 +23,9 @@ _MARGIN = 5  # An answer may be at least this many times slower than the model.
 _SLOWEST_MODEL = 20.0  # Seconds for a call, unless the author has set more.
 
 
+@functools.lru_cache(1)
 def timed_plans(lab: Lab) -> Plans:
-    """The lab's plans, with their limits."""
+    """The lab's plans, with their limits. The steps of a release share them, so none may change them."""
     plans = load_plans(lab)
     for number, (notebook, test) in enumerate(lab.tasks.values()):
         if isinstance(plan := plans.get(test), Plan):

@@ -97,7 +97,9 @@ def released(tmp_path_factory):
     release = prepare_release(source := source_of(root, cells))
     assert not release.faults and not (root / "source/hw/hidden").exists()
     said = "\n".join(write_release(source, release))
-    return root, load_source(open_course(root), "hw").lab, said
+    lab = load_source(open_course(root), "hw").lab
+    assert lab.fingerprint == release.inputs.lab.fingerprint != source.lab.fingerprint
+    return root, lab, said
 
 
 def test_release_says_what_it_assumed_and_hands_out_nothing_of_the_model(released):

@@ -37,7 +37,7 @@ def mistake_found(lab):
 
 def test_after_a_release_grading_runs_no_mistake(lab4, log):
     lab = with_mistake(lab4, log)
-    run_known_mistakes(lab, load_plans(lab))
+    run_known_mistakes(lab)
     assert mistake_found(lab) == "one more"
     assert log.read_text() == "."
 
@@ -52,7 +52,7 @@ def test_a_mistake_is_run_again_only_for_a_new_version_of_the_lab(lab4, log):
 
 def test_a_damaged_cache_loses_no_hint(lab4, log):
     lab = with_mistake(lab4, log)
-    run_known_mistakes(lab, load_plans(lab))
+    run_known_mistakes(lab)
     [path] = log.parent.glob("gridlab/lab4/*/mistake-*")
     path.write_bytes(path.read_bytes()[:-5])
     assert mistake_found(lab) == "one more"

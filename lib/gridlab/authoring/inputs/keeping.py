@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from gridlab.authoring.inputs.search import Found, Search, can_be_written
 from gridlab.errors import GridlabError
 from gridlab.lab.answer_runner import LabFolder
+from gridlab.lab.cache import with_files
 from gridlab.lab.inputs.domain import Domain
 from gridlab.lab.inputs.file import (
     HIDDEN,
@@ -55,7 +56,10 @@ def with_generated_inputs(lab: Lab) -> Generated:
                 done.lines.extend(_told(task, plan.name, content, file in done.files))
             except GridlabError as error:
                 done.faults.append(str(error))
-    fingerprint = "".join([lab.fingerprint, *(digest(content.decode()) for content in done.files.values())])
+    if not done.files:
+        return done
+    replaced = {file: lab.hidden[file] for file in done.files if file in lab.hidden}
+    fingerprint = with_files(with_files(lab.fingerprint, replaced), done.files)
     return replace(done, lab=replace(lab, hidden={**lab.hidden, **done.files}, fingerprint=fingerprint))
 
 
