@@ -4,8 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+import msgspec
+
 from gridlab.course.folder import Course
 from gridlab.errors import GridlabError
+from gridlab.grading.diagnosis import cached_runs
+from gridlab.lab.model import Lab
 from labkit.checks import practice
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -55,6 +59,17 @@ def start_course(root: Path, labs: tuple[str, ...] = LABS) -> None:
 def shipped_practice(lab: str) -> bytes:
     """Building it takes most of a release's time. A test holds it to what the lab's source gives."""
     return (STARTER / "release" / lab / "labkit" / practice.FILE).read_bytes()
+
+
+def take_shipped_runs(lab: Lab) -> None:
+    """What the known mistakes do, for a lab that is still just as it was shipped. A test holds that too."""
+    for task, runs in msgspec.json.decode(shipped_runs(lab.name).read_bytes(), type=dict[str, msgspec.Raw]).items():
+        if not (cached := cached_runs(lab, task)).read():
+            cached.write(bytes(runs))
+
+
+def shipped_runs(lab: str) -> Path:
+    return Path(__file__).parent / "mistakes" / f"{lab}.json"
 
 
 def free_folder(course: Course, name: str) -> Path:

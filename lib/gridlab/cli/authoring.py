@@ -10,7 +10,7 @@ from gridlab.authoring.audit import audit as run_audit
 from gridlab.authoring.importing.importer import import_notebook, refuse_otter
 from gridlab.authoring.inputs.keeping import with_generated_inputs
 from gridlab.authoring.release import prepare_release, write_release
-from gridlab.authoring.starter import LABS, shipped_practice, start_course, start_lab
+from gridlab.authoring.starter import LABS, shipped_practice, start_course, start_lab, take_shipped_runs
 from gridlab.cli.terminal import progress_bar, say, section, table
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.errors import GridlabError
@@ -76,9 +76,11 @@ def release(names: list[str], root: Path, gradescope: bool) -> int:
 
 
 def release_shipped(root: Path) -> int:
-    """Release a new course's labs. Grading runs those of their known mistakes that it comes to need."""
+    """Release a new course's labs, with what has been worked out for them already."""
     course = open_course(root)
     released = [_hand_out(load_source(course, name), shipped_practice(name)) for name in LABS]
+    for lab in filter(None, released):
+        take_shipped_runs(lab)
     return int(not all(released))
 
 

@@ -2,12 +2,12 @@
 
 Equal results prove the mistake if no constant and no unrelated mutants of the model answer give them too.
 What each mistake does is worked out once per version of the lab: at its release, or else when it is first needed.
+The shipped labs bring it along.
 """
 
-import hashlib
 import json
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
@@ -22,6 +22,7 @@ from gridlab.lab.known_answers import AnswerKind, Known, known_answers
 from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.mutants import are_related, mutants
 from gridlab.lab.time_limits import timed_plans
+from labkit.checks.behaviour import short_digest
 from labkit.checks.hinting import Mistake, traces
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import CaseKind
@@ -122,44 +123,67 @@ def run_known_mistakes(lab: Lab) -> None:
     done.write(b"run")
 
 
+class Run(msgspec.Struct, array_like=True):
+    """What a mistake did on the first steps, of which it was `asked` so many. It does fewer if it has an accident."""
+
+    asked: int = 0
+    traces: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+
+
+class Runs(msgspec.Struct):
+    """Those of a task's mistakes, in order. `made_from` is a digest of the code and the inputs."""
+
+    made_from: str
+    runs: list[Run]
+
+
+def cached_runs(lab: Lab, task: str) -> Cached:
+    """It holds the task's `Runs` as JSON."""
+    return Cached(lab, f"mistakes-{[*lab.tasks].index(task)}", b"")
+
+
 class Diagnosis:
     """Compares answers to one task with its mistakes. Those are the instructor's code, so they run in the grader."""
 
     def __init__(self, lab: Lab, notebook: Notebook, test: Cell, plan: Plan) -> None:
         self._lab, self._notebook, self._test, self._plan = lab, notebook, test, plan
         self._mistakes = [entry for entry in known_answers(lab, test.task_id) if entry.kind is AnswerKind.WRONG]
-        # A check may draw other inputs in each process.
-        inputs = hashlib.sha256(b"".join(request.arguments for request in plan.requests)).digest()
-        place = f"{lab.notebooks.index(notebook)}-{notebook.cells.index(test)}"
-        self._cached = {m: Cached(lab, f"mistake-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
-        self._judged = {m: Cached(lab, f"evidence-{place}-{n}", inputs) for n, m in enumerate(self._mistakes)}
-        self._evidence: dict[Known, Evidence] = {}
-        # How many steps each was asked, and what it did. It does fewer if it has an accident.
-        self._done: dict[Known, tuple[int, list[str]]] = {
-            mistake: msgspec.convert(json.loads(cached.read() or "[0, []]"), tuple[int, list[str]])
-            for mistake, cached in self._cached.items()
-        }
+        self._cached = cached_runs(lab, next(key for key, (_, cell) in lab.tasks.items() if cell is test))
+        code = [cell.model for cell in (notebook.answer_to(test), test) if cell]
+        inputs = [case.key for _, case in plan.steps if self._mistakes]  # A check may draw others in each process.
+        self._made_from = short_digest("".join([*code, *(m.spellings[0] for m in self._mistakes), *inputs]))
+        kept = msgspec.json.decode(self._cached.read() or b"null", type=Runs | None)
+        self._runs: dict[Known, Run] = defaultdict(Run)
+        self._runs.update(zip(self._mistakes, kept.runs if kept and kept.made_from == self._made_from else ()))
+        self._has_news = False
 
     def __call__(self, seen: list[str]) -> Mistake | None:
         """The one mistake that has these traces, if they are telling."""
         alike = self._mistakes
         for steps in (*_EARLY_STAGES, len(self._plan.steps)):
             alike = [mistake for mistake in alike if self._traces(mistake, steps) == seen[:steps]]
-        if len(alike) != 1 or (evidence := self._evidence_of(alike[0])) is Evidence.NONE:
+        evidence = self._evidence_of(alike[0]) if len(alike) == 1 else Evidence.NONE
+        self._keep()
+        if evidence is Evidence.NONE:
             return None
         return Mistake(alike[0].name, alike[0].hint, seen, evidence is Evidence.WEAK)
 
     def run_all(self) -> None:
         for mistake in self._mistakes:
             self._evidence_of(mistake)
+        self._keep()
+
+    def _keep(self) -> None:
+        if self._has_news:
+            self._cached.write(msgspec.json.encode(Runs(self._made_from, [self._runs[m] for m in self._mistakes])))
+        self._has_news = False
 
     def _evidence_of(self, mistake: Known) -> Evidence:
-        if mistake not in self._evidence:
-            seen = self._traces(mistake, len(self._plan.steps))
-            if not (value := self._judged[mistake].read()):
-                self._judged[mistake].write(value := self._rivals.evidence(seen).value.encode())
-            self._evidence[mistake] = Evidence(value.decode())
-        return self._evidence[mistake]
+        run = self._runs[mistake]
+        if not run.evidence:
+            run.evidence, self._has_news = self._rivals.evidence(self._traces(mistake, len(self._plan.steps))), True
+        return run.evidence
 
     @cached_property
     def _rivals(self) -> Rivals:
@@ -170,12 +194,11 @@ class Diagnosis:
         return AnswerRunner(self._notebook, self._test, self._lab.files)
 
     def _traces(self, mistake: Known, steps: int) -> list[str]:
-        asked, done = self._done[mistake]
-        if len(done) == asked < min(steps, len(self._plan.steps)):
+        run = self._runs[mistake]
+        if len(run.traces) == run.asked < min(steps, len(self._plan.steps)):
             requests = self._plan.requests[:steps]
             with self._answers.runner(mistake.spellings[0], self._plan.limits.call) as runner:
                 lines = runner(requests)
             done = traces([case.assess(line) for (_, case), line in zip(self._plan.steps, lines)])
-            self._done[mistake] = len(requests), done
-            self._cached[mistake].write(json.dumps(self._done[mistake]).encode())
-        return done[:steps]
+            run.asked, run.traces, self._has_news = len(requests), tuple(done), True
+        return list(run.traces[:steps])

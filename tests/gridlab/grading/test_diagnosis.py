@@ -53,7 +53,7 @@ def test_a_mistake_is_run_again_only_for_a_new_version_of_the_lab(lab4, log):
 def test_a_damaged_cache_loses_no_hint(lab4, log):
     lab = with_mistake(lab4, log)
     run_known_mistakes(lab)
-    [path] = log.parent.glob("gridlab/lab4/*/mistake-*")
+    [path] = log.parent.glob("gridlab/lab4/*/mistakes-*")
     path.write_bytes(path.read_bytes()[:-5])
     assert mistake_found(lab) == "one more"
 
