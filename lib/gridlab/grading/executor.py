@@ -37,8 +37,8 @@ class Executor:
     If a `user` is named, student code runs as that user or does not run at all.
     """
 
-    def __init__(self, lab: Lab, user: str = "") -> None:
-        self.lab, self.hosts = lab, Hosts(lab, user)
+    def __init__(self, lab: Lab, user: str = "", before: Hosts | None = None) -> None:
+        self.lab, self.hosts = lab, Hosts(lab, user, before)
         self._diagnoses: dict[Cell, Diagnosis] = {}
 
     def run_all(

@@ -38,9 +38,9 @@ def failed(lab: Lab, cause: AnyNoMark) -> Graded:
 class Grader:
     """Grades one submission after another. Root may name another `user`, as whom student code then runs."""
 
-    def __init__(self, lab: Lab, user: str = "") -> None:
+    def __init__(self, lab: Lab, user: str = "", before: "Grader | None" = None) -> None:
         self.lab = lab
-        self.executor = Executor(lab, user)
+        self.executor: Executor = Executor(lab, user, before.executor.hosts if before else None)
 
     def grade(
         self, files: Files, only: str = "", chosen: Mapping[str, str] | None = None, needs_protection: bool = False

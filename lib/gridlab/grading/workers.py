@@ -45,12 +45,10 @@ class Job(NamedTuple):
 
 
 def grader_for(lab: Lab) -> Grader:
-    """This process's grader. It is kept for as long as the lab stays the same."""
+    """This process's grader. It is kept for as long as the lab stays the same, and its sandboxes for longer."""
     global _grader
     if _grader is None or (_grader.lab.fingerprint, _grader.lab.private) != (lab.fingerprint, lab.private):
-        if _grader:
-            _grader.close()
-        _grader = Grader(lab)
+        _grader = Grader(lab, before=_grader)
     return _grader
 
 

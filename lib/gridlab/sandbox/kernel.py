@@ -44,6 +44,7 @@ class Kernel:
 
     def warm_up(self, sources: Sequence[str]) -> None:
         """Run cells for what they load, and forget them."""
+        gc.freeze()  # The reset collects garbage, and need not look through every module for it.
         self._loop = asyncio.new_event_loop()
         with closing(self._loop):
             self.run_cells([CellToRun(source, forgiving=True) for source in sources])

@@ -3,12 +3,14 @@
 import functools
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import labkit
 
+_PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM = (
     *("/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/nix/store", "/sys/devices/system/cpu"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/fonts", "/etc/mime.types", "/etc/matplotlibrc"),
@@ -49,18 +51,37 @@ def missing_protections() -> list[str]:
     return gaps
 
 
-def prepare(scratch: str, startup: str, private: Sequence[str]) -> Callable[[], None]:
-    """Build the rules once. Gives the function with which a fork binds itself to them."""
-    found = version()
-    if not found:
-        return lambda: None
-    from py_landlock import PathBeneathAttr, RulesetAttr, add_rule, create_ruleset, restrict_self
+class Rules:
+    """The template keeps those for one course. A fork binds itself to them."""
 
+    def __init__(self, scratch: str, startup: str) -> None:
+        self._scratch, self._startup = Path(scratch), Path(startup)
+        self._private: Sequence[str] | None = None
+        self._ruleset: Any = None
+
+    def hide(self, private: Sequence[str]) -> None:
+        if version() and private != self._private:
+            if self._private is not None:
+                os.close(self._ruleset)
+            self._ruleset, self._private = _ruleset(self._scratch, self._startup, private), private
+
+    def bind(self) -> None:
+        if version():
+            from py_landlock import restrict_self
+
+            restrict_self(self._ruleset, None)
+            os.close(self._ruleset)
+
+
+def _ruleset(scratch: Path, startup: Path, private: Sequence[str]) -> int:
+    from py_landlock import PathBeneathAttr, RulesetAttr, add_rule, create_ruleset
+
+    found = version()
     everything = (1 << _RIGHTS_BY_VERSION.get(found, 16)) - 1
     network = _BIND_AND_CONNECT if found >= _NETWORK_FROM else 0
     scopes = _SOCKETS_AND_SIGNALS if found >= _SIGNALS_FROM else 0
     ruleset = create_ruleset(RulesetAttr(everything, network, scopes))
-    own = [(Path(scratch), everything), (Path(startup), _READ_FILE | _READ_DIR), (Path(os.devnull), _FOR_FILES)]
+    own = [(scratch, everything), (startup, _READ_FILE | _READ_DIR), (Path(os.devnull), _FOR_FILES)]
     for path, access in [*own, *_readable(private)]:
         with suppress(OSError):
             descriptor = os.open(path, os.O_PATH)
@@ -69,20 +90,14 @@ def prepare(scratch: str, startup: str, private: Sequence[str]) -> Callable[[], 
                 PathBeneathAttr(access & (everything if path.is_dir() else everything & _FOR_FILES), descriptor),
             )
             os.close(descriptor)
-
-    def confine() -> None:
-        restrict_self(ruleset, None)
-        os.close(ruleset)
-
-    return confine
+    return ruleset
 
 
 def _readable(private: Sequence[str]) -> Iterator[tuple[Path, int]]:
     """The system, Python and its packages, less the private folders even where they lie among those."""
-    package = Path(__file__).resolve().parents[1]
-    hidden = [package, *(Path(folder).resolve() for folder in private)]
-    if (package.parents[1] / "source").is_dir():  # A checkout, which holds the model answers.
-        hidden.append(package.parents[1])
+    hidden = [_PACKAGE, *(Path(folder).resolve() for folder in private)]
+    if (_PACKAGE.parents[1] / "source").is_dir():  # A checkout, which holds the model answers.
+        hidden.append(_PACKAGE.parents[1])
     prefixes = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
     python = [prefix / part for prefix in prefixes for part in ("bin", "lib", "share", "pyvenv.cfg")]
     packages = [Path(entry).resolve() for entry in sys.path if entry]
@@ -94,7 +109,7 @@ def _readable(private: Sequence[str]) -> Iterator[tuple[Path, int]]:
         if not below:
             yield path, _EXECUTE | _READ_FILE | _READ_DIR
         elif path not in below:
-            if path in packages and below == [package]:
+            if path in packages and below == [_PACKAGE]:
                 yield path, _READ_DIR  # Imports list the folder. That shows names, never contents.
             with suppress(OSError):
                 for child in path.iterdir():

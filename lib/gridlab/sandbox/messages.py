@@ -32,6 +32,7 @@ class StartSession(NamedTuple):
     """To the template: fork a session in this folder, with these modules loaded, as this user and group if any."""
 
     folder: str
+    private: Sequence[str]  # Folders that it must not read.
     modules: Sequence[str]
     memory_mb: int
     owner: tuple[int, int] | None

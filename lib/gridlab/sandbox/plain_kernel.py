@@ -19,6 +19,7 @@ from nbgrader.preprocessors import Execute
 from gridlab.course import tokens
 from gridlab.disk import folder_with
 from gridlab.errors import Ungradable
+from gridlab.lab.model import Lab
 from gridlab.notes import KernelDied, TooSlow
 from gridlab.sandbox import scratch
 from gridlab.sandbox.messages import Finished, Order, Perform, Report, Response, SandboxError
@@ -57,10 +58,10 @@ class PlainKernel:
     def missing_protections(self) -> list[str]:
         return [_UNPROTECTED, *filter(None, [self._why])]
 
-    def begin(self, name: str, files: Files, modules: Sequence[str], memory_mb: int) -> None:
+    def begin(self, lab: Lab, files: Files, modules: Sequence[str]) -> None:
         self.end()
         self.root = self._open.enter_context(folder_with({})) / "kernel"
-        self._folder = self.root / "scratch" / name
+        self._folder = self.root / "scratch" / lab.name
         self._folder.parent.mkdir(parents=True)
         lay_out(self._folder, {**files, **self._extra})
         self._client = client = Execute(log=logging.Logger("kernel", logging.CRITICAL))

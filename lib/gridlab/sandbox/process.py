@@ -20,6 +20,7 @@ from typing import Any
 import psutil
 
 from gridlab.errors import Ungradable
+from gridlab.lab.model import Lab
 from gridlab.notes import TooMuchLeft
 from gridlab.sandbox import landlock, scratch, seccomp
 from gridlab.sandbox.messages import (
@@ -48,7 +49,7 @@ _DYING_SECONDS = 5
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _AWAKE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _START = """import gc, sys; gc.disable(); sys.path[:] = {!r}
-from gridlab.sandbox.template import serve; serve({}, {!r}, {!r})"""
+from gridlab.sandbox.template import serve; serve({}, {!r})"""
 _CROWD = Refused(f"more than {_MAX_TASKS} threads and processes")
 _HOARD = Refused(f"more than {scratch.MAX_FILES} files or {scratch.MAX_BYTES // 10**6} MB on disk")
 
@@ -56,7 +57,7 @@ _HOARD = Refused(f"more than {scratch.MAX_FILES} files or {scratch.MAX_BYTES // 
 class Sandbox:
     """A template process with its scratch folder. It runs one session at a time, as `owner` if one is named."""
 
-    def __init__(self, private: Sequence[str], owner: tuple[int, int] | None = None) -> None:
+    def __init__(self, owner: tuple[int, int] | None = None) -> None:
         self._owner = owner
         root = self.root = scratch.make_root()
         self._scratch = root / "scratch"
@@ -64,7 +65,7 @@ class Sandbox:
         self._channel, theirs = socket.socketpair()
         self._control = Connection(os.dup(self._channel.fileno()))
         paths = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
-        start = _START.format(paths, theirs.fileno(), str(self._scratch), list(private))
+        start = _START.format(paths, theirs.fileno(), str(self._scratch))
         with theirs, open(root / "errors", "wb") as errors:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-c", start],
@@ -96,22 +97,22 @@ class Sandbox:
             return "this system's Landlock is too old to keep files from being emptied"
         return "" if self._listener else "this system's seccomp cannot be used, so files' permissions can be changed"
 
-    def begin(self, name: str, files: Files, modules: Sequence[str], memory_mb: int) -> None:
-        """Start a fresh session in a folder of this name, among these files, with these modules loaded."""
+    def begin(self, lab: Lab, files: Files, modules: Sequence[str]) -> None:
+        """Start a fresh session in a folder of the lab's name, among these files, with these modules loaded."""
         self._wait_until_ready()
         self.end()
         scratch.check_room(self.root)
-        self._folder = self._scratch / name
+        self._folder = self._scratch / lab.name
         lay_out(self._folder, files)
         self._disk = len(files) + scratch.MAX_FILES, sum(map(len, files.values())) + scratch.MAX_BYTES
-        self._memory = memory_mb * 2**20
+        self._memory = lab.memory_mb * 2**20
         self._reports = os.open(self._scratch / REPORTS, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         if self._owner:
             scratch.hand_over(self._scratch, self._owner)
         session, theirs = socket.socketpair()
         with theirs, suppress(ConnectionError):
             socket.send_fds(self._channel, [b"."], [theirs.fileno(), self._reports])
-        self._pid = self._tell(StartSession(str(self._folder), list(modules), memory_mb, self._owner))
+        self._pid = self._tell(StartSession(str(self._folder), lab.private, list(modules), lab.memory_mb, self._owner))
         self._session, self._spawns = session, 0
         if not select.select([session], [], [], _START_SECONDS)[0] or not session.recv(1):
             raise _killed(self._stop(_DYING_SECONDS)) or self._did_not_start()

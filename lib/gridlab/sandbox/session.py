@@ -64,7 +64,7 @@ class Host(Protocol):
 
     root: Path
 
-    def begin(self, name: str, files: Files, modules: Sequence[str], memory_mb: int) -> None: ...
+    def begin(self, lab: Lab, files: Files, modules: Sequence[str]) -> None: ...
     def ask(self, order: Order, step_seconds: float, total_seconds: float) -> Response: ...
     def left_behind(self) -> dict[str, bytes]: ...
     def end(self) -> None: ...
@@ -72,12 +72,17 @@ class Host(Protocol):
 
 
 class Hosts:
-    """A worker's hosts, started when first needed. If a `user` is named, student code runs as that user."""
+    """A worker's hosts, started when first needed. If a `user` is named, student code runs as that user.
 
-    def __init__(self, lab: Lab, user: str = "") -> None:
+    A sandbox knows nothing of a lab, so those that were warm for the lab `before` serve this one.
+    """
+
+    def __init__(self, lab: Lab, user: str = "", before: "Hosts | None" = None) -> None:
         self._lab, self._user = lab, user
         self._owner = (pwd.getpwnam(user).pw_uid, pwd.getpwnam(user).pw_gid) if user else None
         self._sandboxes: dict[bool, Sandbox] = {}
+        if before and before._owner == self._owner:
+            self._sandboxes, before._sandboxes = before._sandboxes, {}
         if not lab.use_kernel and hasattr(os, "fork"):
             with suppress(OSError):  # It comes up again with the first submission, which reports it.
                 self.sandbox(heavy=False)  # It warms up while the plans are made.
@@ -102,7 +107,7 @@ class Hosts:
 
     def sandbox(self, heavy: bool) -> "Sandbox":
         if heavy not in self._sandboxes:
-            self._sandboxes[heavy] = Sandbox(self._lab.private, self._owner)
+            self._sandboxes[heavy] = Sandbox(self._owner)
         return self._sandboxes[heavy]
 
     def close(self) -> None:
@@ -122,7 +127,7 @@ class Hosts:
     def _why_none_starts(self) -> str:
         """A passing fault is raised, and is no reason to do without."""
         try:
-            self.sandbox(heavy=False).begin("trial", {}, [], 100)
+            self.sandbox(heavy=False).begin(self._lab, {}, [])
         except (CannotStart, PermissionError) as error:
             self.close()
             return str(error)
@@ -159,7 +164,7 @@ class Session:
         """Have the first `end` pieces run."""
         while self._reached is None or self._reached < end:
             if self._reached is None:
-                self._host.begin(self._lab.name, self._files, self._modules, self._lab.memory_mb)
+                self._host.begin(self._lab, self._files, self._modules)
                 self._reached = 0
             pieces = [piece for piece in self._pieces[self._reached : end] if self._is_sent(piece)]
             self._reached = end if not pieces or self._run(pieces) else None

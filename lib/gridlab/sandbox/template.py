@@ -19,7 +19,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -60,7 +60,7 @@ if any("loky.backend" in word for word in getattr(sys, "orig_argv", ())):
 """
 
 
-def serve(descriptor: int, scratch: str, private: list[str]) -> None:
+def serve(descriptor: int, scratch: str) -> None:
     """Fork a session whenever the grader asks, and clear it away when it asks again or is gone."""
     sys.excepthook = lambda _, error, __: traceback.print_exception(error, file=sys.__stderr__)  # Not to the kernel's.
     channel, control = socket.socket(fileno=os.dup(descriptor)), Connection(descriptor)
@@ -71,7 +71,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
     kernel = Kernel()
     kernel.warm_up(_WARM_UP * 4)  # Python tunes code that has run a few times, and each fork would do so anew.
     _preload(kernel, _COMMON)
-    confine = landlock.prepare(scratch, startup, private)
+    rules = landlock.Rules(scratch, startup)
     _forget_own_files()
     listener = seccomp.install()
     socket.send_fds(channel, [b"."], [] if listener is None else [listener])
@@ -81,6 +81,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
         while True:
             _, (orders, reports), _, _ = socket.recv_fds(channel, 1, 2)
             start: StartSession = control.recv()
+            rules.hide(start.private)
             _preload(kernel, start.modules)
             gc.freeze()  # Collecting would touch every page of the fork, and so copy it.
             size = psutil.Process().memory_info().vms
@@ -88,7 +89,7 @@ def serve(descriptor: int, scratch: str, private: list[str]) -> None:
                 try:
                     channel.close()
                     control.close()
-                    _enter(scratch, start, size, confine)
+                    _enter(scratch, start, size, rules)
                     _session(kernel, scratch, Connection(orders), reports)
                 except Exception:
                     traceback.print_exc(file=sys.__stderr__)
@@ -144,7 +145,7 @@ def _preload(kernel: Kernel, modules: Sequence[str]) -> None:
                     kernel.warm_up([_FIRST_PLOT])
 
 
-def _enter(scratch: str, start: StartSession, size: int, confine: Callable[[], None]) -> None:
+def _enter(scratch: str, start: StartSession, size: int, rules: landlock.Rules) -> None:
     os.setsid()
     os.chdir(start.folder)
     gc.enable()  # The template makes next to no garbage, and starts sooner without looking for it.
@@ -168,7 +169,7 @@ def _enter(scratch: str, start: StartSession, size: int, confine: Callable[[], N
         os.setuid(start.owner[0])
     seccomp.drop_capabilities()
     seccomp.die_with_parent()
-    confine()
+    rules.bind()
     watch.watch(scratch, os.path.join(scratch, REPORTS), bool(landlock.version()))
 
 

@@ -56,13 +56,15 @@ def test_the_reference_is_neither_loaded_nor_importable():
     assert outcome("import sys; assert not [n for n in sys.modules if '.reference' in n or '.hidden' in n]") == "done"
 
 
-def test_a_course_among_the_packages_is_still_unreadable(tmp_path, monkeypatch):
+def test_a_course_among_the_packages_is_unreadable_even_in_a_sandbox_that_served_another(tmp_path, monkeypatch):
     packages = tmp_path / "site-packages"
     (packages / "course").mkdir(parents=True)
     (packages / "course" / "gradebook.db").write_text("marks")
     (packages / "harmless.py").write_text("")
     monkeypatch.syspath_prepend(packages)
-    judge = Grader(replace(lab_of("lab2_mazes"), private=(str(packages / "course"),)))
+    another_courses = Grader(lab_of("lab2_mazes"))
+    assert outcome(f"open({str(packages / 'course' / 'gradebook.db')!r})", another_courses) == "done"
+    judge = Grader(replace(lab_of("lab2_mazes"), private=(str(packages / "course"),)), before=another_courses)
     assert outcome(f"open({str(packages / 'harmless.py')!r})", judge) == "done"
     assert outcome(f"open({str(packages / 'course' / 'gradebook.db')!r})", judge) == "PermissionError"
     judge.close()
