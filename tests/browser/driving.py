@@ -22,7 +22,10 @@ NO_BROWSER = "No browser was found. Put chromium on PATH, or give its path in GR
 def find_browser():
     if chosen := os.environ.get("GRIDLAB_BROWSER"):
         return shutil.which(chosen)
-    names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"]
+    names = [
+        "chromium-headless-shell",  # It has no windows and menus of its own, which cost more than most pages do.
+        *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    ]
     return next(filter(None, map(shutil.which, names)), None)
 
 
