@@ -51,4 +51,5 @@ lint: $(READY)
 
 # Hundreds of Pythons are started, and without bytecode each would compile it all again.
 test: lint other-python
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --nbval-lax source tests
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder \
+		--max-worker-restart 0 --nbval-lax source tests

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from commands import PROGRAMS, call
+from commands import PATIENCE, call_here, call_in_a_fork
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
 from gridlab.grading.workers import grade
@@ -95,17 +95,20 @@ def hand_in(course, lab, student, files):
     write_files(course / "submitted" / student / lab, files)
 
 
-def run(program, *arguments, cwd=None, status=0, **environment):
-    """Run one of the environment's programs, as from a shell in which it was not activated."""
-    arguments = [*map(str, arguments)]
-    is_plain_call = program in PROGRAMS and all(name.startswith(("PATH", "JUPYTER")) for name in environment)
+def run(program, *arguments, cwd=".", status=0, apart=False, **environment):
+    """Run one of the environment's programs, as from a shell in which it was not activated.
+
+    gridlab runs in this process, unless it is to run `apart` because the test tampers with it.
+    """
+    command, cwd = [str(program), *map(str, arguments)], os.path.abspath(cwd)
+    needs_new_python = not all(name.startswith(("PATH", "JUPYTER")) for name in environment)  # To read these.
     folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if Path(folder) != BIN]
     environment = os.environ | {"PATH": os.pathsep.join(folders)} | environment
-    if is_plain_call:  # Python reads other variables only as it starts.
-        done = call([program, *arguments], cwd, environment, timeout=240)
+    if needs_new_python or program not in ("gridlab", "nbgrader"):
+        command[0] = BIN / program
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=PATIENCE)
     else:
-        command = [BIN / program, *arguments]
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=240)
+        done = (call_here if program == "gridlab" and not apart else call_in_a_fork)(command, cwd, environment)
     assert status is None or done.returncode == status, done.stdout + done.stderr
     assert program != "gridlab" or "Traceback (most recent call last)" not in done.stderr, done.stderr
     return done

@@ -19,7 +19,7 @@ from small_labs import code, notebook_of, source_with
 
 DAY = timedelta(days=1)
 WRONG = "def squares(xs):\n    return sum(x * x for x in xs) % 1000"
-CONFIG = "c.CourseDirectory.course_id = 'gridlab'\nimport gridlab.lms.web\ngridlab.lms.web.FIRST_PAUSE = 0\n"
+CONFIG = "c.CourseDirectory.course_id = 'gridlab'\n"
 
 
 class Course:
@@ -34,11 +34,11 @@ class Course:
     def set(self, top="", lab=""):
         text = f'{top}\n[canvas]\nurl = "{self.canvas.url}"\ncourse = 123\n[labs.hw]\ncanvas = 456\n{lab}'
         (self.root / "gridlab.toml").write_text(text)
-        (self.root / "nbgrader_config.py").write_text(CONFIG)  # Only the command may read it, not this process.
+        (self.root / "nbgrader_config.py").write_text(CONFIG)
 
-    def sync(self, *options, status=0, **environment):
+    def sync(self, *options, status=0, **how):
         self.canvas.requests.clear()
-        done = run("gridlab", "sync", "hw", *options, "--course", self.root, status=status, **environment)
+        done = run("gridlab", "sync", "hw", *options, "--course", self.root, status=status, **how)
         assert not any(TOKEN in str(request) for request in self.canvas.requests if request.is_for_files)
         assert TOKEN not in done.stdout + done.stderr
         return done
@@ -62,6 +62,7 @@ def canvas():
 @pytest.fixture
 def course(tmp_path, canvas, monkeypatch):
     monkeypatch.setenv("CANVAS_TOKEN", TOKEN)
+    monkeypatch.setattr("gridlab.lms.web.FIRST_PAUSE", 0)
     return Course(tmp_path / "course", canvas)
 
 
@@ -327,7 +328,7 @@ def left_by_a_kill(course, canvas):
     (course.root / "nbgrader_config.py").write_text(CONFIG + COPIER.format(root=str(course.root), copies=str(copies)))
     seats = []
     canvas.fault = lambda request: None if request.method == "GET" else seats.append(deepcopy(canvas.seats))
-    course.post()
+    course.sync("--post", "--json", apart=True)
     canvas.fault = lambda request: None
     seats.append(deepcopy(canvas.seats))
     return [(copy, seats[int(copy.name.partition("-")[0])]) for copy in copies.iterdir()]
@@ -354,12 +355,10 @@ def test_killed_at_any_write_the_next_run_finishes_and_sends_no_comment_twice(co
 def test_a_hint_that_is_written_later_reaches_the_student(course, canvas):
     canvas.hand_in(1001, course.half)
     course.post()
-    (course.root / "nbgrader_config.py").write_text(CONFIG.splitlines()[0])
     with open_gradebook(opened := open_course(course.root)) as book:
         group = stored_result(opened, "hw", "1001", book.db).tasks["squares"].group
         Records(book.db, "hw").put("hint", "", "h", {"task": "squares", "group": group, "hint": "Keep every digit."})
         book.db.commit()
-    course.set()
     assert course.post() == {"1001": "sent"} and "Keep every digit." in canvas.pages(1001)[-1]
     assert course.post() == {"1001": "unchanged"}
 
