@@ -7,6 +7,7 @@ from numbers import Number
 from typing import Any
 
 from gridlab.lab.model import Cell, Lab, Notebook
+from gridlab.render.text import shortened
 from labkit.checks.cases import Case
 from labkit.checks.compare import same, words_and_numbers
 from labkit.checks.options import ANYTHING, Raises
@@ -149,8 +150,7 @@ def _calls(tree: ast.AST, name: str) -> list[ast.Call]:
 
 
 def _shown(statement: ast.stmt) -> str:
-    text = ast.unparse(statement)
-    return text if len(text) <= 70 else f"{text[:69]}…"
+    return shortened(ast.unparse(statement), 70)
 
 
 def empty_checks(plans: Mapping[Cell, Plan | str]) -> Iterator[str]:

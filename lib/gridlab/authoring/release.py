@@ -29,6 +29,7 @@ from gridlab.lab.model import Cell, Lab, Notebook
 from gridlab.lab.plans import load_plans
 from gridlab.lab.source import Source
 from gridlab.lab.time_limits import timed_plans
+from gridlab.render.text import figure
 from gridlab.render.zips import zipped
 from labkit.checks import practice
 from labkit.checks.plan import LIMITS_FILE, Plan
@@ -92,7 +93,10 @@ def write_release(source: Source, release: Release, built_practice: bytes = b"")
     _remove_other_standalones(folder, write_standalone(folder, files))
     write_if_changed(zip_of(folder), zipped({f"{folder.name}/{name}": content for name, content in files.items()}))
     stays = release.handout.stays
-    lines = [f"Released {lab.name} ({lab.maximum:g} points): {zip_of(folder)}", f"  goes:  {_listing(files, stays)}"]
+    lines = [
+        f"Released {lab.name} ({figure(lab.maximum)} points): {zip_of(folder)}",
+        f"  goes:  {_listing(files, stays)}",
+    ]
     for why in Stays:
         if names := [name for name in stays if stays[name] is why]:
             lines.append(f"  stays: {_listing(names, {*files, *stays} - {*names})} ({why.value})")
@@ -118,10 +122,12 @@ def faults_of(source: Source) -> list[str]:
     for key, (notebook, cell) in lab.tasks.items():
         task, where = model.tasks[key], f"Its test is {source.name_of(notebook, cell)}."
         if cell.is_test and task.score != cell.points:
-            said = f"The model answer to {key} earns {task.score or 0:g} of {cell.points:g}.\n{task.message}"
+            said = (
+                f"The model answer to {key} earns {figure(task.score or 0)} of {figure(cell.points)}.\n{task.message}"
+            )
             faults.append(f"{said}\n{where}{_out_of_reach(notebook, cell) if task.score is None else ''}")
         if cell.is_test and (score := stubs.tasks[key].score):
-            faults.append(f"The untouched stub of {key} earns {score:g}. Add a test that it fails. {where}")
+            faults.append(f"The untouched stub of {key} earns {figure(score)}. Add a test that it fails. {where}")
     return [*_stopped_cells(source, solved.notebooks), *faults] if faults else []
 
 

@@ -11,6 +11,7 @@ from gridlab.desk.question import Question
 from gridlab.errors import GridlabError
 from gridlab.grading.result import TaskResult
 from gridlab.lab.desk_files import ClassHint
+from gridlab.render.text import shortened
 from gridlab.reports.pages.class_report import mistake_title
 from gridlab.store.answer_groups import GroupId, class_hint
 from labkit.checks.behaviour import read_behaviour
@@ -50,7 +51,7 @@ class AnswerGroup:
     @property
     def title(self) -> str:
         if line := self.failed_line:
-            return f"fails on `{_clip(line)}`: {self.example.message.splitlines()[0]}"
+            return f"fails on `{shortened(line, _MAX_INPUT)}`: {self.example.message.splitlines()[0]}"
         return mistake_title(self.example)
 
     @property
@@ -110,8 +111,10 @@ class AnswerGroup:
                 text = f"{plan.name}({text})"
             elif case.kind in (CaseKind.PROBE, CaseKind.VARIABLE):
                 text = f"{group.about}: {text}" if text else group.about
-            expected = "" if case.judge or case.options.plot else _clip(repr(case.expected))
-            inputs[case.key] = FailingInput(case.key, _clip(text), expected, group.is_generated, case.key in visible)
+            expected = "" if case.judge or case.options.plot else shortened(repr(case.expected), _MAX_INPUT)
+            inputs[case.key] = FailingInput(
+                case.key, shortened(text, _MAX_INPUT), expected, group.is_generated, case.key in visible
+            )
         return list(inputs.values())
 
 
@@ -130,7 +133,3 @@ def find_group(question: Question, key: str) -> AnswerGroup:
         if group.key == key:
             return group
     raise GridlabError("No answer gives these results any more: the lab was graded again. Reload the page.")
-
-
-def _clip(text: str) -> str:
-    return text if len(text) <= _MAX_INPUT else f"{text[:_MAX_INPUT]}…"

@@ -22,7 +22,7 @@ from labkit.source import commands, written_file
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def read_notebook(paths: Sequence[Path], config: Any) -> Any:
+def read_source_notebook(paths: Sequence[Path], config: Any) -> Any:
     """`paths` are one notebook's, as `notebook_files` gives them. `config` is nbgrader's."""
     notebook, *others = (_read(path) for path in paths)
     for path, other in zip(paths[1:], others):

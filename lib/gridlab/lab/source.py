@@ -25,7 +25,7 @@ from gridlab.lab.cell_kinds import cell_name
 from gridlab.lab.desk_files import HINTS
 from gridlab.lab.giveaways import answer_files, answer_notebooks
 from gridlab.lab.model import INFERRED, Cell, Lab, Notebook, programs_of, with_tasks
-from gridlab.lab.reading import read_notebook
+from gridlab.lab.reading import read_source_notebook
 from gridlab.lab.stubs import MakeStubs
 
 _DECIDES_MARKS = (
@@ -115,7 +115,7 @@ def _stages(course: Course, lab: str, paths: list[Path]) -> tuple[Any, Any, Any]
         "metadata": {"path": str(path.parent)},
     }
     try:
-        notebook = model = full = read_notebook(paths, course.config)
+        notebook = model = full = read_source_notebook(paths, course.config)
         with chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step

@@ -17,7 +17,7 @@ from nbgrader.nbgraderformat import read
 
 from gridlab.course.folder import notebook_files
 from gridlab.errors import GridlabError
-from gridlab.lab.reading import read_notebook
+from gridlab.lab.reading import read_source_notebook
 
 
 def read_sources_as_gridlab_does(config: Any) -> None:
@@ -26,7 +26,7 @@ def read_sources_as_gridlab_does(config: Any) -> None:
 
     def to_validate(name: str, as_version: int) -> Any:
         is_released = b'"checksum"' in Path(name).read_bytes()
-        return read(name, as_version) if is_released else read_notebook([Path(name)], config)
+        return read(name, as_version) if is_released else read_source_notebook([Path(name)], config)
 
     validator.read_nb = to_validate
 
@@ -35,7 +35,7 @@ class SolutionWriter(NotebookExporter):
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         path = Path(filename)
         try:
-            notebook = read_notebook(notebook_files(path.parent)[path.stem], self.config)
+            notebook = read_source_notebook(notebook_files(path.parent)[path.stem], self.config)
         except (GridlabError, ValueError) as error:
             self.log.error("%s: %s", path.stem, error)
             raise NbGraderException(str(error)) from None

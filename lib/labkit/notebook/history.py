@@ -10,7 +10,7 @@ from typing import Any
 
 from labkit.notebook import saved
 from labkit.notebook.saved import Saved, SavedCell
-from labkit.runner.faults import exception_text
+from labkit.runner.faults import as_raised
 from labkit.source import bindings, definitions, imported, written_file
 
 _REMEMBERED = 2000
@@ -146,7 +146,7 @@ def _bound_by(source: str) -> set[str]:
 def _error_text(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return f"{type(error).__name__} on line {error.lineno}"
-    return exception_text(error).partition(":")[0]
+    return as_raised(error).name
 
 
 history = History()

@@ -15,7 +15,7 @@ from gridlab.authoring.release import prepare_release
 from gridlab.course.folder import open_course
 from gridlab.disk import write_files
 from gridlab.errors import GridlabError
-from gridlab.lab.reading import read_notebook
+from gridlab.lab.reading import read_source_notebook
 from gridlab.lab.source import load_source
 from small_labs import ANSWER, code, notebook_of, source_with
 
@@ -203,7 +203,7 @@ def test_metadata_counts_beside_cells_that_have_none(tmp_path):
 def test_a_notebook_that_was_labelled_by_hand_is_read_as_it_stands(tmp_path):
     source_with(tmp_path, code("import math"), code("assert math.pi > 3"), code(CHECK))
     for path in [tmp_path / "source/hw/hw.ipynb", *(ROOT / "source" / lab / f"{lab}.ipynb" for lab in LABS)]:
-        assert read_notebook([path], open_course(tmp_path).config) == nbformat.read(path, 4)
+        assert read_source_notebook([path], open_course(tmp_path).config) == nbformat.read(path, 4)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ from gridlab.lab.inputs.file import (
 from gridlab.lab.model import Lab
 from gridlab.lab.model_answer import ModelAnswer, NoResult
 from gridlab.lab.plans import written_plan
+from gridlab.render.text import shortened
 from labkit.checks.cases import Case
 from labkit.checks.plan import Plan
 from labkit.checks.verdict import CaseKind
@@ -160,7 +161,7 @@ def _other_results(domain: Domain, usual: Case, task: str, has_own: bool) -> lis
     others = [case for case in domain.shown_cases if repr(case.expected) != repr(usual.expected)]
     if not others and not has_own:
         raise GridlabError(
-            f"The model answer to {task} gives {_cut(repr(usual.expected), 80)} for every input that was tried, "
+            f"The model answer to {task} gives {shortened(repr(usual.expected), 80)} for every input that was tried, "
             "so a constant would pass. Give its check an example with another result."
         )
     return [(written_input(domain.model.name, case.arguments), case) for case in others]
@@ -169,7 +170,7 @@ def _other_results(domain: Domain, usual: Case, task: str, has_own: bool) -> lis
 def _line(text: str, case: Case) -> str:
     expected = case.expected
     result = " ".join(repr(expected[-1] if case.kind is CaseKind.STEPS else expected).splitlines())
-    return f"{text}  # {_cut(result, 80)}"
+    return f"{text}  # {shortened(result, 80)}"
 
 
 def _notes(domain: Domain, found: Found) -> list[str]:
@@ -188,9 +189,5 @@ def _told(task: str, name: str, content: bytes, is_new: bool) -> Iterator[str]:
     counts = f"{len(inputs.hidden)} hidden inputs and {len(inputs.practice)} for practice"
     yield f"  {task}: {counts}, {'new' if is_new else 'as before'} in {file}"
     spread = dict.fromkeys(inputs.hidden[n * len(inputs.hidden) // (_SHOWN + 1)].text for n in range(_SHOWN))
-    for label, texts in [("assumed:", notes), ("such as:", [_cut(text, 100) for text in spread])]:
+    for label, texts in [("assumed:", notes), ("such as:", [shortened(text, 100) for text in spread])]:
         yield from (f"    {'' if place else label:8} {text}" for place, text in enumerate(texts))
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"

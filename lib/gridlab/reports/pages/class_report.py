@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from markupsafe import Markup
 
 from gridlab.grading.result import TaskResult
+from gridlab.render.text import shortened
 from gridlab.reports.hidden_tests import NOT_STARTED
 from gridlab.reports.pages.outline import Outline, Task
 from gridlab.reports.pages.render import render
@@ -236,8 +237,7 @@ def _details(result: TaskResult) -> tuple[str, str, str, str]:
 
 
 def _clip(text: str) -> str:
-    line = " / ".join(text.replace("`", "'").strip().splitlines())
-    return line if len(line) <= _MAX_TITLE else f"{line[:_MAX_TITLE]}…"
+    return shortened(" / ".join(text.replace("`", "'").strip().splitlines()), _MAX_TITLE)
 
 
 def _troubles(outline: Outline, student: StudentMark) -> list[tuple[str, str]]:
