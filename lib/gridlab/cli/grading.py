@@ -115,16 +115,6 @@ def unused_files(files: Iterable[UnusedFile]) -> list[dict[str, str]]:
     return [{"file": file.file, "student": file.student, "reason": file.reason} for file in files]
 
 
-def say_unused(files: Iterable[UnusedFile], enrolment: Enrolment) -> None:
-    """Less what was sent in place of a notebook, which is listed with the work that could not be graded."""
-    lines = [
-        f"{'' if file.student in file.file else f'{file.student}, '}{file.file}: {file.reason}"
-        for file in files
-        if not enrolment.sender(file.student).problem
-    ]
-    section("Files that were not used:", lines, most=None)
-
-
 def _print_tables(lab: Lab, summary: Summary, graded_now: int) -> None:
     if not summary.rows:
         say(f"{lab.name} has no submissions yet. Give a folder or zip: gridlab grade {lab.name} PATH")
@@ -182,7 +172,7 @@ def _grade(
     section("Marks that moved, before any late penalty:", moved, most=None)
     section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
     section("Could not be graded:", summary.failed, most=None)
-    say_unused(unused, enrolment)
+    section("Files that were not used:", [f"{p.file}: {p.reason}" for p in unused], most=None)
     section("No submission, and so no mark:", missing, most=None)
     section("Flagged for you:", summary.flagged)
     section("Late:", summary.late)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from gridlab import pipeline
-from gridlab.cli.grading import Summary, print_json, say_unused, unused_files
+from gridlab.cli.grading import Summary, print_json, unused_files
 from gridlab.cli.terminal import json_output, progress_bar, say, section
 from gridlab.course.folder import Course, exclusively, open_course
 from gridlab.lab.source import load_source
@@ -70,7 +70,9 @@ def _sync(course: Course, name: str, post: bool, options: pipeline.Options, json
         section(f"Not finished, and so not sent. See `gridlab mark {name}`:", waiting)
         section("Not sent:", lines[State.UNLISTED], most=None)
         section("Manual marks to look at again:", [f"{s}, {text}" for s, text in changes.overridden], most=None)
-        say_unused(fetched.intake.unused, work.enrolment)
+        # What was sent in place of a notebook is named above.
+        unused = [file for file in fetched.intake.unused if not work.enrolment.sender(file.student).problem]
+        section("Files that were not used:", [f"{f.student}, {f.file}: {f.reason}" for f in unused])
         section("No submission, and so no mark:", missing)
         section("Notes:", notes, most=None)
         section("Protection that is missing here:", sorted(changes.unprotected), aside=True)

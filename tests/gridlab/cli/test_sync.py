@@ -124,6 +124,7 @@ def test_only_finished_marks_go(course, canvas):
         canvas.hand_in(student, solved(course.lab))
     canvas.hand_in(1003, {"hw.pdf": b"%PDF"})
     canvas.hand_in(1004, {})
+    assert course.sync(status=1).stdout.count("hw.pdf") == 1
     assert set(course.post(status=1).values()) == {"unfinished"} and not canvas.writes()
     mark_by_hand(course.root, "hw", "1001", "essay", 2)
     assert course.post(status=1) == {"1001": "sent", "1002": "unfinished", "1003": "unfinished", "1004": "unfinished"}
