@@ -29,6 +29,7 @@ def import_command(module: str) -> ModuleType:
         del modules[name]
     command = import_module(f"gridlab.cli.{module}")
     gc.freeze()
+    gc.set_threshold(20_000)  # At the usual 700, looking for garbage is a fifth of the grader's own time.
     gc.enable()
     return command
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from labkit.checks.cases import Case, Outcome
+from labkit.checks.verdict import CaseKind
 from labkit.hints.code import Code, Edit
 from labkit.hints.kinds import Kind
 from labkit.runner.messages import Request, RequestKind, Runner, read_reply
@@ -114,6 +115,7 @@ class Tester:
         # The smallest inputs seldom show an endless loop, and one that is found unmetered costs seconds.
         stride = max(1, (len(cases) * 4 // 5 - _SMALLEST_CASES) // (_SMALL_CASES - _SMALLEST_CASES))
         self.small = [*cases[:_SMALLEST_CASES], *cases[_SMALLEST_CASES + stride - 1 :: stride]][:_SMALL_CASES]
+        self.small.sort(key=lambda case: case.kind is CaseKind.CONSTRUCTS)  # It is slow, and tells least of a slip.
         self._cases, self._runner, self._steps_per_case = cases, runner, _MOST_STEPS
         self._failing: dict[str, Failing] = {}
         self._most_when_unmetered = 0  # No bound, until a version has had an accident. Its like would have one too.

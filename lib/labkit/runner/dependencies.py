@@ -16,6 +16,7 @@ from labkit.source import called, parse, text_of
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _COMPREHENSION = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_NO_CODE = {"annotation", "returns", "ctx", "op", "ops"}
 # Later versions of Python add these to every class.
 _BOOKKEEPING = ("__firstlineno__", "__static_attributes__", "__annotate__", "__annotate_func__")
 
@@ -51,8 +52,7 @@ def globals_of(code: CodeType, namespace: dict[str, Any]) -> list[tuple[str, str
     """Each global name that a function reads, with the attribute that it takes from it."""
     if not (body := body_of(code, namespace)):
         return [(name, "") for inner in _with_inner(code) for name in inner.co_names]
-    local = frozenset(code.co_freevars) | _bound_in(body)
-    return [(read.node.id, read.attribute) for read in global_reads(body, local)]
+    return _globals_in(tuple(body), code.co_freevars)
 
 
 def body_of(code: CodeType, namespace: dict[str, Any]) -> list[ast.AST]:
@@ -61,8 +61,8 @@ def body_of(code: CodeType, namespace: dict[str, Any]) -> list[ast.AST]:
     for text in [source] if source else _under_cell_magics(namespace) if code.co_filename == "<timed exec>" else []:
         if code.co_name == "<module>":
             return list(_parsed(text).body)
-        if found := [node for node in _definitions(text) if _made(node, code)]:
-            return [part for node in found for part in _inside(node)]
+        if body := _bodies(text).get((code.co_name, code.co_firstlineno)):
+            return body
     return []
 
 
@@ -108,6 +108,12 @@ def name_bound_by(node: ast.AST) -> str:
     return getattr(node, "name", None) or ""  # Of a function, a class, a caught exception or a pattern.
 
 
+@functools.lru_cache(100)
+def _globals_in(body: tuple[ast.AST, ...], enclosed: tuple[str, ...]) -> list[tuple[str, str]]:
+    local = frozenset(enclosed) | _bound_in([*body])
+    return [(read.node.id, read.attribute) for read in global_reads([*body], local)]
+
+
 def _bound_in(nodes: list[ast.AST]) -> frozenset[str]:
     """The local names of a function with this body."""
     waiting, bound, declared = list(nodes), set(), set()
@@ -124,14 +130,22 @@ def _bound_in(nodes: list[ast.AST]) -> frozenset[str]:
 
 @functools.lru_cache(10_000)  # A question about one answer walks its code several times.
 def _children(node: ast.AST) -> list[ast.AST]:
-    fields = [value for name, value in ast.iter_fields(node) if name not in ("annotation", "returns", "ctx")]
-    blocks = [_until_the_end(value) if isinstance(value, list) else [value] for value in fields]
-    return [child for block in blocks for child in block if isinstance(child, ast.AST)]
+    children = []
+    for name in node._fields:
+        value = None if name in _NO_CODE else getattr(node, name, None)
+        if isinstance(value, list):
+            children += [child for child in _until_the_end(value) if isinstance(child, ast.AST)]
+        elif isinstance(value, ast.AST):
+            children.append(value)
+    return children
 
 
 def _until_the_end(block: list[Any]) -> list[Any]:
     """A stub's raise often stays behind after the answer's return."""
-    return block[: next((n + 1 for n, node in enumerate(block) if _leaves(node)), len(block))]
+    for place, node in enumerate(block):
+        if isinstance(node, ast.stmt) and _leaves(node):
+            return block[: place + 1]
+    return block
 
 
 def _leaves(node: object) -> bool:
@@ -150,17 +164,18 @@ def _inside(node: Definition) -> list[ast.AST]:
     return [*parameters, *(_until_the_end(node.body) if isinstance(node.body, list) else [node.body])]
 
 
-def _made(node: Definition, code: CodeType) -> bool:
-    first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
-    return (getattr(node, "name", "<lambda>"), first_line) == (code.co_name, code.co_firstlineno)
-
-
 _parsed = functools.lru_cache(100)(parse)
 
 
 @functools.lru_cache(100)
-def _definitions(source: str) -> list[Definition]:
-    return [node for node in ast.walk(_parsed(source)) if isinstance(node, Definition)]
+def _bodies(source: str) -> dict[tuple[str, int], list[ast.AST]]:
+    """Those of its functions, by name and first line."""
+    bodies: dict[tuple[str, int], list[ast.AST]] = {}
+    for node in ast.walk(_parsed(source)):
+        if isinstance(node, Definition):
+            first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+            bodies.setdefault((getattr(node, "name", "<lambda>"), first_line), []).extend(_inside(node))
+    return bodies
 
 
 def _under_cell_magics(namespace: dict[str, Any]) -> Iterator[str]:

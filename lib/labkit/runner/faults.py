@@ -155,8 +155,8 @@ def _was_meant(entry: TracebackType, kind: type, namespace: dict[str, Any]) -> b
         return None  # Most code has none, and reading its source is slow.
     if not (body := body_of(code, namespace)):
         return is_named or None
-    for node in walk(body):
-        if isinstance(node, ast.Raise) and node.lineno <= line <= (node.end_lineno or 0):
+    for node in _nodes(tuple(body), ast.Raise):
+        if node.lineno <= line <= (node.end_lineno or 0):
             column = getattr(traceback.extract_tb(entry, 1)[0], "colno", None)  # Python 3.10 knows only the line.
             if column is None:
                 return is_named
@@ -167,10 +167,15 @@ def _was_meant(entry: TracebackType, kind: type, namespace: dict[str, Any]) -> b
 
 
 def _is_at_a_call(entry: TracebackType, namespace: dict[str, Any]) -> bool:
-    calls = [node for node in walk(body_of(entry.tb_frame.f_code, namespace)) if isinstance(node, ast.Call)]
+    calls = _nodes(tuple(body_of(entry.tb_frame.f_code, namespace)), ast.Call)
     place = traceback.extract_tb(entry, 1)[0]
     line, column = getattr(place, "end_lineno", place.lineno), getattr(place, "end_colno", None)
     return any(call.end_lineno == line and column in (call.end_col_offset, None) for call in calls)
+
+
+@functools.lru_cache(8)  # An answer fails in the same place on many inputs.
+def _nodes(body: tuple[ast.AST, ...], kind: type) -> list[Any]:
+    return [node for node in walk([*body]) if isinstance(node, kind)]
 
 
 def exception_text(error: BaseException) -> str:
