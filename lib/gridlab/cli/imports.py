@@ -20,7 +20,7 @@ _SELDOM_CALLED = ["requests", "setuptools.archive_util", *(f"nbgrader.server_ext
 def import_command(module: str) -> ModuleType:
     modules: dict[str, Any] = sys.modules
     modules |= {name: None for name in _OPTIONAL if name not in modules}
-    stand_ins = {name: _StandIn(name) for name in _SELDOM_CALLED if name not in modules}
+    stand_ins = {name: _LazyModule(name) for name in _SELDOM_CALLED if name not in modules}
     gc.disable()
     modules |= stand_ins
     import_module("nbgrader.auth")
@@ -34,7 +34,7 @@ def import_command(module: str) -> ModuleType:
     return command
 
 
-class _StandIn(ModuleType):
+class _LazyModule(ModuleType):
     """For a module of functions. The first call imports it."""
 
     def __getattr__(self, name: str) -> Any:

@@ -51,7 +51,7 @@ def missing_protections() -> list[str]:
     return gaps
 
 
-class Rules:
+class Ruleset:
     """The template keeps those for one course. A fork binds itself to them."""
 
     def __init__(self, scratch: str, startup: str) -> None:

@@ -71,7 +71,7 @@ def serve(descriptor: int, scratch: str) -> None:
     kernel = Kernel()
     kernel.warm_up(_WARM_UP * 4)  # Python tunes code that has run a few times, and each fork would do so anew.
     _preload(kernel, _COMMON)
-    rules = landlock.Rules(scratch, startup)
+    rules = landlock.Ruleset(scratch, startup)
     _forget_own_files()
     listener = seccomp.install()
     socket.send_fds(channel, [b"."], [] if listener is None else [listener])
@@ -145,7 +145,7 @@ def _preload(kernel: Kernel, modules: Sequence[str]) -> None:
                     kernel.warm_up([_FIRST_PLOT])
 
 
-def _enter(scratch: str, start: StartSession, size: int, rules: landlock.Rules) -> None:
+def _enter(scratch: str, start: StartSession, size: int, rules: landlock.Ruleset) -> None:
     os.setsid()
     os.chdir(start.folder)
     gc.enable()  # The template makes next to no garbage, and starts sooner without looking for it.
