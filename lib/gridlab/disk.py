@@ -13,9 +13,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 # What Windows, a Mac and their spreadsheets save text in. Each further encoding would be mistaken for these:
-# with the Baltic one, Muñoz and Niccolò are misread, and with the Korean one many a Chinese list.
+# with the Baltic one, Muñoz and Niccolò are misread.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", *(f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "-le", "-be"))]
-_CODE_PAGES = [*(f"cp{n}" for n in (874, 932, *range(1250, 1257))), "gb18030", "big5hkscs", "mac-roman"]
+_CODE_PAGES = [*(f"cp{n}" for n in (874, 932, 949, *range(1250, 1257))), "gb18030", "big5hkscs", "mac-roman"]
 
 
 def to_text(data: bytes) -> str:

@@ -49,7 +49,7 @@ _WARM_UP = ["def f(x):\n    return [x]\nf(1)", "print(1)\n1 / 0", f"%%writefile 
 _COMMON = [
     *("collections", "copy", "dataclasses", "enum", "fractions", "heapq", "itertools", "math", "secrets", "statistics"),
     *("encodings.utf_8_sig", "labkit.explore.plain", "labkit.pictures"),
-    *("labkit.hints.trying", "labkit.replay.recorder"),
+    *("labkit.runner.afresh", "labkit.runner.constructs", "labkit.hints.trying", "labkit.replay.recorder"),
 ]
 _FIRST_PLOT = "import matplotlib.pyplot\nmatplotlib.pyplot.title('x');"
 _SITECUSTOMIZE = """import sys, _sandbox_locks, _sandbox_watch
