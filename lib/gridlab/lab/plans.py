@@ -4,7 +4,9 @@ import ast
 import contextlib
 import io
 import linecache
+import pickle
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,7 +49,7 @@ def load_plans(lab: Lab, released: bool = False, only: Collection[Cell] | None =
                     elif plan.deferred:
                         complete(plan, lab, key)
                     if not released:
-                        plan.groups = without_withdrawn(plan.groups, lab, key)
+                        plan.groups = [*map(_remembering, without_withdrawn(plan.groups, lab, key))]
                     plans[test] = plan if plan.requests else ""
                 except GridlabError as error:
                     plans[test] = str(error)
@@ -123,7 +125,7 @@ def _listed(deferred: Deferred, model: ModelAnswer) -> Group:
         # Students are meant to see an example's result, but a variable's is the answer itself.
         shown = tuple(case for case in cases if case.kind is not CaseKind.VARIABLE)
         return Group(deferred.about, deferred.weight, cases, None, practice=shown)
-    return Group(deferred.about, deferred.weight, cases, _remembering(smaller_case))
+    return Group(deferred.about, deferred.weight, cases, smaller_case)
 
 
 def _generated(deferred: Deferred, domain: Domain, lab: Lab, task: str) -> Group:
@@ -154,19 +156,21 @@ def _generated(deferred: Deferred, domain: Domain, lab: Lab, task: str) -> Group
         return own(arguments) if own else case
 
     hidden, practice = ([*map(kept_case, lines)] for lines in (inputs.hidden, inputs.practice))
-    return Group(deferred.about, deferred.weight, hidden, _remembering(smaller_case), None, True, tuple(practice))
+    return Group(deferred.about, deferred.weight, hidden, smaller_case, None, True, tuple(practice))
 
 
-def _remembering(make: Callable[[tuple[Any, ...]], Case]) -> Callable[[tuple[Any, ...]], Case]:
-    """A class's failures shrink to the same few inputs, and the model answer need be asked only once."""
-    made: dict[str, Case | None] = {}
+def _remembering(group: Group) -> Group:
+    """A class's failures shrink to the same few inputs, and the reference need be asked only once."""
+    if not (make := group.case):
+        return group
+    made: dict[bytes, Case | None] = {}
 
     def case(arguments: tuple[Any, ...]) -> Case:
-        if (text := written_input("", arguments)) not in made:
-            made[text] = None
-            made[text] = make(arguments)
-        if (found := made[text]) is None:
+        if (key := pickle.dumps(arguments)) not in made:
+            made[key] = None
+            made[key] = make(arguments)
+        if (found := made[key]) is None:
             raise NoResult
         return found
 
-    return case
+    return replace(group, case=case)

@@ -44,7 +44,11 @@ from labkit.runner.calls import identity
 
 _MAX_FILE = 64_000_000
 _MAX_CORES = 8  # A pool starts a process for each, and a session may have only so many.
-_WARM_UP = ["def f(x):\n    return [x]\nf(1)", "print(1)\n1 / 0", f"%%writefile {os.devnull}\n#"]
+_WARM_UP = [
+    'def f(x):\n    """A\n    list."""\n    return [x]\nf(1)',
+    "print(1)\n1 / 0",
+    f"%%writefile {os.devnull}\n#",
+]
 # What labs and first-year answers commonly import, loaded once rather than in every fork.
 _COMMON = [
     *("collections", "copy", "dataclasses", "enum", "fractions", "heapq", "itertools", "math", "secrets", "statistics"),
@@ -194,15 +198,16 @@ def _session(kernel: Kernel, scratch: str, orders: Connection, reports: int) -> 
 
     kernel.enter(scratch, report)
     write(orders.fileno(), b".")
+    footprint = None  # As the cells left it.
     while True:
         order: Order = orders.recv()
-        untidy = False
         if isinstance(order, Perform):
-            before = _footprint()
+            footprint = footprint or _footprint()
             kernel.perform(order, send)
-            untidy = _footprint() != before
+            untidy = _footprint() != footprint
         else:
             kernel.run_cells(order.cells)
+            footprint, untidy = None, False
         write(orders.fileno(), b"!" if untidy else b".")
 
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from types import CodeType
 from typing import Any
 
-from labkit.runner.dependencies import names_used, reached
+from labkit.runner.dependencies import names_used, parsed, reached
 from labkit.runner.messages import Request
 from labkit.runner.perform import perform
-from labkit.source import bindings, called, parse
+from labkit.source import bindings, called
 
 _CONTAINERS = (list, dict, set, deque)
 _MAKERS = {"list", "dict", "set", "deque", "defaultdict", "Counter", "range", "float"}
@@ -27,7 +27,7 @@ def answer(name: str, runs: Sequence[Sequence[Request]], namespace: dict[str, An
     history = [str(cell) for cell in reversed(namespace.get("In", ()))]
     cells = [next((cell for cell in history if key in cell and key in bindings(cell)), "") for key in [*data, name]]
     cells += ["".join(linecache.getlines(part.co_filename)) for part in parts if isinstance(part, CodeType)]
-    statements = [s for cell in dict.fromkeys(cells) for s in parse(cell).body if _starts(s, {name, *used})]
+    statements = [s for cell in dict.fromkeys(cells) for s in parsed(cell).body if _starts(s, {name, *used})]
     codes = [compile(ast.Module([s], []), "<afresh>", "exec", dont_inherit=True) for s in statements]
     lasts = []
     for requests in runs:

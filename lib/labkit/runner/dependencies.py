@@ -60,7 +60,7 @@ def body_of(code: CodeType, namespace: dict[str, Any]) -> list[ast.AST]:
     source = "".join(linecache.getlines(code.co_filename))
     for text in [source] if source else _under_cell_magics(namespace) if code.co_filename == "<timed exec>" else []:
         if code.co_name == "<module>":
-            return list(_parsed(text).body)
+            return list(parsed(text).body)
         if body := _bodies(text).get((code.co_name, code.co_firstlineno)):
             return body
     return []
@@ -164,14 +164,16 @@ def _inside(node: Definition) -> list[ast.AST]:
     return [*parameters, *(_until_the_end(node.body) if isinstance(node.body, list) else [node.body])]
 
 
-_parsed = functools.lru_cache(100)(parse)
+parsed = functools.lru_cache(100)(parse)
 
 
 @functools.lru_cache(100)
 def _bodies(source: str) -> dict[tuple[str, int], list[ast.AST]]:
     """Those of its functions, by name and first line."""
     bodies: dict[tuple[str, int], list[ast.AST]] = {}
-    for node in ast.walk(_parsed(source)):
+    nodes, has_lambda = list[ast.AST]([parsed(source)]), "lambda" in source
+    for node in nodes:
+        nodes += [child for child in ast.iter_child_nodes(node) if has_lambda or not isinstance(child, ast.expr)]
         if isinstance(node, Definition):
             first_line = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
             bodies.setdefault((getattr(node, "name", "<lambda>"), first_line), []).extend(_inside(node))
@@ -181,7 +183,7 @@ def _bodies(source: str) -> dict[tuple[str, int], list[ast.AST]]:
 def _under_cell_magics(namespace: dict[str, Any]) -> Iterator[str]:
     """IPython keeps the code under %%time only as the last argument of a call in its history."""
     for cell in reversed(namespace.get("In", ())):
-        match _parsed(str(cell)).body if "run_cell_magic" in str(cell) else None:
+        match parsed(str(cell)).body if "run_cell_magic" in str(cell) else None:
             case [ast.Expr(ast.Call(args=[_, _, code]) as call)] if called(call) == "run_cell_magic":
                 yield text_of(code).lstrip("\n")
 
