@@ -130,6 +130,12 @@ def test_the_wait_for_typing_is_not_counted(first_lab):
     expect(first_lab.cell(SCRATCH)).to_contain_text("['ADA', 4999950000]")
 
 
+def test_one_python_is_started_and_it_imports_from_the_labs_folder(first_lab):
+    assert first_lab.page.evaluate("[...jupyterapp.serviceManager.kernels.running()].length") == 1
+    code = "with open('mine.py', 'w') as file: file.write('x = 6 * 7')\nimport mine\nprint('got', mine.x)"
+    expect(shown_by(first_lab, code)).to_contain_text("got 42")
+
+
 def test_data_files_keep_their_bytes(first_lab):
     code = f"print({{name: open(name, 'rb').read() for name in {[*ODD_FILES]}}})"
     expect(shown_by(first_lab, code)).to_contain_text(str(ODD_FILES))

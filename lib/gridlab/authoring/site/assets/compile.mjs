@@ -20,11 +20,13 @@ pyodide_kernel.ipython_shell.run_cell("1 / 0")  # A traceback loads more.
 for module in [*sys.modules.values()]:
     spec = vars(module).get("__spec__") if hasattr(module, "__dict__") else None
     if spec and str(spec.origin).endswith(".py"):
-        if spec.origin.startswith(packages):
+        if spec.origin.startswith(packages):  # %pip may replace the source.
             target = importlib.util.cache_from_source(spec.origin).replace(packages, "/build/packages")
+            mode = py_compile.PycInvalidationMode.CHECKED_HASH
         else:
             target = f"/build/stdlib/{spec.origin.partition('.zip/')[2]}c"
+            mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
         (source := pathlib.Path("/tmp/source.py")).write_bytes(spec.loader.get_data(spec.origin))
-        py_compile.compile(source, target, spec.origin, True, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
+        py_compile.compile(source, target, spec.origin, True, invalidation_mode=mode)
 `);
 process.exit(0);

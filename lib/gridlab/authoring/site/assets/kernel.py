@@ -40,6 +40,7 @@ class Stopped(Exception):
 
 
 def start(shell: Any) -> None:
+    sys.path_importer_cache.pop("/drive", None)  # See load.js.
     shell.Completer.use_jedi = False
     shell.ask_exit = sys.exit
     shell.events.register("pre_run_cell", lambda cell: _prepare(shell, cell.raw_cell))

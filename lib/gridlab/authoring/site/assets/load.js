@@ -3,8 +3,9 @@ import { loadPyodide as load } from "./pyodide.mjs";
 
 export const PRELUDE = `
 import sys, types
-# The student's folder comes last, since each look into it is a round trip to the page.
+# Each look into the student's folder is a round trip to the page. So it comes last, and not at all during the start.
 sys.path.append(sys.path.pop(sys.path.index("")))
+sys.path_importer_cache["/drive"] = None
 # IPython's terminal is of no use here, and would load 170 modules.
 sys.modules["IPython.terminal.embed"] = terminal = types.ModuleType("IPython.terminal.embed")
 terminal.embed = None

@@ -178,9 +178,27 @@
     return element("div", { className: "gridlab-work" }, bar, notices);
   }
 
+  // JupyterLite would start Python only once the notebook is shown. It takes over a session that is there already.
+  async function startPython(app, files) {
+    const path = new URLSearchParams(location.search).get("path");
+    if (config.notebookPage !== "notebooks" || !path?.endsWith(".ipynb") || !navigator.serviceWorker) return;
+    await Promise.all([app.serviceManager.ready, app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel")]);
+    await files.ready; // A kernel has the lab's files only if it starts under the service worker.
+    if (!navigator.serviceWorker.controller) {
+      await new Promise((done) => navigator.serviceWorker.addEventListener("controllerchange", done));
+    }
+    if (app.shell.currentWidget) return;
+    const session = { path, name: path.split("/").pop(), type: "notebook", kernel: { name: "python" } };
+    (await app.serviceManager.sessions.startNew(session)).dispose();
+  }
+
   async function activate(app, scope) {
+    const library = async (name) => (await Object.values(scope[name])[0].get())();
     serveDataUnchanged(app.serviceManager.contents);
-    const { Widget } = (await Object.values(scope["@lumino/widgets"])[0].get())();
+    library("@jupyterlite/apputils")
+      .then(({ IServiceWorkerManager }) => app.resolveRequiredService(IServiceWorkerManager))
+      .then((files) => startPython(app, files));
+    const { Widget } = await library("@lumino/widgets");
     const seen = new WeakSet();
     const look = async () => {
       const panel = app.shell.currentWidget;
