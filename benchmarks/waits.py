@@ -18,12 +18,23 @@ sys.path.insert(0, str(ROOT / "tests"))
 from browser.driving import chromium, model_answer  # noqa: E402
 from browser.hosting import SiteNotebook, hosted  # noqa: E402
 
+_EDITS = {
+    "release after an edit to the text": ("Row sums", "Sums of rows"),
+    "release after an edit to a model answer": ("sum(row)", "sum(row, 0)"),
+}
+
 
 class Checkout:
     """Runs one checkout's gridlab in a scratch folder."""
 
     def __init__(self, root, scratch):
         self.program, self.folder = root.resolve() / ".venv/bin/gridlab", Path(tempfile.mkdtemp(dir=scratch))
+        subprocess.run([self.program.with_name("python"), "-m", "compileall", "-q", root / "lib"])  # As pip does.
+
+    def edit(self, old, new):
+        [path] = (self.folder / "course/source/hw").glob("hw.*")
+        assert old in (text := path.read_text(encoding="utf-8"))
+        path.write_text(text.replace(old, new), encoding="utf-8")
 
     def run(self, *arguments, cache="course"):
         environment = os.environ | {"JUPYTER_RUNTIME_DIR": str(self.folder / "caches" / cache)}
@@ -48,7 +59,9 @@ def main():
         if options.only in (None, "release"):
             for checkout in checkouts:
                 checkout.run("new", "hw", "--course", "course")
-            for title in ("release of a new lab", "release again"):
+            for title in ("release of a new lab", "release again", *_EDITS):
+                for checkout in checkouts if title in _EDITS else ():
+                    checkout.edit(*_EDITS[title])
                 show(title, [[timed(checkout.run, "release", "hw", "--course", "course")] for checkout in checkouts])
 
 
