@@ -8,15 +8,17 @@ OTHER := .venv/other
 
 setup: $(READY)
 
-$(READY): pyproject.toml constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "gridlab needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+
+$(READY): pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[site,test]'
 	@touch $@
 
 # A test compares marks on the oldest Python that gridlab supports and the newest. This is the one that .venv is not.
-other-python: $(READY)
-	@test $(OTHER)/.ready -nt $(READY) || { \
+other-python: | $(BIN)/pip
+	@test $(OTHER)/.ready -nt pyproject.toml && test $(OTHER)/.ready -nt constraints.txt || { \
 	version=$$($(BIN)/python -c 'import sys; print("3.11" if sys.version_info >= (3, 14) else "3.14")'); \
 	rm -rf $(OTHER); \
 	{ python$$version -m venv $(OTHER) 2>/dev/null || \
