@@ -14,6 +14,8 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+from sqlalchemy import Engine, event
+
 from gridlab.cli.main import main
 from gridlab.course import tokens
 
@@ -21,6 +23,12 @@ PATIENCE = 200  # Seconds. Only a command that hangs takes this long.
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["nbgrader.apps.nbgraderapp", "gridlab.pipeline", "alembic.migration"])
+
+
+@event.listens_for(Engine, "connect")
+def _do_not_wait_for_the_disk(connection, _):
+    """That takes milliseconds for each commit, and matters only in a power cut."""
+    connection.execute("pragma synchronous = off")
 
 
 def call_here(arguments, cwd, environment):

@@ -3,11 +3,11 @@
 import os
 import random
 import shutil
-import subprocess
+from unittest.mock import patch
 
 import nbformat
 
-from builders import BIN, gradebook, graded, hand_in
+from builders import BIN, gradebook, graded, hand_in, run
 from gridlab.disk import write_files
 
 PYTHON = "import subprocess, sys, time\nsubprocess.run([sys.executable, {}])\ntime.sleep(0.3)"
@@ -351,13 +351,10 @@ def _answered(path, answers):
 
 
 def _nbgrader(course, command):
-    # A kernel that finds itself under pytest leaves the output of other programs alone.
-    environment = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
-    environment |= {"PATH": os.pathsep.join([str(BIN), os.defpath]), "IPYTHONDIR": str(course / ".ipython")}
-    done = subprocess.run(
-        [BIN / "nbgrader", command, "ps"], cwd=course, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+    with patch.dict(os.environ, IPYTHONDIR=str(course / ".ipython")):
+        # A kernel that finds itself under pytest leaves the output of other programs alone.
+        os.environ.pop("PYTEST_CURRENT_TEST", None)
+        run("nbgrader", command, "ps", cwd=course, PATH=os.pathsep.join([str(BIN), os.defpath]))
 
 
 def _marks(course):

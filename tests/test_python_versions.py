@@ -2,12 +2,11 @@
 
 import json
 import os
-import subprocess
 import sys
 
 import pytest
 
-from builders import LABS, ROOT, lab_of, solved
+from builders import LABS, ROOT, lab_of, run, solved
 from gridlab.grading.workers import grade
 from gridlab.lab.answers import model_answers, sample_class
 
@@ -15,11 +14,14 @@ OTHER = ROOT / ".venv/other"
 GRADE = """
 import json, sys
 from pathlib import Path
+from gridlab.authoring.starter import take_shipped_runs
 from gridlab.course.folder import open_course
 from gridlab.grading.workers import grade
 from gridlab.lab.source import load_source
 lab = load_source(open_course(Path.cwd()), sys.argv[1]).lab
-results = [grade(lab, {name: text.encode() for name, text in files.items()}).result for files in json.load(sys.stdin)]
+take_shipped_runs(lab)
+sent = json.loads(Path(sys.argv[2]).read_text())
+results = [grade(lab, {name: text.encode() for name, text in files.items()}).result for files in sent]
 print(json.dumps([sys.version_info[:2], [{key: task.score for key, task in r.tasks.items()} for r in results]]))
 """
 # What the compilers treat differently: annotations, small numbers, and a cell magic's code.
@@ -51,16 +53,15 @@ def delicate(lab):
 
 
 @pytest.mark.parametrize("name", LABS)
-def test_the_sample_class_earns_the_same_marks(name):
+def test_the_sample_class_earns_the_same_marks(name, tmp_path):
     if not (OTHER / ".ready").exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no second Python. Run make other-python.")
     lab = lab_of(name)
     submissions = [*(files for _, files in sample_class(lab, 12)), *delicate(lab)]
     sent = json.dumps([{file: content.decode() for file, content in files.items()} for files in submissions])
-    other = subprocess.run(
-        [OTHER / "bin/python", "-c", GRADE, name], input=sent, capture_output=True, text=True, cwd=ROOT
-    )
-    assert other.returncode == 0, other.stderr
+    (tmp_path / "sent.json").write_text(sent)
+    # With a cache of its own, since each Python would overwrite what the other has worked out.
+    other = run(OTHER / "bin/python", "-c", GRADE, name, tmp_path / "sent.json", cwd=ROOT, JUPYTER_RUNTIME_DIR=tmp_path)
     version, marks = json.loads(other.stdout)
     assert tuple(version) != sys.version_info[:2]
     assert marks == [{key: task.score for key, task in grade(lab, files).result.tasks.items()} for files in submissions]

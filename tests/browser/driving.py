@@ -32,7 +32,8 @@ def find_browser():
 @contextmanager
 def chromium():
     expect.set_options(timeout=PATIENCE * 500)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=find_browser()) as browser:
+    options = {"executable_path": find_browser(), "args": ["--disable-gpu"]}  # An emulated GPU is slower than none.
+    with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
         yield browser
 
 

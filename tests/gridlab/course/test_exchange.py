@@ -12,13 +12,15 @@ from pathlib import Path
 import pytest
 
 from builders import BIN, ROOT, solved
+from commands import PATIENCE
 from gridlab.disk import write_files
 from systems import protects_files
 
 pytestmark = pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can act as other users")
 
 # nbgrader asks for each user's name. This supplies them, so that the system's own accounts are left alone.
-ACCOUNTS = """import pwd
+ACCOUNTS = """import pwd, sys
+sys.modules["rfc3987_syntax"] = None  # As in conftest.py.
 names, ask_the_system = {names}, pwd.getpwuid
 accounts = {{uid: pwd.struct_passwd((name, "x", uid, uid, "", "/", "")) for uid, name in names.items()}}
 pwd.getpwuid = lambda uid: accounts.get(uid) or ask_the_system(uid)
@@ -45,7 +47,7 @@ class User:
         who = {"user": self.uid, "group": self.uid, "extra_groups": [], "umask": 0o022}
         command = [self.python, *arguments] if program == "python" else [self.python, BIN / program, *arguments]
         done = subprocess.run(
-            command, cwd=self.home, env=environment, capture_output=True, text=True, timeout=600, **who
+            command, cwd=self.home, env=environment, capture_output=True, text=True, timeout=PATIENCE, **who
         )
         assert status in (None, done.returncode), done.stdout + done.stderr
         return done.stdout + done.stderr

@@ -1,6 +1,7 @@
 """Where students' code could reach the instructor's files, none runs until a setting accepts the risk."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -25,7 +26,7 @@ def elsewhere(small_course, tmp_path):
 
     def run_there(system, *command, status):
         (tmp_path / "sitecustomize.py").write_text(system)
-        environment = {"PYTHONPATH": str(tmp_path), "JUPYTER_CONFIG_PATH": ""}
+        environment = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ['PYTHONPATH']}", "JUPYTER_CONFIG_PATH": ""}
         return run(*command, cwd=small_course, status=status, **environment)
 
     return run_there

@@ -50,6 +50,7 @@ NOTEBOOKS = {
 }
 # A new kernel takes seconds, so one is made to forget instead.
 RESTART = """
+__import__("gc").freeze()  # The reset would look through every module for garbage.
 %reset -f
 import os, sys
 os.chdir({folder!r})
