@@ -147,7 +147,7 @@ class _Comparison:
     def _dropped(self, block: range) -> Hunk:
         first, last = self._wrong.lines[block[0]], self._wrong.lines[block[-1]]
         gone = Splice(self._margin(first), self._end(last) + 1, "")
-        return Hunk(Edit(Kind.NEEDLESS, first.start, (gone,)), len(block))
+        return Hunk(Edit(Kind.NEEDLESS if first is last else Kind.BLOCK, first.start, (gone,)), len(block))
 
     def _replaced(self, block: range, by: range, shift: int) -> Hunk:
         first, last = self._wrong.lines[block[0]], self._wrong.lines[block[-1]]

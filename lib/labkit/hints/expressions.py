@@ -4,8 +4,9 @@ import ast
 import difflib
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations, takewhile
+from itertools import combinations, permutations, takewhile
 
 from labkit.hints.code import Code, Edit, Function, Splice, call_name
 from labkit.hints.kinds import Kind
@@ -37,6 +38,7 @@ _CONFUSED = [
 ]
 _METHODS = sorted({name for kind in (list, str, dict, set) for name in vars(kind) if not name.startswith("_")})
 _START_VALUES = ("0", "1", "[]", '""', "-1", "True", "False", "None")
+_MOST_MIXED = 4
 
 
 def expression_edits(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -80,6 +82,18 @@ def _names(code: Code, node: ast.expr) -> Iterator[Edit]:
         yield code.replace(Kind.VARIABLE, node, "0")
 
 
+def _mixed_up(code: Code, node: ast.expr) -> Iterator[Edit]:
+    """Two variables that have each other's places, as rows and columns often do."""
+    if isinstance(code.parents[node], ast.stmt):
+        names = [part for part in ast.walk(node) if isinstance(part, ast.Name) and part.id in code.variables(node)]
+        counts = Counter(name.id for name in names)
+        once = sorted(
+            (name for name in names if counts[name.id] == 1 and isinstance(name.ctx, ast.Load)), key=code.start
+        )
+        for one, other in combinations(once, 2) if len(once) <= _MOST_MIXED else ():
+            yield code.swap(one, other)._replace(kind=Kind.VARIABLE)
+
+
 def _comparisons(code: Code, node: ast.expr) -> Iterator[Edit]:
     if not isinstance(node, ast.Compare):
         return
@@ -107,6 +121,8 @@ def _conditions(code: Code, node: ast.expr) -> Iterator[Edit]:
                 bare = takewhile(lambda v: not isinstance(v, ast.Compare), node.values[node.values.index(right) :])
                 places = [code.start(value) for value in bare]
                 yield Edit(Kind.CHAINED, places[0], tuple(Splice(place, place, asked) for place in places))
+        if len(node.values) > 2:
+            yield code.replace(Kind.CONDITION, node, f" {word} ".join(map(code.operand, node.values)))
         for value in node.values:
             rest = [code.operand(other) for other in node.values if other is not value]
             yield code.replace(Kind.CONDITION, node, (" or " if word == "and" else " and ").join(rest))
@@ -186,26 +202,35 @@ def as_item(code: Code, node: ast.expr) -> Iterator[Edit]:
 
 def _bounds(code: Code, node: ast.expr) -> Iterator[Edit]:
     parent = code.parents[node]
+    is_index = isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
     if isinstance(node, ast.Constant):
         if type(node.value) is int:
+            if node.value == 1 and isinstance(parent, ast.Tuple | ast.List):
+                yield code.replace(Kind.VALUE, node, "-1")
             for number in dict.fromkeys([node.value + 1, node.value - 1, 0, 1]):
                 yield code.replace(Kind.BOUND, node, str(number))
-            if abs(node.value) > 1:  # The example's number, in place of the argument.
+            if abs(node.value) > 1 or is_index:  # The example's number, in place of a variable.
                 for name in code.variables(node):
                     yield code.replace(Kind.VALUE, node, name)
         elif type(node.value) is bool:
             yield code.replace(Kind.VALUE, node, str(not node.value))
         return
     is_bound = call_name(parent) == "range" and node in getattr(parent, "args", ())
-    is_index = isinstance(parent, ast.Slice) or getattr(parent, "slice", None) is node
-    is_result = isinstance(parent, ast.Return | ast.Compare | ast.Assign)
+    is_result = isinstance(parent, ast.Return | ast.Compare | ast.Assign | ast.Tuple)
+    is_passed = isinstance(node, ast.Name) and isinstance(parent, ast.Call) and node in parent.args
     can_be_number = isinstance(node, ast.Name | ast.Call | ast.BinOp | ast.UnaryOp | ast.Subscript)
-    if (is_bound or is_index or is_result) and can_be_number and not isinstance(getattr(node, "ctx", None), ast.Store):
+    is_read = call_name(parent) != "len" and not isinstance(getattr(node, "ctx", None), ast.Store)
+    if (is_bound or is_index or is_result or is_passed) and can_be_number and is_read:
         yield code.replace(Kind.BOUND, node, f"{code.of(node)} + 1")
         yield code.replace(Kind.BOUND, node, f"{code.of(node)} - 1")
     if isinstance(node, ast.Call) and call_name(node) == "range" and len(node.args) == 1:
         yield code.replace(Kind.BOUND, node, f"range(1, {code.of(node.args[0])})")
         yield code.replace(Kind.BOUND, node, f"range(1, {code.of(node.args[0])} + 1)")
+    if isinstance(node, ast.Call) and call_name(node) == "range" and len(node.args) == 2:
+        start, stop = map(code.of, node.args)
+        yield code.replace(Kind.BOUND, node, f"range({start} - 1, {stop} - 1)")
+        if isinstance(node.args[0], ast.BinOp):
+            yield code.replace(Kind.BOUND, node.args[0], f"max(0, {start})")
     if isinstance(node, ast.Slice) and bool(node.lower) != bool(node.upper) and not node.step:
         edge = code.of(node.lower or node.upper or node)
         yield code.replace(Kind.ORDER, node, f":{edge}" if node.lower else f"{edge}:")
@@ -270,6 +295,8 @@ def _calls(code: Code, node: ast.expr) -> Iterator[Edit]:
         yield code.replace(Kind.PRINTS, node, ("return " if isinstance(parent, ast.Expr) else "") + code.of(argument))
     elif name == "append":
         yield code.replace(Kind.SHARED, argument, f"list({code.of(argument)})")
+    elif name == "set":
+        yield code.replace(Kind.ORDER, node, f"list(dict.fromkeys({code.of(argument)}))")
     elif name == "list":
         yield code.replace(Kind.ITEM_OR_LIST, node, f"[{code.of(argument)}]")
     if name != "print":
@@ -326,7 +353,8 @@ def _loops(code: Code, node: ast.expr) -> Iterator[Edit]:
         f"str({items})",
         f"{items}.items()",
     ):
-        yield code.replace(Kind.LOOP_OVER, node, other)
+        if call_name(inner) != "range":
+            yield code.replace(Kind.LOOP_OVER, node, other)
     target = code.parents[node].target  # type: ignore[attr-defined]
     if isinstance(target, ast.Tuple) and len(target.elts) == 2:
         yield code.swap(*target.elts)
@@ -335,6 +363,6 @@ def _loops(code: Code, node: ast.expr) -> Iterator[Edit]:
 
 
 _RULES = (
-    *(_names, _comparisons, _conditions, _lower_bounds, _untaken, _factors, _arithmetic),
+    *(_names, _mixed_up, _comparisons, _conditions, _lower_bounds, _untaken, _factors, _arithmetic),
     *(_bounds, _values, _calls, _positions, _sizes, _types, _loops),
 )

@@ -8,7 +8,7 @@ from itertools import islice
 from labkit.checks.plan import Plan
 from labkit.hints.code import Code, Edit, Splice
 from labkit.hints.data import data_edits
-from labkit.hints.evidence import goes_round, lines_tied_to, unread
+from labkit.hints.evidence import goes_round, lines_for_second_edit, lines_tied_to, unread
 from labkit.hints.expressions import expression_edits
 from labkit.hints.kinds import OFFSETTING, STEPPING_STONES, Kind
 from labkit.hints.statements import renamings, statement_edits
@@ -53,12 +53,14 @@ def tester_for(plan: Plan, cell: str, runner: Runner) -> Tester | None:
 
 
 def edited_to_pass(tester: Tester, known: Collection[str], work: float) -> Version | None:
-    tester.work_left, seen = work, {tester.original.runs}
-    mended, firsts = _with_one_edit(tester, tester.original, known, seen)
+    tester.work_left, original, seen = work, tester.original, {tester.original.runs}
+    mended, firsts = _with_one_edit(tester, original, edits_of(tester, original, known), seen)
     for first in firsts:
         if mended or tester.work_left <= 0:
             break
-        mended, _ = _with_one_edit(tester, first, known, seen)
+        if lines := lines_for_second_edit(tester, first):
+            edits = (e for e in edits_of(tester, first, known) if original.line_of(first.first_place(e.at)) in lines)
+            mended, _ = _with_one_edit(tester, first, edits, seen)
     return mended and with_rivals(tester, _needed(tester, mended), known)
 
 
@@ -72,16 +74,20 @@ def first_mend(tester: Tester, versions: Iterable[Version]) -> Version | None:
 
 def with_rivals(tester: Tester, mended: Version, known: Collection[str]) -> Version | None:
     """If edits to other lines pass too, any may be at fault. All are named, or none if they are many."""
-    original, [(place, kind), *more] = tester.original, mended.places
-    if more or kind not in OFFSETTING:
+    original, (place, _) = tester.original, mended.places[0]
+    if len({original.line_of(at) for at, _ in mended.places}) > 1 or OFFSETTING.isdisjoint(k for _, k in mended.places):
         return mended
-    tied = {*lines_tied_to(original.runs, original.line_of(place))}
+    tied = lines_tied_to(original.runs, original.line_of(place))
     edits = [edit for edit in edits_of(tester, original, known) if edit.kind in OFFSETTING] if tied else []
-    untried = (original.after(edit) for edit in edits if original.line_of(edit.at) in tied)
     tester.work_left, rivals = _WORK_ON_RIVALS, dict[int, int]()
+    untried = (
+        original.after(edit)
+        for line in tied
+        for edit in edits
+        if original.line_of(edit.at) == line and line not in rivals
+    )
     while rival := first_mend(tester, untried):
-        tied.discard(line := original.line_of(rival.places[0][0]))
-        rivals[line] = rival.places[0][0]
+        rivals[original.line_of(rival.places[0][0])] = rival.places[0][0]
     if len(rivals) > _MOST_RIVALS:
         return None
     return replace(mended, places=tuple((at, Kind.EITHER) for at in (place, *rivals.values()))) if rivals else mended
@@ -112,13 +118,13 @@ def described(cell: str, version: Version) -> Mend:
 
 
 def _with_one_edit(
-    tester: Tester, version: Version, known: Collection[str], seen: set[str]
+    tester: Tester, version: Version, edits: Iterable[Edit], seen: set[str]
 ) -> tuple[Version | None, list[Version]]:
     """The version that passes or else, best first, those that are worth a second edit."""
     failing = tester.failing(version)
     better: dict[tuple[str, ...], tuple[int, Version]] = {}
     different: dict[tuple[Kind, tuple[str, ...]], Version] = {}
-    candidates = unseen(map(version.after, edits_of(tester, version, known)), seen)
+    candidates = unseen(map(version.after, edits), seen)
     while tester.work_left > 0 and (batch := [*islice(candidates, _BATCH)]):
         for candidate, run in zip(batch, tester.run(batch, failing.telling)):
             if run.passed == len(failing.telling) and tester.work_left > 0:
@@ -128,7 +134,7 @@ def _with_one_edit(
                         return candidate, []
                     continue
                 better.setdefault(on_small.behaviour, (on_small.passed, candidate))
-            if run.behaviour not in ((), failing.on_telling.behaviour):
+            if failing.on_small.is_stopped and run.behaviour not in ((), failing.on_telling.behaviour):
                 different.setdefault((candidate.edits[-1].kind, run.behaviour), candidate)
     ranked = sorted(better.values(), key=lambda scored: -scored[0])
     gains = [candidate for passed, candidate in ranked if passed >= failing.on_small.passed]

@@ -45,11 +45,15 @@ def _assignments(code: Code, node: ast.stmt) -> Iterator[Edit]:
         yield code.replace(Kind.OPERATOR, node, f"{code.of(node.targets[0])} += {code.of(node.value)}")
         if isinstance(node.value, ast.Name | ast.Subscript):
             yield code.swap(node.targets[0], node.value)
+        if code.of(node.value) in ("1", "-1"):
+            yield code.replace(Kind.VALUE, node.value, f"-{code.of(node.targets[0])}")
     elif isinstance(node, ast.Expr):
         text = code.of(node)
         if isinstance(node.value, ast.Compare):
             yield code.replace(Kind.ASSIGNMENT, node, text.replace("==", "=", 1))
-        elif not text.startswith("print"):
+        elif isinstance(node.value, ast.BinOp) and isinstance(node.value.left, ast.Subscript):
+            yield code.replace(Kind.ASSIGNMENT, node, f"{code.of(node.value.left)} = {text}")
+        if not isinstance(node.value, ast.Compare) and not text.startswith("print"):
             yield code.replace(Kind.NO_RETURN, node, f"return {text}")
             names = (part.id for part in ast.walk(node) if isinstance(part, ast.Name))
             for name in dict.fromkeys(name for name in names if name in code.variables(node)):
@@ -65,7 +69,7 @@ def _lost_values(code: Code, node: ast.stmt) -> Iterator[Edit]:
     elif isinstance(node, ast.If) and isinstance(node.test, ast.Compare) and code.loops_around(node):
         sides = node.test.left, node.test.comparators[0]
         for best, new in (sides, sides[::-1]):
-            if isinstance(best, ast.Name):
+            if isinstance(best, ast.Name) and isinstance(node.test.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
                 yield Edit(Kind.LOST, code.start(node), (code.after(node.body[-1], f"{best.id} = {code.of(new)}"),))
     elif isinstance(node, ast.Assign):
         block, one, other = code.block_of(node), code.of(node.targets[0]), code.of(node.value)
@@ -105,7 +109,7 @@ def _blocks(code: Code, node: ast.stmt) -> Iterator[Edit]:
             yield code.move(Kind.MISPLACED, node, code.before(outer, text))
     above = block[block.index(node) - 1] if block[0] is not node else None
     if isinstance(above, _SIMPLE) and not is_remark(above):
-        yield code.move(Kind.ORDER, node, code.before(above, text))
+        yield code.move(Kind.SEQUENCE, node, code.before(above, text))
     while isinstance(above, Loop | ast.If):
         above = (above.orelse or above.body)[-1]
         yield code.move(Kind.INDENT, node, code.after(above, text))
@@ -116,7 +120,7 @@ def _blocks(code: Code, node: ast.stmt) -> Iterator[Edit]:
 
 def _flow(code: Code, node: ast.stmt) -> Iterator[Edit]:
     if isinstance(node, _SIMPLE | ast.If) and not code.of(node).startswith("elif"):
-        yield code.replace(Kind.NEEDLESS, node, "pass")
+        yield code.replace(Kind.BLOCK if isinstance(node, ast.If) else Kind.NEEDLESS, node, "pass")
     if isinstance(node, ast.Return) and not node.value:
         for result in _results(code, node):
             yield code.replace(Kind.NO_RETURN, node, f"return {result}")
@@ -164,8 +168,33 @@ def _functions(code: Code, node: ast.stmt) -> Iterator[Edit]:
         for test in (f"len({name}) == 0", f"{name} == 0", f"{name} == 1", f"len({name}) == 1"):
             for result in (*_PLAIN_RESULTS, *parameters):
                 yield Edit(Kind.BASE_CASE, code.start(node), (code.before(first, f"if {test}:\n    return {result}"),))
-        for copy in (f"list({name})", f"[row[:] for row in {name}]"):
-            yield Edit(Kind.SHARED, code.start(node), (code.before(first, f"{name} = {copy}"),))
+        yield from _copies(code, node, first, name)
+
+
+def _copies(code: Code, function: Function, first: ast.stmt, name: str) -> Iterator[Edit]:
+    """Copy an argument where it is passed on. A copy at the top of the function names the first line to change it."""
+    copies, parts, changes = (f"list({name})", f"[row[:] for row in {name}]"), {name}, []
+    names = sorted((part for part in ast.walk(function) if isinstance(part, ast.Name)), key=code.start)
+    for use in (use for use in names if use.id in parts and call_name(code.parents[use]) != "len"):
+        statement = next(outer for outer in code.around(use) if isinstance(outer, ast.stmt))
+        if _is_changed(code, use):
+            changes.append(use)
+        elif isinstance(statement, ast.For):
+            parts.update(part.id for part in ast.walk(statement.target) if isinstance(part, ast.Name))
+        elif use.id == name and isinstance(use.ctx, ast.Load) and isinstance(statement, ast.Assign | ast.Return):
+            yield from (code.replace(Kind.SHARED, use, copy) for copy in copies)
+    for copy in copies if changes else ():
+        yield Edit(Kind.CHANGES_INPUT, code.start(changes[0]), (code.before(first, f"{name} = {copy}"),))
+
+
+def _is_changed(code: Code, node: ast.expr) -> bool:
+    """Whether this list, or one inside it, is changed in place here."""
+    parent = code.parents[node]
+    if isinstance(parent, ast.Subscript) and parent.value is node:
+        return not isinstance(parent.ctx, ast.Load) or _is_changed(code, parent)
+    if isinstance(parent, ast.AugAssign):
+        return parent.target is node
+    return getattr(parent, "attr", "") in (*_IN_PLACE, "pop", "clear")
 
 
 def _start_values(code: Code, node: ast.stmt) -> Iterator[Edit]:

@@ -73,6 +73,15 @@ class Results:
         return tuple(outcome.behaviour for outcome in self.outcomes)
 
     @property
+    def right(self) -> set[int]:
+        return {n for n, outcome in enumerate(self.outcomes) if not outcome.problem}
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether the first case to fail has an error, or no end."""
+        return all(outcome.reply.fault for outcome in self.outcomes[self.first_failure :][:1])
+
+    @property
     def first_failure(self) -> int:
         return next((n for n, outcome in enumerate(self.outcomes) if outcome.problem), len(self.outcomes))
 

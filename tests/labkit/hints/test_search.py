@@ -27,6 +27,10 @@ TASKS = {
     "ranked": (lambda pairs: sorted(pairs, key=lambda pair: pair[1]), [list(enumerate(xs)) for xs in LISTS]),
     "middle": (lambda numbers: numbers[1:-1], LISTS),
     "seconds": (lambda numbers: numbers[1::2], LISTS),
+    "alternate": (lambda numbers: sum(numbers[::2]) - sum(numbers[1::2]), LISTS),
+    "marked": (lambda rows: [[0, *row[1:]] for row in rows], [[[n + 1, 2]] * (n % 3 + 1) for n in range(9)]),
+    "labels": (lambda n: [str(k + 1) for k in range(n)], range(9)),
+    "unique": (lambda numbers: list(dict.fromkeys(numbers)), LISTS),
     "words": (lambda text: dict(Counter(text.lower().split())), TEXTS),
 }
 # The kind of edit, the lines to look at, and the answer with | for a line break and > for an indent.
@@ -59,6 +63,10 @@ WRONG = [
     (Kind.TEXT, [3], "def words(s):|>d = {}|>for w in s.split():|>>d[w] = d.get(w, 0) + 1|>return d"),
     (Kind.CHAINED, [2], "def evens(xs):|>return [x for x in xs if x % 8 == 0 or 2 or 4 or 6]"),
     (Kind.NEEDLESS, [2], "def total(xs):|>xs = input('xs?')|>return sum(xs)"),
+    (Kind.ORDER, [2], "def unique(xs):|>return list(set(xs))"),
+    (Kind.VARIABLE, [2], "def middle(xs, a=1, b=-1):|>return xs[b:a]"),
+    (Kind.ASSIGNMENT, [4], "def total(xs):|>t = [0]|>for x in xs:|>>t[0] + x|>return t[0]"),
+    (Kind.BOUND, [2], "def total(xs):|>return sum(xs[i] for i in range(1, len(xs) + 1))"),
     (Kind.QUOTED, [2], "def total(xs):|>return sum('xs')"),
     (
         Kind.NEW_KEY,
@@ -72,6 +80,14 @@ MISLEADING = [
     (Kind.OPERATOR, [3], "def total(xs):|>if len(xs) == 2:|>>return xs[0] - xs[1]|>return sum(xs)"),
     # `xs = xs[1:-1]` would do away with `rest`.
     (Kind.VARIABLE, [3], "def middle(xs):|>rest = xs[1:-1]|>return [x for x in xs]"),
+    # Moving line 2 into the loop would pass, with a factor on line 4.
+    (Kind.VALUE, [5], "def alternate(xs):|>t, s = 0, 1|>for i in range(len(xs)):|>>t += s * xs[i]|>>s = -1|>return t"),
+    # A copy at the top of the function would pass.
+    (Kind.SHARED, [2], "def marked(m):|>out = m.copy()|>for row in out:|>>row[0] = 0|>return out"),
+    (Kind.CHANGES_INPUT, [3], "def marked(m):|>for row in m:|>>row[0] = 0|>return m"),
+    # Dropping the block passes, but the slip is inside it.
+    (Kind.BLOCK, [2], "def total(xs):|>if len(xs) == 3:|>>return max(xs) ** 7|>return sum(xs)"),
+    (Kind.EITHER, [3, 4], "def labels(n):|>out = []|>for k in range(n):|>>out.append(str(k))|>return out"),
     # Either the start or the test is wrong.
     (
         Kind.EITHER,
@@ -83,7 +99,7 @@ MISLEADING = [
 
 def plan_of(name):
     reference, inputs = TASKS[name]
-    check = Check(name, points=1)
+    check = Check(name, points=1, rules={"unchanged": name == "marked"})
     check.agrees_with(reference, on=inputs, about="inputs")
     return check._plan
 
@@ -93,10 +109,14 @@ def search(plan, cell, **names):
     return find_mend(plan, cell, lambda requests: run_here(requests, namespace), namespace)
 
 
+def task_of(short):
+    cell = short.replace("|", "\n").replace(">", "    ")
+    return plan_of(next(name for name in TASKS if name[:3] == short[4:7])), cell
+
+
 @pytest.mark.parametrize(("kind", "lines", "short"), WRONG + MISLEADING)
 def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
-    cell = short.replace("|>", "\n>").replace("|", "\n").replace(">", "    ")
-    plan = plan_of(next(name for name in TASKS if name[:3] == short[4:7]))
+    plan, cell = task_of(short)
     mend = search(plan, cell)
     assert (list(mend.lines), kind.question in mend.hint) == (lines, True)
     added = {line.strip() for line in mend.mended.split("\n")} - {line.strip() for line in cell.split("\n")}
@@ -104,6 +124,19 @@ def test_a_beginners_mistake_is_traced_to_its_line(kind, lines, short):
     exec(mend.mended, namespace := {"__name__": "__main__"})
     assert run_trial(plan, lambda requests: run_here(requests, namespace), {}).status == "passed"
     assert search(plan, cell) == mend
+
+
+@pytest.mark.parametrize(
+    "short",
+    [
+        # No edit mends line 6. With line 3 in the loop, a factor on line 5 would pass.
+        "def alternate(xs):|>t = 0|>s = 1|>for i in range(len(xs)):|>>t += s * xs[i]|>>s = min(-1, i, i)|>return t",
+        # Line 2 has the wrong size. `out[i:] = [x]` would pass.
+        "def sums(m):|>out = [0] * max(7, 8, 9)|>for i, r in enumerate(m):|>>out[i] = sum(r)|>return out",
+    ],
+)
+def test_two_edits_that_only_help_together_name_no_line(short):
+    assert search(*task_of(short)) is None
 
 
 @pytest.mark.parametrize("cell", ["def total(xs):\n    return sum(xs)", "def total():\n    return 7", "def total(:"])
