@@ -21,11 +21,12 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(_first), os.environ
 # Workers take whole files in this order, so that a run ends on short ones. The first builds the course of three labs
 # that the last ones share, and meanwhile the other worker has files that do not wait for it.
 _SLOW = [
-    *("browser/test_site.py", "browser/test_desk.py", "browser/test_labs.py", "/test_any_course.py"),
-    *("/test_accidents.py", "/test_kernel.py", "/test_audit.py", "/test_practice.py", "/test_cli.py", "/test_hooks.py"),
-    *("/test_standalone.py", "/test_workers.py", "browser/test_formgrader.py", "/test_stored_courses.py"),
-    *("/test_wheel.py", "/test_gradescope.py", "/test_exchange.py", "/test_python_versions.py", "/test_sync.py"),
-    *("/test_starter.py", "browser/test_pages.py", ".ipynb"),
+    *("browser/test_site.py", "browser/test_desk.py", "browser/test_labs.py", "browser/test_formgrader.py"),
+    *("/test_audit.py", "/test_kernel.py", "/test_workers.py", "/test_any_course.py", "/test_hooks.py"),
+    *("/test_stored_courses.py", "/test_sync.py", "/test_shipped_runs.py", "/test_python_versions.py"),
+    *("/test_starter.py", "/test_accidents.py", "browser/test_pages.py", "/test_repair.py", "/test_cli.py"),
+    *("/test_standalone.py", "/test_practice.py", "/test_generated_inputs.py", "/test_groups.py", "/test_update.py"),
+    *("/test_exchange.py", "/test_gradescope.py", "/test_unprotected.py", "/test_wheel.py", ".ipynb"),
 ]
 
 

@@ -8,7 +8,7 @@ import zipfile
 from contextlib import closing
 from dataclasses import replace
 
-from sqlalchemy import create_engine
+from sqlalchemy import NullPool, create_engine
 from sqlalchemy.orm import Session
 
 from builders import tree
@@ -26,6 +26,8 @@ MOODLE = "Student A_2001_assignsubmission_file"
 STAMP = b"2030-07-15 20:05:00.000000 UTC"
 # It has no tasks, so any notebook can be graded as this lab.
 ANY_LAB = Lab(LAB, "", (Notebook(LAB, (), {}),), {}, frozenset(), {}, (), False, 1, 1)
+# Each connection is a new database, while the engine keeps the statements that it has compiled.
+_IN_MEMORY = create_engine("sqlite://", poolclass=NullPool)
 
 
 def zipped(entries, day=1):
@@ -52,8 +54,9 @@ class Inbox:
         (self.root / "source" / lab.name / f"{lab.name}.ipynb").touch()
         (self.root / "source" / "lab1").mkdir()
         self.set("")
-        SCHEMA.create_all(engine := create_engine("sqlite://"))
-        self.db, self._course = Session(engine), open_course(self.root)
+        SCHEMA.create_all(connection := _IN_MEMORY.connect())
+        connection.commit()
+        self.db, self._course = Session(connection), open_course(self.root)
 
     def set(self, settings, zone="Europe/London"):
         (self.root / "gridlab.toml").write_text(f'timezone = "{zone}"\n{settings}')

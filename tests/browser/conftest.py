@@ -7,13 +7,16 @@ import pytest
 
 from browser import driving
 
+# To emulate a GPU costs more than it gains, and so does optimising Pyodide for a page that lives half a minute.
+_THRIFTY = ["--disable-gpu", "--js-flags=--liftoff-only"]
+
 
 @pytest.fixture(scope="module")
 def browser():
     """Chromium. Playwright keeps an event loop running, so it is closed before the next module's tests."""
     if not driving.find_browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(driving.NO_BROWSER)
-    with driving.chromium() as chromium:
+    with driving.chromium(*_THRIFTY) as chromium:
         yield chromium
 
 

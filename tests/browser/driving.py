@@ -30,9 +30,9 @@ def find_browser():
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     expect.set_options(timeout=PATIENCE * 500)
-    options = {"executable_path": find_browser(), "args": ["--disable-gpu"]}  # An emulated GPU is slower than none.
+    options = {"executable_path": find_browser(), "args": flags}
     with sync_playwright() as playwright, playwright.chromium.launch(**options) as browser:
         yield browser
 
@@ -56,6 +56,8 @@ def serve(folder, *options, env=None):
         environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         settings = home / "JUPYTERLAB_SETTINGS_DIR/@jupyterlab/apputils-extension"
         settings.mkdir(parents=True)
+        (labconfig := home / "JUPYTER_CONFIG_DIR/labconfig").mkdir(parents=True)
+        (labconfig / "page_config.json").write_text('{"buildCheck": false}')  # It starts node for every page.
         (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false", "checkForUpdates": false}')
         (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
         command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]

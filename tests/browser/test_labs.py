@@ -100,7 +100,9 @@ def test_a_maze_follows_clicks_and_outlives_a_broken_answer(open_lab):
     expect(maze.get_by_role("img")).to_have_count(1)
     notebook.drag(maze, "Rows", 0)
     expect(maze.locator(".labkit-cells button")).to_have_count(30)
-    spoken = notebook.page.context.new_cdp_session(notebook.page).send("Accessibility.getFullAXTree")["nodes"]
+    reader = notebook.page.context.new_cdp_session(notebook.page)
+    spoken = reader.send("Accessibility.getFullAXTree")["nodes"]
+    reader.detach()
     assert "row 0, column 29" in {node.get("name", {}).get("value") for node in spoken}
 
     route = notebook.explorer("route")
