@@ -91,7 +91,7 @@ def _mixed_up(code: Code, node: ast.expr) -> Iterator[Edit]:
             (name for name in names if counts[name.id] == 1 and isinstance(name.ctx, ast.Load)), key=code.start
         )
         for one, other in combinations(once, 2) if len(once) <= _MOST_MIXED else ():
-            yield code.swap(one, other)._replace(kind=Kind.VARIABLE)
+            yield code.swap(one, other)._replace(kind=Kind.MIXED_UP)
 
 
 def _comparisons(code: Code, node: ast.expr) -> Iterator[Edit]:
@@ -293,8 +293,9 @@ def _calls(code: Code, node: ast.expr) -> Iterator[Edit]:
         yield code.replace(Kind.CALL, node, f"{name}[{code.of(argument)}]")
     elif name == "print":
         yield code.replace(Kind.PRINTS, node, ("return " if isinstance(parent, ast.Expr) else "") + code.of(argument))
-    elif name == "append":
-        yield code.replace(Kind.SHARED, argument, f"list({code.of(argument)})")
+    elif name == "append":  # A value that is made on the spot cannot be shared.
+        is_kept = isinstance(argument, ast.Name | ast.Subscript | ast.Attribute)
+        yield code.replace(Kind.SHARED if is_kept else Kind.TYPE, argument, f"list({code.of(argument)})")
     elif name == "set":
         yield code.replace(Kind.ORDER, node, f"list(dict.fromkeys({code.of(argument)}))")
     elif name == "list":

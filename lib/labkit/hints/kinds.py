@@ -45,6 +45,7 @@ class Kind(Enum):
     PART = "the whole in place of a part", "Do you need the whole of this value here, or a part of it?"
     ORDER = "the wrong order", "Do things come in the right order here: in this line, and in what it gives?"
     SEQUENCE = "lines in the wrong order", "Do this line and the one above it come in the right order?"
+    MIXED_UP = "variables in each other's places", "Is each variable on this line where you mean it to be?"
     VARIABLE = "the wrong variable", "Is each variable on this line the one that you mean?"
     FACTOR = "a missing factor", "Work out one term by hand. Is every part of it on this line?"
     # A guard or a deletion can hide a slip, so these are tried last.
@@ -70,4 +71,13 @@ class Kind(Enum):
 # Where one of these gets an answer past an error, it was needed, even if the answer stays wrong.
 STEPPING_STONES = list(Kind)[: list(Kind).index(Kind.MISPLACED) + 1]
 # With one of these, a sound line can be made to suit a wrong one.
-OFFSETTING = {Kind.COMPARISON, Kind.SIZE, Kind.BOUND, Kind.CONDITION, Kind.OPERATOR, Kind.ORDER, Kind.DIFFERS}
+OFFSETTING = {
+    Kind.COMPARISON,
+    Kind.SIZE,
+    Kind.BOUND,
+    Kind.CONDITION,
+    Kind.OPERATOR,
+    Kind.ORDER,
+    Kind.MIXED_UP,
+    Kind.DIFFERS,
+}

@@ -30,6 +30,8 @@ TASKS = {
     "alternate": (lambda numbers: sum(numbers[::2]) - sum(numbers[1::2]), LISTS),
     "marked": (lambda rows: [[0, *row[1:]] for row in rows], [[[n + 1, 2]] * (n % 3 + 1) for n in range(9)]),
     "labels": (lambda n: [str(k + 1) for k in range(n)], range(9)),
+    "cross": (lambda a, b: a[0] * b[1] - a[1] * b[0], [([n, 2], [3, n + 5]) for n in range(9)]),
+    "pairs": (lambda numbers: [[x, x] for x in numbers], LISTS),
     "unique": (lambda numbers: list(dict.fromkeys(numbers)), LISTS),
     "words": (lambda text: dict(Counter(text.lower().split())), TEXTS),
 }
@@ -64,7 +66,7 @@ WRONG = [
     (Kind.CHAINED, [2], "def evens(xs):|>return [x for x in xs if x % 8 == 0 or 2 or 4 or 6]"),
     (Kind.NEEDLESS, [2], "def total(xs):|>xs = input('xs?')|>return sum(xs)"),
     (Kind.ORDER, [2], "def unique(xs):|>return list(set(xs))"),
-    (Kind.VARIABLE, [2], "def middle(xs, a=1, b=-1):|>return xs[b:a]"),
+    (Kind.MIXED_UP, [2], "def middle(xs, a=1, b=-1):|>return xs[b:a]"),
     (Kind.ASSIGNMENT, [4], "def total(xs):|>t = [0]|>for x in xs:|>>t[0] + x|>return t[0]"),
     (Kind.BOUND, [2], "def total(xs):|>return sum(xs[i] for i in range(1, len(xs) + 1))"),
     (Kind.QUOTED, [2], "def total(xs):|>return sum('xs')"),
@@ -88,6 +90,10 @@ MISLEADING = [
     # Dropping the block passes, but the slip is inside it.
     (Kind.BLOCK, [2], "def total(xs):|>if len(xs) == 3:|>>return max(xs) ** 7|>return sum(xs)"),
     (Kind.EITHER, [3, 4], "def labels(n):|>out = []|>for k in range(n):|>>out.append(str(k))|>return out"),
+    # Swapping the names on line 3 would pass too.
+    (Kind.EITHER, [3, 4], "def cross(xs, ys):|>a, b = xs[0], xs[-1]|>c, d = ys|>return a * c - b * d"),
+    # `list(...)` mends it, but not as a copy.
+    (Kind.TYPE, [4], "def pairs(xs):|>out = []|>for x in xs:|>>out.append((x, x))|>return out"),
     # Either the start or the test is wrong.
     (
         Kind.EITHER,
