@@ -15,7 +15,7 @@ ACCIDENT_TEXT = {
     FaultKind.TIMEOUT: TOO_SLOW,
     FaultKind.BLOCKED: "It was asleep or waiting for something that never came, so it was stopped.",
     FaultKind.CRASH: "It ended or crashed Python itself, as os._exit does.",
-    FaultKind.MEMORY: "It ran out of memory. Look for a list or a string that never stops growing.",
+    FaultKind.MEMORY: "It ran out of memory. Look for a list or a string that becomes huge.",
     FaultKind.FLOOD: "It made too much output, or too many threads, processes or files, so it was stopped.",
 }
 

@@ -108,7 +108,7 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> Faul
     if isinstance(error, Flood):
         return Fault(FaultKind.FLOOD, "It kept printing without end, so it was stopped.", place)
     if isinstance(error, MemoryError):
-        sentence = "It ran out of memory. Look for a list or a string that never stops growing."
+        sentence = "It ran out of memory. Look for a list or a string that becomes huge."
         return Fault(FaultKind.MEMORY, sentence, place)
     if isinstance(error, SystemExit):
         sentence = "It called exit(), which ends the whole program. A function ends with return."
