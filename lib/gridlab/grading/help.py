@@ -22,7 +22,7 @@ from labkit.checks.verdict import Verdict
 from labkit.hints.search import Mend, described, edited_to_pass, tester_for
 from labkit.hints.tester import Version
 from labkit.replay.view import replay
-from labkit.runner.messages import Runner
+from labkit.runner.messages import FaultKind, Runner
 from labkit.source import bindings
 
 T = TypeVar("T")
@@ -125,7 +125,9 @@ def _search(
     if not (answer := notebook.answer_to(test)) or (not plan and answer in repaired.unanswered):
         return None
     plan = plan or plain_plan(grader.lab, repaired, notebook, judges, answer)
-    if not (tester := tester_for(plan, repaired.code[answer], runner)):
+    # Where a known mistake is only too slow, its hint says so, and each try would take seconds.
+    small_only = bool(verdict.mistake and verdict.failure and verdict.failure.fault_kind is FaultKind.TIMEOUT)
+    if not (tester := tester_for(plan, repaired.code[answer], runner, small_only)):
         return None
     if grader.executor.hosts.why_no_sandbox(notebook):
         lent = Lent()

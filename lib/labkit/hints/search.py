@@ -44,11 +44,14 @@ def find_mend(plan: Plan, cell: str, runner: Runner, known: Collection[str] = ()
     return described(cell, mended) if mended else None
 
 
-def tester_for(plan: Plan, cell: str, runner: Runner) -> Tester | None:
-    """None if there is nothing to search. Code that Python cannot read has a message of its own."""
+def tester_for(plan: Plan, cell: str, runner: Runner, small_only: bool = False) -> Tester | None:
+    """None if there is nothing to search. Code that Python cannot read has a message of its own.
+
+    With `small_only`, an answer that is right on the small cases is left alone.
+    """
     if not (original := runnable(plan.name, cell)):
         return None
-    tester = Tester(plan.name, [case for _, case in plan.steps], original, runner)
+    tester = Tester(plan.name, [case for _, case in plan.steps], original, runner, small_only)
     return tester if tester.is_wrong else None
 
 

@@ -26,6 +26,7 @@ _WORK_PER_FULL_CHECK = 100_000
 _WORK_PER_ACCIDENT = 1_000_000
 _STEPS = 1500  # For one small case, unless the answer as it stands needs more.
 _FEWEST_STEPS, _MOST_STEPS = 300, 300_000
+_STEPS_AT_ONCE = 100_000
 _FEW_CASES, _SMALLEST_CASES, _SMALL_CASES = 3, 8, 12
 _CHUNK = 16
 _BATCH = 8
@@ -119,7 +120,7 @@ def runnable(name: str, cell: str) -> Version | None:
 class Tester:
     """For one answer, whose cell is `original`. A search sets `work_left`, and no batch is run once that is used up."""
 
-    def __init__(self, name: str, cases: Sequence[Case], original: Version, runner: Runner) -> None:
+    def __init__(self, name: str, cases: Sequence[Case], original: Version, runner: Runner, small_only: bool) -> None:
         self.name, self.original, self.work_left = name, original, 0.0
         # The smallest inputs seldom show an endless loop, and one that is found unmetered costs seconds.
         stride = max(1, (len(cases) * 4 // 5 - _SMALLEST_CASES) // (_SMALL_CASES - _SMALLEST_CASES))
@@ -131,7 +132,7 @@ class Tester:
         self._passes: dict[str, bool] = {}
         [before] = self.run([original], self.small)
         self.is_wrong = before.passed < len(self.small)
-        if not self.is_wrong and (case := self._first_failure(original, _SMALLEST_CASES)):
+        if not self.is_wrong and not small_only and (case := self._first_failure(original, _SMALLEST_CASES)):
             self.is_wrong = True
             self.small.append(case)
             [before] = self.run([original], self.small)
@@ -200,13 +201,15 @@ class Tester:
         most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else self._most_when_unmetered
         packed = pickle.dumps(([case.request for case in cases], most))
         runs: list[Results] = []
-        while len(runs) < len(versions):
-            waiting = [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]
-            lines = self._runner(waiting) if self.work_left > 0 or len(waiting) == 1 else []
-            runs += [self._judge(line, cases) for line in lines] or [Results([], 0, 0, ())] * len(waiting)
+        while waiting := [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]:
+            # A batch may go past the work that is left, but only by so much.
+            batch = waiting[: max(1, _STEPS_AT_ONCE // (most or 1))]
+            lines = self._runner(batch) if self.work_left > 0 or len(versions) == 1 else []
+            done = [self._judge(line, cases) for line in lines] or [Results([], 0, 0, ())] * len(waiting)
+            self.work_left -= _WORK_PER_STEP * sum(run.steps for run in done)
+            runs += done
         each = _WORK_PER_RUN + _WORK_PER_PROBE * any(case.request.kind == RequestKind.PROBE for case in cases)
         self.work_left -= sum(len(version.runs) + each for version in versions)
-        self.work_left -= _WORK_PER_STEP * sum(run.steps for run in runs)
         return runs
 
     def _first_failure(self, version: Version, first: int) -> Case | None:

@@ -31,15 +31,19 @@ class _StepCounter:
         self.steps, self.lines, self._most, self._file = 0, set[int](), most, file
 
     def enter(self, frame: FrameType, *_: object) -> Any:
-        return self._step if frame.f_globals.get("__name__") == "__main__" else None
+        if frame.f_globals.get("__name__") != "__main__":
+            return None
+        code = frame.f_code  # The sandbox is told of each look at this, so it is done once for the call.
+        names, lines = code.co_varnames or code.co_names, self.lines if code.co_filename == self._file else set()
 
-    def _step(self, frame: FrameType, *_: object) -> Any:
-        self.steps += 1
-        if frame.f_code.co_filename == self._file:
-            self.lines.add(frame.f_lineno)
-        if self.steps > self._most or (self.steps % _WEIGH_EVERY == 0 and any(map(_is_huge, _values(frame)))):
-            raise _OutOfSteps
-        return self._step
+        def step(frame: FrameType, *_: object) -> Any:
+            self.steps = steps = self.steps + 1
+            lines.add(frame.f_lineno)
+            if steps > self._most or (steps % _WEIGH_EVERY == 0 and any(map(_is_huge, map(frame.f_locals.get, names)))):
+                raise _OutOfSteps
+            return frame.f_trace
+
+        return step
 
 
 def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dict[str, Any], _: object) -> Any:
@@ -105,11 +109,6 @@ def _short_range(*bounds: int) -> range:
     if numbers[10 * _LARGEST :]:
         raise _OutOfSteps
     return numbers
-
-
-def _values(frame: FrameType) -> list[Any]:
-    variables = frame.f_locals
-    return [variables.get(name) for name in frame.f_code.co_varnames or frame.f_code.co_names]
 
 
 def _is_huge(value: object) -> bool:

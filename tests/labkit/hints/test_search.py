@@ -12,6 +12,7 @@ from labkit.hints.code import Edit, Splice
 from labkit.hints.evidence import goes_round
 from labkit.hints.kinds import Kind
 from labkit.hints.search import find_mend
+from labkit.hints.tester import Version
 from labkit.runner.perform import run_here
 
 DICE = random.Random(0)
@@ -180,6 +181,21 @@ def test_a_change_that_passes_only_the_small_cases_does_not_hide_the_right_one()
     check.agrees_with(lambda n: n != 20, on=[*range(19), 21, 20], about="numbers")
     mend = search(check._plan, "def small(n):\n    return n > 20")
     assert (mend.mended, mend.hint.count("Look at")) == ("def small(n):\n    return n != 20", 1)
+
+
+def test_a_batch_of_endless_copies_stops_when_the_work_is_used_up():
+    check, asked = Check("wait", points=1), []
+    check.agrees_with(lambda n: n, on=range(9), about="numbers")
+
+    def runner(requests):
+        asked.extend(requests)
+        return run_here(requests, {"__name__": "__main__"})
+
+    tester = searching.tester_for(check._plan, "def wait(n):\n    for _ in range(8000):\n        pass", runner)
+    endless = [Version("", f"def wait(n):\n    while {number}:\n        pass") for number in range(1, 17)]
+    tester.work_left, asked[:] = 1000, []
+    assert [run.passed for run in tester.run(endless, tester.small[:1])] == [0] * 16
+    assert len(asked) == 1
 
 
 def test_changed_copies_leave_the_notebooks_data_alone_and_never_grow_without_end():
