@@ -65,7 +65,8 @@ def answer(source: str, arguments: tuple[Sequence[Request], int], namespace: dic
             if not _define(source, scope, bool(most)):
                 return {"value": [[], meter.steps, []]}
         perform(requests, scope, replies.append)
-    if replies and (fault := read_reply(replies[-1]).fault) and fault.kind is FaultKind.MEMORY:
+    fault = read_reply(replies[-1]).fault if replies and FaultKind.MEMORY in replies[-1] else None
+    if fault and fault.kind is FaultKind.MEMORY:
         raise MemoryError  # As an accident it ends the batch, and counts against the search.
     return {"value": [replies, meter.steps, sorted(filter(None, meter.lines))]}
 

@@ -167,9 +167,11 @@ def _was_meant(entry: TracebackType, kind: type, namespace: dict[str, Any]) -> b
 
 
 def _is_at_a_call(entry: TracebackType, namespace: dict[str, Any]) -> bool:
-    calls = _nodes(tuple(body_of(entry.tb_frame.f_code, namespace)), ast.Call)
-    place = traceback.extract_tb(entry, 1)[0]
+    code, place = entry.tb_frame.f_code, traceback.extract_tb(entry, 1)[0]
     line, column = getattr(place, "end_lineno", place.lineno), getattr(place, "end_colno", None)
+    if column and linecache.getline(code.co_filename, line or 0).encode(errors="replace")[:column].endswith(b"]"):
+        return False  # Most are at an index, and reading the source is slow.
+    calls = _nodes(tuple(body_of(code, namespace)), ast.Call)
     return any(call.end_lineno == line and column in (call.end_col_offset, None) for call in calls)
 
 
