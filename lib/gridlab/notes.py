@@ -8,14 +8,14 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct, structs, to_builtins
 
-from labkit.runner.faults import TOO_SLOW
+from labkit.runner.faults import OUT_OF_MEMORY, TOO_SLOW
 from labkit.runner.messages import FaultKind
 
 ACCIDENT_TEXT = {
     FaultKind.TIMEOUT: TOO_SLOW,
     FaultKind.BLOCKED: "It was asleep or waiting for something that never came, so it was stopped.",
     FaultKind.CRASH: "It ended or crashed Python itself, as os._exit does.",
-    FaultKind.MEMORY: "It ran out of memory. Look for a list or a string that becomes huge.",
+    FaultKind.MEMORY: OUT_OF_MEMORY,
     FaultKind.FLOOD: "It made too much output, or too many threads, processes or files, so it was stopped.",
 }
 

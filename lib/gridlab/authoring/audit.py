@@ -249,9 +249,8 @@ def _counted(lab: Lab) -> tuple[int, int, int]:
     for own in made:
         random.Random(0).shuffle(own)
     is_quick = not lab.use_kernel and all(notebook.uses_labkit for notebook, _ in lab.tasks.values())
-    tried = [*filter(None, chain(*zip_longest(*made)))][
-        : _COUNTED if is_quick else _COUNTED_IF_SLOW
-    ]  # Each answer in turn.
+    each_answer_in_turn = [*filter(None, chain(*zip_longest(*made)))]
+    tried = each_answer_in_turn[: _COUNTED if is_quick else _COUNTED_IF_SLOW]
     caught = sum(_is_caught(lab, {answer: source}, tests[answer]) for answer, source in tried)
     return caught, len(tried), sum(map(len, made))
 

@@ -30,9 +30,8 @@ class RemovedMark:
     restored: bool = False
 
 
-REMOVED = StoredValues(
-    "gridlab_removed_mark", RemovedMark
-)  # By `notebook/grade_id`; the notebook is '' if it is not known.
+# By `notebook/grade_id`; the notebook is '' if it is not known.
+REMOVED = StoredValues("gridlab_removed_mark", RemovedMark)
 
 
 def update_lab(course: Course, book: Any, source: Source, removing: bool = True) -> list[str]:

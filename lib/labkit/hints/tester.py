@@ -201,10 +201,10 @@ class Tester:
         most = min(_MOST_STEPS, self._steps_per_case * len(cases)) if is_metered else self._most_when_unmetered
         packed = pickle.dumps(([case.request for case in cases], most))
         runs: list[Results] = []
-        while waiting := [Request(RequestKind.EDITED, version.runs, packed) for version in versions[len(runs) :]]:
-            # A batch may go past the work that is left, but only by so much.
-            batch = waiting[: max(1, _STEPS_AT_ONCE // (most or 1))]
-            lines = self._runner(batch) if self.work_left > 0 or len(versions) == 1 else []
+        requests = [Request(RequestKind.EDITED, version.runs, packed) for version in versions]
+        at_once = max(1, _STEPS_AT_ONCE // (most or 1))  # A batch may go past the work that is left, but only so far.
+        while waiting := requests[len(runs) :]:
+            lines = self._runner(waiting[:at_once]) if self.work_left > 0 or len(versions) == 1 else []
             done = [self._judge(line, cases) for line in lines] or [Results([], 0, 0, ())] * len(waiting)
             self.work_left -= _WORK_PER_STEP * sum(run.steps for run in done)
             runs += done

@@ -22,6 +22,7 @@ TOO_SLOW = (
     "It was still running after a few seconds, so it was stopped. "
     "Look for a loop that never ends, or for work or printing that is done over and over."
 )
+OUT_OF_MEMORY = "It ran out of memory. Look for a list or a string that becomes huge."
 LEFTOVER = "It stopped at raise NotImplementedError(), which only holds the place of an answer. Delete that line."
 # What Python itself raises at a slip in the code. A ValueError is not among them: with that, it refuses a value.
 _SLIPS = (
@@ -108,8 +109,7 @@ def describe(error: BaseException, name: str, namespace: dict[str, Any]) -> Faul
     if isinstance(error, Flood):
         return Fault(FaultKind.FLOOD, "It kept printing without end, so it was stopped.", place)
     if isinstance(error, MemoryError):
-        sentence = "It ran out of memory. Look for a list or a string that becomes huge."
-        return Fault(FaultKind.MEMORY, sentence, place)
+        return Fault(FaultKind.MEMORY, OUT_OF_MEMORY, place)
     if isinstance(error, SystemExit):
         sentence = "It called exit(), which ends the whole program. A function ends with return."
         return Fault(FaultKind.EXIT, sentence, place)
